@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(fftlift VERSION 0.1.0 DESCRIPTION "FFTW's interface on a GPU" LANGUAGES C CXX)
+
+set(top_level OFF)
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(top_level ON)
+endif()
+option(FFTLIFT_CUDA "Build the CUDA module if the toolkit is found" ON)
+option(FFTLIFT_FORTRAN "Build the Fortran parts if a compiler is found" ON)
+option(FFTLIFT_EXAMPLES "Build the examples" ${top_level})
+option(FFTLIFT_TESTS "Build the tests if their libraries are found" ${top_level})
+option(FFTLIFT_WERROR "Treat compiler warnings as errors" OFF)
+set(FFTLIFT_SANITIZE "" CACHE STRING "Sanitizers for the host code: address,undefined or thread")
+
+if(top_level AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Languages.cmake)
+include(cmake/Flags.cmake)
+
+add_subdirectory(src)
+
+if(FFTLIFT_EXAMPLES OR FFTLIFT_TESTS)
+  include(cmake/SystemFftw.cmake)
+endif()
+if(FFTLIFT_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(FFTLIFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(DIRECTORY include/fftlift TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)

@@ -1,0 +1,15 @@
+if(NOT FFTLIFT_HAS_FORTRAN OR NOT FFTLIFT_HAS_FFTW)
+  message(STATUS "fftlift: the examples need a Fortran compiler and FFTW's development files")
+  return()
+endif()
+
+add_library(contact_objects OBJECT
+  contact/case.f90 contact/contact.f90 contact/convolution.f90 contact/options.f90
+  contact/solver.f90)
+target_link_libraries(contact_objects PRIVATE system_fftw::headers)
+
+# The same objects twice: only the library differs.
+add_executable(contact_fftw $<TARGET_OBJECTS:contact_objects>)
+target_link_libraries(contact_fftw PRIVATE system_fftw::fftw3)
+add_executable(contact_relinked $<TARGET_OBJECTS:contact_objects>)
+target_link_libraries(contact_relinked PRIVATE fftlift)

@@ -1,0 +1,157 @@
+! The command line of the contact examples.
+module contact_options
+  use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
+  use, intrinsic :: iso_c_binding, only: c_int
+  use, intrinsic :: iso_fortran_env, only: dp => real64, error_unit
+  implicit none
+  private
+  public :: dp, options, read_options, fail
+
+  ! Lengths are in mm and forces in N.
+  type :: options
+    integer :: mx = 0, my = 0
+    real(dp) :: spacing = 0
+    character(:), allocatable :: gap_file, pressure_file
+    logical :: force_given = .true.
+    real(dp), allocatable :: loads(:)
+    real(dp) :: shear_modulus = 82000, poisson_ratio = 0.28_dp, tolerance = 1e-7_dp
+  end type options
+
+  interface
+    ! STOP would print a line of its own.
+    subroutine c_exit(status) bind(c, name='exit')
+      import :: c_int
+      integer(c_int), value, intent(in) :: status
+    end subroutine c_exit
+  end interface
+
+contains
+
+  subroutine fail(message)
+    character(*), intent(in) :: message
+    write (error_unit, '(2a)') 'contact: error: ', message
+    call c_exit(1)
+  end subroutine fail
+
+  subroutine print_usage()
+    print '(a)', &
+      'Solves normal contact between two elastic half-spaces. Units are mm and N.', &
+      'With no options it solves a built-in wheel on a rail.', &
+      '', &
+      '  --grid MX MY        elements in x and y (575 647 for the built-in case)', &
+      '  --spacing D         size of an element', &
+      '  --gap FILE          undeformed distance: MX*MY little-endian doubles, x fastest', &
+      '  --approach A [A..]  solve for each approach,', &
+      '  --force F [F..]     or for each force (100000 for the built-in case)', &
+      '  --pressure FILE     write the pressures like the gap, one grid for each load', &
+      '  --material G NU     shear modulus and Poisson''s ratio (82000 0.28)', &
+      '  --tolerance T       relative size of the last update (1e-7)'
+    call c_exit(0)
+  end subroutine print_usage
+
+  function read_options() result(chosen)
+    type(options) :: chosen
+    character(:), allocatable :: name
+    integer :: at
+
+    at = 0
+    do while (at < command_argument_count())
+      at = at + 1
+      name = argument(at)
+      select case (name)
+      case ('--grid')
+        chosen%mx = next_count()
+        chosen%my = next_count()
+        if (4.5_dp * chosen%mx * chosen%my > huge(0)) call fail('the grid is too large')
+      case ('--spacing')
+        chosen%spacing = next_positive()
+      case ('--gap')
+        chosen%gap_file = next_text()
+      case ('--pressure')
+        chosen%pressure_file = next_text()
+      case ('--approach', '--force')
+        call read_loads()
+      case ('--material')
+        chosen%shear_modulus = next_positive()
+        chosen%poisson_ratio = next_number()
+        if (chosen%poisson_ratio <= -1 .or. chosen%poisson_ratio > 0.5_dp) &
+          call fail('Poisson''s ratio must be above -1 and at most 0.5')
+      case ('--tolerance')
+        chosen%tolerance = next_positive()
+      case ('--help', '-h')
+        call print_usage()
+      case default
+        call fail('unknown option '//name//'; try --help')
+      end select
+    end do
+
+    if (.not. allocated(chosen%gap_file)) return
+    if (chosen%mx == 0) call fail('--gap needs --grid MX MY')
+    if (chosen%spacing <= 0) call fail('--gap needs --spacing D')
+    if (.not. allocated(chosen%loads)) call fail('--gap needs --approach A or --force F')
+
+  contains
+
+    subroutine read_loads()
+      real(dp) :: load
+      if (allocated(chosen%loads)) call fail('give --approach or --force, once')
+      chosen%force_given = name == '--force'
+      allocate (chosen%loads(0))
+      do
+        load = next_number()
+        if (chosen%force_given .and. load < 0) call fail('a force cannot be negative')
+        chosen%loads = [chosen%loads, load]
+        if (.not. value_follows()) exit
+      end do
+    end subroutine read_loads
+
+    logical function value_follows()
+      value_follows = at < command_argument_count()
+      if (value_follows) value_follows = index(argument(at + 1), '--') /= 1
+    end function value_follows
+
+    function next_text() result(text)
+      character(:), allocatable :: text
+      if (.not. value_follows()) call fail(name//' lacks a value; try --help')
+      at = at + 1
+      text = argument(at)
+    end function next_text
+
+    real(dp) function next_number() result(number)
+      character(:), allocatable :: text
+      integer :: status
+      text = next_text()
+      ! List-directed input would read "0,5" as 0.
+      status = verify(text, '0123456789+-.eEdD')
+      number = 0
+      if (status == 0) read (text, *, iostat=status) number
+      if (status /= 0 .or. .not. ieee_is_finite(number)) &
+        call fail(name//' needs a number such as 0.05, not "'//text//'"')
+    end function next_number
+
+    real(dp) function next_positive() result(number)
+      number = next_number()
+      if (number <= 0) call fail(name//' needs a number above 0, not '//argument(at))
+    end function next_positive
+
+    integer function next_count() result(count)
+      character(:), allocatable :: text
+      text = next_text()
+      count = 0
+      if (verify(text, '0123456789') == 0 .and. len(text) > 0 .and. len(text) < 9) &
+        read (text, *) count
+      if (count < 1) call fail(name//' needs whole numbers from 1, not "'//text//'"')
+    end function next_count
+
+  end function read_options
+
+  function argument(position) result(text)
+    integer, intent(in) :: position
+    character(:), allocatable :: text
+    integer :: length
+    call get_command_argument(position, length=length)
+    allocate (character(length) :: text)
+    call get_command_argument(position, text)
+  end function argument
+
+end module contact_options

@@ -1,0 +1,54 @@
+find_package(Threads REQUIRED)
+
+# Named by version, since only the module of the same build fits the library.
+set(device_module "fftlift/libfftlift_cuda-${PROJECT_VERSION}.so")
+set(FFTLIFT_DEVICE_MODULE "${device_module}" PARENT_SCOPE)
+
+add_library(fftlift_core STATIC
+  base/cores.cpp base/error.cpp base/guest.cpp base/settings.cpp base/shared_object.cpp
+  base/text.cpp
+  problem/problem.cpp
+  layout/layout.cpp layout/steps.cpp layout/walk.cpp
+  report/ledger.cpp report/reason.cpp report/report.cpp
+  device/module.cpp
+  cpu/fftw.cpp cpu/fftw_loader.cpp
+  transfer/copy_queue.cpp transfer/copy_team.cpp transfer/pipeline.cpp transfer/staged.cpp
+  route/route.cpp
+  engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/plan.cpp engine/planner.cpp
+  engine/transform.cpp
+  api/plan_registry.cpp)
+target_include_directories(fftlift_core PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(fftlift_core PUBLIC
+  FFTLIFT_VERSION="${PROJECT_VERSION}" FFTLIFT_DEVICE_MODULE="${device_module}")
+target_link_libraries(fftlift_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# Hides all but the names in `map`. Threads and exit handlers outlive a dlclose, hence nodelete.
+function(fftlift_limit_exports target map)
+  set(path "${PROJECT_SOURCE_DIR}/src/${map}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${path}" "LINKER:-z,nodelete")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${path}")
+endfunction()
+
+add_library(fftlift SHARED
+  api/fftlift.cpp api/plan_calls.cpp api/planners.cpp api/plans.cpp api/process.cpp
+  api/request.cpp api/services.cpp api/wisdom.cpp)
+add_library(fftlift::fftlift ALIAS fftlift)
+target_link_libraries(fftlift PRIVATE fftlift_core)
+target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+fftlift_limit_exports(fftlift api/exports.map)
+install(TARGETS fftlift)
+
+if(FFTLIFT_HAS_CUDA)
+  add_library(fftlift_cuda MODULE
+    cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/kernels.cu)
+  target_include_directories(fftlift_cuda PRIVATE .)
+  target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver CUDA::cufft CUDA::cudart_static)
+  set_target_properties(fftlift_cuda PROPERTIES
+    OUTPUT_NAME "fftlift_cuda-${PROJECT_VERSION}"
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift"
+    INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}" BUILD_WITH_INSTALL_RPATH ON)
+  fftlift_limit_exports(fftlift_cuda device/module.map)
+  add_dependencies(fftlift fftlift_cuda)
+  install(TARGETS fftlift_cuda LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
+endif()

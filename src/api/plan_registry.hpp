@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "base/numbers.hpp"
+#include "engine/plan.hpp"
+
+namespace fftlift {
+
+// The live plans, by the FFTW handle that their owner holds. Look-ups take no lock and write
+// nothing: they read a version before and after, and try again if a change came between.
+class PlanRegistry {
+ public:
+  PlanRegistry();
+  ~PlanRegistry();
+  PlanRegistry(const PlanRegistry&) = delete;
+  PlanRegistry& operator=(const PlanRegistry&) = delete;
+
+  // Null for a plan that FFTW made without us.
+  const Plan* find(FftwPlan handle) const {
+    for (;;) {
+      const std::uint64_t version = version_;
+      const Table& table = *table_;
+      const Plan* const plan = table.slots[table.probe(handle)].plan;
+      if (version % 2 == 0 && version == version_) return plan;
+    }
+  }
+
+  void add(std::unique_ptr<Plan> plan);
+  // Gives a plan, ours or not, one more owner who will destroy it.
+  void add_owner(FftwPlan handle);
+
+  struct Release {
+    bool was_last_owner;
+    std::unique_ptr<Plan> plan;  // If it was, and the plan is ours.
+  };
+  Release release(FftwPlan handle);
+
+  void before_fork() { mutex_.lock(); }
+  void after_fork() { mutex_.unlock(); }
+
+ private:
+  struct Slot {
+    std::atomic<FftwPlan> handle{nullptr};
+    std::atomic<Plan*> plan{nullptr};
+
+    void set(FftwPlan new_handle, Plan* new_plan) {
+      handle.store(new_handle, std::memory_order_release);
+      plan.store(new_plan, std::memory_order_release);
+    }
+  };
+
+  // Open addressing, at most half full.
+  struct Table {
+    explicit Table(std::size_t size) : slots(size), mask(size - 1) {}
+
+    std::size_t home(FftwPlan handle) const {
+      return hash_with(0, reinterpret_cast<std::uintptr_t>(handle)) >> 32 & mask;
+    }
+    // The slot that holds the handle, or the empty one where it would go.
+    std::size_t probe(FftwPlan handle) const {
+      for (std::size_t at = home(handle);; at = (at + 1) & mask) {
+        FftwPlan held = slots[at].handle;
+        if (held == handle || held == nullptr) return at;
+      }
+    }
+
+    std::vector<Slot> slots;
+    std::size_t mask;
+  };
+
+  template <class Change>
+  void publish(Change change);
+  void grow();
+  void erase(std::size_t at);
+
+  std::atomic<std::uint64_t> version_{0};  // Odd during a change.
+  std::atomic<Table*> table_;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Table>> tables_;  // Outgrown ones stay, as a reader may be in them.
+  std::size_t plans_ = 0;
+  std::unordered_map<FftwPlan, std::size_t> extra_owners_;
+};
+
+}  // namespace fftlift

@@ -1,0 +1,63 @@
+#include "base/cores.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace fftlift {
+namespace {
+
+std::optional<double> quota_in(const std::string& folder) {
+  long quota = 0;
+  long period = 0;
+  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {
+    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
+    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<double>(quota) / static_cast<double>(period);
+}
+
+// Lines of /proc/self/cgroup read "0::/group" (version 2) or "4:cpu,cpuacct:/group" (version 1).
+std::optional<double> own_quota() {
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const auto first = line.find(':');
+    const auto second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    const std::string controllers = line.substr(first + 1, second - first - 1);
+    const auto quota = cgroup_quota("/sys/fs/cgroup/" + controllers, line.substr(second + 1));
+    if (quota) return quota;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> cgroup_quota(const std::string& mount, std::string group) {
+  std::optional<double> tightest;
+  for (;;) {
+    const auto quota = quota_in(mount + group);
+    if (quota && (!tightest || *quota < *tightest)) tightest = quota;
+    const auto slash = group.rfind('/');
+    if (slash == std::string::npos) return tightest;
+    group.resize(slash);
+  }
+}
+
+int usable_cores(int local_ranks) {
+  const int online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  int cores = online / local_ranks;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    cores = std::min(cores, CPU_COUNT(&allowed));
+  }
+  if (const auto quota = own_quota()) {
+    cores = std::min(cores, static_cast<int>(*quota / local_ranks));
+  }
+  return std::max(cores, 1);
+}
+
+}  // namespace fftlift

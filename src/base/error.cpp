@@ -1,0 +1,28 @@
+#include "base/error.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+namespace fftlift {
+
+void warn(const std::string& message) {
+  std::fprintf(stderr, "fftlift: warning: %s\n", message.c_str());
+}
+
+void stop(const char* message) {
+  static std::atomic<pid_t> stopping_thread{0};
+  pid_t earlier = 0;
+  if (stopping_thread.compare_exchange_strong(earlier, gettid())) {
+    std::fprintf(stderr, "fftlift: error: %s\n", message);
+    std::exit(EXIT_FAILURE);  // Not _Exit: Fortran's output is still in its buffers.
+  }
+  // An exit handler or another thread met an error too. Let the first finish if it can.
+  if (earlier != gettid()) sleep(2);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace fftlift

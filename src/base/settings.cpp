@@ -1,0 +1,153 @@
+#include "base/settings.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <initializer_list>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace fftlift {
+namespace {
+
+std::string trimmed(const char* value) {
+  const std::string text = value != nullptr ? value : "";
+  const char* const blanks = " \t\r\n";
+  const auto first = text.find_first_not_of(blanks);
+  if (first == std::string::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), text) != words.end();
+}
+
+std::optional<int> parse_integer(std::string_view text, int least) {
+  int value = 0;
+  const char* const end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  if (parsed.ec != std::errc{} || parsed.ptr != end || value < least) return std::nullopt;
+  return value;
+}
+
+std::optional<RouteMode> parse_route(const std::string& text) {
+  for (const auto mode :
+       {RouteMode::automatic, RouteMode::cpu, RouteMode::gpu, RouteMode::repeatable}) {
+    if (lower_case(text) == name_of(mode)) return mode;
+  }
+  return std::nullopt;
+}
+
+// "512M", "1.5 GiB" or plain bytes. The digits are read here because strtod follows the locale.
+std::optional<std::size_t> parse_bytes(const std::string& text) {
+  double value = 0;
+  double fraction_scale = 1;
+  bool after_point = false;
+  std::size_t at = 0;
+  for (; at < text.size(); ++at) {
+    if (text[at] == '.' && !after_point) {
+      after_point = true;
+    } else if (text[at] >= '0' && text[at] <= '9') {
+      value = 10 * value + (text[at] - '0');
+      if (after_point) fraction_scale *= 10;
+    } else {
+      break;
+    }
+  }
+  value /= fraction_scale;
+  const std::string unit = lower_case(trimmed(text.c_str() + at));
+  if (!is_one_of(unit, {"", "b"})) {
+    const auto power = std::string_view("kmgt").find(unit[0]);
+    if (power == std::string_view::npos || !is_one_of(unit.substr(1), {"", "b", "ib"})) {
+      return std::nullopt;
+    }
+    value *= static_cast<double>(std::size_t{1} << (10 * (power + 1)));
+  }
+  if (value < 0x1p20 || value > 0x1p60) return std::nullopt;
+  return static_cast<std::size_t>(value);
+}
+
+void parse_report(const std::string& text, Settings& settings) {
+  const std::string word = lower_case(text);
+  if (is_one_of(word, {"1", "yes", "on", "true"})) {
+    settings.report_table = true;
+  } else if (!is_one_of(word, {"", "0", "no", "off", "false"})) {
+    settings.report_file = text;
+  }
+}
+
+// Slurm writes counts as "4(x2),3", so only the leading number is read.
+int launcher_number(const Environment& environment, std::initializer_list<const char*> names,
+                    int least) {
+  for (const char* name : names) {
+    const std::string text = trimmed(environment(name));
+    const std::string digits = text.substr(0, text.find_first_not_of("0123456789"));
+    if (const auto number = parse_integer(digits, least)) return *number;
+  }
+  return least;
+}
+
+}  // namespace
+
+const char* name_of(RouteMode mode) {
+  switch (mode) {
+    case RouteMode::cpu:
+      return "cpu";
+    case RouteMode::gpu:
+      return "gpu";
+    case RouteMode::repeatable:
+      return "repeatable";
+    default:
+      return "auto";
+  }
+}
+
+Settings parse_settings(const Environment& environment, std::vector<std::string>& complaints) {
+  const auto read = [&](const char* name, auto parse, const char* expected) {
+    const std::string text = trimmed(environment(name));
+    auto value = parse(text);
+    if (!value && !text.empty()) {
+      complaints.push_back(std::string("ignoring ") + name + "=" + text + ": expected " + expected);
+    }
+    return value;
+  };
+  const auto at_least = [](int least) {
+    return [least](const std::string& text) { return parse_integer(text, least); };
+  };
+
+  Settings settings;
+  settings.route =
+      read("FFTLIFT_ROUTE", parse_route, "auto, cpu, gpu or repeatable").value_or(settings.route);
+  settings.memory_cap =
+      read("FFTLIFT_MEMORY", parse_bytes, "a size of 1M or more, such as 512M or 2G");
+  settings.copy_threads = read("FFTLIFT_THREADS", at_least(1), "a number of threads, 1 or more");
+  settings.device = read("FFTLIFT_DEVICE", at_least(0), "the number of a GPU, from 0");
+  settings.fftw_location = trimmed(environment("FFTLIFT_FFTW"));
+  parse_report(trimmed(environment("FFTLIFT_REPORT")), settings);
+  settings.local_rank = launcher_number(environment,
+                                        {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                         "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"},
+                                        0);
+  settings.local_ranks = launcher_number(environment,
+                                         {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                          "MV2_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"},
+                                         1);
+  return settings;
+}
+
+Settings read_settings() {
+  std::vector<std::string> complaints;
+  Settings settings =
+      parse_settings([](const char* name) { return std::getenv(name); }, complaints);
+  for (const auto& complaint : complaints) warn(complaint);
+  return settings;
+}
+
+}  // namespace fftlift

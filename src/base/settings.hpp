@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fftlift {
+
+enum class RouteMode { automatic, cpu, gpu, repeatable };
+
+// The spelling that FFTLIFT_ROUTE takes.
+const char* name_of(RouteMode mode);
+
+// What the environment asks for. docs/settings.md describes each variable.
+struct Settings {
+  RouteMode route = RouteMode::automatic;
+  bool report_table = false;
+  std::string report_file;
+  std::optional<std::size_t> memory_cap;
+  std::optional<int> copy_threads;
+  std::optional<int> device;
+  std::string fftw_location;
+  int local_rank = 0;   // This process among those that its launcher put on this machine,
+  int local_ranks = 1;  // and how many they are.
+
+  bool reporting() const { return report_table || !report_file.empty(); }
+};
+
+using Environment = std::function<const char*(const char* name)>;
+
+// A bad value keeps its default and adds one complaint.
+Settings parse_settings(const Environment& environment, std::vector<std::string>& complaints);
+
+// Reads this process's environment and prints the complaints.
+Settings read_settings();
+
+}  // namespace fftlift

@@ -1,0 +1,69 @@
+#include "base/shared_object.hpp"
+
+#include <link.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+namespace fftlift {
+namespace {
+
+using PathBuffer = std::array<char, PATH_MAX>;
+
+// Found at load time: the loader's name may be relative, and the program may change its folder.
+const PathBuffer own_file = []() noexcept {
+  PathBuffer path{};
+  Dl_info info{};
+  link_map* map = nullptr;
+  if (dladdr1(&own_file, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return path;
+  const bool is_program = map->l_name[0] == '\0';
+  if (realpath(is_program ? "/proc/self/exe" : map->l_name, path.data()) == nullptr) path[0] = '\0';
+  return path;
+}();
+
+}  // namespace
+
+std::string loader_error() {
+  const char* const error = dlerror();
+  return error != nullptr ? error : "unknown error";
+}
+
+std::string file_holding(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
+std::string folder_of(const std::string& path) {
+  const auto slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, slash);
+}
+
+std::string own_folder() {
+  // Another library's constructor can call in before ours has run.
+  return folder_of(own_file[0] != '\0' ? own_file.data() : file_holding(&own_file));
+}
+
+AddressRange segment_holding(const void* address) {
+  struct Search {
+    const void* address;
+    AddressRange found;
+  } search{address, {}};
+  const auto look = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
+    auto& state = *static_cast<Search*>(data);
+    for (int i = 0; i < object->dlpi_phnum; ++i) {
+      const auto& header = object->dlpi_phdr[i];
+      const std::uintptr_t begin = object->dlpi_addr + header.p_vaddr;
+      const AddressRange segment{begin, begin + header.p_memsz};
+      if (header.p_type == PT_LOAD && segment.contains(state.address)) {
+        state.found = segment;
+        return 1;
+      }
+    }
+    return 0;
+  };
+  dl_iterate_phdr(look, &search);
+  return search.found;
+}
+
+}  // namespace fftlift

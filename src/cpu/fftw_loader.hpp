@@ -1,0 +1,20 @@
+// Finds the real FFTW at run time.
+#pragma once
+
+#include <string>
+
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// "fftw_" or "fftwf_".
+std::string symbol_prefix(Precision precision);
+
+// Returns a dlopen handle: of the FFTW that the program has loaded, else of the one at `location`
+// (a folder, or a library in it), else of the loader's choice. Throws Error if there is none.
+void* open_fftw(Precision precision, const std::string& location);
+
+// The library with the thread functions for that FFTW, or null.
+void* open_fftw_threads(Precision precision, void* fftw);
+
+}  // namespace fftlift

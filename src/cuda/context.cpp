@@ -1,0 +1,76 @@
+#include "cuda/context.hpp"
+
+#include <array>
+
+namespace fftlift::cuda {
+namespace {
+
+using Severity = DeviceError::Severity;
+
+[[noreturn]] void unavailable(const std::string& why) {
+  throw DeviceError(Severity::device_lost, why);
+}
+
+void require(CUresult status, const char* call) {
+  if (status == CUDA_SUCCESS) return;
+  const char* text = nullptr;
+  cuGetErrorString(status, &text);
+  unavailable(std::string(call) + ": " + (text != nullptr ? text : "unknown error"));
+}
+
+// A fatal error sticks to the context, so that even a call which does nothing reports it.
+Severity severity_now(bool out_of_memory) {
+  static_cast<void>(cudaGetLastError());
+  const cudaError_t probe = cudaStreamQuery(cudaStreamPerThread);
+  if (probe != cudaSuccess && probe != cudaErrorNotReady) return Severity::device_lost;
+  return out_of_memory ? Severity::out_of_memory : Severity::call_failed;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return;
+  throw DeviceError(severity_now(status == cudaErrorMemoryAllocation),
+                    std::string(call) + ": " + cudaGetErrorString(status));
+}
+
+void check(cufftResult status, const char* call) {
+  if (status == CUFFT_SUCCESS) return;
+  throw DeviceError(severity_now(status == CUFFT_ALLOC_FAILED),
+                    std::string(call) + ": cuFFT error " + std::to_string(status));
+}
+
+Context::Context(const DeviceChoice& choice) {
+  int version = 0;
+  require(cuDriverGetVersion(&version), "cuDriverGetVersion");
+  if (version / 1000 < CUDART_VERSION / 1000) {
+    unavailable("the NVIDIA driver supports CUDA " + std::to_string(version / 1000) +
+                ", but fftlift was built with CUDA " + std::to_string(CUDART_VERSION / 1000));
+  }
+  require(cuInit(0U), "cuInit");
+  int count = 0;
+  require(cuDeviceGetCount(&count), "cuDeviceGetCount");
+  if (count == 0) unavailable("the NVIDIA driver finds no GPU");
+  const int index = choice.index.value_or(choice.local_rank % count);
+  if (index >= count) {
+    unavailable("FFTLIFT_DEVICE is " + std::to_string(index) + ", but the last GPU is number " +
+                std::to_string(count - 1));
+  }
+
+  CUdevice device = 0;
+  require(cuDeviceGet(&device, index), "cuDeviceGet");
+  std::array<char, 256> name{};
+  require(cuDeviceGetName(name.data(), static_cast<int>(name.size()), device), "cuDeviceGetName");
+  device_name_ = name.data();
+  require(cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
+}
+
+Context::Scope::Scope(const Context& context) noexcept
+    : pushed_(cuCtxPushCurrent(context.handle_) == CUDA_SUCCESS) {}
+
+Context::Scope::~Scope() {
+  CUcontext popped = nullptr;
+  if (pushed_) cuCtxPopCurrent(&popped);
+}
+
+}  // namespace fftlift::cuda

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <cufft.h>
+
+#include <string>
+
+#include "device/device.hpp"
+
+namespace fftlift::cuda {
+
+// Throw DeviceError unless the call succeeded.
+void check(cudaError_t status, const char* call);
+void check(cufftResult status, const char* call);
+
+// The primary context of one GPU. It is never released: the driver does that at exit.
+class Context {
+ public:
+  explicit Context(const DeviceChoice& choice);
+
+  const std::string& device_name() const { return device_name_; }
+
+  // Makes the context current for a scope, then gives the thread back the one that it had.
+  class Scope {
+   public:
+    explicit Scope(const Context& context) noexcept;
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    bool pushed_;
+  };
+
+  // Runs a CUDA or cuFFT call in this context and checks its status.
+  template <class Call>
+  void run(const char* name, Call call) const {
+    const Scope scope(*this);
+    check(call(), name);
+  }
+
+  // For destructors, which can do nothing about a failure.
+  template <class Call>
+  void run_unchecked(Call call) const noexcept {
+    const Scope scope(*this);
+    static_cast<void>(call());
+    static_cast<void>(cudaGetLastError());
+  }
+
+ private:
+  CUcontext handle_ = nullptr;
+  std::string device_name_;
+};
+
+}  // namespace fftlift::cuda

@@ -1,0 +1,144 @@
+#include <memory>
+
+#include "cuda/context.hpp"
+#include "cuda/cufft_plan.hpp"
+#include "cuda/kernels.hpp"
+#include "device/device.hpp"
+
+namespace fftlift::cuda {
+namespace {
+
+class CudaEvent final : public Event {
+ public:
+  explicit CudaEvent(const Context& context) : context_(context) {
+    context_.run("cudaEventCreate",
+                 [&] { return cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming); });
+  }
+  ~CudaEvent() override {
+    context_.run_unchecked([&] { return cudaEventDestroy(handle_); });
+  }
+
+  bool reached() override {
+    const Context::Scope scope(context_);
+    const cudaError_t status = cudaEventQuery(handle_);
+    if (status == cudaErrorNotReady) return false;
+    check(status, "cudaEventQuery");
+    return true;
+  }
+
+  static cudaEvent_t handle_of(Event& event) { return static_cast<CudaEvent&>(event).handle_; }
+
+ private:
+  const Context& context_;
+  cudaEvent_t handle_ = nullptr;
+};
+
+class CudaStream final : public Stream {
+ public:
+  // Non-blocking, so that it neither waits for the caller's default stream nor holds it up.
+  explicit CudaStream(const Context& context) : context_(context) {
+    context_.run("cudaStreamCreate",
+                 [&] { return cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking); });
+  }
+  ~CudaStream() override {
+    context_.run_unchecked([&] { return cudaStreamDestroy(handle_); });
+  }
+
+  void upload(std::byte* image, const std::byte* host, const Rows& rows) override {
+    context_.run("upload", [&] {
+      return copy(image, rows.width, host, rows.pitch, rows, cudaMemcpyHostToDevice);
+    });
+  }
+  void download(std::byte* host, const std::byte* image, const Rows& rows) override {
+    context_.run("download", [&] {
+      return copy(host, rows.pitch, image, rows.width, rows, cudaMemcpyDeviceToHost);
+    });
+  }
+
+  void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) override {
+    context_.run("unpack", [&] { return launch_unpack(reorder, image, dense, handle_); });
+  }
+  void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) override {
+    context_.run("pack", [&] { return launch_pack(reorder, dense, image, handle_); });
+  }
+  void symmetrize(const FftShape& shape, std::byte* spectrum) override {
+    context_.run("symmetrize", [&] { return launch_symmetrize(shape, spectrum, handle_); });
+  }
+  void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) override {
+    static_cast<CufftPlan&>(fft).queue(handle_, sign, in, out, work);
+  }
+
+  void record(Event& event) override {
+    context_.run("cudaEventRecord",
+                 [&] { return cudaEventRecord(CudaEvent::handle_of(event), handle_); });
+  }
+  void wait_for(Event& event) override {
+    context_.run("cudaStreamWaitEvent",
+                 [&] { return cudaStreamWaitEvent(handle_, CudaEvent::handle_of(event), 0); });
+  }
+  void finish() override {
+    context_.run("cudaStreamSynchronize", [&] { return cudaStreamSynchronize(handle_); });
+  }
+  void drain() noexcept override {
+    context_.run_unchecked([&] { return cudaStreamSynchronize(handle_); });
+  }
+
+ private:
+  cudaError_t copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                   const Rows& rows, cudaMemcpyKind direction) {
+    if (rows.count == 1) return cudaMemcpyAsync(to, from, rows.width, direction, handle_);
+    return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, rows.width, rows.count, direction,
+                             handle_);
+  }
+
+  const Context& context_;
+  cudaStream_t handle_ = nullptr;
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(const DeviceChoice& choice) : context_(choice) {}
+
+  std::string name() const override { return context_.device_name(); }
+
+  std::size_t free_bytes() override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    context_.run("cudaMemGetInfo", [&] { return cudaMemGetInfo(&free, &total); });
+    return free;
+  }
+
+  Memory allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    context_.run("cudaMalloc", [&] { return cudaMalloc(&memory, bytes); });
+    return owned(memory, cudaFree);
+  }
+
+  Memory allocate_pinned(std::size_t bytes) override {
+    void* memory = nullptr;
+    context_.run("cudaMallocHost", [&] { return cudaMallocHost(&memory, bytes); });
+    return owned(memory, cudaFreeHost);
+  }
+
+  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(context_); }
+  std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_); }
+  std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
+    return std::make_unique<CufftPlan>(context_, shape);
+  }
+
+ private:
+  Memory owned(void* memory, cudaError_t (*release)(void*)) {
+    return {static_cast<std::byte*>(memory), [this, release](std::byte* released) {
+              context_.run_unchecked([&] { return release(released); });
+            }};
+  }
+
+  Context context_;
+};
+
+}  // namespace
+}  // namespace fftlift::cuda
+
+fftlift::Device* fftlift_open_device(const fftlift::DeviceChoice& choice) {
+  return std::make_unique<fftlift::cuda::CudaDevice>(choice).release();
+}

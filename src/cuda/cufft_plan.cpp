@@ -1,0 +1,67 @@
+#include "cuda/cufft_plan.hpp"
+
+#include <cufftXt.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/numbers.hpp"
+
+namespace fftlift::cuda {
+namespace {
+
+cufftType type_of(const FftShape& shape) {
+  const bool wide = shape.precision == Precision::f64;
+  if (shape.kind == Kind::r2c) return wide ? CUFFT_D2Z : CUFFT_R2C;
+  if (shape.kind == Kind::c2r) return wide ? CUFFT_Z2D : CUFFT_C2R;
+  return wide ? CUFFT_Z2Z : CUFFT_C2C;
+}
+
+bool needs_bluestein(std::int64_t n) {
+  for (std::int64_t factor = 2; factor <= 127; ++factor) {
+    while (n % factor == 0) n /= factor;
+  }
+  return n > 1;
+}
+
+// cuFFT does not say what a plan keeps, and free memory moves with other processes too. So this is
+// an estimate from above: its kernels, and twiddle or chirp tables for each dimension.
+std::size_t estimate_held_bytes(const FftShape& shape) {
+  std::size_t bytes = mebibyte;
+  for (int d = 0; d < shape.rank; ++d) {
+    const std::size_t tables = needs_bluestein(shape.n[d]) ? 8 : 1;
+    bytes += tables * static_cast<std::size_t>(shape.n[d]) * 2 * real_bytes(shape.precision);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+CufftPlan::CufftPlan(const Context& context) : context_(context) {
+  context_.run("cufftCreate", [&] { return cufftCreate(&handle_); });
+}
+
+CufftPlan::CufftPlan(const Context& context, const FftShape& shape) : CufftPlan(context) {
+  std::array<long long, FftShape::max_rank> n{};
+  std::copy_n(shape.n, shape.rank, n.begin());
+  const Context::Scope scope(context_);
+  check(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
+  check(cufftMakePlanMany64(handle_, shape.rank, n.data(), nullptr, 1, 0, nullptr, 1, 0,
+                            type_of(shape), shape.batch, &work_bytes_),
+        "cufftMakePlanMany64");
+  held_bytes_ = estimate_held_bytes(shape);
+}
+
+CufftPlan::~CufftPlan() {
+  context_.run_unchecked([&] { return cufftDestroy(handle_); });
+}
+
+void CufftPlan::queue(cudaStream_t stream, int sign, void* in, void* out, void* work) {
+  const Context::Scope scope(context_);
+  check(cufftSetStream(handle_, stream), "cufftSetStream");
+  if (work_bytes_ > 0) check(cufftSetWorkArea(handle_, work), "cufftSetWorkArea");
+  check(cufftXtExec(handle_, in, out, sign == forward_sign ? CUFFT_FORWARD : CUFFT_INVERSE),
+        "cufftXtExec");
+}
+
+}  // namespace fftlift::cuda

@@ -1,0 +1,84 @@
+#include "cuda/kernels.hpp"
+
+#include <algorithm>
+
+#include "base/numbers.hpp"
+#include "device/kernel_bodies.hpp"
+
+namespace fftlift::cuda {
+namespace {
+
+constexpr int block_threads = 256;
+
+template <class Body>
+__global__ void for_each_index(std::int64_t count, Body body) {
+  const std::int64_t step = std::int64_t{gridDim.x} * block_threads;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * block_threads + threadIdx.x; i < count;
+       i += step) {
+    body(i);
+  }
+}
+
+template <class Body>
+cudaError_t launch(std::int64_t count, const Body& body, cudaStream_t stream) {
+  const auto blocks = std::min<std::int64_t>(divide_up<std::int64_t>(count, block_threads), 65536);
+  for_each_index<<<static_cast<unsigned>(blocks), block_threads, 0, stream>>>(count, body);
+  return cudaGetLastError();
+}
+
+template <class Element, bool ToImage>
+struct MoveElement {
+  Reorder reorder;
+  const void* from;
+  void* to;
+
+  __device__ void operator()(std::int64_t dense) const {
+    const std::int64_t image = place_in_image(reorder, dense);
+    static_cast<Element*>(to)[ToImage ? image : dense] =
+        static_cast<const Element*>(from)[ToImage ? dense : image];
+  }
+};
+
+template <bool ToImage>
+cudaError_t launch_reorder(const Reorder& reorder, const void* from, void* to,
+                           cudaStream_t stream) {
+  switch (reorder.element_bytes) {
+    case 4:
+      return launch(reorder.elements, MoveElement<unsigned, ToImage>{reorder, from, to}, stream);
+    case 8:
+      return launch(reorder.elements, MoveElement<uint2, ToImage>{reorder, from, to}, stream);
+    default:
+      return launch(reorder.elements, MoveElement<uint4, ToImage>{reorder, from, to}, stream);
+  }
+}
+
+template <class Real>
+struct SymmetrizeRow {
+  FftShape shape;
+  void* spectrum;
+
+  __device__ void operator()(std::int64_t row) const {
+    symmetrize_row(shape, static_cast<Complex<Real>*>(spectrum), row);
+  }
+};
+
+}  // namespace
+
+cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::byte* dense,
+                          cudaStream_t stream) {
+  return launch_reorder<false>(reorder, image, dense, stream);
+}
+
+cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byte* image,
+                        cudaStream_t stream) {
+  return launch_reorder<true>(reorder, dense, image, stream);
+}
+
+cudaError_t launch_symmetrize(const FftShape& shape, std::byte* spectrum, cudaStream_t stream) {
+  const std::int64_t rows = spectrum_rows(shape);
+  return shape.precision == Precision::f64
+             ? launch(rows, SymmetrizeRow<double>{shape, spectrum}, stream)
+             : launch(rows, SymmetrizeRow<float>{shape, spectrum}, stream);
+}
+
+}  // namespace fftlift::cuda

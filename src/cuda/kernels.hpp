@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+#include "layout/steps.hpp"
+
+namespace fftlift::cuda {
+
+cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::byte* dense,
+                          cudaStream_t stream);
+cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byte* image,
+                        cudaStream_t stream);
+cudaError_t launch_symmetrize(const FftShape& shape, std::byte* spectrum, cudaStream_t stream);
+
+}  // namespace fftlift::cuda

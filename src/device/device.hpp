@@ -1,0 +1,102 @@
+// All that fftlift asks of a GPU. cuda/ implements it, and so does the tests' stand-in.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "layout/steps.hpp"
+#include "layout/walk.hpp"
+
+namespace fftlift {
+
+// Thrown by any call below that is not noexcept.
+class DeviceError : public std::runtime_error {
+ public:
+  enum class Severity {
+    call_failed,    // Other calls may still work.
+    out_of_memory,  // This one may work with less.
+    device_lost,    // Nothing will work again.
+  };
+
+  DeviceError(Severity severity, const std::string& what)
+      : std::runtime_error(what), severity_(severity) {}
+  Severity severity() const { return severity_; }
+
+ private:
+  Severity severity_;
+};
+
+// Device or pinned memory, released by its deleter.
+using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+// An object that lives on the device and is held by pointer.
+class Resource {
+ public:
+  Resource() = default;
+  virtual ~Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+};
+
+class Fft : public Resource {
+ public:
+  // Scratch that the caller provides for each run.
+  virtual std::size_t work_bytes() const = 0;
+  // Device memory that the plan itself keeps.
+  virtual std::size_t held_bytes() const = 0;
+};
+
+class Event : public Resource {
+ public:
+  // Whether the stream has passed the point last recorded.
+  virtual bool reached() = 0;
+};
+
+// A queue of work. Host memory named in it is pinned and stays so until the work is done.
+class Stream : public Resource {
+ public:
+  virtual void upload(std::byte* image, const std::byte* host, const Rows& rows) = 0;
+  virtual void download(std::byte* host, const std::byte* image, const Rows& rows) = 0;
+
+  virtual void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) = 0;
+  virtual void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) = 0;
+  // Makes the input of a c2r shape exactly Hermitian, as `transform` requires.
+  virtual void symmetrize(const FftShape& shape, std::byte* spectrum) = 0;
+  // Out of place. The input may be overwritten.
+  virtual void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
+
+  virtual void record(Event& event) = 0;
+  virtual void wait_for(Event& event) = 0;
+  virtual void finish() = 0;
+  // After a failure: returns once nothing queued can touch memory any more.
+  virtual void drain() noexcept = 0;
+};
+
+// Any thread may call. Each stream, event and plan is used by one thread at a time.
+class Device : public Resource {
+ public:
+  virtual std::string name() const = 0;
+  virtual std::size_t free_bytes() = 0;
+  virtual Memory allocate(std::size_t bytes) = 0;
+  virtual Memory allocate_pinned(std::size_t bytes) = 0;
+  virtual std::unique_ptr<Stream> make_stream() = 0;
+  virtual std::unique_ptr<Event> make_event() = 0;
+  virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;
+};
+
+struct DeviceChoice {
+  std::optional<int> index;  // Exactly this one,
+  int local_rank = 0;        // or else the devices are dealt out by rank.
+};
+
+using DeviceOpener = std::function<std::unique_ptr<Device>(const DeviceChoice&)>;
+
+}  // namespace fftlift
+
+// The one name that a device module exports. The caller owns the result.
+extern "C" __attribute__((visibility("default"))) fftlift::Device* fftlift_open_device(
+    const fftlift::DeviceChoice& choice);

@@ -1,0 +1,34 @@
+#include "device/module.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "base/shared_object.hpp"
+
+namespace fftlift {
+
+std::string device_module_path(const std::string& library_folder) {
+  const std::string folder = library_folder.empty() ? own_folder() : library_folder;
+  return folder + "/" FFTLIFT_DEVICE_MODULE;
+}
+
+std::unique_ptr<Device> open_device_module(const std::string& path, const DeviceChoice& choice) {
+  const auto unavailable = [](const std::string& why) {
+    return DeviceError(DeviceError::Severity::device_lost, why);
+  };
+  if (access(path.c_str(), F_OK) != 0) {
+    throw unavailable("fftlift was built without the CUDA toolkit (there is no " + path + ")");
+  }
+  void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (module == nullptr) {
+    const std::string error = loader_error();
+    const bool no_driver = error.find("libcuda.so") != std::string::npos;
+    throw unavailable(no_driver ? "there is no NVIDIA driver (" + error + ")"
+                                : "cannot load the CUDA module (" + error + ")");
+  }
+  const auto open = find_symbol<decltype(&fftlift_open_device)>(module, "fftlift_open_device");
+  if (open == nullptr) throw unavailable(path + " is not a module of fftlift");
+  return std::unique_ptr<Device>(open(choice));
+}
+
+}  // namespace fftlift

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "base/settings.hpp"
+#include "device/device.hpp"
+#include "engine/gpu.hpp"
+#include "engine/plan.hpp"
+#include "engine/planner.hpp"
+#include "report/ledger.hpp"
+
+namespace fftlift {
+
+// Runs plans on the GPU or on FFTW and keeps the record. A process has one; tests make their own.
+class Engine {
+ public:
+  Engine(Settings settings, DeviceOpener open_device);
+
+  const Settings& settings() const { return settings_; }
+
+  // Loads FFTW for this precision on first use.
+  Planner& planner(Precision precision) {
+    Planner* const ready = ready_planners_[static_cast<std::size_t>(precision)];
+    return ready != nullptr ? *ready : load_planner(precision);
+  }
+
+  void execute(const Plan& plan, const Arrays& arrays);
+  // Runs a plan that the engine knows nothing about.
+  void execute_foreign(const std::function<void()>& call_fftw);
+
+  std::uint64_t gpu_calls() const { return gpu_calls_; }
+  Summary summary() const;
+
+  // From now on everything runs on FFTW.
+  void close_gpu() { gpu_.close(); }
+
+  void before_fork();
+  void after_fork(bool in_child);
+
+ private:
+  Planner& load_planner(Precision precision);
+  Reason dispatch(const Plan& plan, const Arrays& arrays);
+  void finish_on_cpu(const Transform& transform, Arrays arrays, std::size_t finished_slices);
+
+  const Settings settings_;
+  Ledger ledger_;
+  std::mutex loading_;
+  std::array<std::unique_ptr<Planner>, 2> planners_;
+  std::array<std::atomic<Planner*>, 2> ready_planners_{};
+  Gpu gpu_;
+  std::atomic<std::uint64_t> gpu_calls_{0};
+};
+
+}  // namespace fftlift

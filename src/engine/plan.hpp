@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "cpu/fftw.hpp"
+#include "engine/transform.hpp"
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// All that FFTW's planner looks at. A plan made for one request serves any equal one.
+struct PlanRequest {
+  Problem problem;
+  unsigned flags = 0;
+  int threads = 1;
+  double time_limit = -1;
+  std::array<int, 2> alignments{};
+  std::array<std::uintptr_t, 2> imaginary_offsets{};  // Of split arrays.
+};
+bool operator==(const PlanRequest& a, const PlanRequest& b);
+std::size_t hash_of(const PlanRequest& request);
+
+// A real FFTW plan and what fftlift knows about it.
+struct Plan {
+  Plan(const Fftw& library, FftwPlan made) : fftw(library), handle(made) {}
+  ~Plan() {
+    if (handle != nullptr) fftw.destroy_plan(handle);
+  }
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  const Fftw& fftw;
+  FftwPlan handle;
+  std::shared_ptr<Transform> transform;
+  Arrays arrays;  // The present owner's. FFTW's plan remembers those of the first.
+  PlanRequest request;
+
+  // The state of FFTW's planner when the plan was made.
+  int rigour = 0;
+  std::uint64_t wisdom_changes = 0;
+  std::uint64_t cleanups = 0;
+};
+
+}  // namespace fftlift

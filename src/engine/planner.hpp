@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "base/lru_cache.hpp"
+#include "base/numbers.hpp"
+#include "base/settings.hpp"
+#include "cpu/fftw.hpp"
+#include "engine/plan.hpp"
+#include "engine/transform.hpp"
+#include "report/ledger.hpp"
+
+namespace fftlift {
+
+// FFTW's planner for one precision, made thread-safe, with a pool of destroyed plans for reuse.
+// The lock is recursive because FFTW calls some of its own public names, which are ours.
+class Planner {
+ public:
+  static constexpr std::size_t most_idle_bytes = 128 * mebibyte;
+
+  // Loads FFTW, or throws Error.
+  Planner(Precision precision, const Settings& settings, Ledger& ledger);
+
+  const Fftw& fftw() const { return fftw_; }
+
+  // Null where FFTW refuses the problem.
+  std::unique_ptr<Plan> plan(Problem problem, const Arrays& arrays, unsigned flags);
+  void retire(std::unique_ptr<Plan> plan);
+  // Destroys a plan that `plan` did not hand out.
+  void destroy_foreign(FftwPlan handle);
+
+  // For any other call that touches FFTW's planner.
+  template <class Call>
+  auto locked(Call call) {
+    const std::lock_guard lock(mutex_);
+    return call(fftw_);
+  }
+
+  // For calls after which FFTW would plan differently, so that no older plan may be reused.
+  template <class Call>
+  auto changing_wisdom(Call call) {
+    const std::lock_guard lock(mutex_);
+    drop_idle_plans();
+    return call(fftw_);
+  }
+
+  void cleanup();
+  void set_time_limit(double seconds);
+
+  int init_threads();
+  void cleanup_threads();
+  void plan_with_threads(int threads);
+  int planner_threads();
+  void make_thread_safe();
+  void set_thread_callback(void* loop, void* data);
+
+  void before_fork() { mutex_.lock(); }
+  void after_fork(bool in_child);
+
+ private:
+  PlanRequest request_for(Problem problem, const Arrays& arrays, unsigned flags) const;
+  std::unique_ptr<Plan> make_plan(PlanRequest request, const Arrays& arrays);
+  void drop_idle_plans();
+  void prepare_for_cleanup();
+  const FftwThreads* thread_library();
+
+  const Precision precision_;
+  const Settings& settings_;
+  void* const library_;
+  const Fftw fftw_;
+
+  std::recursive_mutex mutex_;
+  TransformTable transforms_;
+  LruCache<std::unique_ptr<Plan>> idle_;
+  std::uint64_t wisdom_changes_ = 0;
+  std::uint64_t cleanups_ = 0;
+  double time_limit_ = -1;
+
+  bool looked_for_threads_ = false;
+  std::optional<FftwThreads> thread_library_;
+  bool threads_started_ = false;
+  int threads_ = 1;
+};
+
+}  // namespace fftlift

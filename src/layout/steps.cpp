@@ -1,0 +1,20 @@
+#include "layout/steps.hpp"
+
+#include <algorithm>
+
+#include "base/numbers.hpp"
+
+namespace fftlift {
+
+bool operator==(const FftShape& a, const FftShape& b) {
+  return a.precision == b.precision && a.kind == b.kind && a.batch == b.batch &&
+         std::equal(a.n, a.n + a.rank, b.n, b.n + b.rank);
+}
+
+std::size_t hash_of(const FftShape& shape) {
+  std::size_t hash = hash_with(0, shape.precision, shape.kind, shape.batch);
+  for (int d = 0; d < shape.rank; ++d) hash = hash_with(hash, shape.n[d]);
+  return hash;
+}
+
+}  // namespace fftlift

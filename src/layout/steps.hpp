@@ -1,0 +1,48 @@
+// The steps that run on the device, as plain data that a kernel can take by value.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// A batch of transforms, each dense and row-major, one after the other.
+struct FftShape {
+  static constexpr int max_rank = 3;
+
+  Precision precision = Precision::f64;
+  Kind kind = Kind::c2c;
+  int rank = 0;
+  std::int64_t n[max_rank] = {};  // NOLINT(*-avoid-c-arrays): std::array is host-only.
+  std::int64_t batch = 1;
+
+  std::size_t input_bytes() const { return bytes(has_complex_input(kind)); }
+  std::size_t output_bytes() const { return bytes(has_complex_output(kind)); }
+
+ private:
+  std::size_t bytes(bool complex) const {
+    std::int64_t reals = batch * (complex ? 2 : 1);
+    for (int d = 0; d < rank; ++d) {
+      reals *= complex && has_half_spectrum(kind) && d == rank - 1 ? n[d] / 2 + 1 : n[d];
+    }
+    return static_cast<std::size_t>(reals) * real_bytes(precision);
+  }
+};
+bool operator==(const FftShape& a, const FftShape& b);
+std::size_t hash_of(const FftShape& shape);
+
+// Where each element of a dense row-major array lies in an image.
+struct Reorder {
+  static constexpr int max_rank = 8;
+
+  std::size_t element_bytes = 0;
+  std::int64_t elements = 1;  // Of the dense array.
+  std::int64_t first = 0;     // The place of element 0 in the image.
+  int rank = 0;
+  std::int64_t n[max_rank] = {};       // NOLINT(*-avoid-c-arrays): innermost first.
+  std::int64_t stride[max_rank] = {};  // NOLINT(*-avoid-c-arrays)
+};
+
+}  // namespace fftlift

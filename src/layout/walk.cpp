@@ -1,0 +1,70 @@
+#include "layout/walk.hpp"
+
+#include <cstring>
+#include <type_traits>
+
+namespace fftlift {
+namespace {
+
+template <std::size_t Bytes>
+using Width = std::integral_constant<std::size_t, Bytes>;
+
+void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
+               const Rows& rows) {
+  const auto copy = [&, count = rows.count](auto width) {
+    for (std::size_t row = 0; row < count; ++row) {
+      std::memcpy(to + row * to_pitch, from + row * from_pitch, width);
+    }
+  };
+  // With a constant width, a row of one element is a move instead of a call.
+  switch (rows.width) {
+    case 4:
+      return copy(Width<4>{});
+    case 8:
+      return copy(Width<8>{});
+    case 16:
+      return copy(Width<16>{});
+    default:
+      return copy(rows.width);
+  }
+}
+
+}  // namespace
+
+std::size_t Walk::image_bytes() const {
+  std::size_t bytes = run;
+  for (const Loop& loop : loops) bytes *= loop.count;
+  return bytes;
+}
+
+std::size_t Walk::span_bytes() const {
+  std::size_t bytes = run;
+  for (const Loop& loop : loops) bytes += (loop.count - 1) * loop.step;
+  return bytes;
+}
+
+std::size_t Walk::span_offset(std::size_t image_offset) const {
+  std::size_t offset = image_offset % run;
+  std::size_t row = image_offset / run;
+  for (const Loop& loop : loops) {
+    offset += row % loop.count * loop.step;
+    row /= loop.count;
+  }
+  return offset;
+}
+
+void gather(const Walk& walk, const std::byte* span, std::size_t begin, std::size_t end,
+            std::byte* piece) {
+  walk.for_each_rows(begin, end, [&](std::size_t in_span, std::size_t in_image, const Rows& rows) {
+    copy_rows(piece + (in_image - begin), rows.width, span + in_span, rows.pitch, rows);
+  });
+}
+
+void scatter(const Walk& walk, std::byte* span, std::size_t begin, std::size_t end,
+             const std::byte* piece) {
+  walk.for_each_rows(begin, end, [&](std::size_t in_span, std::size_t in_image, const Rows& rows) {
+    copy_rows(span + in_span, rows.pitch, piece + (in_image - begin), rows.width, rows);
+  });
+}
+
+}  // namespace fftlift

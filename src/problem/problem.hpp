@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace fftlift {
+
+enum class Precision : std::uint8_t { f32, f64 };
+enum class Kind : std::uint8_t { c2c, r2c, c2r, r2r };
+
+const char* name_of(Precision precision);
+const char* name_of(Kind kind);
+
+constexpr int forward_sign = -1;
+constexpr int backward_sign = 1;
+
+constexpr std::size_t real_bytes(Precision precision) {
+  return precision == Precision::f64 ? sizeof(double) : sizeof(float);
+}
+constexpr bool has_complex_input(Kind kind) { return kind == Kind::c2c || kind == Kind::c2r; }
+constexpr bool has_complex_output(Kind kind) { return kind == Kind::c2c || kind == Kind::r2c; }
+constexpr bool has_half_spectrum(Kind kind) { return kind == Kind::r2c || kind == Kind::c2r; }
+
+// Strides count elements of the array that they step through. The layout is that of fftw_iodim64.
+struct Dim {
+  std::ptrdiff_t n;
+  std::ptrdiff_t in_stride;
+  std::ptrdiff_t out_stride;
+};
+bool operator==(const Dim& a, const Dim& b);
+
+// Any transform that FFTW can be asked for, without its addresses.
+struct Problem {
+  Precision precision = Precision::f64;
+  Kind kind = Kind::c2c;
+  int sign = forward_sign;
+  std::vector<Dim> dims;  // Logical sizes. The last is the one that a half spectrum halves.
+  std::vector<Dim> batch;
+  std::vector<int> r2r_kinds;  // One for each of `dims`, in FFTW's numbering.
+  bool split = false;          // Real and imaginary parts lie in separate arrays.
+  bool in_place = false;
+};
+bool operator==(const Problem& a, const Problem& b);
+std::size_t hash_of(const Problem& problem);
+
+// Where a call's data is. The imaginary pointers serve split arrays only.
+struct Arrays {
+  void* in = nullptr;
+  void* out = nullptr;
+  void* in_imag = nullptr;
+  void* out_imag = nullptr;
+};
+
+// The same transform in one spelling, so that requests which differ only in form share their state.
+Problem canonical(Problem problem);
+
+// The product of the sizes, saturating.
+std::int64_t count_of(const std::vector<Dim>& dims);
+
+// Every point of every transform in the batch, saturating.
+std::int64_t points_of(const Problem& problem);
+
+std::size_t input_element_bytes(const Problem& problem);
+std::size_t output_element_bytes(const Problem& problem);
+
+}  // namespace fftlift

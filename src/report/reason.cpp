@@ -1,0 +1,43 @@
+#include "report/reason.hpp"
+
+namespace fftlift {
+
+ReasonText text_of(Reason reason) {
+  switch (reason) {
+    case Reason::gpu_requested:
+      return {"gpu_requested", "FFTLIFT_ROUTE=gpu"};
+    case Reason::large:
+      return {"large", "large enough to gain"};
+    case Reason::cpu_requested:
+      return {"cpu_requested", "FFTLIFT_ROUTE=cpu"};
+    case Reason::small:
+      return {"small", "too small to gain"};
+    case Reason::no_arithmetic:
+      return {"no_arithmetic", "only a copy, or an empty batch"};
+    case Reason::r2r:
+      return {"r2r", "real-to-real transforms run on FFTW"};
+    case Reason::split_arrays:
+      return {"split_arrays", "split arrays run on FFTW"};
+    case Reason::high_rank:
+      return {"high_rank", "too many dimensions for the GPU"};
+    case Reason::overlap:
+      return {"overlap", "the arrays overlap irregularly"};
+    case Reason::foreign_plan:
+      return {"foreign_plan", "FFTW made the plan without fftlift"};
+    case Reason::no_gpu:
+      return {"no_gpu", "no usable GPU"};
+    case Reason::over_memory_cap:
+      return {"over_memory_cap", "needs more device memory than is allowed"};
+    case Reason::out_of_memory:
+      return {"out_of_memory", "the GPU's memory is full"};
+    case Reason::gpu_failed:
+      return {"gpu_failed", "the GPU failed"};
+    case Reason::forked:
+      return {"forked", "the process forked after the GPU started"};
+    case Reason::exiting:
+      break;
+  }
+  return {"exiting", "the process is exiting"};
+}
+
+}  // namespace fftlift

@@ -1,0 +1,34 @@
+// The two halves of a trip over the link. Neither ever waits: the pipeline polls them in turn.
+#pragma once
+
+#include <cstddef>
+
+#include "device/device.hpp"
+#include "layout/walk.hpp"
+
+namespace fftlift {
+
+// A caller's array and the place of its image on the device.
+struct Cargo {
+  const Walk& walk;
+  std::byte* span;  // The array's lowest byte.
+  std::byte* image;
+};
+
+class Uploader : public Resource {
+ public:
+  // Queues what it can, aiming for this point of the image. Returns how far it has queued.
+  virtual std::size_t advance(Stream& stream, std::size_t goal) = 0;
+};
+
+class Downloader : public Resource {
+ public:
+  // Queues what it can up to this point of the image. Returns how far it has queued.
+  virtual std::size_t advance(Stream& stream, std::size_t limit) = 0;
+  // Whether the whole result is in the caller's array.
+  virtual bool finished(Stream& stream) = 0;
+  // How much of the image may have been written to the caller's array.
+  virtual std::size_t touched() const = 0;
+};
+
+}  // namespace fftlift

@@ -1,0 +1,79 @@
+#include "transfer/copy_team.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "base/guest.hpp"
+#include "base/spin.hpp"
+
+namespace fftlift {
+namespace {
+
+// Long enough to bridge the transform between an upload and its download.
+constexpr double linger_seconds = 300e-6;
+
+}  // namespace
+
+CopyTeam::CopyTeam(CopyQueue& uploads, CopyQueue& downloads)
+    : uploads_(uploads), downloads_(downloads) {}
+
+CopyTeam::~CopyTeam() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  wake_up_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void CopyTeam::want(int helpers) {
+  try {
+    while (static_cast<int>(threads_.size()) < helpers) {
+      threads_.reserve(threads_.size() + 1);
+      threads_.push_back(start_quiet_thread("fftlift-copy", [this] { serve(); }));
+    }
+  } catch (const std::system_error&) {
+    helpers = static_cast<int>(threads_.size());  // The process may have no more threads.
+  }
+  wanted_ = helpers;
+}
+
+bool CopyTeam::needs_another() const {
+  return awake_ < wanted_ && uploads_.waiting_pieces() + downloads_.waiting_pieces() > 0;
+}
+
+void CopyTeam::wake() {
+  if (!needs_another()) return;
+  { const std::lock_guard between_test_and_sleep(mutex_); }
+  wake_up_.notify_one();
+}
+
+void CopyTeam::serve() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    wake_up_.wait(lock, [this] { return closing_ || needs_another(); });
+    if (closing_) return;
+    ++awake_;
+    lock.unlock();
+    // Each helper wakes two more, which spares the conductor the system calls.
+    wake();
+    wake();
+    work_until_idle();
+    lock.lock();
+    --awake_;
+  }
+}
+
+void CopyTeam::work_until_idle() {
+  Backoff backoff;
+  for (double idle_since = now(); now() - idle_since < linger_seconds && awake_ <= wanted_;) {
+    if (copy_one()) {
+      idle_since = now();
+      backoff.reset();
+    } else {
+      backoff.pause();
+    }
+  }
+}
+
+}  // namespace fftlift

@@ -1,0 +1,70 @@
+#include "transfer/staged.hpp"
+
+#include <algorithm>
+
+#include "base/numbers.hpp"
+
+namespace fftlift {
+namespace {
+
+constexpr std::size_t largest_chunk_bytes = 2 * mebibyte;
+
+}  // namespace
+
+Passage::Passage(const Cargo& cargo, Ring& ring, CopyTeam& team)
+    : queue_(ring.queue),
+      milestones_(ring.milestones),
+      image_(cargo.image),
+      total_(cargo.walk.image_bytes()),
+      team_(team) {
+  queue_.begin(cargo.walk, cargo.span);
+  milestones_.restart();
+}
+
+void Passage::release(std::size_t image_offset) {
+  if (queue_.release(image_offset)) team_.wake();
+}
+
+// Each device copy has a fixed cost, so chunks are large in the middle of an array. At its two ends
+// either the link or the threads stand idle for the length of a chunk, so there they are small.
+std::size_t Passage::chunk_bytes() const {
+  const std::size_t piece = queue_.piece_bytes();
+  const std::size_t ring = queue_.ring_bytes();
+  const std::size_t left = total_ - queued_;
+  const std::size_t wanted = std::min({queued_, left / 2, largest_chunk_bytes, ring / 4});
+  return std::min({std::max(wanted / piece, std::size_t{2}) * piece, left, ring - queued_ % ring});
+}
+
+std::size_t StagedUploader::advance(Stream& stream, std::size_t goal) {
+  if (queued_ == total_) return queued_;
+  const std::size_t ring = queue_.ring_bytes();
+  release(milestones_.passed() + ring);
+
+  const std::size_t ready = std::min(queue_.copied() - queued_, ring - queued_ % ring);
+  const bool worth_a_copy = ready >= chunk_bytes() || (ready > 0 && queued_ + ready >= goal);
+  if (worth_a_copy && !milestones_.full()) {
+    stream.upload(image_ + queued_, queue_.in_ring(queued_), Rows{ready});
+    const bool slots_are_reused = queued_ + ring < total_;
+    queued_ += ready;
+    if (slots_are_reused) milestones_.mark(stream, queued_);
+  }
+  return queued_;
+}
+
+std::size_t StagedDownloader::advance(Stream& stream, std::size_t limit) {
+  arrived_ = milestones_.passed();
+  release(arrived_);
+
+  const std::size_t bytes = std::min(chunk_bytes(), limit - queued_);
+  const bool has_room = queued_ + bytes <= queue_.copied() + queue_.ring_bytes();
+  if (bytes > 0 && has_room && !milestones_.full()) {
+    stream.download(queue_.in_ring(queued_), image_ + queued_, Rows{bytes});
+    queued_ += bytes;
+    milestones_.mark(stream, queued_);
+  }
+  return queued_;
+}
+
+bool StagedDownloader::finished(Stream& /*stream*/) { return queue_.copied() == total_; }
+
+}  // namespace fftlift
