@@ -52,3 +52,15 @@ if(FFTLIFT_HAS_CUDA)
   add_dependencies(fftlift fftlift_cuda)
   install(TARGETS fftlift_cuda LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
 endif()
+
+add_executable(fftlift_cli
+  cli/main.cpp cli/bench/bench.cpp cli/bench/case.cpp cli/bench/fftw_contender.cpp
+  cli/bench/gpu_rivals.cpp cli/bench/options.cpp cli/bench/results.cpp cli/bench/timer.cpp
+  cli/bench/workload.cpp)
+target_link_libraries(fftlift_cli PRIVATE fftlift_core)
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
+set_target_properties(fftlift_cli PROPERTIES
+  OUTPUT_NAME fftlift RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_dependencies(fftlift_cli fftlift)
+install(TARGETS fftlift_cli)

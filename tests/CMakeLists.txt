@@ -1,0 +1,99 @@
+find_package(GTest QUIET)
+find_package(nlohmann_json QUIET)
+if(NOT GTest_FOUND OR NOT nlohmann_json_FOUND OR NOT FFTLIFT_HAS_FFTW)
+  message(STATUS "fftlift: the tests need GoogleTest, nlohmann-json and FFTW; see tests/run.sh")
+  return()
+endif()
+
+add_library(test_oracle STATIC
+  support/oracle.cpp support/stand_in_device.cpp support/stand_in_work.cpp)
+target_include_directories(test_oracle PUBLIC . ../src)
+target_link_libraries(test_oracle PUBLIC system_fftw::headers system_fftw::fftw3l)
+
+add_library(test_support STATIC
+  support/main.cpp support/random_problem.cpp support/sample.cpp support/subprocess.cpp)
+target_compile_definitions(test_support PRIVATE FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}>)
+target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LIBS})
+
+# A copy of the library that finds the stand-in device where the CUDA module would be.
+set(stand_in "${CMAKE_CURRENT_BINARY_DIR}/stand-in")
+get_filename_component(module_name "${FFTLIFT_DEVICE_MODULE}" NAME_WLE)
+add_library(stand_in_module MODULE support/stand_in_module.cpp)
+target_link_libraries(stand_in_module PRIVATE test_oracle)
+set_target_properties(stand_in_module PROPERTIES
+  PREFIX "" OUTPUT_NAME "${module_name}" LIBRARY_OUTPUT_DIRECTORY "${stand_in}/fftlift")
+fftlift_limit_exports(stand_in_module device/module.map)
+add_custom_command(OUTPUT "${stand_in}/libfftlift.so.0" DEPENDS fftlift stand_in_module
+  COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:fftlift> "${stand_in}/libfftlift.so.0"
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink libfftlift.so.0 "${stand_in}/libfftlift.so")
+add_custom_target(stand_in_library ALL DEPENDS "${stand_in}/libfftlift.so.0")
+
+# A test program, run once on each backend. Those on the GPU show as skipped where there is none.
+function(fftlift_suite name)
+  cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES;BACKENDS" ${ARGN})
+  add_executable(${name}_tests ${suite_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE test_support ${suite_LIBRARIES})
+  foreach(backend ${suite_BACKENDS})
+    add_test(NAME ${name}.${backend} COMMAND ${name}_tests ${backend})
+    set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+    if(backend STREQUAL "stand-in")
+      set_tests_properties(${name}.${backend} PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${stand_in}")
+    endif()
+  endforeach()
+endfunction()
+
+fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_core nlohmann_json::nlohmann_json SOURCES
+  unit/containers_test.cpp unit/layout_test.cpp unit/report_test.cpp unit/settings_test.cpp)
+fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES fftlift_core SOURCES
+  engine/cache_test.cpp engine/fault_test.cpp engine/rig.cpp)
+
+add_library(api_caller STATIC api/caller.cpp)
+target_link_libraries(api_caller PUBLIC test_support fftlift)
+fftlift_suite(api BACKENDS cpu stand-in gpu LIBRARIES api_caller SOURCES
+  api/planner_test.cpp api/random_test.cpp api/results_test.cpp)
+
+# The rest preloads the library into plain programs, or needs more memory than sanitizers leave.
+if(FFTLIFT_SANITIZE)
+  return()
+endif()
+fftlift_suite(huge BACKENDS cpu gpu LIBRARIES api_caller SOURCES api/huge_test.cpp)
+set_tests_properties(huge.cpu huge.gpu PROPERTIES RESOURCE_LOCK memory)
+fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohmann_json SOURCES
+  programs/bench_test.cpp programs/linking_test.cpp)
+configure_file(exports.txt exports.txt COPYONLY)
+add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" "${PROJECT_BINARY_DIR}")
+
+# Links the objects of a caller to the libraries given.
+function(fftlift_link_caller name objects)
+  add_executable(${name} $<TARGET_OBJECTS:${objects}>)
+  target_link_libraries(${name} PRIVATE ${ARGN} m)
+endfunction()
+
+set(fftw system_fftw::fftw3 system_fftw::fftw3f)
+set(fftw_threads system_fftw::fftw3_threads system_fftw::fftw3f_threads ${fftw})
+add_library(c_caller OBJECT callers/c_caller.c)
+target_link_libraries(c_caller PRIVATE system_fftw::headers)
+fftlift_link_caller(c_caller_relinked c_caller fftlift)
+fftlift_link_caller(c_caller_ahead c_caller -Wl,--no-as-needed fftlift ${fftw_threads})
+fftlift_link_caller(c_caller_threads c_caller ${fftw_threads})
+fftlift_link_caller(c_caller_omp c_caller system_fftw::fftw3_omp system_fftw::fftw3f_omp ${fftw})
+
+if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR NOT TARGET contact_fftw)
+  return()
+endif()
+target_sources(programs_tests PRIVATE programs/contact_test.cpp programs/fortran_test.cpp)
+
+function(fftlift_fortran_caller name source)
+  add_library(${name} OBJECT ${source})
+  target_link_libraries(${name} PRIVATE system_fftw::headers)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES Fortran_MODULE_DIRECTORY "modules/${name}")
+  fftlift_link_caller(${name}_relinked ${name} fftlift)
+  fftlift_link_caller(${name}_fftw ${name} ${fftw_threads})
+endfunction()
+
+fftlift_fortran_caller(legacy_double callers/legacy_caller.F90)
+fftlift_fortran_caller(legacy_single callers/legacy_caller.F90 -fsecond-underscore)
+target_compile_definitions(legacy_single PRIVATE SINGLE)
+fftlift_fortran_caller(wrong_integers callers/wrong_integers.f90 -fdefault-integer-8)
+fftlift_fortran_caller(modern callers/modern_caller.f90)

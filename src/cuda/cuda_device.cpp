@@ -125,6 +125,9 @@ class CudaDevice final : public Device {
   std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
     return std::make_unique<CufftPlan>(context_, shape);
   }
+  std::size_t fft_bytes(const FftShape& shape) const noexcept override {
+    return CufftPlan::held_bytes(shape);
+  }
 
  private:
   Memory owned(void* memory, cudaError_t (*release)(void*)) {

@@ -24,9 +24,11 @@ bool needs_bluestein(std::int64_t n) {
   return n > 1;
 }
 
+}  // namespace
+
 // cuFFT does not say what a plan keeps, and free memory moves with other processes too. So this is
 // an estimate from above: its kernels, and twiddle or chirp tables for each dimension.
-std::size_t estimate_held_bytes(const FftShape& shape) {
+std::size_t CufftPlan::held_bytes(const FftShape& shape) {
   std::size_t bytes = mebibyte;
   for (int d = 0; d < shape.rank; ++d) {
     const std::size_t tables = needs_bluestein(shape.n[d]) ? 8 : 1;
@@ -34,8 +36,6 @@ std::size_t estimate_held_bytes(const FftShape& shape) {
   }
   return bytes;
 }
-
-}  // namespace
 
 CufftPlan::CufftPlan(const Context& context) : context_(context) {
   context_.run("cufftCreate", [&] { return cufftCreate(&handle_); });
@@ -49,7 +49,6 @@ CufftPlan::CufftPlan(const Context& context, const FftShape& shape) : CufftPlan(
   check(cufftMakePlanMany64(handle_, shape.rank, n.data(), nullptr, 1, 0, nullptr, 1, 0,
                             type_of(shape), shape.batch, &work_bytes_),
         "cufftMakePlanMany64");
-  held_bytes_ = estimate_held_bytes(shape);
 }
 
 CufftPlan::~CufftPlan() {

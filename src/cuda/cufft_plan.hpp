@@ -11,7 +11,7 @@ class CufftPlan final : public Fft {
   ~CufftPlan() override;
 
   std::size_t work_bytes() const override { return work_bytes_; }
-  std::size_t held_bytes() const override { return held_bytes_; }
+  static std::size_t held_bytes(const FftShape& shape);
 
   void queue(cudaStream_t stream, int sign, void* in, void* out, void* work);
 
@@ -22,7 +22,6 @@ class CufftPlan final : public Fft {
   const Context& context_;
   cufftHandle handle_ = 0;
   std::size_t work_bytes_ = 0;
-  std::size_t held_bytes_ = 0;
 };
 
 }  // namespace fftlift::cuda

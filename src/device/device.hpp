@@ -46,8 +46,6 @@ class Fft : public Resource {
  public:
   // Scratch that the caller provides for each run.
   virtual std::size_t work_bytes() const = 0;
-  // Device memory that the plan itself keeps.
-  virtual std::size_t held_bytes() const = 0;
 };
 
 class Event : public Resource {
@@ -86,6 +84,8 @@ class Device : public Resource {
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;
+  // The device memory that such a plan will keep for itself.
+  virtual std::size_t fft_bytes(const FftShape& shape) const noexcept = 0;
 };
 
 struct DeviceChoice {

@@ -34,19 +34,23 @@ std::optional<Workspace> DeviceStore::provide(const Layout& layout) {
     for (std::size_t& bytes : regions) bytes = round_up(bytes, region_alignment);
     return std::accumulate(regions.begin(), regions.end(), std::size_t{0});
   };
-  if (arena_bytes() > cap_bytes_) return std::nullopt;
+  std::size_t fft_bytes = device_.fft_bytes(stage.shape);
+  if (!(layout.last.shape == stage.shape)) fft_bytes += device_.fft_bytes(layout.last.shape);
+  if (arena_bytes() + fft_bytes > cap_bytes_) return std::nullopt;
+  if (arena_bytes_ + fft_bytes > cap_bytes_) release_arena();
 
   Workspace space;
-  space.full_fft = fft_for(stage.shape);
-  space.last_fft = fft_for(layout.last.shape);
+  space.full_fft = fft_for(stage.shape, fft_bytes);
+  space.last_fft = fft_for(layout.last.shape, fft_bytes);
   regions.back() = std::max(space.full_fft->work_bytes(), space.last_fft->work_bytes());
-  std::size_t fft_bytes = space.full_fft->held_bytes();
-  if (space.last_fft != space.full_fft) fft_bytes += space.last_fft->held_bytes();
-  if (arena_bytes() + fft_bytes > cap_bytes_) {
-    ffts_.trim_to(std::min(most_fft_bytes, cap_bytes_ - arena_bytes_));
-    return std::nullopt;
+  const std::size_t needed = arena_bytes();
+  if (needed + fft_bytes > cap_bytes_) return std::nullopt;
+  if (needed > arena_bytes_) {
+    release_arena();
+    ffts_.trim_to(cap_bytes_ - needed);  // The plans in use were looked up last, so they stay.
+    arena_ = device_.allocate(needed);
+    arena_bytes_ = needed;
   }
-  make_room(arena_bytes(), fft_bytes);
 
   space.in_image = arena_.get();
   space.out_image = space.in_image + regions[0];
@@ -58,32 +62,23 @@ std::optional<Workspace> DeviceStore::provide(const Layout& layout) {
 
 void DeviceStore::clear() {
   ffts_.trim_to(0);
+  release_arena();
+}
+
+void DeviceStore::release_arena() {
   arena_.reset();
   arena_bytes_ = 0;
 }
 
-std::shared_ptr<Fft> DeviceStore::fft_for(const FftShape& shape) {
+std::shared_ptr<Fft> DeviceStore::fft_for(const FftShape& shape, std::size_t bytes_in_use) {
   const std::size_t hash = hash_of(shape);
   const auto same_shape = [&](const CachedFft& cached) { return cached.shape == shape; };
   if (const CachedFft* const cached = ffts_.find(hash, same_shape)) return cached->fft;
-  std::shared_ptr<Fft> fft = device_.make_fft(shape);
-  ffts_.insert(hash, {shape, fft}, fft->held_bytes());
-  return fft;
-}
-
-// The plans in use were looked up last, so trimming to no less than `fft_bytes` spares them.
-void DeviceStore::make_room(std::size_t arena_bytes, std::size_t fft_bytes) {
-  const bool replace = arena_bytes_ < arena_bytes || arena_bytes_ + fft_bytes > cap_bytes_;
-  if (replace) {
-    arena_.reset();
-    arena_bytes_ = 0;
-  }
-  const std::size_t room = cap_bytes_ - std::max(arena_bytes_, arena_bytes);
-  ffts_.trim_to(std::max(fft_bytes, std::min(most_fft_bytes, room)));
-  if (replace) {
-    arena_ = device_.allocate(arena_bytes);
-    arena_bytes_ = arena_bytes;
-  }
+  const std::size_t bytes = device_.fft_bytes(shape);
+  const std::size_t room =
+      std::max(bytes_in_use, std::min(most_fft_bytes, cap_bytes_ - arena_bytes_));
+  ffts_.trim_to(room - bytes);
+  return ffts_.insert(hash, {shape, device_.make_fft(shape)}, bytes).fft;
 }
 
 }  // namespace fftlift

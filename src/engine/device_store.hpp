@@ -40,8 +40,8 @@ class DeviceStore {
     std::shared_ptr<Fft> fft;
   };
 
-  std::shared_ptr<Fft> fft_for(const FftShape& shape);
-  void make_room(std::size_t arena_bytes, std::size_t fft_bytes);
+  std::shared_ptr<Fft> fft_for(const FftShape& shape, std::size_t bytes_in_use);
+  void release_arena();
 
   Device& device_;
   const std::size_t cap_bytes_;

@@ -1,0 +1,89 @@
+#include "cli/bench/case.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <sstream>
+
+#include "base/error.hpp"
+
+namespace fftlift::bench {
+namespace {
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text + separator);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+[[noreturn]] void reject(const Case& parsed, const std::string& why) {
+  throw Error("bad case '" + parsed.name + "': " + why + "; see fftlift bench --help");
+}
+
+std::int64_t parse_count(const Case& parsed, const std::string& text) {
+  const bool digits = !text.empty() && text.size() < 10 &&
+                      text.find_first_not_of("0123456789") == std::string::npos;
+  if (!digits || std::stol(text) < 1) reject(parsed, "'" + text + "' is not a number from 1");
+  return std::stol(text);
+}
+
+void parse_sizes(Case& parsed, const std::string& word) {
+  const std::vector<std::string> sizes = split(word, 'x');
+  if (parsed.shape.rank > 0) reject(parsed, "it has two shapes");
+  if (sizes.size() > FftShape::max_rank) reject(parsed, "a shape has at most 3 sizes");
+  for (const std::string& size : sizes)
+    parsed.shape.n[parsed.shape.rank++] = parse_count(parsed, size);
+}
+
+void parse_word(Case& parsed, const std::string& word) {
+  for (const Kind kind : {Kind::c2c, Kind::r2c, Kind::c2r}) {
+    if (word != name_of(kind)) continue;
+    parsed.shape.kind = kind;
+    return;
+  }
+  if (word == "single" || word == "double") {
+    parsed.shape.precision = word == "single" ? Precision::f32 : Precision::f64;
+  } else if (word == "inplace") {
+    parsed.in_place = true;
+  } else if (word == "replan") {
+    parsed.replan = true;
+  } else if (word == "fresh") {
+    parsed.fresh = true;
+  } else if (word.rfind("batch=", 0) == 0) {
+    parsed.shape.batch = parse_count(parsed, word.substr(word.find('=') + 1));
+  } else if (!word.empty() && word[0] >= '0' && word[0] <= '9') {
+    parse_sizes(parsed, word);
+  } else {
+    reject(parsed, "unknown word '" + word + "'");
+  }
+}
+
+}  // namespace
+
+Case parse_case(const std::string& text) {
+  Case parsed;
+  parsed.name = text;
+  parsed.shape.kind = Kind::r2c;
+  for (const std::string& word : split(text, ':')) parse_word(parsed, word);
+  const FftShape& shape = parsed.shape;
+  if (shape.rank == 0) reject(parsed, "it has no shape");
+  if (parsed.in_place && shape.kind != Kind::c2c) reject(parsed, "inplace is for c2c");
+  auto points = static_cast<double>(shape.batch);
+  for (int d = 0; d < shape.rank; ++d) points *= static_cast<double>(shape.n[d]);
+  if (points > INT_MAX) reject(parsed, "it has 2^31 points or more");
+  return parsed;
+}
+
+std::vector<Case> default_cases() {
+  const char* const names =
+      "32x32 64x64 128x128 256x256 512x512 1024x1024 2048x2048 4096x4096 129x129 201x201 243x243 "
+      "162x144 336x288 648x576 1296x1152 c2r:1296x1152 64x64x64 128x128x128 256x256x256 "
+      "c2c:8 c2c:64 c2c:1024 c2c:65536 c2c:1048576 c2c:1024:batch=2048 256x256:batch=64 "
+      "128x128:single 1296x1152:single c2c:1024x1024:single c2c:4096:batch=1024:single "
+      "c2c:8:replan 64x64:replan 648x576:replan 1296x1152:replan 1296x1152:fresh";
+  std::vector<Case> cases;
+  for (const std::string& name : split(names, ' ')) cases.push_back(parse_case(name));
+  return cases;
+}
+
+}  // namespace fftlift::bench

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+#include "device/device.hpp"
+
+namespace fftlift::bench {
+
+// With malloc, as legacy programs allocate. Throws Error.
+Memory allocate_plainly(std::size_t bytes);
+
+// One way of doing one case's transform.
+class Contender : public Resource {
+ public:
+  virtual void transform(void* in, void* out) = 0;
+
+  // Called before each turn, since contenders may share a library.
+  virtual void take_turn() {}
+  virtual Memory allocate(std::size_t bytes) { return allocate_plainly(bytes); }
+};
+
+}  // namespace fftlift::bench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/bench/case.hpp"
+#include "cli/bench/contender.hpp"
+#include "cpu/fftw.hpp"
+
+namespace fftlift::bench {
+
+// FFTW's public interface in any library that offers it: FFTW itself, cuFFTW or fftlift.
+class FftwContender final : public Contender, FftwSymbols {
+ public:
+  // `configure` sets the library's threads and time limit for this contender.
+  FftwContender(void* library, const Case& benchmark, unsigned flags,
+                std::function<void()> configure);
+  ~FftwContender() override;
+
+  void transform(void* in, void* out) override;
+  void take_turn() override { configure_(); }
+
+ private:
+  template <class... Rest>
+  using Planner = FftwPlan (*const)(int, const int*, int, void*, const int*, int, int, void*,
+                                    const int*, int, int, Rest...);
+
+  FftwPlan plan(void* in, void* out) const;
+
+  const FftShape shape_;
+  const unsigned flags_;
+  const std::function<void()> configure_;
+  Planner<int, unsigned> plan_complex_ = required("plan_many_dft");
+  Planner<unsigned> plan_real_;
+  void (*const execute_)(FftwPlan, void*, void*);
+  void (*const destroy_)(FftwPlan) = required("destroy_plan");
+  FftwPlan kept_ = nullptr;
+};
+
+}  // namespace fftlift::bench

@@ -1,0 +1,71 @@
+#include "cli/bench/options.hpp"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "base/error.hpp"
+
+namespace fftlift::bench {
+namespace {
+
+double parse_number(const std::string& option, const std::string& text, bool whole) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !(value > 0 && value < 1e6) || (whole && value != std::floor(value))) {
+    throw Error(option + " needs a " + (whole ? "whole " : "") + "number above 0, not '" + text +
+                "'");
+  }
+  return value;
+}
+
+}  // namespace
+
+const char* const usage = R"(usage: fftlift bench [options] [case ...]
+
+Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
+sets, and checks every result. With no case it runs a set that takes about a minute.
+
+A case is a shape, slowest size first, and any of these words, joined by colons:
+  r2c (default), c2r, c2c     double (default), single     batch=N
+  inplace   for c2c
+  replan    plan and destroy on every call
+  fresh     allocate the arrays for every call
+For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan
+
+  --json FILE, --csv FILE   write the results there too
+  --seconds S               calls to time, for each contender in each case (0.1)
+  --plan-seconds S          FFTW's time limit for FFTW_MEASURE (0.3)
+  --fftw-threads N          the FFTW threads that the program asks of fftlift (1)
+)";
+
+Options parse_options(const std::vector<std::string>& arguments) {
+  Options options;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const std::string& word = arguments[at];
+    const auto value = [&]() -> const std::string& {
+      if (++at == arguments.size()) throw Error(word + " lacks a value");
+      return arguments[at];
+    };
+    if (word == "--help" || word == "-h") {
+      options.help = true;
+    } else if (word == "--json") {
+      options.json_file = value();
+    } else if (word == "--csv") {
+      options.csv_file = value();
+    } else if (word == "--seconds") {
+      options.seconds = parse_number(word, value(), false);
+    } else if (word == "--plan-seconds") {
+      options.plan_seconds = parse_number(word, value(), false);
+    } else if (word == "--fftw-threads") {
+      options.fftw_threads = static_cast<int>(parse_number(word, value(), true));
+    } else if (word.rfind('-', 0) == 0) {
+      throw Error("unknown option '" + word + "'; see fftlift bench --help");
+    } else {
+      options.cases.push_back(parse_case(word));
+    }
+  }
+  if (options.cases.empty()) options.cases = default_cases();
+  return options;
+}
+
+}  // namespace fftlift::bench

@@ -1,0 +1,66 @@
+#include "cli/bench/timer.hpp"
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "base/numbers.hpp"
+
+namespace fftlift::bench {
+
+Timer::Timer(std::unique_ptr<Contender> contender, const Workload& workload)
+    : contender_(std::move(contender)),
+      workload_(workload),
+      sets_(std::max<std::size_t>(1, 16 * kibibyte / workload.benchmark().shape.input_bytes())) {
+  allocate();
+}
+
+void Timer::allocate() {
+  const Case& benchmark = workload_.benchmark();
+  for (ArraySet& set : sets_) {
+    set = {};
+    set.in = contender_->allocate(benchmark.shape.input_bytes());
+    if (!benchmark.in_place)
+      set.separate_out = contender_->allocate(benchmark.shape.output_bytes());
+    set.out = benchmark.in_place ? set.in.get() : set.separate_out.get();
+  }
+}
+
+void Timer::sample() {
+  if (workload_.benchmark().fresh) allocate();
+  ++round_;
+  for (const ArraySet& set : sets_) workload_.write_input(set.in.get(), round_);
+  const double start = now();
+  for (const ArraySet& set : sets_) contender_->transform(set.in.get(), set.out);
+  samples_.push_back((now() - start) / static_cast<double>(sets_.size()));
+  for (const ArraySet& set : sets_) {
+    const double error = workload_.error(set.out, round_);
+    error_ = std::isnan(error) ? INFINITY : std::max(error_, error);
+  }
+}
+
+void Timer::take_turn(double seconds, std::size_t least_samples) {
+  contender_->take_turn();
+  const double end = now() + seconds;
+  for (std::size_t taken = 0; taken < least_samples || now() < end; ++taken) sample();
+}
+
+void Timer::end_warm_up() { samples_.clear(); }
+
+Measurement Timer::result() const {
+  std::vector<double> sorted = samples_;
+  std::sort(sorted.begin(), sorted.end());
+  return {sorted[sorted.size() / 2], error_, error_ > workload_.tolerance()};
+}
+
+void measure_in_turns(const std::vector<Timer*>& timers, double seconds) {
+  constexpr int turns = 5;
+  for (Timer* const timer : timers) {
+    timer->take_turn(0, 1);
+    timer->end_warm_up();
+  }
+  for (int turn = 0; turn < turns; ++turn) {
+    for (Timer* const timer : timers) timer->take_turn(seconds / turns, 1);
+  }
+}
+
+}  // namespace fftlift::bench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+
+#include "cli/bench/case.hpp"
+#include "cli/bench/contender.hpp"
+
+namespace fftlift::bench {
+
+// A case's random input and FFTW's answer to it. Each call gets them scaled by another exact
+// factor, so a result that is left over from an earlier call is seen to be wrong.
+class Workload {
+ public:
+  Workload(const Case& benchmark, void* fftw);
+
+  const Case& benchmark() const { return case_; }
+  void write_input(void* in, std::size_t call) const;
+  // In the relative L2 norm.
+  double error(const void* out, std::size_t call) const;
+  double tolerance() const;
+
+ private:
+  Case case_;
+  Memory input_;
+  Memory answer_;
+};
+
+}  // namespace fftlift::bench

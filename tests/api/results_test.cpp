@@ -1,0 +1,237 @@
+// Cases in which real programs were once given wrong results by an FFT library.
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <thread>
+
+#include "api/caller.hpp"
+#include "support/backend.hpp"
+
+namespace fftlift::test {
+namespace {
+
+template <class Real>
+void expect_ones_from_dc(int n, Precision precision) {
+  std::vector<std::complex<Real>> spectrum(static_cast<std::size_t>(n / 2 + 1));
+  std::vector<Real> signal(static_cast<std::size_t>(n));
+  const GuruPlan plan(dense_problem(Kind::c2r, {n}, 1, false, precision),
+                      {spectrum.data(), signal.data()});
+  spectrum.front() = {1, 100};
+  const DeviceCalls calls;
+  plan.execute();
+  EXPECT_TRUE(calls.are(1));
+  for (const Real value : signal) ASSERT_NEAR(value, 1, tolerance(precision));
+}
+
+TEST(Results, C2rIgnoresTheImaginaryPartOfDc) {
+  for (const int n : {8192, 16384}) {
+    expect_ones_from_dc<float>(n, Precision::f32);
+    expect_ones_from_dc<double>(n, Precision::f64);
+  }
+}
+
+TEST(Results, C2rTakesAnyHalfSpectrumAsFftwDoes) {
+  for (const std::vector<int>& n :
+       {std::vector{64, 64}, {15, 22}, {16, 9}, {8, 6, 10}, {5, 7, 9}}) {
+    EXPECT_EQ(fault_of(dense_problem(Kind::c2r, n)), "");
+    EXPECT_EQ(fault_of(dense_problem(Kind::c2r, n, 3, true, Precision::f32)), "");
+  }
+}
+
+TEST(Results, InputIsPreservedWhereFftwPromisesIt) {
+  Problem cosine = dense_problem(Kind::r2r, {30, 20});
+  cosine.r2r_kinds = {FFTW_REDFT10, FFTW_RODFT11};
+  for (const Problem& problem :
+       {dense_problem(Kind::c2c, {30, 20}), cosine, dense_problem(Kind::r2c, {30, 20}),
+        dense_problem(Kind::c2r, {600})}) {
+    Sample sample(problem);
+    const DeviceCalls calls;
+    GuruPlan(sample, FFTW_ESTIMATE | (problem.kind == Kind::c2r ? FFTW_PRESERVE_INPUT : 0))
+        .execute();
+    EXPECT_EQ(sample.fault(), "");
+    EXPECT_TRUE(sample.input_is_intact());
+    EXPECT_TRUE(calls.are(problem.kind == Kind::r2r ? 0 : 1));
+  }
+  Sample square(dense_problem(Kind::c2r, {8, 8}));
+  EXPECT_EQ(GuruPlan(square, FFTW_ESTIMATE | FFTW_PRESERVE_INPUT).handle(), nullptr);
+}
+
+TEST(Results, InPlaceRealRowsArePadded) {
+  Sample sample(dense_problem(Kind::r2c, {19, 17, 13}, 1, true));
+  auto* const array = static_cast<double*>(sample.arrays().in);
+  EXPECT_EQ(
+      fault_of(fftw_plan_dft_r2c_3d(19, 17, 13, array, as_fftw(array), FFTW_ESTIMATE), sample), "");
+}
+
+TEST(Results, StridesApplyWithANullEmbedding) {
+  Problem problem = dense_problem(Kind::r2c, {19, 17, 13}, 1, true);
+  for (Dim& dim : problem.dims) dim = {dim.n, 2 * dim.in_stride, 2 * dim.out_stride};
+  Sample sample(problem);
+  auto* const array = static_cast<double*>(sample.arrays().in);
+  const std::array n{19, 17, 13};
+  EXPECT_EQ(fault_of(fftw_plan_many_dft_r2c(3, n.data(), 1, array, nullptr, 2, 0, as_fftw(array),
+                                            nullptr, 2, 0, FFTW_ESTIMATE),
+                     sample),
+            "");
+}
+
+// A gap that was written with its old value would lose some of the other thread's increments.
+void expect_gap_left_to_its_owner(const Problem& problem, std::size_t gap_element) {
+  Complexes in(2000, 1.0);
+  Complexes out(2000);
+  auto* const counter = new (&out[gap_element]) std::atomic<long>(0);
+  std::atomic<bool> done{false};
+  long increments = 0;
+  std::thread owner([&] {
+    for (; !done; ++increments) ++*counter;
+  });
+  const GuruPlan plan(problem, {in.data(), out.data()});
+  const DeviceCalls calls;
+  for (int call = 0; call < 200; ++call) plan.execute();
+  done = true;
+  owner.join();
+  EXPECT_EQ(*counter, increments);
+  EXPECT_TRUE(calls.are(200));
+  EXPECT_EQ(fault_of(problem), "");
+}
+
+TEST(Results, GapsAreNeverWritten) {
+  Problem spaced = dense_problem(Kind::c2c, {64});
+  spaced.batch = {{4, 70, 70}};
+  expect_gap_left_to_its_owner(spaced, 66);
+  Problem strided = dense_problem(Kind::c2c, {64});
+  strided.dims = {{64, 2, 2}};
+  expect_gap_left_to_its_owner(strided, 31);
+  Problem embedded = dense_problem(Kind::c2c, {12, 20});
+  embedded.dims[0] = {12, 25, 32};
+  expect_gap_left_to_its_owner(embedded, 5 * 32 + 20);
+}
+
+TEST(Results, GapsAreNotEvenRead) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  auto* const memory = static_cast<std::byte*>(
+      mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_EQ(mprotect(memory + page, page, PROT_NONE), 0);
+  const int n = static_cast<int>(page / sizeof(fftw_complex));
+  Problem problem = dense_problem(Kind::c2c, {n}, 1, true);
+  problem.batch = {{2, 2L * n, 2L * n}};
+  auto* const second = reinterpret_cast<std::complex<double>*>(memory + 2 * page);
+  second[0] = 3;
+  const DeviceCalls calls;
+  GuruPlan(problem, {memory, memory}).execute();
+  EXPECT_NEAR(second[n - 1].real(), 3, 1e-14);
+  EXPECT_TRUE(calls.are(1));
+  munmap(memory, 3 * page);
+}
+
+TEST(Results, ATrailingOneStaysInARealTransform) {
+  Sample sample(dense_problem(Kind::r2c, {4, 1}));
+  ASSERT_EQ(element_offsets(sample.problem(), Side::output).size(), 4U);
+  const Arrays a = sample.arrays();
+  EXPECT_EQ(fault_of(fftw_plan_dft_r2c_2d(4, 1, static_cast<double*>(a.in), as_fftw(a.out),
+                                          FFTW_ESTIMATE),
+                     sample),
+            "");
+  EXPECT_EQ(fault_of(dense_problem(Kind::c2r, {6, 5, 1}, 2)), "");
+}
+
+TEST(Results, RankZeroCopiesAndTransposes) {
+  EXPECT_EQ(fault_of(dense_problem(Kind::c2c, {}, 50), Where::cpu), "");
+  Problem transpose = dense_problem(Kind::r2r, {}, 1, true);
+  transpose.batch = {{6, 9, 1}, {9, 1, 6}};
+  EXPECT_EQ(fault_of(transpose, Where::cpu), "");
+}
+
+TEST(Results, UnusualShapesGetFftwsResult) {
+  EXPECT_EQ(fault_of(dense_problem(Kind::c2c, {2, 3, 4, 3, 5}), Where::cpu), "");
+  EXPECT_EQ(fault_of(dense_problem(Kind::r2c, {16}, 0), Where::cpu), "");
+
+  Problem problem = dense_problem(Kind::c2c, {10, 12});
+  problem.dims = {{10, -12, 12}, {12, 1, -1}};
+  EXPECT_EQ(fault_of(problem), "");
+  problem = dense_problem(Kind::r2c, {32}, 5);
+  problem.batch[0].in_stride = 0;
+  EXPECT_EQ(fault_of(problem), "");
+  problem = dense_problem(Kind::c2c, {16});
+  problem.batch = {{3, 100, 16}, {5, 18, 50}};
+  EXPECT_EQ(fault_of(problem), "");
+  problem = dense_problem(Kind::c2c, {16}, 1, true);
+  problem.dims = {{16, 1, 16}};
+  problem.batch = {{16, 16, 1}};
+  EXPECT_EQ(fault_of(problem), "");
+}
+
+TEST(Results, SplitArrays) {
+  for (const Kind kind : {Kind::c2c, Kind::r2c, Kind::c2r}) {
+    Problem problem = dense_problem(kind, {6, 10}, 2);
+    problem.split = true;
+    EXPECT_EQ(fault_of(problem, Where::cpu), "");
+    Sample planned_on(problem, 1);
+    Sample other(problem, 2);
+    GuruPlan(planned_on).execute(other.arrays());
+    EXPECT_EQ(other.fault(), "");
+  }
+}
+
+TEST(Results, APrimeLengthRunsAgainAndAgain) {
+  Sample sample(dense_problem(Kind::c2c, {65537}));
+  const GuruPlan plan(sample);
+  const DeviceCalls calls;
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    sample.fill(seed);
+    plan.execute();
+    EXPECT_EQ(sample.fault(), "");
+  }
+  EXPECT_TRUE(calls.are(3));
+}
+
+TEST(Results, ANanStaysInItsOwnTransform) {
+  for (const int n : {15, 16, 131}) {
+    const auto length = static_cast<std::size_t>(n);
+    std::vector<double> in(4 * length, 1.0);
+    Complexes out(4 * (length / 2 + 1));
+    in[length] = std::nan("");
+    const DeviceCalls calls;
+    GuruPlan(dense_problem(Kind::r2c, {n}, 4), {in.data(), out.data()}).execute();
+    for (const std::size_t clean : {0U, 2U, 3U}) {
+      EXPECT_NEAR(out[clean * (length / 2 + 1)].real(), n, 1e-12) << "length " << n;
+    }
+    EXPECT_TRUE(calls.are(1));
+  }
+}
+
+TEST(Results, ImpossibleRequestsGiveANullPlan) {
+  Complexes data(64);
+  fftw_complex* const a = as_fftw(data.data());
+  double* const real = *a;
+  const int n = 8;
+  EXPECT_EQ(fftw_plan_dft_1d(0, a, a, FFTW_FORWARD, FFTW_ESTIMATE), nullptr);
+  EXPECT_EQ(fftw_plan_dft_r2c_2d(4, -4, real, a, FFTW_ESTIMATE), nullptr);
+  EXPECT_EQ(fftw_plan_dft(-1, &n, a, a, FFTW_FORWARD, FFTW_ESTIMATE), nullptr);
+  EXPECT_EQ(fftw_plan_many_dft(1, &n, -1, a, nullptr, 1, n, a, nullptr, 1, n, FFTW_FORWARD,
+                               FFTW_ESTIMATE),
+            nullptr);
+  EXPECT_EQ(fftw_plan_r2r_1d(1, real, real, FFTW_REDFT00, FFTW_ESTIMATE), nullptr);
+  fftw_forget_wisdom();
+  EXPECT_EQ(fftw_plan_dft_1d(64, a, a, FFTW_FORWARD, FFTW_WISDOM_ONLY), nullptr);
+}
+
+TEST(Results, APlanMadeOnNullArraysRunsOnRealOnes) {
+  fftw_plan plan = fftw_plan_dft_1d(65536, nullptr, nullptr, FFTW_FORWARD, FFTW_ESTIMATE);
+  ASSERT_NE(plan, nullptr);
+  const DeviceCalls calls;
+  for (const bool in_place : {true, false}) {
+    Sample sample(dense_problem(Kind::c2c, {65536}, 1, in_place));
+    fftw_execute_dft(plan, as_fftw(sample.arrays().in), as_fftw(sample.arrays().out));
+    EXPECT_LE(sample.error(), tolerance(Precision::f64));
+  }
+  EXPECT_TRUE(calls.are(2));
+  fftw_destroy_plan(plan);
+}
+
+}  // namespace
+}  // namespace fftlift::test

@@ -1,0 +1,101 @@
+#include <gtest/gtest.h>
+
+#include "base/error.hpp"
+#include "engine/rig.hpp"
+#include "support/backend.hpp"
+
+namespace fftlift::test {
+namespace {
+
+using Severity = DeviceError::Severity;
+
+// Hides the warnings that the planted failures bring.
+class Faults : public testing::Test {
+ protected:
+  void SetUp() override {
+    FFTLIFT_STAND_IN_ONLY();
+    testing::internal::CaptureStderr();
+    capturing_ = true;
+  }
+  void TearDown() override { warnings(); }
+  std::string warnings() {
+    return std::exchange(capturing_, false) ? testing::internal::GetCapturedStderr() : "";
+  }
+
+  // Fails the first device call, then in a new engine a later one, and so on to the last. Returns
+  // how often the engine said that the data was lost.
+  static int fail_calls_in_turn(const Problem& problem, Severity severity, long step) {
+    Sample sample(problem);
+    int losses = 0;
+    for (long call = 1;; call += step) {
+      Rig rig(device_settings(8 * mebibyte));
+      rig.stand_in.failing_call = call;
+      rig.stand_in.severity = severity;
+      try {
+        EXPECT_EQ(rig.run(sample), "") << "failing call " << call;
+      } catch (const Error&) {
+        ++losses;
+        continue;
+      }
+      if (!rig.stand_in.has_failed()) {
+        EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+        return losses;
+      }
+      EXPECT_EQ(rig.engine.gpu_calls(), 0U);
+      EXPECT_FALSE(rig.engine.summary().notes.empty());
+    }
+  }
+
+ private:
+  bool capturing_ = false;
+};
+
+TEST_F(Faults, AnyCallMayFailAndTheAnswerIsStillRight) {
+  Problem transposed = dense_problem(Kind::c2r, {16}, 8);
+  transposed.dims = {{16, 8, 8}};
+  transposed.batch = {{8, 1, 1}};
+  for (const Severity severity :
+       {Severity::call_failed, Severity::out_of_memory, Severity::device_lost}) {
+    EXPECT_EQ(fail_calls_in_turn(transposed, severity, 1), 0);
+    EXPECT_EQ(fail_calls_in_turn(dense_problem(Kind::r2c, {200, 256}, 1, true), severity, 1), 0);
+  }
+}
+
+TEST_F(Faults, ABatchThatIsPartlyDoneInPlaceIsFinishedOnTheCpu) {
+  const Problem batch = dense_problem(Kind::c2c, {64}, 3100, true);
+  EXPECT_EQ(fail_calls_in_turn(batch, Severity::call_failed, 7), 0);
+}
+
+TEST_F(Faults, DataThatIsTrulyLostGivesAnErrorAndNeverWrongNumbers) {
+  EXPECT_GT(
+      fail_calls_in_turn(dense_problem(Kind::c2c, {288, 256}, 1, true), Severity::device_lost, 5),
+      0);
+}
+
+TEST_F(Faults, ALostDeviceIsLeftAloneAfterOneWarning) {
+  Rig rig;
+  Sample sample(dense_problem(Kind::c2c, {32}));
+  ASSERT_EQ(rig.run(sample), "");
+  rig.stand_in.severity = Severity::device_lost;
+  rig.stand_in.failing_call = rig.stand_in.calls + 1;
+  for (int call = 0; call < 3; ++call) EXPECT_EQ(rig.run(sample), "");
+  EXPECT_EQ(rig.stand_in.calls, rig.stand_in.failing_call);
+  EXPECT_EQ(rig.calls(Reason::gpu_failed), 3U);
+  const std::string text = warnings();
+  EXPECT_EQ(std::count(text.begin(), text.end(), '\n'), 1) << text;
+}
+
+TEST_F(Faults, AFullCardMeansTheCpuUntilThereIsRoom) {
+  Rig rig(device_settings(64 * mebibyte));
+  Sample sample(dense_problem(Kind::c2c, {128, 128}));
+  rig.stand_in.capacity = 100 * kibibyte;
+  EXPECT_EQ(rig.run(sample), "");
+  EXPECT_EQ(rig.calls(Reason::out_of_memory), 1U);
+  EXPECT_EQ(rig.stand_in.device_bytes, 0U);
+  rig.stand_in.capacity = 64 * mebibyte;
+  EXPECT_EQ(rig.run(sample), "");
+  EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+}
+
+}  // namespace
+}  // namespace fftlift::test

@@ -1,0 +1,53 @@
+#include "engine/rig.hpp"
+
+#include "device/module.hpp"
+#include "support/backend.hpp"
+
+namespace fftlift::test {
+
+Settings device_settings(std::optional<std::size_t> memory_cap) {
+  Settings settings;
+  settings.route = RouteMode::gpu;
+  settings.report_table = true;
+  settings.memory_cap = memory_cap;
+  return settings;
+}
+
+Rig::Rig(const Settings& settings)
+    : engine(settings, [this](const DeviceChoice& choice) {
+        if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
+        return open_device_module(device_module_path(library_folder()), choice);
+      }) {}
+
+std::unique_ptr<Plan> Rig::plan(Sample& sample, unsigned flags) {
+  return engine.planner(sample.problem().precision).plan(sample.problem(), sample.arrays(), flags);
+}
+
+void Rig::retire(std::unique_ptr<Plan> plan) {
+  Planner& planner = engine.planner(plan->request.problem.precision);
+  planner.retire(std::move(plan));
+}
+
+std::string Rig::run(const Plan& plan, Sample& sample) {
+  sample.restore();
+  engine.execute(plan, sample.arrays());
+  return sample.fault();
+}
+
+std::string Rig::run(Sample& sample) {
+  auto made = plan(sample);
+  if (!made) return "no plan for " + describe(sample.problem());
+  std::string fault = run(*made, sample);
+  retire(std::move(made));
+  return fault;
+}
+
+std::uint64_t Rig::calls(Reason reason) const {
+  std::uint64_t calls = 0;
+  for (const auto& row : engine.summary().rows) {
+    for (const auto& route : row.routes) calls += route.reason == reason ? route.calls : 0;
+  }
+  return calls;
+}
+
+}  // namespace fftlift::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "engine/engine.hpp"
+#include "support/sample.hpp"
+#include "support/stand_in_device.hpp"
+
+namespace fftlift::test {
+
+// Settings that force the device and keep a record.
+Settings device_settings(std::optional<std::size_t> memory_cap = std::nullopt);
+
+// An engine of a test's own, on this backend's device.
+class Rig {
+ public:
+  explicit Rig(const Settings& settings = device_settings());
+
+  std::unique_ptr<Plan> plan(Sample& sample, unsigned flags = flag::estimate);
+  void retire(std::unique_ptr<Plan> plan);
+
+  // Restores the input, executes, and returns what is wrong with the result.
+  std::string run(const Plan& plan, Sample& sample);
+  // The same with a plan made for the purpose.
+  std::string run(Sample& sample);
+
+  std::uint64_t calls(Reason reason) const;
+
+  StandIn stand_in;  // Idle on a real GPU.
+  Engine engine;
+};
+
+}  // namespace fftlift::test
+
+#define FFTLIFT_STAND_IN_ONLY() \
+  if (backend() != Backend::stand_in) GTEST_SKIP() << "needs the stand-in's controls"

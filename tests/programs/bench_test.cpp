@@ -1,0 +1,51 @@
+#include <nlohmann/json.hpp>
+
+#include "programs/expectations.hpp"
+
+namespace fftlift::test {
+namespace {
+
+std::string bench(const std::string& arguments) {
+  return program("bin/fftlift") + " bench --seconds 0.002 --plan-seconds 0.01 " + arguments;
+}
+
+TEST(Bench, MeasuresAndChecksTheCasesNamed) {
+  if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
+  const Scratch scratch;
+  const Outcome outcome =
+      run(bench("--json " + scratch.path("json") + " --csv " + scratch.path("csv") +
+                " 24x20 c2r:9x7:single:replan c2c:64:batch=3:inplace:fresh"));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(has(outcome.out, "Every result was checked")) << outcome.out;
+  EXPECT_TRUE(has(outcome.err, "[2/3] c2r:9x7:single:replan"));
+  EXPECT_TRUE(has(read_file(scratch.path("csv")), "\n24x20,3840,"));
+
+  const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
+  ASSERT_EQ(cases.size(), 3U);
+  for (const auto& row : cases) {
+    EXPECT_GT(row["fftlift"]["seconds"].get<double>(), 0);
+    EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-6);
+    EXPECT_EQ(row["gpu_share"].get<double>(), has_device() ? 1 : 0);
+    EXPECT_TRUE(!has_device() || row["floor"].is_object());
+  }
+}
+
+TEST(Bench, BadArgumentsGetAClearError) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"64x", "'' is not a number"},
+      {"0x4", "'0' is not a number"},
+      {"c2c", "no shape"},
+      {"2x2x2x2", "at most 3"},
+      {"8:quad", "unknown word 'quad'"},
+      {"99999x99999", "2^31"},
+      {"--seconds soon", "not 'soon'"},
+      {"--json", "lacks a value"},
+      {"--fast", "unknown option"},
+      {"--csv no/such/folder 8", "cannot write"}};
+  for (const auto& [arguments, message] : cases) {
+    EXPECT_TRUE(said_once(run(bench(arguments)), 1, message)) << arguments;
+  }
+}
+
+}  // namespace
+}  // namespace fftlift::test

@@ -1,0 +1,113 @@
+// The ways in which a C program can reach the library, and what the library then says.
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "programs/expectations.hpp"
+
+namespace fftlift::test {
+namespace {
+
+constexpr int calls_of_c_caller = 3;
+
+std::string c_caller(const std::string& linking) { return program("tests/c_caller_" + linking); }
+
+std::set<std::string> words(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+TEST(Library, ExportsExactlyTheListedNames) {
+  const Outcome nm =
+      run("nm -D --defined-only " + program("lib/libfftlift.so") + " | cut -d' ' -f3");
+  EXPECT_EQ(words(nm.out), words(read_file(build_path("tests/exports.txt"))));
+}
+
+TEST(Library, NeedsOnlyTheRuntimes) {
+  const Outcome needed = run("readelf -d " + program("lib/libfftlift.so") +
+                             R"( | sed -n 's/.*NEEDED.*\[\([a-z_+]*\).*/\1/p')");
+  const auto allowed = words("libc libm libdl libpthread libstdc++ libgcc_s ld");
+  ASSERT_TRUE(has(needed.out, "libc"));
+  for (const std::string& library : words(needed.out))
+    EXPECT_EQ(allowed.count(library), 1U) << library;
+}
+
+TEST(Linking, InPlaceOfFftwAheadOfItOrPreloaded) {
+  for (const std::string& command : {c_caller("relinked"), c_caller("ahead"),
+                                     preloaded(c_caller("threads")), preloaded(c_caller("omp"))}) {
+    for (const char* mode : {"", " threads"}) {
+      const Outcome outcome = run(command + mode);
+      EXPECT_TRUE(served(outcome, calls_of_c_caller)) << command << mode;
+      EXPECT_EQ(outcome.out, "fftw-3\n");
+      EXPECT_EQ(outcome.err, "");
+    }
+  }
+}
+
+TEST(Linking, PreloadedIntoAShellItIsSilent) {
+  const Outcome outcome =
+      run("FFTLIFT_ROUTE=nonsense " + preloaded("sh -c 'ls /proc/$$/task | wc -l'"));
+  EXPECT_EQ(outcome.out + outcome.err + outcome.report, "1\n");
+}
+
+TEST(Processes, AForkedChildComputesOnTheCpu) {
+  EXPECT_TRUE(served(run(c_caller("relinked") + " fork"), calls_of_c_caller + 1));
+  const Outcome child = run(c_caller("relinked") + " fork && mv .report.* .report");
+  EXPECT_EQ(child.reported("cpu_calls"), 2);
+}
+
+TEST(Processes, ExitHandlersMayTransform) {
+  const Outcome outcome = run(c_caller("relinked") + " at-exit");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.reported("gpu_calls") + outcome.reported("cpu_calls"), calls_of_c_caller + 1);
+  EXPECT_EQ(outcome.err, "");
+}
+
+TEST(Processes, APlanMayBeDestroyedAfterCleanup) {
+  EXPECT_TRUE(served(run(c_caller("relinked") + " after-cleanup"), calls_of_c_caller + 1));
+}
+
+TEST(Messages, NothingIsPrintedOrWrittenUnasked) {
+  const Outcome outcome =
+      run("unset FFTLIFT_ROUTE FFTLIFT_REPORT; " + c_caller("relinked") + " && ls");
+  EXPECT_EQ(outcome.out + outcome.err + outcome.report, "fftw-3\n");
+}
+
+TEST(Messages, TheTableGoesToStderr) {
+  const Outcome outcome = run("FFTLIFT_REPORT=1 " + c_caller("relinked"));
+  EXPECT_TRUE(has(outcome.err, "c2c single forward in-place  64 ")) << outcome.err;
+  EXPECT_TRUE(has(outcome.err, std::string("FFTLIFT_ROUTE=") + backend_route()));
+}
+
+TEST(Messages, ABadSettingGetsOneWarning) {
+  EXPECT_TRUE(said_once(run("FFTLIFT_ROUTE=fast " + c_caller("relinked")), 0,
+                        "FFTLIFT_ROUTE=fast: expected auto, cpu, gpu or repeatable"));
+  EXPECT_TRUE(said_once(run("FFTLIFT_REPORT=no/such/folder " + c_caller("relinked")), 0,
+                        "cannot write the report to no/such/folder"));
+}
+
+TEST(Messages, AskingForAGpuThatIsNotThereGetsOneWarning) {
+  if (backend() == Backend::stand_in) GTEST_SKIP() << "the stand-in is always there";
+  const Outcome outcome = run("FFTLIFT_ROUTE=gpu FFTLIFT_DEVICE=99 " + c_caller("relinked"));
+  EXPECT_TRUE(said_once(outcome, 0, "no usable GPU"));
+  EXPECT_EQ(outcome.reported("cpu_calls"), calls_of_c_caller);
+}
+
+TEST(Messages, AMissingFftwGetsOneError) {
+  EXPECT_TRUE(
+      said_once(run("FFTLIFT_FFTW=. " + c_caller("relinked")), 1, "cannot find the real FFTW"));
+  const std::string disguise = "ln -s " + program("lib/libfftlift.so") + " libfftw3.so.3; ";
+  EXPECT_TRUE(
+      said_once(run(disguise + "FFTLIFT_FFTW=. " + c_caller("relinked")), 1, "is fftlift itself"));
+}
+
+TEST(Messages, FftwIsFoundWhereTheSettingPoints) {
+  const std::string library = "$(ldd " + c_caller("threads") + " | awk '/libfftw3.so/ {print $3}')";
+  for (const std::string& location : {library, "$(dirname " + library + ")"}) {
+    EXPECT_TRUE(served(run("FFTLIFT_FFTW=" + location + " " + c_caller("relinked") + " threads"),
+                       calls_of_c_caller));
+  }
+}
+
+}  // namespace
+}  // namespace fftlift::test

@@ -1,0 +1,272 @@
+#include "support/stand_in_device.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "device/kernel_bodies.hpp"
+#include "support/stand_in_work.hpp"
+
+namespace fftlift::test {
+namespace {
+
+using Severity = DeviceError::Severity;
+
+void require(bool condition, const char* rule) {
+  if (condition) return;
+  std::fprintf(stderr, "the stand-in device was misused: %s\n", rule);
+  std::abort();
+}
+
+// The allocations of one kind of memory.
+class Blocks {
+ public:
+  void add(const std::byte* first, std::size_t bytes) { bytes_at_[first] = bytes; }
+  void remove(const std::byte* first) { bytes_at_.erase(first); }
+
+  template <class Byte>
+  Byte* checked(Byte* first, std::size_t bytes) const {
+    auto block = bytes_at_.upper_bound(first);
+    require(block != bytes_at_.begin(), "wrong kind of memory");
+    --block;
+    require(first + bytes <= block->first + block->second, "outside an allocation of its kind");
+    return first;
+  }
+
+ private:
+  std::map<const std::byte*, std::size_t> bytes_at_;
+};
+
+struct Machine {
+  explicit Machine(StandIn& stand_in) : control(stand_in) {}
+
+  // Counts a call and fails it if its turn has come.
+  std::unique_lock<std::mutex> enter() {
+    std::unique_lock lock(mutex);
+    if (++control.calls == control.failing_call) {
+      lost = control.severity == Severity::device_lost;
+      throw DeviceError(control.severity, "planted failure");
+    }
+    if (lost) throw DeviceError(Severity::device_lost, "planted failure");
+    return lock;
+  }
+
+  void charge(std::size_t bytes) {
+    if (control.device_bytes + bytes > control.capacity) {
+      throw DeviceError(Severity::out_of_memory, "the stand-in device is full");
+    }
+    control.peak_device_bytes =
+        std::max<std::size_t>(control.peak_device_bytes, control.device_bytes += bytes);
+  }
+
+  StandIn& control;
+  std::mutex mutex;
+  bool lost = false;
+  Blocks device;
+  Blocks pinned;
+};
+
+class Queue {
+ public:
+  void push(std::function<void()> work) { waiting_.push_back(std::move(work)); }
+  std::size_t end() const { return done_ + waiting_.size(); }
+  void run_to(std::size_t position) {
+    for (; done_ < position; ++done_) {
+      waiting_.front()();
+      waiting_.pop_front();
+    }
+  }
+
+ private:
+  std::deque<std::function<void()>> waiting_;
+  std::size_t done_ = 0;
+};
+
+struct StandInEvent final : Event {
+  explicit StandInEvent(Machine& owner) : machine(owner) {}
+
+  bool reached() override {
+    const auto lock = machine.enter();
+    require(queue != nullptr, "an event was never recorded");
+    if (!std::exchange(asked, true)) return false;
+    queue->run_to(position);
+    return true;
+  }
+
+  Machine& machine;
+  Queue* queue = nullptr;
+  std::size_t position = 0;
+  bool asked = false;
+};
+
+struct StandInFft final : Fft {
+  StandInFft(Machine& owner, const FftShape& planned) : machine(owner), shape(planned) {
+    machine.charge(StandIn::bytes_per_fft);
+    ++machine.control.ffts_made;
+  }
+  ~StandInFft() override { machine.control.device_bytes -= StandIn::bytes_per_fft; }
+
+  std::size_t work_bytes() const override { return shape.rank > 1 ? shape.input_bytes() : 0; }
+
+  Machine& machine;
+  FftShape shape;
+};
+
+class StandInStream final : public Stream {
+ public:
+  explicit StandInStream(Machine& machine) : machine_(machine) {}
+
+  void upload(std::byte* image, const std::byte* host, const Rows& rows) override {
+    queue([=] {
+      for (std::size_t r = 0; r < rows.count; ++r) {
+        std::memcpy(on_device(image + r * rows.width, rows.width),
+                    machine_.pinned.checked(host + r * rows.pitch, rows.width), rows.width);
+      }
+    });
+  }
+  void download(std::byte* host, const std::byte* image, const Rows& rows) override {
+    queue([=] {
+      for (std::size_t r = 0; r < rows.count; ++r) {
+        std::memcpy(machine_.pinned.checked(host + r * rows.pitch, rows.width),
+                    on_device(image + r * rows.width, rows.width), rows.width);
+      }
+    });
+  }
+
+  void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) override {
+    queue([=] {
+      for_each_element(reorder, [&](std::size_t in_dense, std::size_t in_image, std::size_t bytes) {
+        std::memcpy(on_device(dense + in_dense, bytes), on_device(image + in_image, bytes), bytes);
+      });
+    });
+  }
+  void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) override {
+    queue([=] {
+      for_each_element(reorder, [&](std::size_t in_dense, std::size_t in_image, std::size_t bytes) {
+        std::memcpy(on_device(image + in_image, bytes), on_device(dense + in_dense, bytes), bytes);
+      });
+    });
+  }
+  void symmetrize(const FftShape& shape, std::byte* spectrum) override {
+    queue([=] { host_symmetrize(shape, on_device(spectrum, shape.input_bytes())); });
+  }
+  void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) override {
+    const FftShape shape = static_cast<StandInFft&>(fft).shape;
+    const auto addresses =
+        reinterpret_cast<std::uintptr_t>(in) | reinterpret_cast<std::uintptr_t>(out);
+    require(addresses % (2 * real_bytes(shape.precision)) == 0, "a misaligned transform");
+    queue([=, work_bytes = fft.work_bytes()] {
+      host_transform(shape, sign, on_device(in, shape.input_bytes()),
+                     on_device(out, shape.output_bytes()));
+      poison(in, shape.input_bytes());
+      poison(on_device(work, work_bytes), work_bytes);
+    });
+  }
+
+  void record(Event& event) override {
+    const auto lock = machine_.enter();
+    auto& recorded = static_cast<StandInEvent&>(event);
+    recorded.queue = &queue_;
+    recorded.position = queue_.end();
+    recorded.asked = false;
+  }
+  void wait_for(Event& event) override {
+    const auto& recorded = static_cast<StandInEvent&>(event);
+    require(recorded.queue != nullptr, "an event was never recorded");
+    queue([other = recorded.queue, position = recorded.position] { other->run_to(position); });
+  }
+  void finish() override {
+    const auto lock = machine_.enter();
+    queue_.run_to(queue_.end());
+  }
+  void drain() noexcept override {
+    const std::lock_guard lock(machine_.mutex);
+    if (!machine_.lost) queue_.run_to(queue_.end());
+  }
+
+ private:
+  void queue(std::function<void()> work) {
+    const auto lock = machine_.enter();
+    queue_.push(std::move(work));
+  }
+
+  template <class Byte>
+  Byte* on_device(Byte* first, std::size_t bytes) const {
+    return machine_.device.checked(first, bytes);
+  }
+
+  template <class Move>
+  static void for_each_element(const Reorder& reorder, Move move) {
+    const std::size_t bytes = reorder.element_bytes;
+    for (std::int64_t i = 0; i < reorder.elements; ++i) {
+      move(static_cast<std::size_t>(i) * bytes,
+           static_cast<std::size_t>(place_in_image(reorder, i)) * bytes, bytes);
+    }
+  }
+
+  Machine& machine_;
+  Queue queue_;
+};
+
+class StandInDevice final : public Device {
+ public:
+  explicit StandInDevice(StandIn& control) : machine_(control) { machine_.enter(); }
+
+  std::string name() const override { return "stand-in"; }
+  std::size_t free_bytes() override {
+    const auto lock = machine_.enter();
+    return machine_.control.capacity - machine_.control.device_bytes;
+  }
+
+  Memory allocate(std::size_t bytes) override {
+    const auto lock = machine_.enter();
+    machine_.charge(bytes);
+    return block(bytes, machine_.device, machine_.control.device_bytes);
+  }
+  Memory allocate_pinned(std::size_t bytes) override {
+    const auto lock = machine_.enter();
+    machine_.control.pinned_bytes += bytes;
+    return block(bytes, machine_.pinned, machine_.control.pinned_bytes);
+  }
+
+  std::unique_ptr<Stream> make_stream() override { return make<StandInStream>(); }
+  std::unique_ptr<Event> make_event() override { return make<StandInEvent>(); }
+  std::unique_ptr<Fft> make_fft(const FftShape& shape) override { return make<StandInFft>(shape); }
+  std::size_t fft_bytes(const FftShape& /*shape*/) const noexcept override {
+    return StandIn::bytes_per_fft;
+  }
+
+ private:
+  template <class Made, class... Arguments>
+  std::unique_ptr<Made> make(const Arguments&... arguments) {
+    const auto lock = machine_.enter();
+    return std::make_unique<Made>(machine_, arguments...);
+  }
+
+  Memory block(std::size_t bytes, Blocks& blocks, std::atomic<std::size_t>& in_use) {
+    auto* const first = static_cast<std::byte*>(std::malloc(bytes));
+    poison(first, bytes);
+    blocks.add(first, bytes);
+    return {first, [this, bytes, &blocks, &in_use](std::byte* released) {
+              const std::lock_guard lock(machine_.mutex);
+              blocks.remove(released);
+              in_use -= bytes;
+              std::free(released);
+            }};
+  }
+
+  Machine machine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_stand_in_device(StandIn& control) {
+  return std::make_unique<StandInDevice>(control);
+}
+
+}  // namespace fftlift::test

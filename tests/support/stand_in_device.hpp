@@ -1,0 +1,34 @@
+// A strict imitation of a GPU, on which the real engine runs. New memory holds NaNs, queued work
+// runs only when waited for, transforms destroy their input, c2r gives NaNs unless its input is
+// Hermitian, and a pointer to the wrong kind of memory aborts.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+
+#include "base/numbers.hpp"
+#include "device/device.hpp"
+
+namespace fftlift::test {
+
+// What a test may set and watch. It outlives the device.
+struct StandIn {
+  static constexpr std::size_t bytes_per_fft = 64 * kibibyte;
+
+  std::atomic<std::size_t> capacity{1024 * mebibyte};
+  std::atomic<long> failing_call{0};  // Counted from 1.
+  DeviceError::Severity severity = DeviceError::Severity::call_failed;
+
+  std::atomic<long> calls{0};
+  std::atomic<long> ffts_made{0};
+  std::atomic<std::size_t> device_bytes{0};
+  std::atomic<std::size_t> peak_device_bytes{0};
+  std::atomic<std::size_t> pinned_bytes{0};
+
+  bool has_failed() const { return failing_call > 0 && calls >= failing_call; }
+};
+
+std::unique_ptr<Device> make_stand_in_device(StandIn& control);
+
+}  // namespace fftlift::test

@@ -1,0 +1,83 @@
+#include "base/settings.hpp"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <map>
+
+#include "base/cores.hpp"
+#include "base/numbers.hpp"
+#include "support/subprocess.hpp"
+
+namespace fftlift::test {
+namespace {
+
+struct Parsed {
+  explicit Parsed(const std::map<std::string, std::string>& variables)
+      : settings(parse_settings(
+            [&](const char* name) {
+              return variables.count(name) != 0 ? variables.at(name).c_str() : nullptr;
+            },
+            complaints)) {}
+
+  std::vector<std::string> complaints;
+  Settings settings;
+};
+
+Parsed parse(const char* name, const char* value) {
+  return Parsed(std::map<std::string, std::string>{{name, value}});
+}
+
+TEST(Settings, AnEmptyValueIsTheDefault) {
+  const Parsed parsed({{"FFTLIFT_ROUTE", ""}, {"FFTLIFT_REPORT", "0"}, {"FFTLIFT_MEMORY", " "}});
+  EXPECT_EQ(parsed.settings.route, RouteMode::automatic);
+  EXPECT_FALSE(parsed.settings.reporting());
+  EXPECT_TRUE(parsed.complaints.empty());
+}
+
+TEST(Settings, CaseAndBlanksDoNotMatter) {
+  EXPECT_EQ(parse("FFTLIFT_ROUTE", " GPU\r").settings.route, RouteMode::gpu);
+  EXPECT_TRUE(parse("FFTLIFT_REPORT", "Yes").settings.report_table);
+  EXPECT_EQ(parse("FFTLIFT_REPORT", "Run.json").settings.report_file, "Run.json");
+}
+
+TEST(Settings, SizesTakeUnits) {
+  for (const char* text : {"1536M", "1.5G", "1.5 GiB", "1536mb", "1572864K", "1610612736"}) {
+    EXPECT_EQ(parse("FFTLIFT_MEMORY", text).settings.memory_cap, 1536 * mebibyte) << text;
+  }
+}
+
+TEST(Settings, EachBadValueGetsOneComplaintThatQuotesIt) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"FFTLIFT_ROUTE", "fast"}, {"FFTLIFT_MEMORY", "512"}, {"FFTLIFT_MEMORY", "1,5G"},
+      {"FFTLIFT_MEMORY", "-1G"}, {"FFTLIFT_MEMORY", "2Gx"}, {"FFTLIFT_THREADS", "0"},
+      {"FFTLIFT_THREADS", "4x"}, {"FFTLIFT_DEVICE", "-1"},  {"FFTLIFT_DEVICE", "99999999999"}};
+  for (const auto& [name, value] : cases) {
+    const Parsed parsed = parse(name, value);
+    ASSERT_EQ(parsed.complaints.size(), 1U) << value;
+    EXPECT_NE(parsed.complaints[0].find(std::string(name) + "=" + value), std::string::npos);
+  }
+}
+
+TEST(Settings, TheLauncherGivesTheLocalRank) {
+  const Parsed slurm({{"SLURM_LOCALID", "3"}, {"SLURM_STEP_TASKS_PER_NODE", "4(x2),3"}});
+  EXPECT_EQ(slurm.settings.local_rank, 3);
+  EXPECT_EQ(slurm.settings.local_ranks, 4);
+}
+
+TEST(Cores, TheTightestQuotaAboveAGroupCounts) {
+  const Scratch mount;
+  std::filesystem::create_directories(mount.path("job/step"));
+  EXPECT_FALSE(cgroup_quota(mount.folder(), "/job/step"));
+  write_file(mount.path("job/step/cpu.max"), "max 100000\n");
+  write_file(mount.path("job/cpu.max"), "250000 100000\n");
+  write_file(mount.path("cpu.cfs_quota_us"), "800000\n");
+  write_file(mount.path("cpu.cfs_period_us"), "100000\n");
+  EXPECT_EQ(cgroup_quota(mount.folder(), "/job/step"), 2.5);
+  EXPECT_EQ(cgroup_quota(mount.folder(), "/"), 8);
+}
+
+TEST(Cores, RanksShareTheMachine) { EXPECT_EQ(usable_cores(100000), 1); }
+
+}  // namespace
+}  // namespace fftlift::test
