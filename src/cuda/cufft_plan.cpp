@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/numbers.hpp"
+#include "cuda/kernels.hpp"
 
 namespace fftlift::cuda {
 namespace {
@@ -22,6 +23,14 @@ bool needs_bluestein(std::int64_t n) {
     while (n % factor == 0) n /= factor;
   }
   return n > 1;
+}
+
+// Where cuFFT cannot halve a real row, it may transform two rows as one complex row. Across a
+// batch, that would let one transform's NaN, or its rounding errors, into another of a far smaller
+// scale.
+bool may_mix_transforms(const FftShape& shape) {
+  const std::int64_t n = shape.n[shape.rank - 1];
+  return has_half_spectrum(shape.kind) && shape.batch > 1 && (n % 2 == 1 || needs_bluestein(n));
 }
 
 }  // namespace
@@ -42,12 +51,18 @@ CufftPlan::CufftPlan(const Context& context) : context_(context) {
 }
 
 CufftPlan::CufftPlan(const Context& context, const FftShape& shape) : CufftPlan(context) {
+  shape_ = shape;
+  FftShape planned = shape;
+  if (may_mix_transforms(shape)) {
+    planned.kind = Kind::c2c;
+    complex_bytes_ = round_up<std::size_t>(planned.input_bytes(), 256);
+  }
   std::array<long long, FftShape::max_rank> n{};
   std::copy_n(shape.n, shape.rank, n.begin());
   const Context::Scope scope(context_);
   check(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
   check(cufftMakePlanMany64(handle_, shape.rank, n.data(), nullptr, 1, 0, nullptr, 1, 0,
-                            type_of(shape), shape.batch, &work_bytes_),
+                            type_of(planned), shape.batch, &cufft_work_bytes_),
         "cufftMakePlanMany64");
 }
 
@@ -55,12 +70,18 @@ CufftPlan::~CufftPlan() {
   context_.run_unchecked([&] { return cufftDestroy(handle_); });
 }
 
-void CufftPlan::queue(cudaStream_t stream, int sign, void* in, void* out, void* work) {
+void CufftPlan::queue(cudaStream_t stream, int sign, std::byte* in, std::byte* out,
+                      std::byte* work) {
   const Context::Scope scope(context_);
+  const bool as_complex = complex_bytes_ > 0;
   check(cufftSetStream(handle_, stream), "cufftSetStream");
-  if (work_bytes_ > 0) check(cufftSetWorkArea(handle_, work), "cufftSetWorkArea");
-  check(cufftXtExec(handle_, in, out, sign == forward_sign ? CUFFT_FORWARD : CUFFT_INVERSE),
+  if (cufft_work_bytes_ > 0)
+    check(cufftSetWorkArea(handle_, work + complex_bytes_), "cufftSetWorkArea");
+  if (as_complex) check(launch_widen(shape_, in, work, stream), "widen");
+  check(cufftXtExec(handle_, as_complex ? work : in, as_complex ? work : out,
+                    sign == forward_sign ? CUFFT_FORWARD : CUFFT_INVERSE),
         "cufftXtExec");
+  if (as_complex) check(launch_narrow(shape_, work, out, stream), "narrow");
 }
 
 }  // namespace fftlift::cuda

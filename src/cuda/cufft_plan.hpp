@@ -10,10 +10,10 @@ class CufftPlan final : public Fft {
   CufftPlan(const Context& context, const FftShape& shape);
   ~CufftPlan() override;
 
-  std::size_t work_bytes() const override { return work_bytes_; }
+  std::size_t work_bytes() const override { return complex_bytes_ + cufft_work_bytes_; }
   static std::size_t held_bytes(const FftShape& shape);
 
-  void queue(cudaStream_t stream, int sign, void* in, void* out, void* work);
+  void queue(cudaStream_t stream, int sign, std::byte* in, std::byte* out, std::byte* work);
 
  private:
   // Delegating to this lets the destructor release the handle if planning throws.
@@ -21,7 +21,9 @@ class CufftPlan final : public Fft {
 
   const Context& context_;
   cufftHandle handle_ = 0;
-  std::size_t work_bytes_ = 0;
+  FftShape shape_;
+  std::size_t complex_bytes_ = 0;  // Not 0 if a real transform runs as a complex one.
+  std::size_t cufft_work_bytes_ = 0;
 };
 
 }  // namespace fftlift::cuda

@@ -62,7 +62,38 @@ struct SymmetrizeRow {
   }
 };
 
+template <class Real, bool Widen>
+struct ConvertPoint {
+  FftShape shape;
+  const void* from;
+  void* to;
+
+  __device__ void operator()(std::int64_t i) const {
+    if constexpr (Widen) {
+      widen_point(shape, static_cast<const Real*>(from), static_cast<Complex<Real>*>(to), i);
+    } else {
+      narrow_point(shape, static_cast<const Complex<Real>*>(from), static_cast<Real*>(to), i);
+    }
+  }
+};
+
+template <bool Widen>
+cudaError_t launch_convert(const FftShape& shape, const void* from, void* to, cudaStream_t stream) {
+  const std::int64_t points = spectrum_rows(shape) * shape.n[shape.rank - 1];
+  return shape.precision == Precision::f64
+             ? launch(points, ConvertPoint<double, Widen>{shape, from, to}, stream)
+             : launch(points, ConvertPoint<float, Widen>{shape, from, to}, stream);
+}
+
 }  // namespace
+
+cudaError_t launch_widen(const FftShape& shape, const void* in, void* full, cudaStream_t stream) {
+  return launch_convert<true>(shape, in, full, stream);
+}
+
+cudaError_t launch_narrow(const FftShape& shape, const void* full, void* out, cudaStream_t stream) {
+  return launch_convert<false>(shape, full, out, stream);
+}
 
 cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::byte* dense,
                           cudaStream_t stream) {

@@ -13,5 +13,7 @@ cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::b
 cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byte* image,
                         cudaStream_t stream);
 cudaError_t launch_symmetrize(const FftShape& shape, std::byte* spectrum, cudaStream_t stream);
+cudaError_t launch_widen(const FftShape& shape, const void* in, void* full, cudaStream_t stream);
+cudaError_t launch_narrow(const FftShape& shape, const void* full, void* out, cudaStream_t stream);
 
 }  // namespace fftlift::cuda

@@ -36,21 +36,58 @@ FFTLIFT_HOST_DEVICE inline std::int64_t spectrum_rows(const FftShape& shape) {
   return rows;
 }
 
+// The row of the same transform whose indices are the negatives of this one's.
+FFTLIFT_HOST_DEVICE inline std::int64_t mirrored_row(const FftShape& shape, std::int64_t row) {
+  std::int64_t mirror = 0;
+  std::int64_t inside = 1;
+  for (int d = shape.rank - 2; d >= 0; --d) {
+    const std::int64_t k = row % shape.n[d];
+    mirror += (k == 0 ? 0 : shape.n[d] - k) * inside;
+    inside *= shape.n[d];
+    row /= shape.n[d];
+  }
+  return mirror + row * inside;
+}
+
+// A real transform as a complex one: point `i` of the complex input from the real transform's,
+template <class Real>
+FFTLIFT_HOST_DEVICE void widen_point(const FftShape& shape, const Real* in, Complex<Real>* full,
+                                     std::int64_t i) {
+  const std::int64_t n = shape.n[shape.rank - 1];
+  const std::int64_t width = n / 2 + 1;
+  const std::int64_t k = i % n;
+  if (shape.kind == Kind::r2c) {
+    full[i] = {in[i], 0};
+  } else if (k < width) {
+    const Real* const value = in + 2 * (i / n * width + k);
+    full[i] = {value[0], value[1]};
+  } else {
+    const Real* const value = in + 2 * (mirrored_row(shape, i / n) * width + n - k);
+    full[i] = {value[0], -value[1]};
+  }
+}
+
+// and point `i` of the complex output to the real transform's.
+template <class Real>
+FFTLIFT_HOST_DEVICE void narrow_point(const FftShape& shape, const Complex<Real>* full, Real* out,
+                                      std::int64_t i) {
+  const std::int64_t n = shape.n[shape.rank - 1];
+  const std::int64_t width = n / 2 + 1;
+  if (shape.kind == Kind::c2r) {
+    out[i] = full[i].re;
+  } else if (i % n < width) {
+    Real* const value = out + 2 * (i / n * width + i % n);
+    value[0] = full[i].re;
+    value[1] = full[i].im;
+  }
+}
+
 // FFTW's c2r acts as if the DC and Nyquist planes held (X[k] + conj X[-k]) / 2, while cuFFT's
 // result is undefined unless they do. Of each pair of rows, the lower writes both.
 template <class Real>
 FFTLIFT_HOST_DEVICE void symmetrize_row(const FftShape& shape, Complex<Real>* spectrum,
                                         std::int64_t row) {
-  std::int64_t mirror = 0;
-  std::int64_t inside = 1;
-  std::int64_t rest = row;
-  for (int d = shape.rank - 2; d >= 0; --d) {
-    const std::int64_t k = rest % shape.n[d];
-    mirror += (k == 0 ? 0 : shape.n[d] - k) * inside;
-    inside *= shape.n[d];
-    rest /= shape.n[d];
-  }
-  mirror += rest * inside;
+  const std::int64_t mirror = mirrored_row(shape, row);
   if (mirror < row) return;
 
   const std::int64_t n = shape.n[shape.rank - 1];

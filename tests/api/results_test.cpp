@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cmath>
@@ -190,17 +191,24 @@ TEST(Results, APrimeLengthRunsAgainAndAgain) {
 }
 
 TEST(Results, ANanStaysInItsOwnTransform) {
-  for (const int n : {15, 16, 131}) {
-    const auto length = static_cast<std::size_t>(n);
-    std::vector<double> in(4 * length, 1.0);
-    Complexes out(4 * (length / 2 + 1));
-    in[length] = std::nan("");
-    const DeviceCalls calls;
-    GuruPlan(dense_problem(Kind::r2c, {n}, 4), {in.data(), out.data()}).execute();
-    for (const std::size_t clean : {0U, 2U, 3U}) {
-      EXPECT_NEAR(out[clean * (length / 2 + 1)].real(), n, 1e-12) << "length " << n;
+  for (const std::vector<int>& n :
+       {std::vector{15}, {16}, {22}, {131}, {262}, {3, 131}, {5, 254}}) {
+    for (const Kind kind : {Kind::r2c, Kind::c2r}) {
+      const Problem problem = dense_problem(kind, n, 4);
+      const auto in_reals =
+          static_cast<std::size_t>(problem.batch[0].in_stride * (kind == Kind::c2r ? 2 : 1));
+      const auto out_reals =
+          static_cast<std::size_t>(problem.batch[0].out_stride * (kind == Kind::r2c ? 2 : 1));
+      std::vector<double> in(4 * in_reals, 1.0);
+      std::vector<double> out(4 * out_reals);
+      std::fill_n(&in[in_reals], in_reals, std::nan(""));
+      const DeviceCalls calls;
+      GuruPlan(problem, {in.data(), out.data()}).execute();
+      for (std::size_t i = 0; i < out.size(); ++i) {
+        ASSERT_TRUE(i / out_reals == 1 || std::isfinite(out[i])) << describe(problem);
+      }
+      EXPECT_TRUE(calls.are(1));
     }
-    EXPECT_TRUE(calls.are(1));
   }
 }
 

@@ -73,9 +73,9 @@ TEST(Cache, AnEstimateIsNotReusedOnceFftwHasMeasured) {
   EXPECT_EQ(rig.plan(sample, flag::estimate)->rigour, 1);
 }
 
-// The cap makes the rings far shorter than the arrays, and the arrays are long enough to be sliced.
-TEST(Pipeline, LargeRandomProblemsPassThroughShortRings) {
-  Rig rig(device_settings(32 * mebibyte));
+// The arrays are long enough for the copy threads to join in, and for batches to be sliced.
+TEST(Pipeline, LargeRandomProblemsMatchTheOracle) {
+  Rig rig;
   RandomProblems random(7);
   std::uint64_t sliced = 0;
   for (unsigned trial = 0; trial < 12 || sliced < 3; ++trial) {
@@ -87,6 +87,17 @@ TEST(Pipeline, LargeRandomProblemsPassThroughShortRings) {
     ASSERT_EQ(rig.engine.gpu_calls(), trial + 1) << describe(problem);
     sliced += plan->transform->layout->slices > 1 ? 1U : 0U;
   }
+}
+
+// An eighth of the cap goes to each ring.
+TEST(Pipeline, ArraysLongerThanTheRingsPassThrough) {
+  Rig rig(device_settings(16 * mebibyte));
+  for (const Problem& problem :
+       {dense_problem(Kind::r2c, {800, 700}, 1, true), dense_problem(Kind::c2r, {250}, 2500)}) {
+    Sample sample(problem);
+    EXPECT_EQ(rig.run(sample), "");
+  }
+  EXPECT_EQ(rig.engine.gpu_calls(), 2U);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ struct Case {
   FftShape shape;
   bool in_place = false;
   bool replan = false;  // Plan and destroy on every call.
-  bool fresh = false;   // Allocate the arrays for every call.
+  bool fresh = false;   // Map new arrays for every call.
 };
 
 // Words joined by colons, such as "c2c:1024:batch=64:single". Throws Error.

@@ -29,7 +29,7 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
   inplace   for c2c
   replan    plan and destroy on every call
-  fresh     allocate the arrays for every call
+  fresh     new arrays for every call, in pages that were never touched
 For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan
 
   --json FILE, --csv FILE   write the results there too

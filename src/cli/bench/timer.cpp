@@ -1,11 +1,28 @@
 #include "cli/bench/timer.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "base/error.hpp"
 #include "base/numbers.hpp"
 
 namespace fftlift::bench {
+namespace {
+
+// What malloc does for a large array. Whether it does so below 32 MB depends on the heap's history,
+// which would favour one contender or another.
+Memory map_new_pages(std::size_t bytes) {
+  constexpr std::size_t header = 16;
+  void* const pages =
+      mmap(nullptr, bytes + header, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) throw Error("out of memory");
+  return {static_cast<std::byte*>(pages) + header,
+          [=](std::byte*) { munmap(pages, bytes + header); }};
+}
+
+}  // namespace
 
 Timer::Timer(std::unique_ptr<Contender> contender, const Workload& workload)
     : contender_(std::move(contender)),
@@ -16,11 +33,13 @@ Timer::Timer(std::unique_ptr<Contender> contender, const Workload& workload)
 
 void Timer::allocate() {
   const Case& benchmark = workload_.benchmark();
+  const auto array = [&](std::size_t bytes) {
+    return benchmark.fresh ? map_new_pages(bytes) : contender_->allocate(bytes);
+  };
   for (ArraySet& set : sets_) {
     set = {};
-    set.in = contender_->allocate(benchmark.shape.input_bytes());
-    if (!benchmark.in_place)
-      set.separate_out = contender_->allocate(benchmark.shape.output_bytes());
+    set.in = array(benchmark.shape.input_bytes());
+    if (!benchmark.in_place) set.separate_out = array(benchmark.shape.output_bytes());
     set.out = benchmark.in_place ? set.in.get() : set.separate_out.get();
   }
 }

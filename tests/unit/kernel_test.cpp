@@ -1,0 +1,36 @@
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "device/kernel_bodies.hpp"
+#include "support/sample.hpp"
+#include "support/stand_in_work.hpp"
+
+namespace fftlift::test {
+namespace {
+
+TEST(Kernels, ARealTransformCanRunAsAComplexOne) {
+  for (const Kind kind : {Kind::r2c, Kind::c2r}) {
+    for (const int last : {1, 6, 7}) {
+      Sample sample(dense_problem(kind, {3, 4, last}, 2));
+      const FftShape shape{Precision::f64, kind, 3, {3, 4, last}, 2};
+      FftShape complex = shape;
+      complex.kind = Kind::c2c;
+      std::vector<Complex<double>> full(complex.input_bytes() / sizeof(Complex<double>));
+      auto* const bytes = reinterpret_cast<std::byte*>(full.data());
+      const auto points = static_cast<std::int64_t>(full.size());
+
+      for (std::int64_t i = 0; i < points; ++i) {
+        widen_point(shape, static_cast<double*>(sample.arrays().in), full.data(), i);
+      }
+      host_transform(complex, sample.problem().sign, bytes, bytes);
+      for (std::int64_t i = 0; i < points; ++i) {
+        narrow_point(shape, full.data(), static_cast<double*>(sample.arrays().out), i);
+      }
+      EXPECT_EQ(sample.fault(), "");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fftlift::test
