@@ -5,17 +5,18 @@ set(device_module "fftlift/libfftlift_cuda-${PROJECT_VERSION}.so")
 set(FFTLIFT_DEVICE_MODULE "${device_module}" PARENT_SCOPE)
 
 add_library(fftlift_core STATIC
-  base/cores.cpp base/error.cpp base/guest.cpp base/settings.cpp base/shared_object.cpp
-  base/text.cpp
+  base/background.cpp base/cores.cpp base/error.cpp base/guest.cpp base/settings.cpp
+  base/shared_object.cpp base/text.cpp
   problem/problem.cpp
   layout/layout.cpp layout/steps.cpp layout/walk.cpp
   report/ledger.cpp report/reason.cpp report/report.cpp
   device/module.cpp
   cpu/fftw.cpp cpu/fftw_loader.cpp
-  transfer/copy_queue.cpp transfer/copy_team.cpp transfer/pipeline.cpp transfer/staged.cpp
-  route/route.cpp
-  engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/plan.cpp engine/planner.cpp
-  engine/transform.cpp
+  transfer/copy_queue.cpp transfer/copy_team.cpp transfer/direct.cpp transfer/page_watch.cpp
+  transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
+  route/learner.cpp route/route.cpp
+  engine/auto_route.cpp engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/lane.cpp
+  engine/plan.cpp engine/planner.cpp engine/transform.cpp
   api/plan_registry.cpp)
 target_include_directories(fftlift_core PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(fftlift_core PUBLIC

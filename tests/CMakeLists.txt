@@ -43,9 +43,11 @@ function(fftlift_suite name)
 endfunction()
 
 fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_core nlohmann_json::nlohmann_json SOURCES
-  unit/containers_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/report_test.cpp unit/settings_test.cpp)
+  unit/containers_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
+  unit/report_test.cpp unit/settings_test.cpp)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES fftlift_core SOURCES
-  engine/cache_test.cpp engine/fault_test.cpp engine/rig.cpp)
+  engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
+  engine/rig.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)

@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include "base/clock.hpp"
+#include "base/cores.hpp"
 #include "base/error.hpp"
 #include "base/guest.hpp"
 #include "device/module.hpp"
@@ -12,6 +14,9 @@
 
 namespace fftlift {
 namespace {
+
+// Still 0 if another library's constructor calls in before ours have run.
+const double load_time = now();
 
 // CUDA takes itself down in exit handlers, so we must be out of it before they run.
 void leave_gpu() {
@@ -57,18 +62,20 @@ void before_fork() {
 template <bool InChild>
 void after_fork() {
   Process& process = Process::get();
-  process.forked |= InChild;
+  if (InChild) process.forked = true;
   process.registry.after_fork();
   process.engine.after_fork(InChild);
 }
 
 }  // namespace
 
-Process::Process() : engine(read_settings(), open_device) {}
+Process::Process(const Settings& settings)
+    : engine(settings, open_device, patience_for(usable_cores(settings.local_ranks)),
+             load_time > 0 ? load_time : now()) {}
 
 Process& Process::start() {
   static Process* const process = [] {
-    instance = new Process;
+    instance = new Process(read_settings());
     pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
     return instance.load();
   }();

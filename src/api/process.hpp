@@ -22,7 +22,7 @@ class Process {
   bool forked = false;
 
  private:
-  Process();
+  explicit Process(const Settings& settings);
   static Process& start();
 
   static inline std::atomic<Process*> instance{nullptr};

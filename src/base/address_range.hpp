@@ -15,6 +15,10 @@ struct AddressRange {
   }
   std::size_t bytes() const { return end - begin; }
   bool overlaps(const AddressRange& other) const { return begin < other.end && other.begin < end; }
+  bool covers(const AddressRange& other) const { return begin <= other.begin && other.end <= end; }
+  bool operator==(const AddressRange& other) const {
+    return begin == other.begin && end == other.end;
+  }
   bool contains(const void* address) const { return overlaps(of(address, 1)); }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <iterator>
 #include <list>
 #include <optional>
 #include <unordered_map>
@@ -15,7 +15,6 @@ template <class Value>
 class LruCache {
  public:
   std::size_t weight() const { return weight_; }
-  bool empty() const { return entries_.empty(); }
 
   Value& insert(std::size_t hash, Value value, std::size_t weight) {
     entries_.push_front({std::move(value), hash, weight});
@@ -44,10 +43,8 @@ class LruCache {
 
   template <class Matches>
   bool holds_any(Matches matches) const {
-    for (const Entry& entry : entries_) {
-      if (matches(entry.value)) return true;
-    }
-    return false;
+    return std::any_of(entries_.begin(), entries_.end(),
+                       [&](const Entry& entry) { return matches(entry.value); });
   }
 
   // Drops the values used longest ago until the rest weigh no more than `limit`.

@@ -74,13 +74,16 @@ std::optional<std::size_t> parse_bytes(const std::string& text) {
   return static_cast<std::size_t>(value);
 }
 
+std::optional<bool> parse_switch(const std::string& text) {
+  if (is_one_of(lower_case(text), {"1", "yes", "on", "true"})) return true;
+  if (is_one_of(lower_case(text), {"0", "no", "off", "false"})) return false;
+  return std::nullopt;
+}
+
 void parse_report(const std::string& text, Settings& settings) {
-  const std::string word = lower_case(text);
-  if (is_one_of(word, {"1", "yes", "on", "true"})) {
-    settings.report_table = true;
-  } else if (!is_one_of(word, {"", "0", "no", "off", "false"})) {
-    settings.report_file = text;
-  }
+  const std::optional<bool> table = parse_switch(text);
+  settings.report_table = table.value_or(false);
+  if (!table) settings.report_file = text;
 }
 
 // Slurm writes counts as "4(x2),3", so only the leading number is read.
@@ -129,6 +132,7 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
       read("FFTLIFT_MEMORY", parse_bytes, "a size of 1M or more, such as 512M or 2G");
   settings.copy_threads = read("FFTLIFT_THREADS", at_least(1), "a number of threads, 1 or more");
   settings.device = read("FFTLIFT_DEVICE", at_least(0), "the number of a GPU, from 0");
+  settings.pin = read("FFTLIFT_PIN", parse_switch, "0 or 1").value_or(settings.pin);
   settings.fftw_location = trimmed(environment("FFTLIFT_FFTW"));
   parse_report(trimmed(environment("FFTLIFT_REPORT")), settings);
   settings.local_rank = launcher_number(environment,

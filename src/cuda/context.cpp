@@ -47,6 +47,7 @@ Context::Context(const DeviceChoice& choice) {
     unavailable("the NVIDIA driver supports CUDA " + std::to_string(version / 1000) +
                 ", but fftlift was built with CUDA " + std::to_string(CUDART_VERSION / 1000));
   }
+  if (!choice.still_wanted()) unavailable("no longer wanted");
   require(cuInit(0U), "cuInit");
   int count = 0;
   require(cuDeviceGetCount(&count), "cuDeviceGetCount");
@@ -62,6 +63,12 @@ Context::Context(const DeviceChoice& choice) {
   std::array<char, 256> name{};
   require(cuDeviceGetName(name.data(), static_cast<int>(name.size()), device), "cuDeviceGetName");
   device_name_ = name.data();
+  int same_addresses = 0;
+  require(cuDeviceGetAttribute(&same_addresses,
+                               CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device),
+          "cuDeviceGetAttribute");
+  kernels_reach_pinned_memory_ = same_addresses != 0;
+  if (!choice.still_wanted()) unavailable("no longer wanted");
   require(cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
 }
 

@@ -20,6 +20,7 @@ class Context {
   explicit Context(const DeviceChoice& choice);
 
   const std::string& device_name() const { return device_name_; }
+  bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
 
   // Makes the context current for a scope, then gives the thread back the one that it had.
   class Scope {
@@ -51,6 +52,7 @@ class Context {
  private:
   CUcontext handle_ = nullptr;
   std::string device_name_;
+  bool kernels_reach_pinned_memory_ = false;
 };
 
 }  // namespace fftlift::cuda

@@ -1,3 +1,4 @@
+#include <exception>
 #include <memory>
 
 #include "cuda/context.hpp"
@@ -31,6 +32,22 @@ class CudaEvent final : public Event {
  private:
   const Context& context_;
   cudaEvent_t handle_ = nullptr;
+};
+
+class CudaRecording final : public Recording {
+ public:
+  CudaRecording(const Context& context, cudaGraph_t graph) : context_(context) {
+    context_.run("cudaGraphInstantiate", [&] { return cudaGraphInstantiate(&handle_, graph, 0); });
+  }
+  ~CudaRecording() override {
+    context_.run_unchecked([&] { return cudaGraphExecDestroy(handle_); });
+  }
+
+  cudaGraphExec_t handle() const { return handle_; }
+
+ private:
+  const Context& context_;
+  cudaGraphExec_t handle_ = nullptr;
 };
 
 class CudaStream final : public Stream {
@@ -68,6 +85,30 @@ class CudaStream final : public Stream {
     static_cast<CufftPlan&>(fft).queue(handle_, sign, in, out, work);
   }
 
+  std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) override {
+    const Context::Scope scope(context_);
+    check(cudaStreamBeginCapture(handle_, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+    recording_ = true;
+    std::exception_ptr failure;
+    try {
+      queue_work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    recording_ = false;
+    cudaGraph_t graph = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(handle_, &graph);
+    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, cudaGraphDestroy);
+    check(status, "cudaStreamEndCapture");
+    if (failure) std::rethrow_exception(failure);
+    return std::make_unique<CudaRecording>(context_, graph);
+  }
+  void replay(Recording& recording) override {
+    context_.run("cudaGraphLaunch", [&] {
+      return cudaGraphLaunch(static_cast<CudaRecording&>(recording).handle(), handle_);
+    });
+  }
+
   void record(Event& event) override {
     context_.run("cudaEventRecord",
                  [&] { return cudaEventRecord(CudaEvent::handle_of(event), handle_); });
@@ -84,8 +125,12 @@ class CudaStream final : public Stream {
   }
 
  private:
-  cudaError_t copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
-                   const Rows& rows, cudaMemcpyKind direction) {
+  cudaError_t copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
+                   std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction) {
+    // A graph of kernels alone is spared the hand-overs to and from the copy engines.
+    if (recording_ && context_.kernels_reach_pinned_memory()) {
+      return launch_copy(to, to_pitch, from, from_pitch, rows, handle_);
+    }
     if (rows.count == 1) return cudaMemcpyAsync(to, from, rows.width, direction, handle_);
     return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, rows.width, rows.count, direction,
                              handle_);
@@ -93,11 +138,13 @@ class CudaStream final : public Stream {
 
   const Context& context_;
   cudaStream_t handle_ = nullptr;
+  bool recording_ = false;
 };
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(const DeviceChoice& choice) : context_(choice) {}
+  explicit CudaDevice(const DeviceChoice& choice)
+      : context_(choice), shared_(choice.driver_was_loaded) {}
 
   std::string name() const override { return context_.device_name(); }
 
@@ -120,6 +167,19 @@ class CudaDevice final : public Device {
     return owned(memory, cudaFreeHost);
   }
 
+  Memory pin(AddressRange pages) override {
+    void* const first = reinterpret_cast<void*>(pages.begin);  // NOLINT(performance-no-int-to-ptr)
+    context_.run("cudaHostRegister", [&] { return cudaHostRegister(first, pages.bytes(), 0); });
+    return owned(first, cudaHostUnregister);
+  }
+
+  // We never leave a context current, so one that is must be the program's.
+  bool program_uses_it() noexcept override {
+    CUcontext current = nullptr;
+    shared_ = shared_ || (cuCtxGetCurrent(&current) == CUDA_SUCCESS && current != nullptr);
+    return shared_;
+  }
+
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(context_); }
   std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_); }
   std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
@@ -137,6 +197,7 @@ class CudaDevice final : public Device {
   }
 
   Context context_;
+  bool shared_;
 };
 
 }  // namespace

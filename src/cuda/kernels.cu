@@ -26,6 +26,21 @@ cudaError_t launch(std::int64_t count, const Body& body, cudaStream_t stream) {
   return cudaGetLastError();
 }
 
+template <class Word>
+struct CopyWord {
+  std::byte* to;
+  std::size_t to_pitch;
+  const std::byte* from;
+  std::size_t from_pitch;
+  std::int64_t words_in_row;
+
+  __device__ void operator()(std::int64_t i) const {
+    const std::int64_t row = i / words_in_row;
+    reinterpret_cast<Word*>(to + row * to_pitch)[i % words_in_row] =
+        reinterpret_cast<const Word*>(from + row * from_pitch)[i % words_in_row];
+  }
+};
+
 template <class Element, bool ToImage>
 struct MoveElement {
   Reorder reorder;
@@ -86,6 +101,21 @@ cudaError_t launch_convert(const FftShape& shape, const void* from, void* to, cu
 }
 
 }  // namespace
+
+cudaError_t launch_copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
+                        std::size_t from_pitch, const Rows& rows, cudaStream_t stream) {
+  const auto copy = [&](auto word) {
+    const auto words = static_cast<std::int64_t>(rows.width / sizeof word);
+    return launch(words * static_cast<std::int64_t>(rows.count),
+                  CopyWord<decltype(word)>{to, to_pitch, from, from_pitch, words}, stream);
+  };
+  const std::size_t bits = reinterpret_cast<std::uintptr_t>(to) |
+                           reinterpret_cast<std::uintptr_t>(from) | rows.width |
+                           (rows.count > 1 ? to_pitch | from_pitch : 0);
+  if (bits % 16 == 0) return copy(uint4{});
+  if (bits % 8 == 0) return copy(uint2{});
+  return bits % 4 == 0 ? copy(0U) : copy(char{});
+}
 
 cudaError_t launch_widen(const FftShape& shape, const void* in, void* full, cudaStream_t stream) {
   return launch_convert<true>(shape, in, full, stream);

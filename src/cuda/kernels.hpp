@@ -5,9 +5,13 @@
 #include <cstddef>
 
 #include "layout/steps.hpp"
+#include "layout/walk.hpp"
 
 namespace fftlift::cuda {
 
+// Either side may be pinned host memory.
+cudaError_t launch_copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
+                        std::size_t from_pitch, const Rows& rows, cudaStream_t stream);
 cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::byte* dense,
                           cudaStream_t stream);
 cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byte* image,

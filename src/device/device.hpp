@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/address_range.hpp"
 #include "layout/steps.hpp"
 #include "layout/walk.hpp"
 
@@ -54,6 +55,9 @@ class Event : public Resource {
   virtual bool reached() = 0;
 };
 
+// Work that a stream can do again, on the same addresses.
+class Recording : public Resource {};
+
 // A queue of work. Host memory named in it is pinned and stays so until the work is done.
 class Stream : public Resource {
  public:
@@ -66,6 +70,10 @@ class Stream : public Resource {
   virtual void symmetrize(const FftShape& shape, std::byte* spectrum) = 0;
   // Out of place. The input may be overwritten.
   virtual void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
+
+  // Keeps what `queue_work` queues here, instead of doing it. Meant for small copies and kernels.
+  virtual std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) = 0;
+  virtual void replay(Recording& recording) = 0;
 
   virtual void record(Event& event) = 0;
   virtual void wait_for(Event& event) = 0;
@@ -81,6 +89,10 @@ class Device : public Resource {
   virtual std::size_t free_bytes() = 0;
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual Memory allocate_pinned(std::size_t bytes) = 0;
+  // Pins whole pages of the caller's. The pin holds these pages, whatever the address maps later.
+  virtual Memory pin(AddressRange pages) = 0;
+  // Whether the program, or another library in it, has been seen to use the GPU's driver too.
+  virtual bool program_uses_it() noexcept = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;
@@ -91,6 +103,9 @@ class Device : public Resource {
 struct DeviceChoice {
   std::optional<int> index;  // Exactly this one,
   int local_rank = 0;        // or else the devices are dealt out by rank.
+  // Asked between the slow steps of starting, which ends with an error once the answer is no.
+  std::function<bool()> still_wanted = [] { return true; };
+  bool driver_was_loaded = false;  // Before fftlift loaded it.
 };
 
 using DeviceOpener = std::function<std::unique_ptr<Device>(const DeviceChoice&)>;

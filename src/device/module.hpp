@@ -11,6 +11,6 @@ namespace fftlift {
 std::string device_module_path(const std::string& library_folder = {});
 
 // Loads a module for good and starts its device. Throws DeviceError, saying what is missing.
-std::unique_ptr<Device> open_device_module(const std::string& path, const DeviceChoice& choice);
+std::unique_ptr<Device> open_device_module(const std::string& path, DeviceChoice choice);
 
 }  // namespace fftlift

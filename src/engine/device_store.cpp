@@ -2,13 +2,24 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 namespace fftlift {
 namespace {
 
 constexpr std::size_t most_fft_bytes = 512 * mebibyte;
 constexpr std::size_t region_alignment = 256;
+
+// Where the arena's five regions end: the two images, the two dense arrays and the plans' scratch.
+std::array<std::size_t, 5> region_ends(const Layout& layout, const Workspace& space) {
+  const Stage& stage = layout.full;
+  std::array<std::size_t, 5> ends{
+      layout.in.image_bytes(), layout.out.image_bytes(),
+      stage.unpack ? stage.shape.input_bytes() : 0, stage.pack ? stage.shape.output_bytes() : 0,
+      space.full_fft ? std::max(space.full_fft->work_bytes(), space.last_fft->work_bytes()) : 0};
+  std::size_t end = 0;
+  for (std::size_t& bytes : ends) bytes = end += round_up(bytes, region_alignment);
+  return ends;
+}
 
 }  // namespace
 
@@ -25,38 +36,42 @@ void Workspace::queue_slice(Stream& stream, const Layout& layout, std::size_t sl
   if (stage.pack) stream.pack(*stage.pack, out, to);
 }
 
-std::optional<Workspace> DeviceStore::provide(const Layout& layout) {
-  const Stage& stage = layout.full;
-  std::array<std::size_t, 5> regions{layout.in.image_bytes(), layout.out.image_bytes(),
-                                     stage.unpack ? stage.shape.input_bytes() : 0,
-                                     stage.pack ? stage.shape.output_bytes() : 0, 0};
-  const auto arena_bytes = [&] {
-    for (std::size_t& bytes : regions) bytes = round_up(bytes, region_alignment);
-    return std::accumulate(regions.begin(), regions.end(), std::size_t{0});
-  };
-  std::size_t fft_bytes = device_.fft_bytes(stage.shape);
-  if (!(layout.last.shape == stage.shape)) fft_bytes += device_.fft_bytes(layout.last.shape);
-  if (arena_bytes() + fft_bytes > cap_bytes_) return std::nullopt;
+std::optional<Workspace> DeviceStore::find(const Layout& layout) {
+  Workspace space{find_fft(layout.full.shape), find_fft(layout.last.shape)};
+  if (!space.full_fft || !space.last_fft || region_ends(layout, space).back() > arena_bytes_) {
+    return std::nullopt;
+  }
+  return place(std::move(space), layout);
+}
+
+std::optional<Workspace> DeviceStore::provide(const Layout& layout, const MakeFft& make_fft) {
+  if (auto ready = find(layout)) return ready;
+  std::size_t fft_bytes = device_.fft_bytes(layout.full.shape);
+  if (!(layout.last.shape == layout.full.shape)) fft_bytes += device_.fft_bytes(layout.last.shape);
+  if (region_ends(layout, {}).back() + fft_bytes > cap_bytes_) return std::nullopt;
   if (arena_bytes_ + fft_bytes > cap_bytes_) release_arena();
 
-  Workspace space;
-  space.full_fft = fft_for(stage.shape, fft_bytes);
-  space.last_fft = fft_for(layout.last.shape, fft_bytes);
-  regions.back() = std::max(space.full_fft->work_bytes(), space.last_fft->work_bytes());
-  const std::size_t needed = arena_bytes();
+  Workspace space{provide_fft(layout.full.shape, fft_bytes, make_fft),
+                  provide_fft(layout.last.shape, fft_bytes, make_fft)};
+  const std::size_t needed = region_ends(layout, space).back();
   if (needed + fft_bytes > cap_bytes_) return std::nullopt;
   if (needed > arena_bytes_) {
     release_arena();
-    ffts_.trim_to(cap_bytes_ - needed);  // The plans in use were looked up last, so they stay.
+    ffts_.trim_to(cap_bytes_ - needed);
     arena_ = device_.allocate(needed);
     arena_bytes_ = needed;
   }
+  return place(std::move(space), layout);
+}
 
+Workspace DeviceStore::place(Workspace space, const Layout& layout) const {
+  const auto ends = region_ends(layout, space);
   space.in_image = arena_.get();
-  space.out_image = space.in_image + regions[0];
-  space.in_dense = space.out_image + regions[1];
-  space.out_dense = space.in_dense + regions[2];
-  space.work = space.out_dense + regions[3];
+  space.out_image = arena_.get() + ends[0];
+  space.in_dense = arena_.get() + ends[1];
+  space.out_dense = arena_.get() + ends[2];
+  space.work = arena_.get() + ends[3];
+  space.serial = serial_;
   return space;
 }
 
@@ -68,17 +83,25 @@ void DeviceStore::clear() {
 void DeviceStore::release_arena() {
   arena_.reset();
   arena_bytes_ = 0;
+  ++serial_;
 }
 
-std::shared_ptr<Fft> DeviceStore::fft_for(const FftShape& shape, std::size_t bytes_in_use) {
-  const std::size_t hash = hash_of(shape);
-  const auto same_shape = [&](const CachedFft& cached) { return cached.shape == shape; };
-  if (const CachedFft* const cached = ffts_.find(hash, same_shape)) return cached->fft;
+std::shared_ptr<Fft> DeviceStore::find_fft(const FftShape& shape) {
+  const CachedFft* const cached =
+      ffts_.find(hash_of(shape), [&](const CachedFft& known) { return known.shape == shape; });
+  return cached != nullptr ? cached->fft : nullptr;
+}
+
+std::shared_ptr<Fft> DeviceStore::provide_fft(const FftShape& shape, std::size_t bytes_in_use,
+                                              const MakeFft& make_fft) {
+  if (auto known = find_fft(shape)) return known;
   const std::size_t bytes = device_.fft_bytes(shape);
   const std::size_t room =
       std::max(bytes_in_use, std::min(most_fft_bytes, cap_bytes_ - arena_bytes_));
   ffts_.trim_to(room - bytes);
-  return ffts_.insert(hash, {shape, device_.make_fft(shape)}, bytes).fft;
+  std::shared_ptr<Fft> fft = make_fft(device_, shape);
+  ++serial_;
+  return ffts_.insert(hash_of(shape), {shape, std::move(fft)}, bytes).fft;
 }
 
 }  // namespace fftlift

@@ -18,6 +18,7 @@ struct Workspace {
   std::byte* in_dense = nullptr;
   std::byte* out_dense = nullptr;
   std::byte* work = nullptr;
+  std::uint64_t serial = 0;  // Changes whenever a plan or the arena may have.
 
   void queue_slice(Stream& stream, const Layout& layout, std::size_t slice) const;
 };
@@ -28,8 +29,13 @@ class DeviceStore {
  public:
   DeviceStore(Device& device, std::size_t cap_bytes) : device_(device), cap_bytes_(cap_bytes) {}
 
+  // May let other threads use the store meanwhile, as long as they build nothing.
+  using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
+
+  // Gives nothing unless all is there already.
+  std::optional<Workspace> find(const Layout& layout);
   // Builds and allocates what is missing. Gives nothing if the layout does not fit under the cap.
-  std::optional<Workspace> provide(const Layout& layout);
+  std::optional<Workspace> provide(const Layout& layout, const MakeFft& make_fft);
 
   // Gives all memory back.
   void clear();
@@ -40,7 +46,10 @@ class DeviceStore {
     std::shared_ptr<Fft> fft;
   };
 
-  std::shared_ptr<Fft> fft_for(const FftShape& shape, std::size_t bytes_in_use);
+  std::shared_ptr<Fft> find_fft(const FftShape& shape);
+  std::shared_ptr<Fft> provide_fft(const FftShape& shape, std::size_t bytes_in_use,
+                                   const MakeFft& make_fft);
+  Workspace place(Workspace space, const Layout& layout) const;
   void release_arena();
 
   Device& device_;
@@ -48,6 +57,7 @@ class DeviceStore {
   LruCache<CachedFft> ffts_;
   Memory arena_;
   std::size_t arena_bytes_ = 0;
+  std::uint64_t serial_ = 0;
 };
 
 }  // namespace fftlift

@@ -16,13 +16,17 @@ void* advanced(void* array, std::ptrdiff_t elements, std::size_t element_bytes) 
 
 }  // namespace
 
-Engine::Engine(Settings settings, DeviceOpener open_device)
-    : settings_(std::move(settings)), gpu_(settings_, std::move(open_device), ledger_) {}
+Engine::Engine(Settings settings, DeviceOpener open_device, const Patience& patience,
+               double process_start)
+    : settings_(std::move(settings)),
+      patience_(patience),
+      gpu_(settings_, std::move(open_device), ledger_),
+      auto_route_(gpu_, patience, process_start) {}
 
 Planner& Engine::load_planner(Precision precision) {
   const auto index = static_cast<std::size_t>(precision);
   // Outside the lock: loading takes the loader's, which a thread that calls us may already hold.
-  auto planner = std::make_unique<Planner>(precision, settings_, ledger_);
+  auto planner = std::make_unique<Planner>(precision, settings_, patience_, ledger_);
   const std::lock_guard lock(loading_);
   if (!planners_[index]) planners_[index] = std::move(planner);
   ready_planners_[index] = planners_[index].get();
@@ -45,19 +49,27 @@ void Engine::execute_foreign(const std::function<void()>& call_fftw) {
 }
 
 Reason Engine::dispatch(const Plan& plan, const Arrays& arrays) {
-  const Transform& transform = *plan.transform;
+  Transform& transform = *plan.transform;
+  Reason route = transform.route;
   if (!transform.layout) {
     run_on_fftw(plan, arrays);
-    return transform.route;
+    return route;
   }
-  const auto refusal = gpu_.run(*transform.layout, arrays);
-  if (!refusal) return transform.route;
-  if (refusal->finished_slices == 0) {
-    run_on_fftw(plan, arrays);
+  const bool learning = settings_.route == RouteMode::automatic;
+  const Attempt attempt =
+      learning ? auto_route_.offer(transform, arrays, route) : gpu_.run(*transform.layout, arrays);
+  if (!attempt.refusal) {
+    if (attempt.pinned && transform.tally != nullptr) transform.tally->count_pinned();
+    return route;
+  }
+  if (attempt.finished_slices > 0) {
+    finish_on_cpu(transform, arrays, attempt.finished_slices);
   } else {
-    finish_on_cpu(transform, arrays, refusal->finished_slices);
+    const double start = now();
+    run_on_fftw(plan, arrays);
+    if (learning) auto_route_.record_cpu(plan.transform, *attempt.refusal, now() - start);
   }
-  return refusal->reason;
+  return *attempt.refusal;
 }
 
 void Engine::finish_on_cpu(const Transform& transform, Arrays arrays, std::size_t finished_slices) {
@@ -94,10 +106,8 @@ void Engine::before_fork() {
 }
 
 void Engine::after_fork(bool in_child) {
-  if (in_child) {
-    gpu_.after_fork_in_child();
-    gpu_calls_ = 0;
-  }
+  gpu_.after_fork(in_child);
+  if (in_child) gpu_calls_ = 0;
   ledger_.after_fork(in_child);
   for (const auto& planner : planners_) {
     if (planner) planner->after_fork(in_child);

@@ -8,6 +8,7 @@
 
 #include "base/settings.hpp"
 #include "device/device.hpp"
+#include "engine/auto_route.hpp"
 #include "engine/gpu.hpp"
 #include "engine/plan.hpp"
 #include "engine/planner.hpp"
@@ -18,7 +19,9 @@ namespace fftlift {
 // Runs plans on the GPU or on FFTW and keeps the record. A process has one; tests make their own.
 class Engine {
  public:
-  Engine(Settings settings, DeviceOpener open_device);
+  // `process_start` is on the clock of now().
+  Engine(Settings settings, DeviceOpener open_device, const Patience& patience,
+         double process_start);
 
   const Settings& settings() const { return settings_; }
 
@@ -47,11 +50,13 @@ class Engine {
   void finish_on_cpu(const Transform& transform, Arrays arrays, std::size_t finished_slices);
 
   const Settings settings_;
+  const Patience patience_;
   Ledger ledger_;
   std::mutex loading_;
   std::array<std::unique_ptr<Planner>, 2> planners_;
   std::array<std::atomic<Planner*>, 2> ready_planners_{};
   Gpu gpu_;
+  AutoRoute auto_route_;
   std::atomic<std::uint64_t> gpu_calls_{0};
 };
 

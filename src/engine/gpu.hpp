@@ -2,62 +2,71 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 
+#include "base/background.hpp"
 #include "base/settings.hpp"
 #include "device/device.hpp"
-#include "engine/device_store.hpp"
+#include "engine/lane.hpp"
 #include "layout/layout.hpp"
 #include "report/ledger.hpp"
-#include "transfer/pipeline.hpp"
 
 namespace fftlift {
 
-// Why the GPU did not finish a call. All but the first `finished_slices` are left for the CPU.
-struct Refusal {
-  Reason reason;
-  std::size_t finished_slices = 0;
-};
-
-// The process's use of one GPU. Calls take turns: the link is their limit, and one call fills it.
+// The life of the process's GPU: its start, its failures and its end. Calls take turns in its one
+// lane, since the link is their limit and one call fills it.
 class Gpu {
  public:
   Gpu(const Settings& settings, DeviceOpener open, Ledger& ledger);
+  ~Gpu();
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
 
-  // Starts the device and builds plans as needed.
-  std::optional<Refusal> run(const Layout& layout, const Arrays& arrays);
+  // Starts the device, builds plans and waits its turn, however long they take.
+  Attempt run(const Layout& layout, const Arrays& arrays);
 
-  // Lets a call under way end, and refuses all later ones.
+  // Runs only what is prepared, and only if queueing behind other threads still beats the CPU.
+  Attempt run_if_quick(const Layout& layout, const Arrays& arrays, double gpu_seconds,
+                       double cpu_seconds);
+
+  // Starts the device and builds plans in the background, then calls `done` there with the reason
+  // for any failure. `done` must keep the layout alive.
+  void prepare(const Layout& layout, std::function<void(std::optional<Reason>)> done);
+
+  bool was_asked_for() const { return asked_for_; }
+  // Why it will never be used again, if so.
+  std::optional<Reason> retired() const;
+
+  // Lets work under way end, and refuses any more.
   void close();
-  // CUDA does not survive a fork.
-  void after_fork_in_child();
+  void after_fork(bool in_child);
 
  private:
-  struct Running {
-    Running(std::unique_ptr<Device> opened, const Settings& settings);
+  using Lock = std::unique_lock<std::timed_mutex>;
 
-    std::unique_ptr<Device> device;
-    DeviceStore store;
-    Pipeline pipeline;
-    int copy_threads;
-  };
-
-  void start();
-  std::optional<Refusal> run_trip(const Layout& layout, const Arrays& arrays);
+  std::unique_ptr<Lane> start();
+  Attempt run_in_turn(const Layout& layout, const Arrays& arrays, Lane::Build build);
+  std::optional<Reason> prepare_now(const Layout& layout);
+  void release_lost_pins();
   Reason record_failure(const DeviceError& error);
-  void retire(Reason why) { retired_ = why; }
-  std::optional<Reason> retired() const;
+  void retire(Reason why);
 
   const Settings& settings_;
   const DeviceOpener open_;
   Ledger& ledger_;
-  std::timed_mutex mutex_;
-  std::atomic<bool> touched_{false};
+
+  std::atomic<bool> asked_for_{false};
   std::atomic<Reason> retired_{Reason::gpu_requested};  // Until it means the CPU.
   std::atomic<bool> warned_{false};
-  std::unique_ptr<Running> running_;
+  std::atomic<bool> forked_since_last_call_{false};
+  std::atomic<long> queued_microseconds_{0};  // The work of those who hold or await the lock.
+
+  std::timed_mutex mutex_;
+  Background background_;
+  std::unique_ptr<Lane> lane_;
 };
 
 }  // namespace fftlift

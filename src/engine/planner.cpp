@@ -30,12 +30,13 @@ std::uintptr_t offset_between(const void* real, const void* imaginary) {
 
 }  // namespace
 
-Planner::Planner(Precision precision, const Settings& settings, Ledger& ledger)
+Planner::Planner(Precision precision, const Settings& settings, const Patience& patience,
+                 Ledger& ledger)
     : precision_(precision),
       settings_(settings),
       library_(open_fftw(precision, settings.fftw_location)),
       fftw_(precision, library_),
-      transforms_(settings, ledger) {}
+      transforms_(settings, patience, ledger) {}
 
 std::unique_ptr<Plan> Planner::plan(Problem problem, const Arrays& arrays, unsigned flags) {
   const std::lock_guard lock(mutex_);
@@ -65,7 +66,7 @@ PlanRequest Planner::request_for(Problem problem, const Arrays& arrays, unsigned
 std::unique_ptr<Plan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
   auto plan = std::make_unique<Plan>(fftw_, fftw_.plan(request.problem, arrays, request.flags));
   if (plan->handle == nullptr) return nullptr;
-  plan->transform = transforms_.find_or_make(request.problem);
+  plan->transform = transforms_.find_or_make(request.problem, request.threads);
   plan->rigour = std::max(plan->transform->rigour.load(), rigour_of(request.flags));
   plan->transform->rigour = plan->rigour;
   plan->wisdom_changes = wisdom_changes_;

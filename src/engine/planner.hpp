@@ -22,7 +22,7 @@ class Planner {
   static constexpr std::size_t most_idle_bytes = 128 * mebibyte;
 
   // Loads FFTW, or throws Error.
-  Planner(Precision precision, const Settings& settings, Ledger& ledger);
+  Planner(Precision precision, const Settings& settings, const Patience& patience, Ledger& ledger);
 
   const Fftw& fftw() const { return fftw_; }
 

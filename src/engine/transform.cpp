@@ -9,10 +9,13 @@ constexpr std::size_t most_transforms = 4096;
 
 }  // namespace
 
-std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested) {
+std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested,
+                                                        int fftw_threads) {
   Problem problem = canonical(requested);
   const std::size_t hash = hash_of(problem);
-  const auto same = [&](const auto& transform) { return transform->problem == problem; };
+  const auto same = [&](const auto& transform) {
+    return transform->fftw_threads == fftw_threads && transform->problem == problem;
+  };
   if (const auto* const known = transforms_.find(hash, same)) return *known;
 
   auto transform = std::make_shared<Transform>();
@@ -20,7 +23,13 @@ std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested
   const auto* const obstacle = std::get_if<Obstacle>(&laid_out);
   transform->route = route_by_shape(settings_.route, problem,
                                     obstacle != nullptr ? std::optional(*obstacle) : std::nullopt);
-  if (means_gpu(transform->route)) transform->layout = std::get<Layout>(std::move(laid_out));
+  if (means_gpu(transform->route) || transform->route == Reason::warming_up) {
+    static std::atomic<std::uint64_t> layouts{0};
+    transform->layout = std::get<Layout>(std::move(laid_out));
+    transform->layout->serial = ++layouts;
+  }
+  transform->fftw_threads = fftw_threads;
+  transform->learner = Learner(patience_.shape_seconds);
   if (settings_.reporting()) transform->tally = &ledger_.tally_for(problem);
   transform->bypass = !transform->layout && transform->tally == nullptr;
   transform->problem = std::move(problem);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "base/lru_cache.hpp"
@@ -9,12 +10,14 @@
 #include "layout/layout.hpp"
 #include "problem/problem.hpp"
 #include "report/ledger.hpp"
+#include "route/learner.hpp"
 
 namespace fftlift {
 
-// What all plans of one canonical problem share.
+// What all plans of one canonical problem and thread count share.
 struct Transform {
   Problem problem;
+  int fftw_threads = 1;
   std::optional<Layout> layout;  // Present where the GPU may be used.
   Reason route = Reason::small;
   Tally* tally = nullptr;  // Null unless a report is wanted.
@@ -23,17 +26,23 @@ struct Transform {
   std::atomic<bool> bypass{false};
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   std::atomic<int> rigour{0};
+
+  std::mutex learning;
+  Learner learner;
+  std::atomic<bool> too_small{false};  // The learner's verdict, readable without the lock.
 };
 
 // Remembers recent transforms, whether or not they have plans.
 class TransformTable {
  public:
-  TransformTable(const Settings& settings, Ledger& ledger) : settings_(settings), ledger_(ledger) {}
+  TransformTable(const Settings& settings, const Patience& patience, Ledger& ledger)
+      : settings_(settings), patience_(patience), ledger_(ledger) {}
 
-  std::shared_ptr<Transform> find_or_make(const Problem& requested);
+  std::shared_ptr<Transform> find_or_make(const Problem& requested, int fftw_threads);
 
  private:
   const Settings& settings_;
+  const Patience patience_;
   Ledger& ledger_;
   LruCache<std::shared_ptr<Transform>> transforms_;
 };

@@ -31,6 +31,7 @@ struct Layout {
   bool slices_work_in_place = false;   // No slice's output lies on another's input.
   Stage full;
   Stage last;
+  std::uint64_t serial = 0;  // For its owner to tell it from all others.
 
   const Stage& stage(std::size_t slice) const { return slice + 1 == slices ? last : full; }
 };

@@ -5,6 +5,7 @@
 namespace fftlift {
 
 void Totals::add(const Summary::Row& row) {
+  pinned_calls += row.pinned_calls;
   for (const auto& route : row.routes) {
     (means_gpu(route.reason) ? gpu_calls : cpu_calls) += route.calls;
     (means_gpu(route.reason) ? gpu_seconds : cpu_seconds) += route.seconds;
@@ -32,6 +33,7 @@ void Tally::count_call(Reason reason, double seconds) {
 
 void Tally::clear() {
   plans_ = 0;
+  pinned_calls_ = 0;
   for (Counter& counter : counters_) {
     counter.calls = 0;
     counter.nanoseconds = 0;
@@ -39,7 +41,7 @@ void Tally::clear() {
 }
 
 Summary::Row Tally::read() const {
-  Summary::Row row{problem_, plans_, {}};
+  Summary::Row row{problem_, plans_, pinned_calls_, {}};
   for (std::size_t r = 0; r < reason_count; ++r) {
     const std::uint64_t calls = counters_[r].calls;
     const double seconds = static_cast<double>(counters_[r].nanoseconds) * 1e-9;

@@ -25,7 +25,8 @@ struct Summary {
   struct Row {
     std::optional<Problem> problem;  // Absent in the row that collects all others.
     std::uint64_t plans = 0;
-    std::vector<Route> routes;  // Most calls first.
+    std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
+    std::vector<Route> routes;       // Most calls first.
   };
 
   std::string route_mode;
@@ -37,6 +38,7 @@ struct Summary {
 struct Totals {
   std::uint64_t gpu_calls = 0;
   std::uint64_t cpu_calls = 0;
+  std::uint64_t pinned_calls = 0;
   double gpu_seconds = 0;
   double cpu_seconds = 0;
 
@@ -53,6 +55,7 @@ class Tally {
   explicit Tally(std::optional<Problem> problem) : problem_(std::move(problem)) {}
 
   void count_plan() { plans_.fetch_add(1, std::memory_order_relaxed); }
+  void count_pinned() { pinned_calls_.fetch_add(1, std::memory_order_relaxed); }
   void count_call(Reason reason, double seconds);
   void clear();
   Summary::Row read() const;
@@ -65,6 +68,7 @@ class Tally {
 
   std::optional<Problem> problem_;
   std::atomic<std::uint64_t> plans_{0};
+  std::atomic<std::uint64_t> pinned_calls_{0};
   std::array<Counter, reason_count> counters_;
 };
 

@@ -8,10 +8,24 @@ ReasonText text_of(Reason reason) {
       return {"gpu_requested", "FFTLIFT_ROUTE=gpu"};
     case Reason::large:
       return {"large", "large enough to gain"};
+    case Reason::gpu_faster:
+      return {"gpu_faster", "measured faster on the GPU"};
+    case Reason::gpu_trial:
+      return {"gpu_trial", "timing the GPU"};
     case Reason::cpu_requested:
       return {"cpu_requested", "FFTLIFT_ROUTE=cpu"};
     case Reason::small:
       return {"small", "too small to gain"};
+    case Reason::warming_up:
+      return {"warming_up", "too little work so far to set up the GPU"};
+    case Reason::gpu_starting:
+      return {"gpu_starting", "the GPU was being set up"};
+    case Reason::cpu_faster:
+      return {"cpu_faster", "measured faster on FFTW"};
+    case Reason::cpu_trial:
+      return {"cpu_trial", "timing FFTW again"};
+    case Reason::gpu_busy:
+      return {"gpu_busy", "other threads had the GPU"};
     case Reason::no_arithmetic:
       return {"no_arithmetic", "only a copy, or an empty batch"};
     case Reason::r2r:

@@ -9,9 +9,16 @@ namespace fftlift {
 enum class Reason : std::uint8_t {
   gpu_requested,
   large,
+  gpu_faster,
+  gpu_trial,
 
   cpu_requested,
   small,
+  warming_up,
+  gpu_starting,
+  cpu_faster,
+  cpu_trial,
+  gpu_busy,
   no_arithmetic,
   r2r,
   split_arrays,

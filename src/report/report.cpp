@@ -55,6 +55,7 @@ void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string
 void add_totals(JsonObject& object, const Totals& totals) {
   object.add("gpu_calls", totals.gpu_calls)
       .add("cpu_calls", totals.cpu_calls)
+      .add("pinned_calls", totals.pinned_calls)
       .add("gpu_seconds", totals.gpu_seconds)
       .add("cpu_seconds", totals.cpu_seconds);
 }
@@ -108,6 +109,11 @@ std::string report_table(const Summary& summary) {
   if (shown < summary.rows.size()) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
+  }
+  if (totals.gpu_calls > 0) {
+    text +=
+        std::to_string(totals.pinned_calls) + " GPU calls used the program's own arrays, pinned; " +
+        std::to_string(totals.gpu_calls - totals.pinned_calls) + " were staged through buffers\n";
   }
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
   return text;

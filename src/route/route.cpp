@@ -3,8 +3,11 @@
 namespace fftlift {
 namespace {
 
-// Where the GPU overtakes one FFTW thread with some margin. Very short transforms cost the CPU less
-// than their trip over the link, however many there are.
+// Any FFTW does fewer points in less time than a GPU takes to answer, so they are not even timed.
+constexpr std::int64_t least_timed_points = 256;
+
+// For `repeatable`: where the GPU overtakes one FFTW thread with some margin. Very short transforms
+// cost the CPU less than their trip over the link, however many there are.
 constexpr std::int64_t least_gpu_points = 1 << 17;
 constexpr std::int64_t least_gpu_length = 32;
 
@@ -30,6 +33,9 @@ Reason route_by_shape(RouteMode mode, const Problem& problem, std::optional<Obst
   if (mode == RouteMode::cpu) return Reason::cpu_requested;
   if (obstacle) return reason_for(*obstacle);
   if (mode == RouteMode::gpu) return Reason::gpu_requested;
+  if (mode == RouteMode::automatic) {
+    return points_of(problem) < least_timed_points ? Reason::small : Reason::warming_up;
+  }
   const bool large =
       points_of(problem) >= least_gpu_points && count_of(problem.dims) >= least_gpu_length;
   return large ? Reason::large : Reason::small;

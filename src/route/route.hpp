@@ -9,7 +9,7 @@
 
 namespace fftlift {
 
-// The route that the mode and the shape alone give.
+// The route that the mode and the shape alone give. `warming_up` leaves it to a Learner.
 Reason route_by_shape(RouteMode mode, const Problem& problem, std::optional<Obstacle> obstacle);
 
 }  // namespace fftlift

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "device/device.hpp"
 #include "layout/walk.hpp"
@@ -13,6 +14,7 @@ struct Cargo {
   const Walk& walk;
   std::byte* span;  // The array's lowest byte.
   std::byte* image;
+  std::optional<AddressRange> pinned;  // Absent if the array must be staged.
 };
 
 class Uploader : public Resource {

@@ -38,9 +38,11 @@ void CopyTeam::want(int helpers) {
   wanted_ = helpers;
 }
 
-bool CopyTeam::needs_another() const {
-  return awake_ < wanted_ && uploads_.waiting_pieces() + downloads_.waiting_pieces() > 0;
+bool CopyTeam::has_work() const {
+  return uploads_.waiting_pieces() + downloads_.waiting_pieces() > 0;
 }
+
+bool CopyTeam::needs_another() const { return awake_ < wanted_ && has_work(); }
 
 void CopyTeam::wake() {
   if (!needs_another()) return;
@@ -64,15 +66,15 @@ void CopyTeam::serve() {
   }
 }
 
+// A helper offers its core to any other thread before each piece. Where the program's own threads
+// or other ranks want the core, it waits while holding no piece, and the rest do without it.
 void CopyTeam::work_until_idle() {
-  Backoff backoff;
   for (double idle_since = now(); now() - idle_since < linger_seconds && awake_ <= wanted_;) {
-    if (copy_one()) {
-      idle_since = now();
-      backoff.reset();
-    } else {
-      backoff.pause();
-    }
+    sched_yield();
+    if (!has_work()) continue;
+    ++copying_;
+    if (copy_one()) idle_since = now();
+    --copying_;
   }
 }
 

@@ -23,19 +23,22 @@ class CopyTeam {
   void want(int helpers);
   // To be called after releasing pieces.
   void wake();
-  int awake() const { return awake_; }
+  // The helpers that are in a piece now.
+  int copying() const { return copying_; }
 
   bool copy_one() { return downloads_.copy_one() || uploads_.copy_one(); }
 
  private:
   void serve();
   void work_until_idle();
+  bool has_work() const;
   bool needs_another() const;
 
   CopyQueue& uploads_;
   CopyQueue& downloads_;
   std::atomic<int> wanted_{0};
   std::atomic<int> awake_{0};
+  alignas(64) std::atomic<int> copying_{0};
   std::mutex mutex_;
   std::condition_variable wake_up_;
   bool closing_ = false;

@@ -9,26 +9,11 @@
 #include "device/device.hpp"
 #include "transfer/carriers.hpp"
 #include "transfer/copy_team.hpp"
+#include "transfer/replays.hpp"
 #include "transfer/staged.hpp"
+#include "transfer/trip.hpp"
 
 namespace fftlift {
-
-// Work on host arrays that the device does slice by slice.
-struct Trip {
-  Cargo in;
-  Cargo out;
-  std::size_t slices;
-  std::size_t in_slice_bytes;  // Of each slice but perhaps the last.
-  std::size_t out_slice_bytes;
-  bool overwrites_input;
-  std::function<void(Stream&, std::size_t slice)> compute;
-};
-
-// After a failure, the first `finished_slices` are complete and the others' input is intact.
-struct TripFailure {
-  DeviceError error;
-  std::size_t finished_slices;
-};
 
 // Overlaps host copies, uploads, device work and downloads. One thread uses it at a time.
 class Pipeline {
@@ -38,8 +23,15 @@ class Pipeline {
   // Throws Error only if input was overwritten and neither it nor the result can be had again.
   std::optional<TripFailure> run(const Trip& trip, int copy_threads);
 
+  // Does some device work and waits for it.
+  void rehearse(const std::function<void(Stream&)>& work);
+
  private:
+  bool replay(const Trip& trip);
   void conduct(const Trip& trip, Uploader& uploader, Downloader& downloader);
+  Stream& stream_for(const Trip& trip, Stream& own);
+  void launch(const Trip& trip, std::size_t slice);
+  bool clear_for_download(const Trip& trip, std::size_t slice);
   std::size_t recover(const Trip& trip, std::size_t touched, const DeviceError& cause);
   void download_plainly(const Cargo& cargo, std::size_t bytes);
   void drain() noexcept;
@@ -53,6 +45,7 @@ class Pipeline {
   Ring up_;
   Ring down_;
   CopyTeam team_;
+  Replays replays_;
 };
 
 }  // namespace fftlift

@@ -179,8 +179,8 @@ TEST(Threads, TheThreadCountIsPartOfAPlan) {
 
 template <class Work>
 void on_eight_threads(Work work) {
-  std::vector<std::thread> threads;
-  for (std::size_t t = 0; t < 8; ++t) threads.emplace_back(work, t);
+  std::array<std::thread, 8> threads;
+  for (std::size_t t = 0; t < threads.size(); ++t) threads.at(t) = std::thread(work, t);
   for (std::thread& thread : threads) thread.join();
 }
 

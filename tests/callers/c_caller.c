@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* An impulse at index 1 has a spectrum that turns once round the unit circle. */
@@ -34,6 +35,26 @@ static int right_in_a_child(void) {
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
+static double seconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Prints every bit of a sum over a measured transform. */
+static void print_checksum(int n) {
+  fftw_complex* const data = fftw_alloc_complex((size_t)n);
+  fftw_plan plan = fftw_plan_dft_1d(n, data, data, FFTW_FORWARD, FFTW_MEASURE);
+  unsigned long sum = 0;
+  for (int call = 0; call < 8; ++call) {
+    for (int i = 0; i < n; ++i) data[i][0] = data[i][1] = sin(i);
+    fftw_execute(plan);
+    for (size_t i = 0; i < (size_t)n * sizeof *data; ++i)
+      sum = 31 * sum + ((unsigned char*)data)[i];
+  }
+  printf("%lx\n", sum);
+}
+
 int main(int argc, char** argv) {
   const char* const mode = argc > 1 ? argv[1] : "";
   int right = 1;
@@ -48,6 +69,21 @@ int main(int argc, char** argv) {
 
   if (strcmp(mode, "threads") == 0) fftw_cleanup_threads();
   if (strcmp(mode, "fork") == 0) right = right && right_in_a_child() && right_in_double(64);
+  if (strcmp(mode, "busy") == 0) {
+    for (const double end = seconds() + atof(argv[2]); right && seconds() < end;)
+      right = right_in_double(1 << 17);
+  }
+  if (strcmp(mode, "tiny") == 0) {
+    for (int call = 0; call < 500000; ++call) right = right && right_in_double(16);
+    right = right && system(
+                         "! grep -E 'libcuda|fftlift_cuda' /proc/$PPID/maps && test $(ls "
+                         "/proc/$PPID/task | wc -l) = 1") == 0;
+  }
+  if (strcmp(mode, "checksum") == 0) {
+    fftw_set_timelimit(0.2);
+    print_checksum(2520);
+    print_checksum(1 << 17);
+  }
   if (strcmp(mode, "after-cleanup") == 0) {
     fftw_plan plan = fftw_plan_dft_1d(1024, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
     fftw_cleanup();

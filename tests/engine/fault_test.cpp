@@ -72,6 +72,23 @@ TEST_F(Faults, DataThatIsTrulyLostGivesAnErrorAndNeverWrongNumbers) {
       0);
 }
 
+// Each round lets the arrays be pinned and the trip be recorded first.
+TEST_F(Faults, AnyCallMayFailOnPinnedArraysToo) {
+  for (const Problem& problem :
+       {dense_problem(Kind::c2r, {64, 64}), dense_problem(Kind::r2c, {32, 128}, 1, true)}) {
+    Sample sample(problem);
+    for (long call = 1, last = 1; call <= last; ++call) {
+      Rig rig(device_settings(8 * mebibyte));
+      const auto plan = rig.plan(sample);
+      for (std::uint64_t i = 1; i < PinnedArrays::calls_before_pinning; ++i) rig.run(*plan, sample);
+      const long before = rig.stand_in.calls;
+      rig.stand_in.failing_call = before + call;
+      for (int i = 0; i < 3; ++i) ASSERT_EQ(rig.run(*plan, sample), "") << "failing call " << call;
+      last = rig.stand_in.calls - before;
+    }
+  }
+}
+
 TEST_F(Faults, ALostDeviceIsLeftAloneAfterOneWarning) {
   Rig rig;
   Sample sample(dense_problem(Kind::c2c, {32}));

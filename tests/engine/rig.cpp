@@ -1,5 +1,7 @@
 #include "engine/rig.hpp"
 
+#include "base/clock.hpp"
+#include "base/text.hpp"
 #include "device/module.hpp"
 #include "support/backend.hpp"
 
@@ -13,11 +15,14 @@ Settings device_settings(std::optional<std::size_t> memory_cap) {
   return settings;
 }
 
-Rig::Rig(const Settings& settings)
-    : engine(settings, [this](const DeviceChoice& choice) {
-        if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
-        return open_device_module(device_module_path(library_folder()), choice);
-      }) {}
+Rig::Rig(const Settings& settings, const Patience& patience)
+    : engine(
+          settings,
+          [this](const DeviceChoice& choice) {
+            if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
+            return open_device_module(device_module_path(library_folder()), choice);
+          },
+          patience, now()) {}
 
 std::unique_ptr<Plan> Rig::plan(Sample& sample, unsigned flags) {
   return engine.planner(sample.problem().precision).plan(sample.problem(), sample.arrays(), flags);
@@ -48,6 +53,12 @@ std::uint64_t Rig::calls(Reason reason) const {
     for (const auto& route : row.routes) calls += route.reason == reason ? route.calls : 0;
   }
   return calls;
+}
+
+std::uint64_t Rig::pinned_calls() const { return totals_of(engine.summary()).pinned_calls; }
+
+bool Rig::has_note(const std::string& part) const {
+  return join(engine.summary().notes, "\n").find(part) != std::string::npos;
 }
 
 }  // namespace fftlift::test

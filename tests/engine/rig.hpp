@@ -16,7 +16,7 @@ Settings device_settings(std::optional<std::size_t> memory_cap = std::nullopt);
 // An engine of a test's own, on this backend's device.
 class Rig {
  public:
-  explicit Rig(const Settings& settings = device_settings());
+  explicit Rig(const Settings& settings = device_settings(), const Patience& patience = {});
 
   std::unique_ptr<Plan> plan(Sample& sample, unsigned flags = flag::estimate);
   void retire(std::unique_ptr<Plan> plan);
@@ -27,6 +27,8 @@ class Rig {
   std::string run(Sample& sample);
 
   std::uint64_t calls(Reason reason) const;
+  std::uint64_t pinned_calls() const;
+  bool has_note(const std::string& part) const;
 
   StandIn stand_in;  // Idle on a real GPU.
   Engine engine;

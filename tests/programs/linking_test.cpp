@@ -67,6 +67,27 @@ TEST(Processes, APlanMayBeDestroyedAfterCleanup) {
   EXPECT_TRUE(served(run(c_caller("relinked") + " after-cleanup"), calls_of_c_caller + 1));
 }
 
+TEST(Processes, TinyTransformsStartNoThreadAndNoCuda) {
+  EXPECT_EQ(run("FFTLIFT_ROUTE=auto " + c_caller("relinked") + " tiny").status, 0);
+}
+
+// The times straddle the start of CUDA and the first plan.
+TEST(Processes, ExitIsCleanWhileTheGpuStarts) {
+  if (backend() != Backend::gpu) GTEST_SKIP() << "needs CUDA's slow start";
+  const Outcome outcome = run("for t in 1.76 1.85 1.95 2.05 2.15 2.3 2.6; do (FFTLIFT_ROUTE=auto " +
+                              c_caller("relinked") + " busy $t >/dev/null; echo $?) & done; wait");
+  EXPECT_EQ(outcome.out + outcome.err, "0\n0\n0\n0\n0\n0\n0\n");
+}
+
+TEST(Processes, RepeatableRunsAreBitIdentical) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  const std::string command = "FFTLIFT_ROUTE=repeatable " + c_caller("relinked") + " checksum";
+  const Outcome first = run(command);
+  EXPECT_TRUE(served(first, 9));
+  EXPECT_EQ(run(command).out, first.out);
+  EXPECT_EQ(run("FFTLIFT_PIN=0 FFTLIFT_THREADS=1 " + command).out, first.out);
+}
+
 TEST(Messages, NothingIsPrintedOrWrittenUnasked) {
   const Outcome outcome =
       run("unset FFTLIFT_ROUTE FFTLIFT_REPORT; " + c_caller("relinked") + " && ls");

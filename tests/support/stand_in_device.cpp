@@ -7,7 +7,9 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "device/kernel_bodies.hpp"
 #include "support/stand_in_work.hpp"
@@ -16,6 +18,7 @@ namespace fftlift::test {
 namespace {
 
 using Severity = DeviceError::Severity;
+constexpr std::size_t page = 4096;
 
 void require(bool condition, const char* rule) {
   if (condition) return;
@@ -23,11 +26,21 @@ void require(bool condition, const char* rule) {
   std::abort();
 }
 
+void wait_while(const std::atomic<bool>& held) {
+  while (held) std::this_thread::yield();
+}
+
 // The allocations of one kind of memory.
 class Blocks {
  public:
   void add(const std::byte* first, std::size_t bytes) { bytes_at_[first] = bytes; }
   void remove(const std::byte* first) { bytes_at_.erase(first); }
+
+  bool overlap(AddressRange range) const {
+    return std::any_of(bytes_at_.begin(), bytes_at_.end(), [&](const auto& block) {
+      return AddressRange::of(block.first, block.second).overlaps(range);
+    });
+  }
 
   template <class Byte>
   Byte* checked(Byte* first, std::size_t bytes) const {
@@ -117,6 +130,10 @@ struct StandInFft final : Fft {
   FftShape shape;
 };
 
+struct StandInRecording final : Recording {
+  std::vector<std::function<void()>> work;
+};
+
 class StandInStream final : public Stream {
  public:
   explicit StandInStream(Machine& machine) : machine_(machine) {}
@@ -168,6 +185,22 @@ class StandInStream final : public Stream {
     });
   }
 
+  std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) override {
+    recording_ = std::make_unique<StandInRecording>();
+    try {
+      queue_work();
+    } catch (const DeviceError&) {
+      recording_.reset();
+      throw;
+    }
+    return std::move(recording_);
+  }
+  void replay(Recording& recording) override {
+    const auto lock = machine_.enter();
+    ++machine_.control.replays;
+    for (const auto& work : static_cast<StandInRecording&>(recording).work) queue_.push(work);
+  }
+
   void record(Event& event) override {
     const auto lock = machine_.enter();
     auto& recorded = static_cast<StandInEvent&>(event);
@@ -192,7 +225,7 @@ class StandInStream final : public Stream {
  private:
   void queue(std::function<void()> work) {
     const auto lock = machine_.enter();
-    queue_.push(std::move(work));
+    recording_ ? recording_->work.push_back(std::move(work)) : queue_.push(std::move(work));
   }
 
   template <class Byte>
@@ -211,11 +244,15 @@ class StandInStream final : public Stream {
 
   Machine& machine_;
   Queue queue_;
+  std::unique_ptr<StandInRecording> recording_;
 };
 
 class StandInDevice final : public Device {
  public:
-  explicit StandInDevice(StandIn& control) : machine_(control) { machine_.enter(); }
+  explicit StandInDevice(StandIn& control) : machine_(control) {
+    wait_while(control.hold_start);
+    machine_.enter();
+  }
 
   std::string name() const override { return "stand-in"; }
   std::size_t free_bytes() override {
@@ -234,9 +271,24 @@ class StandInDevice final : public Device {
     return block(bytes, machine_.pinned, machine_.control.pinned_bytes);
   }
 
+  Memory pin(AddressRange pages) override {
+    const auto lock = machine_.enter();
+    require(pages.begin % page == 0 && pages.end % page == 0, "a pin of part of a page");
+    require(!machine_.pinned.overlap(pages), "pinned twice");
+    machine_.control.pinned_bytes += pages.bytes();
+    auto* const first =
+        reinterpret_cast<std::byte*>(pages.begin);  // NOLINT(performance-no-int-to-ptr)
+    return adopt(first, pages.bytes(), machine_.pinned, machine_.control.pinned_bytes,
+                 [](void*) {});
+  }
+  bool program_uses_it() noexcept override { return machine_.control.used_by_program; }
+
   std::unique_ptr<Stream> make_stream() override { return make<StandInStream>(); }
   std::unique_ptr<Event> make_event() override { return make<StandInEvent>(); }
-  std::unique_ptr<Fft> make_fft(const FftShape& shape) override { return make<StandInFft>(shape); }
+  std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
+    wait_while(machine_.control.hold_planning);
+    return make<StandInFft>(shape);
+  }
   std::size_t fft_bytes(const FftShape& /*shape*/) const noexcept override {
     return StandIn::bytes_per_fft;
   }
@@ -249,14 +301,19 @@ class StandInDevice final : public Device {
   }
 
   Memory block(std::size_t bytes, Blocks& blocks, std::atomic<std::size_t>& in_use) {
-    auto* const first = static_cast<std::byte*>(std::malloc(bytes));
+    auto* const first = static_cast<std::byte*>(std::aligned_alloc(page, round_up(bytes, page)));
     poison(first, bytes);
+    return adopt(first, bytes, blocks, in_use, std::free);
+  }
+
+  Memory adopt(std::byte* first, std::size_t bytes, Blocks& blocks,
+               std::atomic<std::size_t>& in_use, void (*release)(void*)) {
     blocks.add(first, bytes);
-    return {first, [this, bytes, &blocks, &in_use](std::byte* released) {
+    return {first, [this, bytes, &blocks, &in_use, release](std::byte* released) {
               const std::lock_guard lock(machine_.mutex);
               blocks.remove(released);
               in_use -= bytes;
-              std::free(released);
+              release(released);
             }};
   }
 

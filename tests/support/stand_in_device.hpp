@@ -20,7 +20,12 @@ struct StandIn {
   std::atomic<long> failing_call{0};  // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 
+  std::atomic<bool> used_by_program{false};
+  std::atomic<bool> hold_start{false};  // Opening and planning wait while these are set.
+  std::atomic<bool> hold_planning{false};
+
   std::atomic<long> calls{0};
+  std::atomic<long> replays{0};
   std::atomic<long> ffts_made{0};
   std::atomic<std::size_t> device_bytes{0};
   std::atomic<std::size_t> peak_device_bytes{0};

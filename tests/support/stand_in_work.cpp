@@ -9,12 +9,12 @@ namespace fftlift::test {
 namespace {
 
 bool is_hermitian(const std::vector<int>& n, const std::vector<Wide>& spectrum) {
-  const auto half = static_cast<std::size_t>(n.back() / 2 + 1);
+  const auto half = static_cast<std::size_t>(n.back()) / 2 + 1;
   const std::size_t last_plane = n.back() % 2 == 0 ? half - 1 : 0;
   for (std::size_t row = 0; row < spectrum.size() / half; ++row) {
     for (const std::size_t k : {std::size_t{0}, last_plane}) {
       const Wide mirrored = spectrum[mirror_row(n, row) * half + k];
-      if (spectrum[row * half + k] != std::conj(mirrored)) return false;
+      if (std::abs(spectrum[row * half + k] - std::conj(mirrored)) > 0) return false;
     }
   }
   return true;

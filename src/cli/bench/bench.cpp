@@ -68,7 +68,11 @@ class Session {
     Timer all(contender(fftw, benchmark, cores, flags), workload);
     Timer ours(contender(fftlift_, benchmark, options_.fftw_threads, flags), workload);
 
-    ours.take_turn(options_.seconds, 16);  // Time to choose a route and to pin the arrays.
+    // Time to build the GPU's plan, try it and pin the arrays.
+    if (gpu_calls_() > 0) {
+      ours.take_turn(0.25, 8);
+      ours.take_turn(0.05, 12);
+    }
     const std::uint64_t before = gpu_calls_();
     measure_in_turns({&one, &all, &ours}, options_.seconds);
     row.fftw = one.result();

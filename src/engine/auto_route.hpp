@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "engine/gpu.hpp"
+#include "engine/transform.hpp"
+#include "route/learner.hpp"
+
+namespace fftlift {
+
+// FFTLIFT_ROUTE=auto: feeds each transform's learner, and has the GPU prepared when that may pay.
+class AutoRoute {
+ public:
+  // `process_start` is on the clock of now().
+  AutoRoute(Gpu& gpu, const Patience& patience, double process_start)
+      : gpu_(gpu), patience_(patience), process_start_(process_start) {}
+
+  // Chooses a side, and runs the call if that is the GPU. A refusal means that the CPU must.
+  Attempt offer(Transform& transform, const Arrays& arrays, Reason& route);
+
+  // After the CPU has done the whole of a call.
+  void record_cpu(const std::shared_ptr<Transform>& transform, Reason reason, double seconds);
+
+ private:
+  bool gpu_has_been_earned(double seconds);
+
+  Gpu& gpu_;
+  const Patience patience_;
+  const double process_start_;
+  std::atomic<long> cpu_microseconds_{0};
+};
+
+}  // namespace fftlift

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "base/address_range.hpp"
+#include "base/file_descriptor.hpp"
+
+namespace fftlift {
+
+// Knows whether ranges of the process's memory still have the pages that they had, from the
+// kernel's userfaultfd events. docs/pinning.md gives the argument for why none can be missed.
+// One thread calls at a time.
+class PageWatch {
+ public:
+  static constexpr std::size_t slots = 128;
+
+  // Throws std::system_error where the kernel or a container does not allow it. `on_loss` is called
+  // from a thread that others may be waiting for inside free(), so it may neither allocate nor
+  // lock.
+  explicit PageWatch(std::function<void()> on_loss);
+  ~PageWatch();
+  PageWatch(const PageWatch&) = delete;
+  PageWatch& operator=(const PageWatch&) = delete;
+
+  // Starts to watch whole pages that the caller keeps alive meanwhile, which lie in `mapping`.
+  bool watch(std::size_t slot, AddressRange pages, AddressRange mapping);
+  void forget(std::size_t slot);
+
+  enum class Verdict { unchanged, lost, unsure };
+  // For pages that were resident. `unchanged` accounts for every change begun before this call.
+  Verdict verdict(std::size_t slot);
+  // What the events read so far say, without asking the kernel.
+  bool known_lost(std::size_t slot);
+
+ private:
+  struct Slot {
+    AddressRange pages;
+    bool lost = false;
+  };
+
+  void listen();
+  bool read_events();
+
+  const std::function<void()> on_loss_;
+  FileDescriptor events_;
+  FileDescriptor stop_;
+  std::mutex mutex_;  // Its holder never frees memory, which could wait for the listener.
+  std::array<Slot, slots> slots_;
+  std::thread listener_;
+};
+
+// The private, anonymous, writable mapping that holds an address. Pages of any other kind can be
+// taken away without an event, as when a file is truncated.
+std::optional<AddressRange> anonymous_mapping_at(std::uintptr_t address);
+
+}  // namespace fftlift

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "device/device.hpp"
+#include "transfer/carriers.hpp"
+
+namespace fftlift {
+
+// Work on host arrays that the device does slice by slice.
+struct Trip {
+  Cargo in;
+  Cargo out;
+  std::size_t slices;
+  std::size_t in_slice_bytes;  // Of each slice but perhaps the last.
+  std::size_t out_slice_bytes;
+  bool overwrites_input;
+  std::function<void(Stream&, std::size_t slice)> compute;
+  // Equal only for trips with the same walks, device memory and work.
+  std::array<std::uint64_t, 2> identity;
+};
+
+// After a failure, the first `finished_slices` are complete and the others' input is intact.
+struct TripFailure {
+  DeviceError error;
+  std::size_t finished_slices;
+};
+
+}  // namespace fftlift

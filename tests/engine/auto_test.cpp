@@ -1,0 +1,96 @@
+#include <gtest/gtest.h>
+
+#include <array>
+#include <thread>
+
+#include "engine/rig.hpp"
+#include "support/backend.hpp"
+
+namespace fftlift::test {
+namespace {
+
+Settings automatic() {
+  Settings settings = device_settings();
+  settings.route = RouteMode::automatic;
+  return settings;
+}
+
+// Whether calls come to be made for this reason, all with the right result.
+bool runs_until(Rig& rig, Sample& sample, Reason reason) {
+  const std::uint64_t before = rig.calls(reason);
+  for (int call = 0; call < 5000 && rig.calls(reason) == before; ++call) {
+    if (!rig.run(sample).empty()) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return rig.calls(reason) > before;
+}
+
+TEST(Auto, LeavesTheDeviceAloneUntilEnoughWorkHasBeenDone) {
+  FFTLIFT_STAND_IN_ONLY();
+  Sample sample(dense_problem(Kind::c2c, {128, 128}));
+  for (const Patience& patience : {Patience{1e3, 0, 0}, Patience{0, 1e3, 0}, Patience{0, 0, 1e3}}) {
+    Rig rig(automatic(), patience);
+    for (int call = 0; call < 20; ++call) ASSERT_EQ(rig.run(sample), "");
+    EXPECT_EQ(rig.calls(Reason::warming_up), 20U);
+    EXPECT_EQ(rig.stand_in.calls, 0);
+  }
+}
+
+// These would hang if a call waited.
+TEST(Auto, NoCallWaitsForTheStartOrForAPlan) {
+  FFTLIFT_STAND_IN_ONLY();
+  Rig rig(automatic());
+  Sample first(dense_problem(Kind::c2c, {128, 128}));
+  Sample second(dense_problem(Kind::r2c, {128, 256}));
+  rig.stand_in.hold_start = true;
+  EXPECT_TRUE(runs_until(rig, first, Reason::gpu_starting));
+  rig.stand_in.hold_start = false;
+  EXPECT_TRUE(runs_until(rig, first, Reason::gpu_trial));
+
+  rig.stand_in.hold_planning = true;
+  EXPECT_TRUE(runs_until(rig, second, Reason::gpu_starting));
+  EXPECT_TRUE(runs_until(rig, first, Reason::gpu_trial));
+  rig.stand_in.hold_planning = false;
+  EXPECT_TRUE(runs_until(rig, second, Reason::gpu_trial));
+}
+
+TEST(Auto, ManyThreadsGetRightAnswersWhileItLearns) {
+  Rig rig(automatic());
+  std::vector<Sample> samples;
+  std::array<std::thread, 4> threads;
+  for (unsigned t = 0; t < threads.size(); ++t) {
+    samples.emplace_back(dense_problem(Kind::c2r, {128, t < 2 ? 256 : 200}), t);
+  }
+  for (std::size_t t = 0; t < threads.size(); ++t) {
+    threads.at(t) = std::thread([&, t] {
+      for (int call = 0; call < 20000 && rig.engine.gpu_calls() < 20; ++call) {
+        ASSERT_EQ(rig.run(samples[t]), "");
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_GE(rig.engine.gpu_calls(), 20U);
+}
+
+TEST(Auto, AProblemOverTheCapSaysSo) {
+  Settings settings = automatic();
+  settings.memory_cap = mebibyte;
+  Rig rig(settings);
+  Sample sample(dense_problem(Kind::c2c, {256, 256}));
+  EXPECT_TRUE(runs_until(rig, sample, Reason::over_memory_cap));
+  EXPECT_EQ(rig.engine.gpu_calls(), 0U);
+}
+
+TEST(Auto, EachFftwThreadCountIsJudgedApart) {
+  Rig rig(automatic());
+  Sample sample(dense_problem(Kind::c2c, {64, 64}));
+  Planner& planner = rig.engine.planner(Precision::f64);
+  planner.init_threads();
+  const auto alone = rig.plan(sample);
+  planner.plan_with_threads(2);
+  EXPECT_NE(rig.plan(sample)->transform, alone->transform);
+  planner.plan_with_threads(1);
+}
+
+}  // namespace
+}  // namespace fftlift::test
