@@ -59,6 +59,7 @@ add_executable(fftlift_cli
   cli/bench/gpu_rivals.cpp cli/bench/options.cpp cli/bench/results.cpp cli/bench/timer.cpp
   cli/bench/workload.cpp)
 target_link_libraries(fftlift_cli PRIVATE fftlift_core)
+target_compile_options(fftlift_cli PRIVATE -fopenmp-simd)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
 set_target_properties(fftlift_cli PROPERTIES

@@ -3,14 +3,27 @@
 #include <cstring>
 #include <type_traits>
 
+#include "base/numbers.hpp"
+#include "base/streaming_copy.hpp"
+
 namespace fftlift {
 namespace {
+
+constexpr std::size_t shortest_streamed_row = 4 * kibibyte;
+// A smaller result is better left in the cache, where the caller is about to look for it.
+constexpr std::size_t smallest_streamed_result = 2 * mebibyte;
 
 template <std::size_t Bytes>
 using Width = std::integral_constant<std::size_t, Bytes>;
 
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
-               const Rows& rows) {
+               const Rows& rows, bool past_caches) {
+  if (past_caches && rows.width >= shortest_streamed_row) {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      streaming_copy(to + row * to_pitch, from + row * from_pitch, rows.width);
+    }
+    return;
+  }
   const auto copy = [&, count = rows.count](auto width) {
     for (std::size_t row = 0; row < count; ++row) {
       std::memcpy(to + row * to_pitch, from + row * from_pitch, width);
@@ -56,14 +69,15 @@ std::size_t Walk::span_offset(std::size_t image_offset) const {
 void gather(const Walk& walk, const std::byte* span, std::size_t begin, std::size_t end,
             std::byte* piece) {
   walk.for_each_rows(begin, end, [&](std::size_t in_span, std::size_t in_image, const Rows& rows) {
-    copy_rows(piece + (in_image - begin), rows.width, span + in_span, rows.pitch, rows);
+    copy_rows(piece + (in_image - begin), rows.width, span + in_span, rows.pitch, rows, true);
   });
 }
 
 void scatter(const Walk& walk, std::byte* span, std::size_t begin, std::size_t end,
              const std::byte* piece) {
   walk.for_each_rows(begin, end, [&](std::size_t in_span, std::size_t in_image, const Rows& rows) {
-    copy_rows(span + in_span, rows.pitch, piece + (in_image - begin), rows.width, rows);
+    copy_rows(span + in_span, rows.pitch, piece + (in_image - begin), rows.width, rows,
+              walk.image_bytes() >= smallest_streamed_result);
   });
 }
 

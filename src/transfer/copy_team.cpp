@@ -47,7 +47,7 @@ bool CopyTeam::needs_another() const { return awake_ < wanted_ && has_work(); }
 void CopyTeam::wake() {
   if (!needs_another()) return;
   { const std::lock_guard between_test_and_sleep(mutex_); }
-  wake_up_.notify_one();
+  wake_up_.notify_all();
 }
 
 void CopyTeam::serve() {
@@ -57,9 +57,6 @@ void CopyTeam::serve() {
     if (closing_) return;
     ++awake_;
     lock.unlock();
-    // Each helper wakes two more, which spares the conductor the system calls.
-    wake();
-    wake();
     work_until_idle();
     lock.lock();
     --awake_;

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <fstream>
@@ -15,7 +17,6 @@
 #include <system_error>
 
 #include "base/guest.hpp"
-#include "base/spin.hpp"
 
 namespace fftlift {
 namespace {
@@ -55,15 +56,21 @@ PageWatch::~PageWatch() {
   listener_.join();
 }
 
-// The whole mapping is registered: a part would split it in two, and the program's own mremap of it
-// would then fail. Nothing is ever write-protected, so no page fault comes here.
-bool PageWatch::watch(std::size_t slot, AddressRange pages, AddressRange mapping) {
+// Each mapping is registered whole: a part would split it in two, and the program's own mremap of
+// it would then fail. Nothing is ever write-protected, so no page fault comes here.
+bool PageWatch::watch(std::size_t slot, AddressRange pages,
+                      const std::vector<AddressRange>& mappings) {
   {
     const std::lock_guard lock(mutex_);
     slots_.at(slot) = {pages, false};
   }
+  parts_.at(slot).clear();
+  for (const AddressRange& mapping : mappings) {
+    parts_.at(slot).push_back(
+        {std::max(pages.begin, mapping.begin), std::min(pages.end, mapping.end)});
+  }
   uffdio_register request{};
-  request.range = {mapping.begin, mapping.bytes()};
+  request.range = {mappings.front().begin, mappings.back().end - mappings.front().begin};
   request.mode = write_protect_mode;
   if (ioctl(events_.number(), UFFDIO_REGISTER, &request) == 0) return true;
   forget(slot);
@@ -80,20 +87,26 @@ bool PageWatch::known_lost(std::size_t slot) {
   return slots_.at(slot).lost;
 }
 
+PageWatch::Verdict PageWatch::verdict(std::size_t slot) {
+  if (known_lost(slot)) return Verdict::lost;
+  for (const AddressRange& part : parts_.at(slot)) {
+    if (const Verdict found = probe(part); found != Verdict::unchanged) return found;
+  }
+  return known_lost(slot) ? Verdict::lost : Verdict::unchanged;
+}
+
 // Asking for zero pages changes nothing and takes constant time. The kernel answers EAGAIN while an
 // event is unread, ENOENT unless the range is still in one registered mapping, and else EEXIST for
 // the first page.
-PageWatch::Verdict PageWatch::verdict(std::size_t slot) {
-  constexpr double longest_wait = 200e-6;
-  if (known_lost(slot)) return Verdict::lost;
-  const AddressRange pages = slots_.at(slot).pages;
-  for (const double start = now(); now() - start < longest_wait; sched_yield()) {
-    uffdio_zeropage probe{};
-    probe.range = {pages.begin, pages.bytes()};
-    probe.mode = UFFDIO_ZEROPAGE_MODE_DONTWAKE;
-    const bool failed = ioctl(events_.number(), UFFDIO_ZEROPAGE, &probe) != 0;
-    if (failed && errno == EAGAIN && probe.zeropage <= 0) continue;
-    return failed && errno == EEXIST && !known_lost(slot) ? Verdict::unchanged : Verdict::lost;
+PageWatch::Verdict PageWatch::probe(AddressRange pages) const {
+  constexpr int most_tries = 200;
+  for (int tries = 0; tries < most_tries; ++tries, sched_yield()) {
+    uffdio_zeropage request{};
+    request.range = {pages.begin, pages.bytes()};
+    request.mode = UFFDIO_ZEROPAGE_MODE_DONTWAKE;
+    const bool failed = ioctl(events_.number(), UFFDIO_ZEROPAGE, &request) != 0;
+    if (failed && errno == EAGAIN && request.zeropage <= 0) continue;
+    return failed && errno == EEXIST ? Verdict::unchanged : Verdict::lost;
   }
   return Verdict::unsure;
 }
@@ -118,7 +131,8 @@ bool PageWatch::read_events() {
   return any_lost;
 }
 
-std::optional<AddressRange> anonymous_mapping_at(std::uintptr_t address) {
+std::vector<AddressRange> anonymous_mappings_under(AddressRange range) {
+  std::vector<AddressRange> found;
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
     AddressRange mapping;
@@ -127,11 +141,14 @@ std::optional<AddressRange> anonymous_mapping_at(std::uintptr_t address) {
     // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
     const int fields = std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %*s %*s %ju",
                                    &mapping.begin, &mapping.end, access.data(), &inode);
-    if (fields != 4 || address < mapping.begin || address >= mapping.end) continue;
+    if (fields != 4 || !mapping.overlaps(range)) continue;
     const bool writable_and_private = access[0] == 'r' && access[1] == 'w' && access[3] == 'p';
-    return writable_and_private && inode == 0 ? std::optional(mapping) : std::nullopt;
+    if (!writable_and_private || inode != 0 || mapping.begin > range.begin) break;
+    found.push_back(mapping);
+    if (mapping.end >= range.end) return found;
+    range.begin = mapping.end;
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace fftlift

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <functional>
 #include <mutex>
-#include <optional>
 #include <thread>
+#include <vector>
 
 #include "base/address_range.hpp"
 #include "base/file_descriptor.hpp"
@@ -27,8 +27,8 @@ class PageWatch {
   PageWatch(const PageWatch&) = delete;
   PageWatch& operator=(const PageWatch&) = delete;
 
-  // Starts to watch whole pages that the caller keeps alive meanwhile, which lie in `mapping`.
-  bool watch(std::size_t slot, AddressRange pages, AddressRange mapping);
+  // Starts to watch whole pages that the caller keeps alive meanwhile, which lie in `mappings`.
+  bool watch(std::size_t slot, AddressRange pages, const std::vector<AddressRange>& mappings);
   void forget(std::size_t slot);
 
   enum class Verdict { unchanged, lost, unsure };
@@ -43,6 +43,7 @@ class PageWatch {
     bool lost = false;
   };
 
+  Verdict probe(AddressRange pages) const;
   void listen();
   bool read_events();
 
@@ -51,11 +52,12 @@ class PageWatch {
   FileDescriptor stop_;
   std::mutex mutex_;  // Its holder never frees memory, which could wait for the listener.
   std::array<Slot, slots> slots_;
+  std::array<std::vector<AddressRange>, slots> parts_;  // A slot's pages, mapping by mapping.
   std::thread listener_;
 };
 
-// The private, anonymous, writable mapping that holds an address. Pages of any other kind can be
-// taken away without an event, as when a file is truncated.
-std::optional<AddressRange> anonymous_mapping_at(std::uintptr_t address);
+// The private, anonymous, writable mappings that together hold all of a range, or none. Pages of
+// any other kind can be taken away without an event, as when a file is truncated.
+std::vector<AddressRange> anonymous_mappings_under(AddressRange range);
 
 }  // namespace fftlift

@@ -70,19 +70,26 @@ std::optional<std::size_t> PinnedArrays::slot_covering(AddressRange array) const
 void PinnedArrays::pin(AddressRange array) {
   if (!start_watching()) return;
   release_lost();
-  AddressRange mapping;
-  const auto pages = pinnable_pages(array, mapping);
-  if (!pages) return listeners_.cannot_pin("their memory is shared, read-only or from a file");
-  if (pages->bytes() > cap_bytes_) return listeners_.cannot_pin("pinned memory is capped");
+  // An end page is left out if it is in another mapping or another pin.
+  const AddressRange inner{round_up(array.begin, page_bytes_),
+                           array.end / page_bytes_ * page_bytes_};
+  const auto mappings = anonymous_mappings_under(inner);
+  if (mappings.empty())
+    return listeners_.cannot_pin("their memory is shared, read-only or from a file");
+  const AddressRange pages = clear_of_other_pins(
+      {std::max(array.begin / page_bytes_ * page_bytes_, mappings.front().begin),
+       std::min(round_up(array.end, page_bytes_), mappings.back().end)},
+      inner);
+  if (pages.bytes() > cap_bytes_) return listeners_.cannot_pin("pinned memory is capped");
 
-  const std::size_t slot = make_room(pages->bytes());
+  const std::size_t slot = make_room(pages.bytes());
   // Watched first, so that no change can fall between the two.
-  if (!watch_->watch(slot, *pages, mapping)) {
+  if (!watch_->watch(slot, pages, mappings)) {
     return listeners_.cannot_pin("the kernel cannot watch their pages");
   }
   try {
-    pins_.at(slot) = Pin{*pages, array, device_.pin(*pages), 0, ++clock_};
-    pinned_bytes_ += pages->bytes();
+    pins_.at(slot) = Pin{pages, array, device_.pin(pages), 0, ++clock_};
+    pinned_bytes_ += pages.bytes();
   } catch (const DeviceError& error) {
     watch_->forget(slot);
     if (error.severity() == DeviceError::Severity::device_lost) throw;
@@ -90,17 +97,8 @@ void PinnedArrays::pin(AddressRange array) {
   }
 }
 
-// Every page that the array touches, less an end page that is in another mapping or another pin.
-// Pins that overlap it by more are released.
-std::optional<AddressRange> PinnedArrays::pinnable_pages(AddressRange array,
-                                                         AddressRange& mapping) {
-  const AddressRange inner{round_up(array.begin, page_bytes_),
-                           array.end / page_bytes_ * page_bytes_};
-  const auto found = anonymous_mapping_at(inner.begin);
-  if (!found || !found->covers(inner)) return std::nullopt;
-  mapping = *found;
-  AddressRange pages{std::max(array.begin / page_bytes_ * page_bytes_, mapping.begin),
-                     std::min(round_up(array.end, page_bytes_), mapping.end)};
+// Pins that reach into `inner` are released.
+AddressRange PinnedArrays::clear_of_other_pins(AddressRange pages, AddressRange inner) {
   for (std::size_t slot = 0; slot < pins_.size(); ++slot) {
     if (!pins_[slot] || !pins_[slot]->pages.overlaps(pages)) continue;
     if (pins_[slot]->pages.overlaps(inner)) {

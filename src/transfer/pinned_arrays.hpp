@@ -56,7 +56,7 @@ class PinnedArrays {
   Sighting& sighting_of(AddressRange array);
   std::optional<std::size_t> slot_covering(AddressRange array) const;
   void pin(AddressRange array);
-  std::optional<AddressRange> pinnable_pages(AddressRange array, AddressRange& mapping);
+  AddressRange clear_of_other_pins(AddressRange pages, AddressRange inner);
   std::size_t make_room(std::size_t bytes);
   void release(std::size_t slot);
   bool start_watching();

@@ -179,13 +179,13 @@ TEST_F(Pinning, AnAddressTakenInTheMiddleOfAnUnmapIsNotMistaken) {
   const AddressRange pages = AddressRange::of(array, bytes);
   for (int round = 0; round < 300; ++round) {
     array[0] = std::byte{1};
-    ASSERT_TRUE(watch.watch(0, pages, pages));
+    ASSERT_TRUE(watch.watch(0, pages, {pages}));
     std::thread unmapper([&] { syscall(SYS_munmap, array, bytes); });
     while (syscall(SYS_mmap, array, bytes, PROT_READ | PROT_WRITE, anonymous | MAP_FIXED_NOREPLACE,
                    -1, 0) == -1) {
     }
     array[0] = std::byte{2};
-    watch.watch(1, pages, pages);  // As a new pin nearby would, this registers the new mapping.
+    watch.watch(1, pages, {pages});  // As a new pin nearby would, this registers the new mapping.
     EXPECT_NE(watch.verdict(0), PageWatch::Verdict::unchanged);
     unmapper.join();
   }
@@ -238,6 +238,15 @@ TEST_F(Pinning, AnArrayMayOverlapAPinInPart) {
   for (const std::size_t offset : {bytes, bytes + 16, bytes - 2048, bytes + bytes / 2, 16UL}) {
     EXPECT_TRUE(gets_pinned(room.first + offset, room.first + offset)) << offset;
   }
+}
+
+// A heap that grows while it is watched is such a case.
+TEST_F(Pinning, AnArrayMaySpanSeveralMappings) {
+  const Mapping array;
+  ASSERT_EQ(madvise(array.first + bytes / 2, bytes / 2, MADV_DONTDUMP), 0);
+  ASSERT_TRUE(gets_pinned(array.first, array.first));
+  madvise(array.first + bytes - page, page, MADV_DONTNEED);
+  EXPECT_FALSE(pinned(array.first, array.first));
 }
 
 TEST_F(Pinning, TheProgramCanStillGrowItsMapping) {

@@ -68,11 +68,7 @@ class Session {
     Timer all(contender(fftw, benchmark, cores, flags), workload);
     Timer ours(contender(fftlift_, benchmark, options_.fftw_threads, flags), workload);
 
-    // Time to build the GPU's plan, try it and pin the arrays.
-    if (gpu_calls_() > 0) {
-      ours.take_turn(0.25, 8);
-      ours.take_turn(0.05, 12);
-    }
+    if (gpu_calls_() > 0) settle(ours);
     const std::uint64_t before = gpu_calls_();
     measure_in_turns({&one, &all, &ours}, options_.seconds);
     row.fftw = one.result();
@@ -83,6 +79,17 @@ class Session {
   }
 
  private:
+  // Gives fftlift the calls that it needs to build the GPU's plan, try it and pin the arrays.
+  void settle(Timer& ours) const {
+    constexpr std::uint64_t calls_to_settle = 9;
+    const std::uint64_t before = gpu_calls_();
+    const double start = now();
+    for (int calls = 0;
+         gpu_calls_() - before < calls_to_settle && (calls < 16 || now() - start < 0.25); ++calls) {
+      ours.take_turn(0, 1);
+    }
+  }
+
   void* real_fftw(const Case& benchmark) const {
     return open_fftw(benchmark.shape.precision, settings_.fftw_location);
   }

@@ -16,6 +16,7 @@ class Contender : public Resource {
 
   // Called before each turn, since contenders may share a library.
   virtual void take_turn() {}
+  virtual bool needs_own_arrays() const { return false; }
   virtual Memory allocate(std::size_t bytes) { return allocate_plainly(bytes); }
 };
 

@@ -26,6 +26,7 @@ class Floor final : public Contender {
         out_(device.allocate(shape.output_bytes())),
         work_(device.allocate(std::max<std::size_t>(fft_->work_bytes(), 1))) {}
 
+  bool needs_own_arrays() const override { return true; }
   Memory allocate(std::size_t bytes) override { return device_.allocate_pinned(bytes); }
 
   void transform(void* in, void* out) override {
@@ -58,14 +59,13 @@ void* open_cufftw() {
 }
 
 template <class Make>
-Measurement measure_alone(const Case& benchmark, void* fftw, double seconds, Make make) {
+Measurement measure_alone(const Workload& workload, double seconds, Make make) {
   try {
-    const Workload workload(benchmark, fftw);
     Timer timer(make(), workload);
     measure_in_turns({&timer}, seconds);
     return timer.result();
   } catch (const std::exception& error) {
-    warn(benchmark.name + ": " + error.what());
+    warn(workload.benchmark().name + ": " + error.what());
     return {};
   }
 }
@@ -126,12 +126,12 @@ void GpuRivals::serve(const Options& options, const Settings& settings,
     const Case& benchmark = options.cases[index];
     void* const fftw = open_fftw(benchmark.shape.precision, settings.fftw_location);
     Results results;
-    Case ideal = benchmark;
-    ideal.fresh = false;
-    results.floor = measure_alone(ideal, fftw, options.seconds,
-                                  [&] { return std::make_unique<Floor>(*device, ideal.shape); });
+    const Workload workload(benchmark, fftw);
+    results.floor = measure_alone(workload, options.seconds, [&] {
+      return std::make_unique<Floor>(*device, benchmark.shape);
+    });
     if (cufftw != nullptr) {
-      results.cufftw = measure_alone(benchmark, fftw, options.seconds, [&] {
+      results.cufftw = measure_alone(workload, options.seconds, [&] {
         return std::make_unique<FftwContender>(cufftw, benchmark, flag::estimate, [] {});
       });
     }

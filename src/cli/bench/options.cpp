@@ -33,8 +33,8 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
 For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan
 
   --json FILE, --csv FILE   write the results there too
-  --seconds S               calls to time, for each contender in each case (0.1)
-  --plan-seconds S          FFTW's time limit for FFTW_MEASURE (0.3)
+  --seconds S               calls to time, for each contender in each case (0.06)
+  --plan-seconds S          FFTW's time limit for FFTW_MEASURE (0.2)
   --fftw-threads N          the FFTW threads that the program asks of fftlift (1)
 )";
 

@@ -9,8 +9,8 @@ namespace fftlift::bench {
 
 struct Options {
   std::vector<Case> cases;
-  double seconds = 0.1;       // Of calls, for each contender in each case.
-  double plan_seconds = 0.3;  // FFTW's time limit.
+  double seconds = 0.06;      // Of calls, for each contender in each case.
+  double plan_seconds = 0.2;  // FFTW's time limit.
   int fftw_threads = 1;       // What the program asks of fftlift's FFTW.
   std::string json_file;
   std::string csv_file;

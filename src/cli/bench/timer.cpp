@@ -34,7 +34,7 @@ Timer::Timer(std::unique_ptr<Contender> contender, const Workload& workload)
 void Timer::allocate() {
   const Case& benchmark = workload_.benchmark();
   const auto array = [&](std::size_t bytes) {
-    return benchmark.fresh ? map_new_pages(bytes) : contender_->allocate(bytes);
+    return is_fresh() ? map_new_pages(bytes) : contender_->allocate(bytes);
   };
   for (ArraySet& set : sets_) {
     set = {};
@@ -45,7 +45,7 @@ void Timer::allocate() {
 }
 
 void Timer::sample() {
-  if (workload_.benchmark().fresh) allocate();
+  if (is_fresh()) allocate();
   ++round_;
   for (const ArraySet& set : sets_) workload_.write_input(set.in.get(), round_);
   const double start = now();
@@ -72,7 +72,7 @@ Measurement Timer::result() const {
 }
 
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds) {
-  constexpr int turns = 5;
+  constexpr int turns = 3;
   for (Timer* const timer : timers) {
     timer->take_turn(0, 1);
     timer->end_warm_up();

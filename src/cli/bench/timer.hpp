@@ -38,6 +38,7 @@ class Timer {
     void* out;
   };
 
+  bool is_fresh() const { return workload_.benchmark().fresh && !contender_->needs_own_arrays(); }
   void allocate();
   void sample();
 

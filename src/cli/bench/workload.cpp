@@ -73,6 +73,7 @@ double Workload::error(const void* out, std::size_t call) const {
                      const double scale = scale_of(call);
                      double error = 0;
                      double size = 0;
+#pragma omp simd reduction(+ : error, size)
                      for (std::size_t i = 0; i < count; ++i) {
                        const double expected = answer[i] * scale;
                        const double difference = static_cast<const Real*>(out)[i] - expected;
