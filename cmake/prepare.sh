@@ -53,7 +53,7 @@ build() {
   shift
   echo "Building in $folder ..."
   cmake --build "$folder" --parallel "$(nproc)" "$@" >"$folder/build.log" 2>&1 ||
-    { cat "$folder/build.log" >&2; return 1; }
+    { grep -vE '^\[ *[0-9]+%\]' "$folder/build.log" >&2; return 1; }
 }
 
 install_for_building() {

@@ -20,7 +20,8 @@ Background::~Background() {
 bool Background::start() {
   const std::lock_guard lock(mutex_);
   try {
-    if (!thread_.joinable()) thread_ = start_quiet_thread("fftlift-setup", [this] { serve(); });
+    if (!thread_.joinable() && !closed_)
+      thread_ = start_quiet_thread("fftlift-setup", [this] { serve(); });
     return true;
   } catch (const std::system_error&) {
     return false;
@@ -42,7 +43,9 @@ void Background::poke() {
 void Background::close(double seconds) {
   closed_ = true;
   sem_post(&wake_up_);
-  const std::unique_lock idle(working_, deadline_in(seconds));
+  if (!std::unique_lock(working_, deadline_in(seconds)).owns_lock()) return;
+  const std::lock_guard lock(mutex_);
+  if (thread_.joinable()) thread_.join();
 }
 
 void Background::serve() {

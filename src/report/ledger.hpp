@@ -52,7 +52,8 @@ Totals totals_of(const Summary& summary);
 // The counters of one problem. Any thread may count, without a lock.
 class Tally {
  public:
-  explicit Tally(std::optional<Problem> problem) : problem_(std::move(problem)) {}
+  Tally() = default;
+  explicit Tally(const Problem& problem) : problem_(problem) {}
 
   void count_plan() { plans_.fetch_add(1, std::memory_order_relaxed); }
   void count_pinned() { pinned_calls_.fetch_add(1, std::memory_order_relaxed); }
@@ -98,7 +99,7 @@ class Ledger {
 
   mutable std::mutex mutex_;
   std::deque<Tally> tallies_;
-  Tally* others_ = &tallies_.emplace_back(std::nullopt);
+  Tally* others_ = &tallies_.emplace_back();
   std::unordered_map<Problem, Tally*, ProblemHash> index_;
   std::string device_;
   std::vector<std::string> notes_;

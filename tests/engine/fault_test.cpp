@@ -57,18 +57,18 @@ TEST_F(Faults, AnyCallMayFailAndTheAnswerIsStillRight) {
   for (const Severity severity :
        {Severity::call_failed, Severity::out_of_memory, Severity::device_lost}) {
     EXPECT_EQ(fail_calls_in_turn(transposed, severity, 1), 0);
-    EXPECT_EQ(fail_calls_in_turn(dense_problem(Kind::r2c, {200, 256}, 1, true), severity, 1), 0);
+    EXPECT_EQ(fail_calls_in_turn(dense_problem(Kind::r2c, {150, 256}, 1, true), severity, 1), 0);
   }
 }
 
 TEST_F(Faults, ABatchThatIsPartlyDoneInPlaceIsFinishedOnTheCpu) {
-  const Problem batch = dense_problem(Kind::c2c, {64}, 3100, true);
-  EXPECT_EQ(fail_calls_in_turn(batch, Severity::call_failed, 7), 0);
+  const Problem batch = dense_problem(Kind::c2c, {64}, 2100, true);
+  EXPECT_EQ(fail_calls_in_turn(batch, Severity::call_failed, 17), 0);
 }
 
 TEST_F(Faults, DataThatIsTrulyLostGivesAnErrorAndNeverWrongNumbers) {
   EXPECT_GT(
-      fail_calls_in_turn(dense_problem(Kind::c2c, {288, 256}, 1, true), Severity::device_lost, 5),
+      fail_calls_in_turn(dense_problem(Kind::c2c, {288, 256}, 1, true), Severity::device_lost, 11),
       0);
 }
 
