@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(build-essential cmake gfortran libfftw3-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
-test_packages=(libgtest-dev nlohmann-json3-dev)
+test_packages=("${build_packages[@]}" libgtest-dev nlohmann-json3-dev)
 
 # Installs whichever of these packages are missing, and says so.
 install_missing() {
@@ -54,8 +54,4 @@ build() {
   echo "Building in $folder ..."
   cmake --build "$folder" --parallel "$(nproc)" "$@" >"$folder/build.log" 2>&1 ||
     { grep -vE '^\[ *[0-9]+%\]' "$folder/build.log" >&2; return 1; }
-}
-
-install_for_building() {
-  install_missing "${build_packages[@]}" "$@"
 }

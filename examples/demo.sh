@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=cmake/prepare.sh
 source "$(dirname "$0")/../cmake/prepare.sh"
 
-install_for_building
+install_missing "${build_packages[@]}"
 configure "$root/build"
 build "$root/build" --target contact_fftw contact_relinked fftlift_cli
 

@@ -47,7 +47,7 @@ fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_core nlohmann_json::nlohmann_j
   unit/report_test.cpp unit/settings_test.cpp)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES fftlift_core SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
-  engine/rig.cpp)
+  engine/guest_test.cpp engine/rig.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)

@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/../cmake/prepare.sh"
 
 folder=${FFTLIFT_BUILD:-$root/build}
-install_for_building "${test_packages[@]}"
+install_missing "${test_packages[@]}"
 configure "$folder" "$@"
 build "$folder"
 ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error

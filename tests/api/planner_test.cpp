@@ -11,6 +11,7 @@
 
 // New in FFTW 3.3.11, so the header may lack it.
 extern "C" fftw_plan fftw_copy_plan(fftw_plan plan);  // NOLINT(readability-redundant-declaration)
+extern "C" void dfftw_copy_plan_(fftw_plan* copy, const fftw_plan* plan);
 
 namespace fftlift::test {
 namespace {
@@ -93,9 +94,12 @@ TEST(Planner, ACopyOutlivesTheOriginal) {
   Sample other(sample.problem(), 2);
   fftw_plan plan = plan_c2c(sample);
   fftw_plan copy = fftw_copy_plan(plan);
+  fftw_plan fortran_copy = nullptr;
+  dfftw_copy_plan_(&fortran_copy, &plan);
   fftw_destroy_plan(plan);
   fftw_plan next = plan_c2c(other);
   EXPECT_EQ(fault_of(copy, sample), "");
+  EXPECT_EQ(fault_of(fortran_copy, sample), "");
   EXPECT_EQ(fault_of(next, other), "");
   EXPECT_EQ(fftw_copy_plan(nullptr), nullptr);
 }

@@ -1,0 +1,71 @@
+// The engine's threads and calls leave the program's own state alone.
+#include <gtest/gtest.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cfenv>
+#include <filesystem>
+
+#include "base/cores.hpp"
+#include "engine/rig.hpp"
+#include "support/subprocess.hpp"
+
+namespace fftlift::test {
+namespace {
+
+// A letter for each copy thread: 'S' if it sleeps.
+std::string copy_thread_states() {
+  const std::string name = "(fftlift-copy) ";
+  std::string states;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    const std::string stat = read_file(task.path() / "stat");
+    if (const auto at = stat.find(name); at != std::string::npos) states += stat[at + name.size()];
+  }
+  return states;
+}
+
+// Once the threads are all asleep, after a call large enough to want them.
+std::string states_after_a_call(const Settings& settings, std::size_t expected) {
+  Rig rig(settings);
+  Sample sample(dense_problem(Kind::c2c, {256, 256}));
+  EXPECT_EQ(rig.run(sample), "");
+  EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+  for (int wait = 0; wait < 5000 && copy_thread_states() != std::string(expected, 'S'); ++wait) {
+    usleep(1000);
+  }
+  return copy_thread_states();
+}
+
+TEST(Guest, CopyThreadsKeepToTheirLimitsAndSleepWhenIdle) {
+  Settings settings = device_settings();
+  settings.copy_threads = 3;
+  const auto helpers = static_cast<std::size_t>(std::min(3, usable_cores(1)) - 1);
+  EXPECT_EQ(states_after_a_call(settings, helpers), std::string(helpers, 'S'));
+
+  cpu_set_t all;
+  cpu_set_t one{};
+  ASSERT_EQ(sched_getaffinity(0, sizeof all, &all), 0);
+  CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  EXPECT_EQ(states_after_a_call(settings, 0), "");
+  sched_setaffinity(0, sizeof all, &all);
+
+  settings.local_ranks = 100000;
+  EXPECT_EQ(states_after_a_call(settings, 0), "");
+}
+
+TEST(Guest, TheFloatingPointModeAndErrnoSurviveACall) {
+  Rig rig;
+  Sample sample(dense_problem(Kind::c2c, {24, 24}));
+  const auto plan = rig.plan(sample);
+  std::fesetround(FE_UPWARD);
+  errno = EDOM;
+  rig.engine.execute(*plan, sample.arrays());
+  EXPECT_EQ(errno, EDOM);
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+}
+
+}  // namespace
+}  // namespace fftlift::test
