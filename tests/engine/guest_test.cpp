@@ -50,6 +50,7 @@ TEST(Guest, CopyThreadsKeepToTheirLimitsAndSleepWhenIdle) {
   EXPECT_EQ(states_after_a_call(settings, 0), "");
   sched_setaffinity(0, sizeof all, &all);
 
+  settings.memory_cap = 64 * mebibyte;
   settings.local_ranks = 100000;
   EXPECT_EQ(states_after_a_call(settings, 0), "");
 }
