@@ -6,9 +6,13 @@ if(FFTLIFT_CUDA)
   # This also looks in /usr/local/cuda, which is often not on the PATH.
   find_package(CUDAToolkit 12 QUIET)
   if(CUDAToolkit_FOUND AND TARGET CUDA::cufft AND TARGET CUDA::cuda_driver)
-    if(NOT CMAKE_CUDA_COMPILER)
-      set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}")
+    if(NOT DEFINED ENV{CUDACXX})
+      set(ENV{CUDACXX} "${CUDAToolkit_NVCC_EXECUTABLE}")
     endif()
+    # A toolkit may be too old for this machine's C++ compiler.
+    check_language(CUDA)
+  endif()
+  if(CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER)
     if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
       set(CMAKE_CUDA_ARCHITECTURES 75 80-real 86-real 90)
     endif()
@@ -17,6 +21,7 @@ if(FFTLIFT_CUDA)
   endif()
 endif()
 if(NOT FFTLIFT_HAS_CUDA)
+  unset(CMAKE_CUDA_COMPILER CACHE)  # So that a toolkit installed later is found.
   message(STATUS "fftlift: building without CUDA, so every transform will run on FFTW")
 endif()
 

@@ -149,6 +149,19 @@ TEST_F(Pinning, NoWayOfLosingPagesGoesUnnoticed) {
   }
 }
 
+TEST_F(Pinning, AForkedChildHasItsOwnCopyOfAPinnedArray) {
+  const Mapping array;
+  ASSERT_TRUE(gets_pinned(array.first, array.first));
+  std::byte& middle = array.first[bytes / 2];
+  middle = std::byte{1};
+  if (fork() == 0) _exit(std::exchange(middle, std::byte{2}) == std::byte{1} ? 0 : 1);
+  int status = 1;
+  wait(&status);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(middle, std::byte{1});
+  EXPECT_TRUE(right(array.first, array.first));
+}
+
 TEST_F(Pinning, AHeapThatShrinksAndGrowsAgainIsNoticed) {
   constexpr auto size = static_cast<std::intptr_t>(bytes + page);
   void* const array = sbrk(size);
