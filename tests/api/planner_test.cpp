@@ -190,6 +190,7 @@ void on_eight_threads(Work work) {
 
 TEST(Threads, EightMayPlanAtOnce) {
   std::vector<Sample> samples;
+  samples.reserve(8);
   for (int t = 0; t < 8; ++t) samples.emplace_back(dense_problem(Kind::r2c, {12, 16 + t % 3}));
   const DeviceCalls calls;
   on_eight_threads([&](std::size_t t) {

@@ -219,7 +219,7 @@ TEST_F(Pinning, ThreadsMayFreeWhileOthersTransform) {
     thread = std::thread([&] {
       for (int round = 0; round < rounds; ++round) {
         const Mapping array(bytes + 32 * page);
-        std::byte* const first = array.first + round % 32 * page;
+        std::byte* const first = array.first + static_cast<std::size_t>(round % 32) * page;
         for (int call = 0; call < 30; ++call) ASSERT_TRUE(right(first, first));
       }
     });
