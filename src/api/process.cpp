@@ -36,7 +36,8 @@ __attribute__((constructor)) void watch_main_thread() {
   }
 }
 
-std::unique_ptr<Device> open_device(const DeviceChoice& choice) {
+std::unique_ptr<Device> open_device(DeviceChoice choice) {
+  choice.driver_was_loaded = gpu_driver_is_loaded();
   auto device = open_device_module(device_module_path(), choice);
   static_cast<void>(std::atexit(leave_gpu));  // For an exit from any other thread.
   return device;

@@ -12,15 +12,15 @@ std::string device_module_path(const std::string& library_folder) {
   return folder + "/" FFTLIFT_DEVICE_MODULE;
 }
 
-std::unique_ptr<Device> open_device_module(const std::string& path, DeviceChoice choice) {
+bool gpu_driver_is_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+
+std::unique_ptr<Device> open_device_module(const std::string& path, const DeviceChoice& choice) {
   const auto unavailable = [](const std::string& why) {
     return DeviceError(DeviceError::Severity::device_lost, why);
   };
   if (access(path.c_str(), F_OK) != 0) {
     throw unavailable("fftlift was built without the CUDA toolkit (there is no " + path + ")");
   }
-  static const bool driver_was_loaded = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-  choice.driver_was_loaded = driver_was_loaded;
   void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (module == nullptr) {
     const std::string error = loader_error();

@@ -306,7 +306,8 @@ TEST_F(Pinning, PaddedRowsAndBatchesCrossDirectlyAndLeaveTheirGaps) {
   Problem embedded = dense_problem(Kind::c2c, {90, 100});
   embedded.dims[0] = {90, 103, 110};
   for (const Problem& problem :
-       {embedded, dense_problem(Kind::r2c, {90, 200}, 1, true),
+       {embedded, dense_problem(Kind::r2c, {99, 101}, 1, false, Precision::f32),
+        dense_problem(Kind::r2c, {90, 200}, 1, true),
         dense_problem(Kind::c2r, {90, 201}, 1, true, Precision::f32),
         dense_problem(Kind::r2c, {255}, 1500), dense_problem(Kind::c2r, {256}, 1500, true)}) {
     Sample sample(problem);
