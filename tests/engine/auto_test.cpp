@@ -63,13 +63,13 @@ TEST(Auto, ManyThreadsGetRightAnswersWhileItLearns) {
   }
   for (std::size_t t = 0; t < threads.size(); ++t) {
     threads.at(t) = std::thread([&, t] {
-      for (int call = 0; call < 20000 && rig.engine.gpu_calls() < 20; ++call) {
+      for (int call = 0; call < 100 || (call < 100000 && rig.engine.gpu_calls() < 3); ++call) {
         ASSERT_EQ(rig.run(samples[t]), "");
       }
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT_GE(rig.engine.gpu_calls(), 20U);
+  EXPECT_GE(rig.engine.gpu_calls(), 3U);  // A first trial; any more depend on the timings.
 }
 
 TEST(Auto, AProblemOverTheCapSaysSo) {
