@@ -312,8 +312,10 @@ TEST_F(Pinning, PaddedRowsAndBatchesCrossDirectlyAndLeaveTheirGaps) {
         dense_problem(Kind::r2c, {255}, 1500), dense_problem(Kind::c2r, {256}, 1500, true)}) {
     Sample sample(problem);
     const std::uint64_t before = rig->pinned_calls();
-    for (int call = 0; call < 9; ++call) ASSERT_EQ(rig->run(sample), "");
-    EXPECT_GT(rig->pinned_calls(), before) << describe(problem);
+    // A pin left by the last sample may cover one array until pinning the other displaces it.
+    for (int call = 0; call < 40 && rig->pinned_calls() < before + 3; ++call)
+      ASSERT_EQ(rig->run(sample), "");
+    EXPECT_EQ(rig->pinned_calls(), before + 3) << describe(problem);
   }
 }
 
