@@ -129,7 +129,7 @@ class CudaStream final : public Stream {
                    std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction) {
     // A graph of kernels alone is spared the hand-overs to and from the copy engines.
     if (recording_ && context_.kernels_reach_pinned_memory()) {
-      return launch_copy(to, to_pitch, from, from_pitch, rows, handle_);
+      return launch_copy(to, to_pitch, from, from_pitch, rows, direction, handle_);
     }
     if (rows.count == 1) return cudaMemcpyAsync(to, from, rows.width, direction, handle_);
     return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, rows.width, rows.count, direction,

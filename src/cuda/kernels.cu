@@ -33,8 +33,11 @@ struct CopyWord {
   const std::byte* from;
   std::size_t from_pitch;
   std::int64_t words_in_row;
+  std::int64_t idle_threads;
 
   __device__ void operator()(std::int64_t i) const {
+    i -= idle_threads;
+    if (i < 0) return;
     const std::int64_t row = i / words_in_row;
     reinterpret_cast<Word*>(to + row * to_pitch)[i % words_in_row] =
         reinterpret_cast<const Word*>(from + row * from_pitch)[i % words_in_row];
@@ -103,11 +106,16 @@ cudaError_t launch_convert(const FftShape& shape, const void* from, void* to, cu
 }  // namespace
 
 cudaError_t launch_copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
-                        std::size_t from_pitch, const Rows& rows, cudaStream_t stream) {
+                        std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction,
+                        cudaStream_t stream) {
+  const auto host =
+      reinterpret_cast<std::uintptr_t>(direction == cudaMemcpyHostToDevice ? from : to);
   const auto copy = [&](auto word) {
     const auto words = static_cast<std::int64_t>(rows.width / sizeof word);
-    return launch(words * static_cast<std::int64_t>(rows.count),
-                  CopyWord<decltype(word)>{to, to_pitch, from, from_pitch, words}, stream);
+    // Each warp then starts on a line of host memory, which makes for whole packets on the link.
+    const auto idle = static_cast<std::int64_t>(host % 128 / sizeof word);
+    return launch(idle + words * static_cast<std::int64_t>(rows.count),
+                  CopyWord<decltype(word)>{to, to_pitch, from, from_pitch, words, idle}, stream);
   };
   const std::size_t bits = reinterpret_cast<std::uintptr_t>(to) |
                            reinterpret_cast<std::uintptr_t>(from) | rows.width |

@@ -9,9 +9,10 @@
 
 namespace fftlift::cuda {
 
-// Either side may be pinned host memory.
+// One side is pinned host memory, as `direction` says.
 cudaError_t launch_copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
-                        std::size_t from_pitch, const Rows& rows, cudaStream_t stream);
+                        std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction,
+                        cudaStream_t stream);
 cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::byte* dense,
                           cudaStream_t stream);
 cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byte* image,

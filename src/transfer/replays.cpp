@@ -5,7 +5,8 @@
 namespace fftlift {
 namespace {
 
-constexpr std::size_t largest_image = mebibyte;
+// Beyond this, kernels that copy lose more to the copy engines than the replay saves.
+constexpr std::size_t largest_image = 4 * mebibyte;
 constexpr std::size_t most_entries = 64;
 
 }  // namespace
@@ -14,7 +15,7 @@ constexpr std::size_t most_entries = 64;
 bool Replays::suit(const Trip& trip) {
   return trip.in.pinned && trip.out.pinned && trip.slices == 1 && !trip.overwrites_input &&
          trip.in.walk.image_bytes() <= largest_image &&
-         trip.out.walk.image_bytes() <= 2 * largest_image;
+         trip.out.walk.image_bytes() <= largest_image;
 }
 
 bool Replays::run(const Trip& trip, Stream& stream, DirectUploader& uploader,
