@@ -21,6 +21,7 @@ include(cmake/Languages.cmake)
 include(cmake/Flags.cmake)
 
 add_subdirectory(src)
+add_subdirectory(fortran)
 
 if(FFTLIFT_EXAMPLES OR FFTLIFT_TESTS)
   include(cmake/SystemFftw.cmake)

@@ -3,13 +3,17 @@ if(NOT FFTLIFT_HAS_FORTRAN OR NOT FFTLIFT_HAS_FFTW)
   return()
 endif()
 
-add_library(contact_objects OBJECT
-  contact/case.f90 contact/contact.f90 contact/convolution.f90 contact/options.f90
-  contact/solver.f90)
-target_link_libraries(contact_objects PRIVATE system_fftw::headers)
+add_library(contact_case STATIC contact/case.f90 contact/options.f90 contact/rough.f90)
+target_link_libraries(contact_case PRIVATE system_fftw::headers)
+
+add_library(contact_objects OBJECT contact/contact.f90 contact/convolution.f90 contact/solver.f90)
+target_link_libraries(contact_objects PRIVATE contact_case system_fftw::headers)
 
 # The same objects twice: only the library differs.
 add_executable(contact_fftw $<TARGET_OBJECTS:contact_objects>)
-target_link_libraries(contact_fftw PRIVATE system_fftw::fftw3)
+target_link_libraries(contact_fftw PRIVATE contact_case system_fftw::fftw3)
 add_executable(contact_relinked $<TARGET_OBJECTS:contact_objects>)
-target_link_libraries(contact_relinked PRIVATE fftlift)
+target_link_libraries(contact_relinked PRIVATE contact_case fftlift)
+
+add_executable(contact_resident contact/resident.f90)
+target_link_libraries(contact_resident PRIVATE contact_case fftlift::fortran fftlift::solvers)

@@ -5,18 +5,21 @@ set(device_module "fftlift/libfftlift_cuda-${PROJECT_VERSION}.so")
 set(FFTLIFT_DEVICE_MODULE "${device_module}" PARENT_SCOPE)
 
 add_library(fftlift_core STATIC
-  base/background.cpp base/cores.cpp base/error.cpp base/guest.cpp base/settings.cpp
-  base/shared_object.cpp base/text.cpp
-  problem/problem.cpp
-  layout/layout.cpp layout/steps.cpp layout/walk.cpp
+  base/background.cpp base/cores.cpp base/error.cpp base/guest.cpp base/host_memory.cpp
+  base/settings.cpp base/shared_object.cpp base/text.cpp
+  problem/convolution.cpp problem/problem.cpp
+  layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp layout/side.cpp layout/steps.cpp
+  layout/walk.cpp
   report/ledger.cpp report/reason.cpp report/report.cpp
-  device/module.cpp
+  device/module.cpp device/sweep.cpp
   cpu/fftw.cpp cpu/fftw_loader.cpp
   transfer/copy_queue.cpp transfer/copy_team.cpp transfer/direct.cpp transfer/page_watch.cpp
   transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
   route/learner.cpp route/route.cpp
   engine/auto_route.cpp engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/lane.cpp
   engine/plan.cpp engine/planner.cpp engine/transform.cpp
+  convolve/convolver.cpp convolve/cpu_method.cpp convolve/fused_method.cpp convolve/grid_image.cpp
+  convolve/routed_convolution.cpp convolve/three_step_method.cpp
   api/plan_registry.cpp)
 target_include_directories(fftlift_core PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(fftlift_core PUBLIC
@@ -31,8 +34,8 @@ function(fftlift_limit_exports target map)
 endfunction()
 
 add_library(fftlift SHARED
-  api/fftlift.cpp api/plan_calls.cpp api/planners.cpp api/plans.cpp api/process.cpp
-  api/request.cpp api/services.cpp api/wisdom.cpp)
+  api/convolver.cpp api/fftlift.cpp api/plan_calls.cpp api/planners.cpp api/plans.cpp
+  api/process.cpp api/request.cpp api/services.cpp api/wisdom.cpp)
 add_library(fftlift::fftlift ALIAS fftlift)
 target_link_libraries(fftlift PRIVATE fftlift_core)
 target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
@@ -40,9 +43,24 @@ set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 fftlift_limit_exports(fftlift api/exports.map)
 install(TARGETS fftlift)
 
+add_library(fftlift_solvers_core STATIC
+  solvers/contact_iteration.cpp solvers/contact_model.cpp solvers/contact_operators.cpp
+  solvers/contact_solver.cpp solvers/site.cpp)
+target_link_libraries(fftlift_solvers_core PUBLIC fftlift_core)
+
+# It has its own copy of the core's code, but works on the one engine in libfftlift.so.
+add_library(fftlift_solvers SHARED solvers/contact_api.cpp)
+add_library(fftlift::solvers ALIAS fftlift_solvers)
+target_link_libraries(fftlift_solvers PUBLIC fftlift PRIVATE fftlift_solvers_core)
+set_target_properties(fftlift_solvers PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH "$ORIGIN")
+fftlift_limit_exports(fftlift_solvers solvers/exports.map)
+install(TARGETS fftlift_solvers)
+
 if(FFTLIFT_HAS_CUDA)
   add_library(fftlift_cuda MODULE
-    cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/kernels.cu)
+    cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/kernels.cu cuda/line_pass.cu
+    cuda/sweeps.cu)
   target_include_directories(fftlift_cuda PRIVATE .)
   target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver CUDA::cufft CUDA::cudart_static)
   set_target_properties(fftlift_cuda PROPERTIES
@@ -55,14 +73,15 @@ if(FFTLIFT_HAS_CUDA)
 endif()
 
 add_executable(fftlift_cli
-  cli/main.cpp cli/bench/bench.cpp cli/bench/case.cpp cli/bench/fftw_contender.cpp
-  cli/bench/gpu_rivals.cpp cli/bench/options.cpp cli/bench/results.cpp cli/bench/timer.cpp
-  cli/bench/workload.cpp)
+  cli/main.cpp cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
+  cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/fftw_contender.cpp
+  cli/bench/gpu_rivals.cpp cli/bench/library.cpp cli/bench/options.cpp cli/bench/results.cpp
+  cli/bench/timer.cpp cli/bench/transform_bench.cpp cli/bench/workload.cpp)
 target_link_libraries(fftlift_cli PRIVATE fftlift_core)
 target_compile_options(fftlift_cli PRIVATE -fopenmp-simd)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
 set_target_properties(fftlift_cli PROPERTIES
   OUTPUT_NAME fftlift RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(fftlift_cli fftlift)
+add_dependencies(fftlift_cli fftlift fftlift_solvers)
 install(TARGETS fftlift_cli)

@@ -6,9 +6,10 @@ if(NOT GTest_FOUND OR NOT nlohmann_json_FOUND OR NOT FFTLIFT_HAS_FFTW)
 endif()
 
 add_library(test_oracle STATIC
-  support/oracle.cpp support/stand_in_device.cpp support/stand_in_work.cpp)
-target_include_directories(test_oracle PUBLIC . ../src)
-target_link_libraries(test_oracle PUBLIC system_fftw::headers system_fftw::fftw3l)
+  support/oracle.cpp support/stand_in_device.cpp support/stand_in_line_pass.cpp
+  support/stand_in_work.cpp)
+target_include_directories(test_oracle PUBLIC .)
+target_link_libraries(test_oracle PUBLIC fftlift_core system_fftw::headers system_fftw::fftw3l)
 
 add_library(test_support STATIC
   support/main.cpp support/random_problem.cpp support/sample.cpp support/subprocess.cpp)
@@ -45,14 +46,19 @@ endfunction()
 fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_core nlohmann_json::nlohmann_json SOURCES
   unit/containers_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
   unit/report_test.cpp unit/settings_test.cpp)
-fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES fftlift_core SOURCES
+
+add_library(engine_rig STATIC engine/rig.cpp)
+target_link_libraries(engine_rig PUBLIC test_support)
+fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
-  engine/guest_test.cpp engine/rig.cpp)
+  engine/guest_test.cpp)
+fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES engine_rig fftlift_solvers_core SOURCES
+  resident/contact_test.cpp resident/convolution_sample.cpp resident/convolver_test.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)
-fftlift_suite(api BACKENDS cpu stand-in gpu LIBRARIES api_caller SOURCES
-  api/planner_test.cpp api/random_test.cpp api/results_test.cpp)
+fftlift_suite(api BACKENDS cpu stand-in gpu LIBRARIES api_caller fftlift_solvers SOURCES
+  api/own_interface_test.cpp api/planner_test.cpp api/random_test.cpp api/results_test.cpp)
 
 # The rest preloads the library into plain programs, or needs more memory than sanitizers leave.
 if(FFTLIFT_SANITIZE)
@@ -99,3 +105,6 @@ fftlift_fortran_caller(legacy_single callers/legacy_caller.F90 -fsecond-undersco
 target_compile_definitions(legacy_single PRIVATE SINGLE)
 fftlift_fortran_caller(wrong_integers callers/wrong_integers.f90 -fdefault-integer-8)
 fftlift_fortran_caller(modern callers/modern_caller.f90)
+
+add_executable(module_caller callers/module_caller.f90)
+target_link_libraries(module_caller PRIVATE fftlift::fortran fftlift::solvers)

@@ -2,27 +2,23 @@
 module contact_case
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
   use, intrinsic :: iso_fortran_env, only: int64
-  use contact_options, only: dp, options, fail
+  use contact_options, only: dp, options, fail, rough_slope
+  use contact_rough, only: rough_surface
   implicit none
   private
-  public :: load_gap, print_solution, print_time, open_pressure_file, write_pressure, wall_clock
+  public :: load_gap, print_solution, print_times, open_pressure_file, write_pressure, wall_clock
 
 contains
 
-  ! Fills in the options that the built-in case has defaults for.
   subroutine load_gap(chosen, gap)
-    type(options), intent(inout) :: chosen
+    type(options), intent(in) :: chosen
     real(dp), allocatable, intent(out) :: gap(:, :)
 
     if (allocated(chosen%gap_file)) then
       call read_gap(chosen%gap_file, chosen%mx, chosen%my, gap)
+    else if (chosen%rough) then
+      call rough_surface(chosen%mx, chosen%my, chosen%spacing, rough_slope, gap)
     else
-      if (chosen%mx == 0) then
-        chosen%mx = 575
-        chosen%my = 647
-      end if
-      if (chosen%spacing <= 0) chosen%spacing = max(16.0_dp / chosen%mx, 18.0_dp / chosen%my)
-      if (.not. allocated(chosen%loads)) chosen%loads = [1e5_dp]
       gap = wheel_on_rail(chosen%mx, chosen%my, chosen%spacing)
     end if
     print '(a, i0, a, i0)', 'grid        ', chosen%mx, ' x ', chosen%my
@@ -87,12 +83,13 @@ contains
     print '(a, g0.9, a)', 'peak        ', maxval(pressure), ' N/mm2'
   end subroutine print_solution
 
-  subroutine print_time(seconds)
-    real(dp), intent(in) :: seconds
-    character(16) :: text
-    write (text, '(f16.3)') seconds
-    print '(3a)', 'time        ', trim(adjustl(text)), ' s'
-  end subroutine print_time
+  subroutine print_times(set_up, solving)
+    real(dp), intent(in) :: set_up, solving
+    character(16) :: text(3)
+    write (text, '(f16.5)') set_up, solving, set_up + solving
+    print '(3a)', 'set-up      ', trim(adjustl(text(1))), ' s', 'solving     ', trim(adjustl(text(2))), ' s', &
+      'time        ', trim(adjustl(text(3))), ' s'
+  end subroutine print_times
 
   integer function open_pressure_file(path) result(unit)
     character(*), intent(in) :: path

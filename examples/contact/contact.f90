@@ -7,7 +7,7 @@ program contact
   type(options) :: chosen
   type(half_space) :: body
   real(dp), allocatable :: gap(:, :), pressure(:, :)
-  real(dp) :: start, approach
+  real(dp) :: start, set_up, solving, approach
   integer :: load, iterations, unit
   logical :: converged
 
@@ -18,13 +18,17 @@ program contact
   start = wall_clock()
   call create_half_space(body, chosen%mx, chosen%my, chosen%spacing, chosen%shear_modulus, &
                          chosen%poisson_ratio)
+  set_up = wall_clock() - start
+  solving = 0
   do load = 1, size(chosen%loads)
+    start = wall_clock()
     call solve(body, gap, chosen%force_given, chosen%loads(load), chosen%tolerance, pressure, &
                approach, iterations, converged)
+    solving = solving + (wall_clock() - start)
     if (.not. converged) call fail('the iteration did not converge; is --tolerance too small?')
     call print_solution(pressure, chosen%spacing, approach, iterations)
     if (allocated(chosen%pressure_file)) call write_pressure(unit, pressure)
   end do
   call destroy_half_space(body)
-  call print_time(wall_clock() - start)
+  call print_times(set_up, solving)
 end program contact

@@ -5,14 +5,16 @@ module contact_options
   use, intrinsic :: iso_fortran_env, only: dp => real64, error_unit
   implicit none
   private
-  public :: dp, options, read_options, fail
+  public :: dp, options, read_options, fail, rough_slope
+
+  real(dp), parameter :: rough_slope = 0.02_dp
 
   ! Lengths are in mm and forces in N.
   type :: options
     integer :: mx = 0, my = 0
     real(dp) :: spacing = 0
     character(:), allocatable :: gap_file, pressure_file
-    logical :: force_given = .true.
+    logical :: force_given = .true., rough = .false.
     real(dp), allocatable :: loads(:)
     real(dp) :: shear_modulus = 82000, poisson_ratio = 0.28_dp, tolerance = 1e-7_dp
   end type options
@@ -38,11 +40,12 @@ contains
       'Solves normal contact between two elastic half-spaces. Units are mm and N.', &
       'With no options it solves a built-in wheel on a rail.', &
       '', &
-      '  --grid MX MY        elements in x and y (575 647 for the built-in case)', &
+      '  --grid MX MY        elements in x and y (575 647 for the wheel)', &
       '  --spacing D         size of an element', &
       '  --gap FILE          undeformed distance: MX*MY little-endian doubles, x fastest', &
+      '  --rough             or a built-in rough surface (512 512, spacing 0.001)', &
       '  --approach A [A..]  solve for each approach,', &
-      '  --force F [F..]     or for each force (100000 for the built-in case)', &
+      '  --force F [F..]     or for each force (100000 for the wheel)', &
       '  --pressure FILE     write the pressures like the gap, one grid for each load', &
       '  --material G NU     shear modulus and Poisson''s ratio (82000 0.28)', &
       '  --tolerance T       relative size of the last update (1e-7)'
@@ -67,6 +70,8 @@ contains
         chosen%spacing = next_positive()
       case ('--gap')
         chosen%gap_file = next_text()
+      case ('--rough')
+        chosen%rough = .true.
       case ('--pressure')
         chosen%pressure_file = next_text()
       case ('--approach', '--force')
@@ -85,7 +90,11 @@ contains
       end select
     end do
 
-    if (.not. allocated(chosen%gap_file)) return
+    if (.not. allocated(chosen%gap_file)) then
+      call complete_built_in(chosen)
+      return
+    end if
+    if (chosen%rough) call fail('give --gap or --rough, not both')
     if (chosen%mx == 0) call fail('--gap needs --grid MX MY')
     if (chosen%spacing <= 0) call fail('--gap needs --spacing D')
     if (.not. allocated(chosen%loads)) call fail('--gap needs --approach A or --force F')
@@ -144,6 +153,22 @@ contains
     end function next_count
 
   end function read_options
+
+  subroutine complete_built_in(chosen)
+    type(options), intent(inout) :: chosen
+    real(dp) :: spacing, force
+
+    if (chosen%mx == 0) then
+      chosen%mx = merge(512, 575, chosen%rough)
+      chosen%my = merge(512, 647, chosen%rough)
+    end if
+    spacing = merge(0.001_dp, max(16.0_dp / chosen%mx, 18.0_dp / chosen%my), chosen%rough)
+    if (chosen%spacing <= 0) chosen%spacing = spacing
+    ! This brings about a tenth of a rough surface into contact.
+    force = 0.05_dp * rough_slope * chosen%shear_modulus / (1 - chosen%poisson_ratio) &
+            * chosen%mx * chosen%my * chosen%spacing**2
+    if (.not. allocated(chosen%loads)) chosen%loads = [merge(force, 1e5_dp, chosen%rough)]
+  end subroutine complete_built_in
 
   function argument(position) result(text)
     integer, intent(in) :: position

@@ -2,13 +2,36 @@
 #ifndef FFTLIFT_FFTLIFT_H
 #define FFTLIFT_FFTLIFT_H
 
-#include <stdint.h> /* NOLINT(modernize-deprecated-headers): this is a C header. */
+/* NOLINTBEGIN(modernize-*): this is a C header. */
+#include <stddef.h>
+#include <stdint.h>
 
 #define FFTLIFT_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Later releases may add values. */
+typedef enum fftlift_status {
+  FFTLIFT_OK = 0,
+  FFTLIFT_FAILED = 1, /* For a reason that has no status of its own, such as a missing FFTW. */
+  FFTLIFT_BAD_ARGUMENT = 2,
+  FFTLIFT_OUT_OF_MEMORY = 3,
+  FFTLIFT_GPU_FAILED = 4, /* And the CPU could not take over. */
+  FFTLIFT_NOT_CONVERGED = 5,
+  FFTLIFT_CANCELLED = 6
+} fftlift_status;
+
+enum { FFTLIFT_DOUBLE = 0, FFTLIFT_SINGLE = 1 };
+
+/* An object's wish for a side. The default follows FFTLIFT_ROUTE, whose `cpu` overrules any wish.
+ */
+enum { FFTLIFT_ROUTE_DEFAULT = 0, FFTLIFT_ROUTE_CPU = 1, FFTLIFT_ROUTE_GPU = 2 };
+/* NOLINTEND(modernize-*) */
+
+/* Why this thread's last call that failed did so. Valid until its next failure. */
+FFTLIFT_API const char* fftlift_error_message(void);
 
 /* The library's version, as "major.minor.patch". */
 FFTLIFT_API const char* fftlift_version(void);

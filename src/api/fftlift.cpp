@@ -1,6 +1,27 @@
 #include "fftlift/fftlift.h"
 
+#include <array>
+#include <cstring>
+
 #include "api/process.hpp"
+#include "api/status.hpp"
+
+namespace {
+
+// Not a string, which would need memory just when there may be none.
+thread_local std::array<char, 512> last_message;
+
+}  // namespace
+
+const char* fftlift_error_message() { return last_message.data(); }
+
+void fftlift_private_set_message(const char* text) {
+  std::strncpy(last_message.data(), text, last_message.size() - 1);
+}
+
+fftlift::Engine* fftlift_private_engine(const char* version) {
+  return std::strcmp(version, FFTLIFT_VERSION) == 0 ? &fftlift::Process::get().engine : nullptr;
+}
 
 const char* fftlift_version() { return FFTLIFT_VERSION; }
 

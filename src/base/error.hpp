@@ -5,11 +5,23 @@
 
 namespace fftlift {
 
-// Something the program cannot carry on from. The text names the cause for the user.
+// The values are those of fftlift_status.
+enum class Status { ok, failed, bad_argument, out_of_memory, gpu_failed, not_converged, cancelled };
+
+// Something that a call cannot carry on from. The text names the cause for the user.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& text, Status status = Status::failed)
+      : std::runtime_error(text), status_(status) {}
+  Status status() const { return status_; }
+
+ private:
+  Status status_;
 };
+
+[[noreturn]] inline void reject_argument(const std::string& why) {
+  throw Error(why, Status::bad_argument);
+}
 
 // Prints one line on stderr.
 void warn(const std::string& message);

@@ -13,6 +13,11 @@ enum class RouteMode { automatic, cpu, gpu, repeatable };
 // The spelling that FFTLIFT_ROUTE takes.
 const char* name_of(RouteMode mode);
 
+// The mode of an object that has a wish of its own. FFTLIFT_ROUTE=cpu overrules it.
+inline RouteMode mode_with_wish(RouteMode mode, std::optional<RouteMode> wish) {
+  return mode == RouteMode::cpu ? mode : wish.value_or(mode);
+}
+
 // What the environment asks for. docs/settings.md describes each variable.
 struct Settings {
   RouteMode route = RouteMode::automatic;

@@ -23,6 +23,8 @@ std::string with_decimals(double value, int decimals) {
   return printed(value, std::ios::fixed, decimals);
 }
 
+std::string number_text(double value) { return printed(value, {}, 6); }
+
 std::string join(const std::vector<std::string>& parts, const std::string& separator) {
   std::string text;
   for (const std::string& part : parts) {

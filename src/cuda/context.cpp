@@ -63,11 +63,15 @@ Context::Context(const DeviceChoice& choice) {
   std::array<char, 256> name{};
   require(cuDeviceGetName(name.data(), static_cast<int>(name.size()), device), "cuDeviceGetName");
   device_name_ = name.data();
-  int same_addresses = 0;
-  require(cuDeviceGetAttribute(&same_addresses,
-                               CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device),
-          "cuDeviceGetAttribute");
-  kernels_reach_pinned_memory_ = same_addresses != 0;
+  ordinal_ = index;
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    require(cuDeviceGetAttribute(&value, which, device), "cuDeviceGetAttribute");
+    return value;
+  };
+  shared_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  kernels_reach_pinned_memory_ =
+      attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) != 0;
   if (!choice.still_wanted()) unavailable("no longer wanted");
   require(cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
 }

@@ -20,6 +20,8 @@ class Context {
   explicit Context(const DeviceChoice& choice);
 
   const std::string& device_name() const { return device_name_; }
+  int ordinal() const { return ordinal_; }
+  int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
 
   // Makes the context current for a scope, then gives the thread back the one that it had.
@@ -52,6 +54,8 @@ class Context {
  private:
   CUcontext handle_ = nullptr;
   std::string device_name_;
+  int ordinal_ = 0;
+  int shared_bytes_ = 0;
   bool kernels_reach_pinned_memory_ = false;
 };
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <exception>
 #include <memory>
 
@@ -83,6 +84,13 @@ class CudaStream final : public Stream {
   }
   void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) override {
     static_cast<CufftPlan&>(fft).queue(handle_, sign, in, out, work);
+  }
+  void line_pass(const LinePass& pass) override {
+    context_.run("line pass",
+                 [&] { return launch_line_pass(pass, context_.shared_bytes(), handle_); });
+  }
+  void sweep(const Sweep& sweep) override {
+    context_.run("sweep", [&] { return launch_sweep(sweep, handle_); });
   }
 
   std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) override {
@@ -178,6 +186,28 @@ class CudaDevice final : public Device {
     CUcontext current = nullptr;
     shared_ = shared_ || (cuCtxGetCurrent(&current) == CUDA_SUCCESS && current != nullptr);
     return shared_;
+  }
+
+  // Managed memory counts as the host's, which can always reach it.
+  Place place_of(const void* address) noexcept override {
+    std::array<CUpointer_attribute, 3> questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                                 CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0;
+    unsigned managed = 0;
+    int ordinal = 0;
+    std::array<void*, 3> answers{&type, &managed, &ordinal};
+    const Context::Scope scope(context_);
+    cuPointerGetAttributes(questions.size(), questions.data(), answers.data(),
+                           reinterpret_cast<CUdeviceptr>(address));
+    if (type != CU_MEMORYTYPE_DEVICE || managed != 0) return Place::host;
+    return ordinal == context_.ordinal() ? Place::this_device : Place::another_device;
+  }
+  void await_program() override {
+    context_.run("cudaStreamSynchronize", [] { return cudaStreamSynchronize(cudaStreamLegacy); });
+  }
+  std::size_t shared_bytes() const noexcept override {
+    return static_cast<std::size_t>(context_.shared_bytes());
   }
 
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(context_); }

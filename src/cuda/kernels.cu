@@ -1,30 +1,10 @@
 #include "cuda/kernels.hpp"
 
-#include <algorithm>
-
-#include "base/numbers.hpp"
+#include "cuda/for_each.cuh"
 #include "device/kernel_bodies.hpp"
 
 namespace fftlift::cuda {
 namespace {
-
-constexpr int block_threads = 256;
-
-template <class Body>
-__global__ void for_each_index(std::int64_t count, Body body) {
-  const std::int64_t step = std::int64_t{gridDim.x} * block_threads;
-  for (std::int64_t i = std::int64_t{blockIdx.x} * block_threads + threadIdx.x; i < count;
-       i += step) {
-    body(i);
-  }
-}
-
-template <class Body>
-cudaError_t launch(std::int64_t count, const Body& body, cudaStream_t stream) {
-  const auto blocks = std::min<std::int64_t>(divide_up<std::int64_t>(count, block_threads), 65536);
-  for_each_index<<<static_cast<unsigned>(blocks), block_threads, 0, stream>>>(count, body);
-  return cudaGetLastError();
-}
 
 template <class Word>
 struct CopyWord {

@@ -4,8 +4,7 @@
 
 #include <cstddef>
 
-#include "layout/steps.hpp"
-#include "layout/walk.hpp"
+#include "device/device.hpp"
 
 namespace fftlift::cuda {
 
@@ -20,5 +19,7 @@ cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byt
 cudaError_t launch_symmetrize(const FftShape& shape, std::byte* spectrum, cudaStream_t stream);
 cudaError_t launch_widen(const FftShape& shape, const void* in, void* full, cudaStream_t stream);
 cudaError_t launch_narrow(const FftShape& shape, const void* full, void* out, cudaStream_t stream);
+cudaError_t launch_line_pass(const LinePass& pass, int most_shared_bytes, cudaStream_t stream);
+cudaError_t launch_sweep(const Sweep& sweep, cudaStream_t stream);
 
 }  // namespace fftlift::cuda

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/address_range.hpp"
+#include "base/host_memory.hpp"
 #include "layout/steps.hpp"
 #include "layout/walk.hpp"
 
@@ -31,8 +32,8 @@ class DeviceError : public std::runtime_error {
   Severity severity_;
 };
 
-// Device or pinned memory, released by its deleter.
-using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+struct LinePass;
+struct Sweep;
 
 // An object that lives on the device and is held by pointer.
 class Resource {
@@ -70,6 +71,8 @@ class Stream : public Resource {
   virtual void symmetrize(const FftShape& shape, std::byte* spectrum) = 0;
   // Out of place. The input may be overwritten.
   virtual void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
+  virtual void line_pass(const LinePass& pass) = 0;
+  virtual void sweep(const Sweep& sweep) = 0;
 
   // Keeps what `queue_work` queues here, instead of doing it. Meant for small copies and kernels.
   virtual std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) = 0;
@@ -85,6 +88,8 @@ class Stream : public Resource {
 // Any thread may call. Each stream, event and plan is used by one thread at a time.
 class Device : public Resource {
  public:
+  enum class Place { host, this_device, another_device };
+
   virtual std::string name() const = 0;
   virtual std::size_t free_bytes() = 0;
   virtual Memory allocate(std::size_t bytes) = 0;
@@ -93,6 +98,11 @@ class Device : public Resource {
   virtual Memory pin(AddressRange pages) = 0;
   // Whether the program, or another library in it, has been seen to use the GPU's driver too.
   virtual bool program_uses_it() noexcept = 0;
+  virtual Place place_of(const void* address) noexcept = 0;
+  // Waits for what the program has queued on its default stream, and on those that block it.
+  virtual void await_program() = 0;
+  // The most that a block of a LinePass may have.
+  virtual std::size_t shared_bytes() const noexcept = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;

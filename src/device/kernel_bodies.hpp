@@ -3,21 +3,10 @@
 
 #include <cstdint>
 
+#include "base/complex.hpp"
 #include "layout/steps.hpp"
 
-#ifdef __CUDACC__
-#define FFTLIFT_HOST_DEVICE __host__ __device__
-#else
-#define FFTLIFT_HOST_DEVICE
-#endif
-
 namespace fftlift {
-
-template <class Real>
-struct alignas(2 * sizeof(Real)) Complex {
-  Real re;
-  Real im;
-};
 
 FFTLIFT_HOST_DEVICE inline std::int64_t place_in_image(const Reorder& reorder,
                                                        std::int64_t dense_index) {

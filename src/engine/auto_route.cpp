@@ -18,14 +18,14 @@ std::unique_lock<std::mutex> briefly_await(std::mutex& mutex) {
 
 }  // namespace
 
-Attempt AutoRoute::offer(Transform& transform, const Arrays& arrays, Reason& route) {
+Attempt AutoRoute::offer(Routed& work, GpuCall call, Reason& route) {
   if (const auto why = gpu_.retired()) {
-    if (transform.tally == nullptr) transform.bypass = true;
-    return {transform.too_small ? Reason::small : *why};
+    if (work.tally == nullptr) work.bypass = true;
+    return {work.too_small ? Reason::small : *why};
   }
-  if (transform.too_small) return {Reason::small};
-  Learner& learner = transform.learner;
-  auto lock = briefly_await(transform.learning);
+  if (work.too_small) return {Reason::small};
+  Learner& learner = work.learner;
+  auto lock = briefly_await(work.learning);
   if (!lock) return {Reason::gpu_busy};
   route = learner.choose();
   if (!means_gpu(route)) return {route};
@@ -33,10 +33,9 @@ Attempt AutoRoute::offer(Transform& transform, const Arrays& arrays, Reason& rou
   const double cpu_seconds = learner.cpu_seconds();
   lock.unlock();
 
-  Attempt attempt = gpu_.run_if_quick(*transform.layout, arrays,
-                                      gpu_seconds > 0 ? gpu_seconds : cpu_seconds, cpu_seconds);
-  if (attempt.refusal == Reason::gpu_busy || !(lock = briefly_await(transform.learning)))
-    return attempt;
+  Attempt attempt =
+      gpu_.run_if_quick(call, gpu_seconds > 0 ? gpu_seconds : cpu_seconds, cpu_seconds);
+  if (attempt.refusal == Reason::gpu_busy || !(lock = briefly_await(work.learning))) return attempt;
   if (attempt.refusal) {
     learner.unprepared(*attempt.refusal);
   } else {
@@ -45,24 +44,23 @@ Attempt AutoRoute::offer(Transform& transform, const Arrays& arrays, Reason& rou
   return attempt;
 }
 
-void AutoRoute::record_cpu(const std::shared_ptr<Transform>& transform, Reason reason,
-                           double seconds) {
-  if (transform->too_small || gpu_.retired()) return;
-  Learner& learner = transform->learner;
-  auto lock = briefly_await(transform->learning);
+void AutoRoute::record_cpu(Routed& work, Reason reason, double seconds) {
+  if (work.too_small || gpu_.retired()) return;
+  Learner& learner = work.learner;
+  auto lock = briefly_await(work.learning);
   if (!lock) return;
   learner.record_cpu(reason, seconds);
   if (learner.is_too_small()) {
-    transform->too_small = true;
-    transform->bypass = transform->tally == nullptr;
+    work.too_small = true;
+    work.bypass = work.tally == nullptr;
     return;
   }
   if (!gpu_has_been_earned(seconds) || !learner.wants_preparing()) return;
   learner.begin_preparing();
   lock.unlock();
-  gpu_.prepare(*transform->layout, [transform](std::optional<Reason> failure) {
-    const std::lock_guard learning(transform->learning);
-    failure ? transform->learner.unprepared(*failure) : transform->learner.prepared();
+  gpu_.prepare(work, [kept = work.shared_from_this()](std::optional<Reason> failure) {
+    const std::lock_guard learning(kept->learning);
+    failure ? kept->learner.unprepared(*failure) : kept->learner.prepared();
   });
 }
 

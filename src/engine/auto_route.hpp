@@ -1,15 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include "engine/gpu.hpp"
-#include "engine/transform.hpp"
+#include "engine/routed.hpp"
 #include "route/learner.hpp"
 
 namespace fftlift {
 
-// FFTLIFT_ROUTE=auto: feeds each transform's learner, and has the GPU prepared when that may pay.
+// FFTLIFT_ROUTE=auto: feeds the learners, and has the GPU prepared when that may pay.
 class AutoRoute {
  public:
   // `process_start` is on the clock of now().
@@ -17,10 +16,10 @@ class AutoRoute {
       : gpu_(gpu), patience_(patience), process_start_(process_start) {}
 
   // Chooses a side, and runs the call if that is the GPU. A refusal means that the CPU must.
-  Attempt offer(Transform& transform, const Arrays& arrays, Reason& route);
+  Attempt offer(Routed& work, GpuCall call, Reason& route);
 
   // After the CPU has done the whole of a call.
-  void record_cpu(const std::shared_ptr<Transform>& transform, Reason reason, double seconds);
+  void record_cpu(Routed& work, Reason reason, double seconds);
 
  private:
   bool gpu_has_been_earned(double seconds);

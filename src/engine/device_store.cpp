@@ -23,6 +23,10 @@ std::array<std::size_t, 5> region_ends(const Layout& layout, const Workspace& sp
 
 }  // namespace
 
+std::unique_ptr<Fft> make_fft_at_once(Device& device, const FftShape& shape) {
+  return device.make_fft(shape);
+}
+
 void Workspace::queue_slice(Stream& stream, const Layout& layout, std::size_t slice) const {
   const Stage& stage = layout.stage(slice);
   std::byte* const from = in_image + slice * layout.full.in_image_bytes;
@@ -44,17 +48,17 @@ std::optional<Workspace> DeviceStore::find(const Layout& layout) {
   return place(std::move(space), layout);
 }
 
-std::optional<Workspace> DeviceStore::provide(const Layout& layout, const MakeFft& make_fft) {
-  if (auto ready = find(layout)) return ready;
+Workspace DeviceStore::provide(const Layout& layout, const MakeFft& make_fft) {
+  if (auto ready = find(layout)) return *ready;
   std::size_t fft_bytes = device_.fft_bytes(layout.full.shape);
   if (!(layout.last.shape == layout.full.shape)) fft_bytes += device_.fft_bytes(layout.last.shape);
-  if (region_ends(layout, {}).back() + fft_bytes > cap_bytes_) return std::nullopt;
+  require_room(region_ends(layout, {}).back() + fft_bytes);
   if (arena_bytes_ + fft_bytes > cap_bytes_) release_arena();
 
   Workspace space{provide_fft(layout.full.shape, fft_bytes, make_fft),
                   provide_fft(layout.last.shape, fft_bytes, make_fft)};
   const std::size_t needed = region_ends(layout, space).back();
-  if (needed + fft_bytes > cap_bytes_) return std::nullopt;
+  require_room(needed + fft_bytes);
   if (needed > arena_bytes_) {
     release_arena();
     ffts_.trim_to(cap_bytes_ - needed);
@@ -62,6 +66,33 @@ std::optional<Workspace> DeviceStore::provide(const Layout& layout, const MakeFf
     arena_bytes_ = needed;
   }
   return place(std::move(space), layout);
+}
+
+void DeviceStore::require_room(std::size_t bytes) const {
+  if (bytes > cap_bytes_) throw OverMemoryCap();
+}
+
+std::shared_ptr<Fft> DeviceStore::provide_fft(const FftShape& shape, const MakeFft& make_fft) {
+  const std::size_t bytes = device_.fft_bytes(shape);
+  require_room(bytes);
+  if (arena_bytes_ + bytes > cap_bytes_) release_arena();
+  return provide_fft(shape, bytes, make_fft);
+}
+
+Memory DeviceStore::lease(std::size_t bytes) {
+  require_room(bytes);
+  if (arena_bytes_ + ffts_.weight() + bytes > cap_bytes_) {
+    release_arena();
+    ffts_.trim_to(cap_bytes_ - bytes);
+  }
+  Memory memory = device_.allocate(std::max<std::size_t>(bytes, 1));
+  Memory leased(memory.get(), [this, bytes, release = memory.get_deleter()](std::byte* first) {
+    release(first);
+    cap_bytes_ += bytes;
+  });
+  static_cast<void>(memory.release());
+  cap_bytes_ -= bytes;
+  return leased;
 }
 
 Workspace DeviceStore::place(Workspace space, const Layout& layout) const {

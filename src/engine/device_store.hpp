@@ -23,21 +23,29 @@ struct Workspace {
   void queue_slice(Stream& stream, const Layout& layout, std::size_t slice) const;
 };
 
-// Device memory under a cap: FFT plans by shape, and one arena that all calls use in turn. Nothing
-// outside keeps a pointer into it, so evicting never breaks a caller's plan.
+// May let other threads use the GPU meanwhile.
+using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
+std::unique_ptr<Fft> make_fft_at_once(Device& device, const FftShape& shape);
+
+struct OverMemoryCap : std::exception {};
+
+// Device memory under a cap: FFT plans by shape, one arena that all transforms use in turn, and
+// leases. Nothing outside keeps a pointer into the arena, so evicting never breaks a caller's plan.
 class DeviceStore {
  public:
   DeviceStore(Device& device, std::size_t cap_bytes) : device_(device), cap_bytes_(cap_bytes) {}
 
-  // May let other threads use the store meanwhile, as long as they build nothing.
-  using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
-
   // Gives nothing unless all is there already.
   std::optional<Workspace> find(const Layout& layout);
-  // Builds and allocates what is missing. Gives nothing if the layout does not fit under the cap.
-  std::optional<Workspace> provide(const Layout& layout, const MakeFft& make_fft);
+  // Builds and allocates what is missing. Throws OverMemoryCap, as do the next three.
+  Workspace provide(const Layout& layout, const MakeFft& make_fft);
 
-  // Gives all memory back.
+  void require_room(std::size_t bytes) const;
+  std::shared_ptr<Fft> provide_fft(const FftShape& shape, const MakeFft& make_fft);
+  // Memory that stays with its holder. It is taken from the cap, and evicts what no longer fits.
+  Memory lease(std::size_t bytes);
+
+  // Gives back all memory but the leases.
   void clear();
 
  private:
@@ -53,7 +61,7 @@ class DeviceStore {
   void release_arena();
 
   Device& device_;
-  const std::size_t cap_bytes_;
+  std::size_t cap_bytes_;  // Less the leases.
   LruCache<CachedFft> ffts_;
   Memory arena_;
   std::size_t arena_bytes_ = 0;

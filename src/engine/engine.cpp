@@ -34,11 +34,29 @@ Planner& Engine::load_planner(Precision precision) {
 }
 
 void Engine::execute(const Plan& plan, const Arrays& arrays) {
-  Tally* const tally = plan.transform->tally;
-  const double start = tally != nullptr ? now() : 0;
-  const Reason reason = dispatch(plan, arrays);
+  Transform& transform = *plan.transform;
+  execute(
+      transform,
+      [&](Lane& lane, Lane::Build build) { return lane.run(*transform.layout, arrays, build); },
+      [&](std::size_t finished_slices) {
+        finished_slices > 0 ? finish_on_cpu(transform, arrays, finished_slices)
+                            : run_on_fftw(plan, arrays);
+      });
+}
+
+void Engine::execute(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu) {
+  const double start = work.tally != nullptr ? now() : 0;
+  const Reason reason = dispatch(work, on_gpu, on_cpu);
+  count_call(work.tally, reason, work.tally != nullptr ? now() - start : 0);
+}
+
+Tally* Engine::tally_for(const Problem& problem, Operation operation) {
+  return settings_.reporting() ? &ledger_.tally_for(problem, operation) : nullptr;
+}
+
+void Engine::count_call(Tally* tally, Reason reason, double seconds) {
   if (means_gpu(reason)) ++gpu_calls_;
-  if (tally != nullptr) tally->count_call(reason, now() - start);
+  if (tally != nullptr) tally->count_call(reason, seconds);
 }
 
 void Engine::execute_foreign(const std::function<void()>& call_fftw) {
@@ -48,26 +66,22 @@ void Engine::execute_foreign(const std::function<void()>& call_fftw) {
   ledger_.others().count_call(Reason::foreign_plan, now() - start);
 }
 
-Reason Engine::dispatch(const Plan& plan, const Arrays& arrays) {
-  Transform& transform = *plan.transform;
-  Reason route = transform.route;
-  if (!transform.layout) {
-    run_on_fftw(plan, arrays);
+Reason Engine::dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu) {
+  Reason route = work.route;
+  if (!work.may_use_gpu()) {
+    on_cpu(0);
     return route;
   }
-  const bool learning = settings_.route == RouteMode::automatic;
-  const Attempt attempt =
-      learning ? auto_route_.offer(transform, arrays, route) : gpu_.run(*transform.layout, arrays);
+  const bool learning = route == Reason::warming_up;
+  const Attempt attempt = learning ? auto_route_.offer(work, on_gpu, route) : gpu_.run(on_gpu);
   if (!attempt.refusal) {
-    if (attempt.pinned && transform.tally != nullptr) transform.tally->count_pinned();
+    if (attempt.pinned && work.tally != nullptr) work.tally->count_pinned();
     return route;
   }
-  if (attempt.finished_slices > 0) {
-    finish_on_cpu(transform, arrays, attempt.finished_slices);
-  } else {
-    const double start = now();
-    run_on_fftw(plan, arrays);
-    if (learning) auto_route_.record_cpu(plan.transform, *attempt.refusal, now() - start);
+  const double start = now();
+  on_cpu(attempt.finished_slices);
+  if (learning && attempt.finished_slices == 0) {
+    auto_route_.record_cpu(work, *attempt.refusal, now() - start);
   }
   return *attempt.refusal;
 }

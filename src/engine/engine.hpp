@@ -35,6 +35,15 @@ class Engine {
   // Runs a plan that the engine knows nothing about.
   void execute_foreign(const std::function<void()>& call_fftw);
 
+  // One call of any routed work. `on_cpu` does what the GPU did not: all but that many slices.
+  void execute(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t finished_slices)> on_cpu);
+
+  // For work that chooses its side itself. The tally is null unless a report is wanted.
+  Tally* tally_for(const Problem& problem, Operation operation);
+  void count_call(Tally* tally, Reason reason, double seconds);
+  Gpu& gpu() { return gpu_; }
+  const Patience& patience() const { return patience_; }
+
   std::uint64_t gpu_calls() const { return gpu_calls_; }
   Summary summary() const;
 
@@ -46,7 +55,7 @@ class Engine {
 
  private:
   Planner& load_planner(Precision precision);
-  Reason dispatch(const Plan& plan, const Arrays& arrays);
+  Reason dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu);
   void finish_on_cpu(const Transform& transform, Arrays arrays, std::size_t finished_slices);
 
   const Settings settings_;

@@ -39,68 +39,115 @@ Gpu::Gpu(const Settings& settings, DeviceOpener open, Ledger& ledger)
 
 Gpu::~Gpu() { close(); }
 
-Attempt Gpu::run(const Layout& layout, const Arrays& arrays) {
+Attempt Gpu::run(GpuCall call) {
   if (const auto why = retired()) return {why};
   asked_for_ = true;
   const Lock lock(mutex_);
   const CallerStateGuard guard;
-  if (!lane_ && !retired()) lane_ = start();
-  return run_in_turn(layout, arrays, Lane::Build::as_needed);
+  ensure_started();
+  return run_in_turn(call, Lane::Build::as_needed);
 }
 
-Attempt Gpu::run_if_quick(const Layout& layout, const Arrays& arrays, double gpu_seconds,
-                          double cpu_seconds) {
+Attempt Gpu::run_if_quick(GpuCall call, double gpu_seconds, double cpu_seconds) {
   const Queued queued(queued_microseconds_, gpu_seconds);
   const double ahead = queued.seconds_ahead();
   if (ahead > 0 && ahead + gpu_seconds > cpu_seconds) return {Reason::gpu_busy};
   const Lock lock(mutex_);
   const CallerStateGuard guard;
-  return run_in_turn(layout, arrays, Lane::Build::never);
+  return run_in_turn(call, Lane::Build::never);
 }
 
-Attempt Gpu::run_in_turn(const Layout& layout, const Arrays& arrays, Lane::Build build) {
+Attempt Gpu::run_in_turn(GpuCall call, Lane::Build build) {
   if (const auto why = retired()) return {why};
   // Some drivers pin in a way that lets a fork hand the pages to the child.
   if (forked_since_last_call_.exchange(false)) lane_->pins().release_all();
-  Attempt attempt = lane_->run(layout, arrays, build);
+  const double start = now();
+  Attempt attempt;
+  try {
+    attempt = call(*lane_, build);
+  } catch (const DeviceError& error) {
+    lane_->drain();
+    attempt.error = error;
+  } catch (const OverMemoryCap&) {
+    attempt.refusal = Reason::over_memory_cap;
+  }
+  attempt.seconds = now() - start;
   if (attempt.error) attempt.refusal = record_failure(*attempt.error);
   return attempt;
 }
 
-void Gpu::prepare(const Layout& layout, std::function<void(std::optional<Reason>)> done) {
+void Gpu::prepare(Routed& work, std::function<void(std::optional<Reason>)> done) {
   asked_for_ = true;
-  if (!background_.post([this, &layout, done = std::move(done)] { done(prepare_now(layout)); })) {
+  if (!background_.post([this, &work, done = std::move(done)] { done(prepare_now(work)); })) {
     ledger_.note("no usable GPU: the process may start no thread to set it up");
     retire(Reason::no_gpu);
   }
 }
 
-std::optional<Reason> Gpu::prepare_now(const Layout& layout) {
-  // Only this thread starts the lane or builds plans, so it need not hold the lock for either.
-  std::unique_ptr<Lane> started = lane_ || retired() ? nullptr : start();
+std::optional<Reason> Gpu::prepare_now(Routed& work) {
+  ensure_started();
   std::optional<Queued> maintenance(std::in_place, queued_microseconds_, maintenance_seconds);
   Lock lock(mutex_);
-  if (started) lane_ = std::move(started);
-  if (const auto why = retired()) return why;
   const auto relock = [&] {
     maintenance.emplace(queued_microseconds_, maintenance_seconds);
     lock.lock();
   };
-  try {
-    const bool fits = lane_->prepare(layout, [&](Device& device, const FftShape& shape) {
-      lock.unlock();
-      maintenance.reset();
+  const auto make_fft_aside = [&](Device& device, const FftShape& shape) {
+    lock.unlock();
+    maintenance.reset();
+    try {
       auto fft = device.make_fft(shape);
       relock();
       return fft;
-    });
-    return fits ? std::nullopt : std::optional(Reason::over_memory_cap);
-  } catch (const DeviceError& error) {
-    if (!lock) relock();
-    return record_failure(error);
+    } catch (...) {
+      relock();
+      throw;
+    }
+  };
+  const auto prepare = [&](Lane& lane, Lane::Build) {
+    work.prepare(lane, make_fft_aside);
+    return Attempt{};
+  };
+  try {
+    return run_in_turn(prepare, Lane::Build::as_needed).refusal;
   } catch (const std::bad_alloc&) {
     return Reason::out_of_memory;
   }
+}
+
+void Gpu::discard(std::unique_ptr<Resource> holder) {
+  if (!holder) return;
+  const auto out_of_reach = [&] { return retired() == Reason::forked || closed_; };
+  const Lock lock = out_of_reach() ? Lock() : Lock(mutex_);
+  const CallerStateGuard guard;
+  out_of_reach() ? static_cast<void>(holder.release()) : holder.reset();
+}
+
+bool Gpu::holds(const void* array, const char* name) {
+  const auto refuse = [&](const std::string& why) { reject_argument(name + why); };
+  const auto usable = [&] { return started_ && !retired(); };
+  const bool was_usable = usable();
+  if (!was_usable) {
+    if (host_can_read(array)) return false;
+    const std::string unreadable = " is not in host memory, and ";
+    if (settings_.route == RouteMode::cpu) refuse(unreadable + "FFTLIFT_ROUTE=cpu forbids the GPU");
+    const Attempt attempt = run([](Lane&, Lane::Build) { return Attempt{}; });
+    if (attempt.refusal) throw error_for(attempt, name + unreadable + "the GPU cannot be used");
+  }
+  const Device::Place place = lane_->device().place_of(array);
+  if (place == Device::Place::another_device) {
+    refuse(" is on another GPU than the one that fftlift uses; FFTLIFT_DEVICE chooses that");
+  }
+  if (place == Device::Place::host && !was_usable) refuse(" is neither in host nor in GPU memory");
+  return place == Device::Place::this_device;
+}
+
+void Gpu::ensure_started() {
+  if (started_) return;
+  const std::lock_guard lock(starting_);
+  if (started_ || retired()) return;
+  lane_ = start();
+  started_ = lane_ != nullptr;
 }
 
 std::unique_ptr<Lane> Gpu::start() {
@@ -141,7 +188,7 @@ Reason Gpu::record_failure(const DeviceError& error) {
   const std::string message = std::string("a GPU call failed (") + error.what() + ")";
   ledger_.note(message);
   const bool full = error.severity() == DeviceError::Severity::out_of_memory;
-  if (full) lane_->give_memory_back();
+  if (full) lane_->store().clear();
   const bool expected = full && settings_.route == RouteMode::automatic;
   if (!expected && !warned_.exchange(true)) warn(message + "; FFTW takes over the work that fails");
   if (error.severity() == DeviceError::Severity::device_lost) retire(Reason::gpu_failed);
@@ -160,6 +207,7 @@ void Gpu::retire(Reason why) {
 
 void Gpu::close() {
   if (retired() == Reason::forked) return;
+  closed_ = true;
   retire(Reason::exiting);
   background_.close(longest_wait_at_exit);
   const Lock lock(mutex_, deadline_in(longest_wait_at_exit));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
 #include "base/cores.hpp"
 
 namespace fftlift {
@@ -31,15 +30,26 @@ std::size_t ring_bytes(const Settings& settings) {
   return std::min(largest_ring_bytes, pinned_cap(settings) / 8);
 }
 
-Cargo cargo_of(const Walk& walk, void* array, std::byte* image) {
-  return {walk, static_cast<std::byte*>(array) + walk.start, image, std::nullopt};
-}
-
 AddressRange span_of(const Cargo& cargo) {
   return AddressRange::of(cargo.span, cargo.walk.span_bytes());
 }
 
 }  // namespace
+
+Error error_for(const Attempt& attempt, const std::string& what_failed) {
+  const Reason why = attempt.refusal.value_or(Reason::gpu_failed);
+  const bool full = why == Reason::out_of_memory || why == Reason::over_memory_cap;
+  const std::string detail = attempt.error ? std::string(" (") + attempt.error->what() + ")" : "";
+  return Error(what_failed + ": " + text_of(why).explanation + detail,
+               full ? Status::out_of_memory : Status::gpu_failed);
+}
+
+Cargo cargo_of(const Walk& walk, const void* array, std::byte* image) {
+  return {walk, static_cast<std::byte*>(const_cast<void*>(array)) + walk.start, image,
+          std::nullopt};
+}
+
+bool overlap(const Cargo& a, const Cargo& b) { return span_of(a).overlaps(span_of(b)); }
 
 Lane::Lane(std::unique_ptr<Device> device, const Settings& settings,
            PinnedArrays::Listeners listeners)
@@ -53,49 +63,60 @@ Lane::Lane(std::unique_ptr<Device> device, const Settings& settings,
       pipeline_(*device_, ring_bytes(settings)) {}
 
 Attempt Lane::run(const Layout& layout, const Arrays& arrays, Build build) {
-  const double start = now();
+  const auto space =
+      build == Build::never ? store_.find(layout) : store_.provide(layout, make_fft_at_once);
+  if (!space) return {Reason::warming_up};
+
+  const auto compute = [&](Stream& on, std::size_t slice) {
+    space->queue_slice(on, layout, slice);
+  };
+  Trip trip{cargo_of(layout.in, arrays.in, space->in_image),
+            cargo_of(layout.out, arrays.out, space->out_image),
+            layout.slices,
+            layout.full.in_image_bytes,
+            layout.full.out_image_bytes,
+            false,
+            compute,
+            {layout.serial, space->serial}};
+  trip.overwrites_input = overlap(trip.in, trip.out);
+  const bool slices_are_safe = arrays.in == arrays.out && layout.slices_work_in_place;
+  if (trip.overwrites_input && trip.slices > 1 && !slices_are_safe) return {Reason::overlap};
+  return make_trip(trip);
+}
+
+void Lane::prepare(const Layout& layout, const MakeFft& make_fft) {
+  const Workspace space = store_.provide(layout, make_fft);
+  // A plan's first run loads its kernels, which no caller should wait for.
+  space.queue_slice(stream(), layout, 0);
+  if (space.last_fft != space.full_fft) space.queue_slice(stream(), layout, layout.slices - 1);
+  stream().finish();
+}
+
+Attempt Lane::make_trip(Trip& trip) {
   Attempt attempt;
-  try {
-    const auto make_fft = [](Device& device, const FftShape& shape) {
-      return device.make_fft(shape);
-    };
-    const auto space =
-        build == Build::never ? store_.find(layout) : store_.provide(layout, make_fft);
-    if (!space) return {build == Build::never ? Reason::warming_up : Reason::over_memory_cap};
-
-    Trip trip{cargo_of(layout.in, arrays.in, space->in_image),
-              cargo_of(layout.out, arrays.out, space->out_image),
-              layout.slices,
-              layout.full.in_image_bytes,
-              layout.full.out_image_bytes,
-              false,
-              [&](Stream& stream, std::size_t slice) { space->queue_slice(stream, layout, slice); },
-              {layout.serial, space->serial}};
-    trip.overwrites_input = span_of(trip.in).overlaps(span_of(trip.out));
-    const bool slices_are_safe = arrays.in == arrays.out && layout.slices_work_in_place;
-    if (trip.overwrites_input && trip.slices > 1 && !slices_are_safe) return {Reason::overlap};
-
-    if (may_pin()) find_pins(trip, attempt);
-    if (const auto failure = pipeline_.run(trip, copy_threads_)) {
-      attempt.error = failure->error;
-      attempt.finished_slices = failure->finished_slices;
-    }
-  } catch (const DeviceError& error) {
-    attempt.error = error;
+  if (may_pin()) find_pins(trip, attempt);
+  if (const auto failure = pipeline_.run(trip, copy_threads_)) {
+    attempt.error = failure->error;
+    attempt.finished_slices = failure->finished_slices;
   }
-  attempt.seconds = now() - start;
   return attempt;
 }
 
-bool Lane::prepare(const Layout& layout, const DeviceStore::MakeFft& make_fft) {
-  const auto space = store_.provide(layout, make_fft);
-  if (!space) return false;
-  // A plan's first run loads its kernels, which no caller should wait for.
-  pipeline_.rehearse([&](Stream& stream) {
-    space->queue_slice(stream, layout, 0);
-    if (space->last_fft != space->full_fft) space->queue_slice(stream, layout, layout.slices - 1);
-  });
-  return true;
+void Lane::upload(void* to, const void* host, std::size_t bytes) {
+  upload(cargo_of({0, bytes, {}}, host, static_cast<std::byte*>(to)));
+}
+
+void Lane::download(void* host, const void* from, std::size_t bytes) {
+  download(cargo_of({0, bytes, {}}, host, static_cast<std::byte*>(const_cast<void*>(from))));
+}
+
+Memory Lane::lease(std::size_t bytes) {
+  Memory memory = store_.lease(bytes);
+  memory.get_deleter() = [this, release = memory.get_deleter()](std::byte* first) {
+    drain();
+    release(first);
+  };
+  return memory;
 }
 
 // A pin is seen by all CUDA calls in the process. The program's own copies could fail on it, or get

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/settings.hpp"
 #include "device/device.hpp"
 #include "engine/device_store.hpp"
@@ -26,7 +27,15 @@ struct Attempt {
   bool pinned = false;    // Neither array was staged.
 };
 
-// A started device with its memory, pins and pipeline. One thread uses it at a time.
+// For a refusal that the CPU cannot make up for.
+Error error_for(const Attempt& attempt, const std::string& what_failed);
+
+// A caller's array, and its image on the device.
+Cargo cargo_of(const Walk& walk, const void* array, std::byte* image);
+bool overlap(const Cargo& a, const Cargo& b);
+
+// A started device with its memory, pins and pipeline. One thread uses it at a time. Its calls
+// throw DeviceError or OverMemoryCap, after which it must be drained.
 class Lane {
  public:
   enum class Build { as_needed, never };
@@ -34,11 +43,24 @@ class Lane {
   Lane(std::unique_ptr<Device> device, const Settings& settings, PinnedArrays::Listeners listeners);
 
   Attempt run(const Layout& layout, const Arrays& arrays, Build build);
+  // Readies all that such a call needs.
+  void prepare(const Layout& layout, const MakeFft& make_fft);
 
-  // Readies all that a call needs. Returns false if that would exceed the cap.
-  bool prepare(const Layout& layout, const DeviceStore::MakeFft& make_fft);
+  // Pins the trip's arrays where that pays, and makes it.
+  Attempt make_trip(Trip& trip);
+  // These are done on return.
+  void upload(const Cargo& cargo) { pipeline_.upload(cargo, copy_threads_); }
+  void download(const Cargo& cargo) { pipeline_.download(cargo, copy_threads_); }
+  void upload(void* to, const void* host, std::size_t bytes);
+  void download(void* host, const void* from, std::size_t bytes);
 
-  void give_memory_back() { store_.clear(); }
+  // To be released in a turn of the lane, too. That waits for the work queued so far.
+  Memory lease(std::size_t bytes);
+
+  Device& device() { return *device_; }
+  DeviceStore& store() { return store_; }
+  Stream& stream() { return pipeline_.compute_stream(); }
+  void drain() noexcept { pipeline_.drain(); }
   PinnedArrays& pins() { return pins_; }
 
  private:

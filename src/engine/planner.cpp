@@ -78,7 +78,7 @@ std::unique_ptr<Plan> Planner::make_plan(PlanRequest request, const Arrays& arra
 void Planner::retire(std::unique_ptr<Plan> plan) {
   const std::lock_guard lock(mutex_);
   // A plan that outlived a cleanup points into freed memory, so FFTW must not see it again.
-  if (plan->cleanups != cleanups_) plan->handle = nullptr;
+  if (!is_alive(*plan)) plan->handle = nullptr;
   if (plan->wisdom_changes != wisdom_changes_) return plan.reset();
   const std::size_t hash = hash_of(plan->request);
   const std::size_t bytes = estimated_bytes(plan->request.problem);
@@ -93,6 +93,25 @@ void Planner::destroy_foreign(FftwPlan handle) {
     return warn("the program destroyed a plan twice; ignoring the second time");
   }
   fftw_.destroy_plan(handle);
+}
+
+std::unique_ptr<Plan> Planner::plan_own(const Problem& problem) {
+  alignas(64) static std::array<std::byte, 128> untouched;
+  const std::lock_guard lock(mutex_);
+  if (threads_ > 1) thread_library_->plan_with_nthreads(1);
+  FftwPlan handle = fftw_.plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
+  if (threads_ > 1) thread_library_->plan_with_nthreads(threads_);
+  if (handle == nullptr) throw Error("FFTW cannot plan a transform that fftlift needs");
+  auto plan = std::make_unique<Plan>(fftw_, handle);
+  plan->request.problem = problem;
+  plan->cleanups = cleanups_;
+  return plan;
+}
+
+void Planner::destroy_own(std::unique_ptr<Plan> plan) {
+  const std::lock_guard lock(mutex_);
+  if (plan && !is_alive(*plan)) plan->handle = nullptr;
+  plan.reset();
 }
 
 void Planner::drop_idle_plans() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -31,6 +32,12 @@ class Planner {
   void retire(std::unique_ptr<Plan> plan);
   // Destroys a plan that `plan` did not hand out.
   void destroy_foreign(FftwPlan handle);
+
+  // A plan for fftlift's own use, on arrays aligned to 64 bytes that do not overlap: estimated, on
+  // one thread, and not in the report. Throws Error. A cleanup by the program ends its life.
+  std::unique_ptr<Plan> plan_own(const Problem& problem);
+  bool is_alive(const Plan& plan) const { return plan.cleanups == cleanups_; }
+  void destroy_own(std::unique_ptr<Plan> plan);
 
   // For any other call that touches FFTW's planner.
   template <class Call>
@@ -76,7 +83,7 @@ class Planner {
   TransformTable transforms_;
   LruCache<std::unique_ptr<Plan>> idle_;
   std::uint64_t wisdom_changes_ = 0;
-  std::uint64_t cleanups_ = 0;
+  std::atomic<std::uint64_t> cleanups_{0};
   double time_limit_ = -1;
 
   bool looked_for_threads_ = false;

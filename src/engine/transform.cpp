@@ -23,10 +23,9 @@ std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested
   const auto* const obstacle = std::get_if<Obstacle>(&laid_out);
   transform->route = route_by_shape(settings_.route, problem,
                                     obstacle != nullptr ? std::optional(*obstacle) : std::nullopt);
-  if (means_gpu(transform->route) || transform->route == Reason::warming_up) {
-    static std::atomic<std::uint64_t> layouts{0};
+  if (transform->may_use_gpu()) {
     transform->layout = std::get<Layout>(std::move(laid_out));
-    transform->layout->serial = ++layouts;
+    transform->layout->serial = new_serial();
   }
   transform->fftw_threads = fftw_threads;
   transform->learner = Learner(patience_.shape_seconds);

@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "base/lru_cache.hpp"
 #include "base/settings.hpp"
+#include "engine/routed.hpp"
 #include "layout/layout.hpp"
 #include "problem/problem.hpp"
 #include "report/ledger.hpp"
@@ -15,21 +15,14 @@
 namespace fftlift {
 
 // What all plans of one canonical problem and thread count share.
-struct Transform {
+struct Transform final : Routed {
+  void prepare(Lane& lane, const MakeFft& make_fft) override { lane.prepare(*layout, make_fft); }
+
   Problem problem;
   int fftw_threads = 1;
   std::optional<Layout> layout;  // Present where the GPU may be used.
-  Reason route = Reason::small;
-  Tally* tally = nullptr;  // Null unless a report is wanted.
-
-  // Set when there is nothing to decide or count, so that calls go straight to FFTW.
-  std::atomic<bool> bypass{false};
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   std::atomic<int> rigour{0};
-
-  std::mutex learning;
-  Learner learner;
-  std::atomic<bool> too_small{false};  // The learner's verdict, readable without the lock.
 };
 
 // Remembers recent transforms, whether or not they have plans.

@@ -1,9 +1,9 @@
 #include "layout/layout.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
-#include <vector>
+
+#include "layout/side.hpp"
 
 namespace fftlift {
 namespace {
@@ -11,16 +11,7 @@ namespace {
 constexpr std::size_t most_slices = 16;
 constexpr std::size_t slice_alignment = 16;  // cuFFT wants its arrays aligned as complex numbers.
 
-// One array of a problem: batch dimensions, then transform dimensions.
-struct Side {
-  struct Axis {
-    std::int64_t n;
-    std::int64_t stride;
-  };
-  std::vector<Axis> axes;
-  std::size_t element_bytes;
-};
-
+// Batch dimensions, then transform dimensions.
 Side side_of(const Problem& problem, std::ptrdiff_t Dim::*stride, bool complex) {
   Side side{{}, real_bytes(problem.precision) * (complex ? 2 : 1)};
   for (const auto* dims : {&problem.batch, &problem.dims}) {
@@ -38,47 +29,11 @@ Side output_of(const Problem& problem) {
   return side_of(problem, &Dim::out_stride, has_complex_output(problem.kind));
 }
 
-// The axes that move through memory, shortest stride first.
-std::vector<std::size_t> memory_order(const Side& side) {
-  std::vector<std::size_t> order;
-  for (std::size_t a = side.axes.size(); a-- > 0;) {
-    if (side.axes[a].n > 1 && side.axes[a].stride != 0) order.push_back(a);
-  }
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return std::abs(side.axes[a].stride) < std::abs(side.axes[b].stride);
-  });
-  return order;
-}
-
-Walk walk_of(const Side& side) {
-  Walk walk;
-  walk.run = side.element_bytes;
-  for (const std::size_t a : memory_order(side)) {
-    const auto count = static_cast<std::size_t>(side.axes[a].n);
-    const auto step = static_cast<std::size_t>(std::abs(side.axes[a].stride)) * side.element_bytes;
-    if (side.axes[a].stride < 0) walk.start -= static_cast<std::ptrdiff_t>((count - 1) * step);
-    if (walk.loops.empty() && step == walk.run) {
-      walk.run *= count;
-    } else if (!walk.loops.empty() && step == walk.loops.back().count * walk.loops.back().step) {
-      walk.loops.back().count *= count;
-    } else {
-      walk.loops.push_back({count, step});
-    }
-  }
-  return walk;
-}
-
 std::optional<Reorder> reorder_of(const Side& side) {
   Reorder reorder;
   reorder.element_bytes = side.element_bytes;
-  std::vector<std::int64_t> image_strides(side.axes.size(), 0);
-  std::int64_t inside = 1;
-  for (const std::size_t a : memory_order(side)) {
-    const bool reversed = side.axes[a].stride < 0;
-    image_strides[a] = reversed ? -inside : inside;
-    if (reversed) reorder.first += (side.axes[a].n - 1) * inside;
-    inside *= side.axes[a].n;
-  }
+  const auto [first, image_strides] = image_strides_of(side);
+  reorder.first = first;
   for (std::size_t a = side.axes.size(); a-- > 0;) {
     const std::int64_t n = side.axes[a].n;
     if (n == 1) continue;
@@ -93,20 +48,6 @@ std::optional<Reorder> reorder_of(const Side& side) {
   }
   const bool identity = reorder.rank == 0 || (reorder.rank == 1 && reorder.stride[0] == 1);
   return identity ? std::nullopt : std::optional(reorder);
-}
-
-// Whether two indices name one element, which makes an output depend on the order of writing.
-bool overlaps_itself(const Side& side) {
-  for (const auto& axis : side.axes) {
-    if (axis.n > 1 && axis.stride == 0) return true;
-  }
-  const Walk walk = walk_of(side);
-  std::size_t inner_span = walk.run;
-  for (const auto& loop : walk.loops) {
-    if (loop.step < inner_span) return true;
-    inner_span += (loop.count - 1) * loop.step;
-  }
-  return false;
 }
 
 std::optional<Obstacle> obstacle_in(const Problem& problem) {

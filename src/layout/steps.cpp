@@ -17,4 +17,10 @@ std::size_t hash_of(const FftShape& shape) {
   return hash;
 }
 
+FftShape real_shape_of(const Convolution& convolution, const Extents& periods, Kind kind) {
+  FftShape shape{convolution.precision, kind, convolution.rank};
+  std::reverse_copy(periods.begin(), periods.begin() + shape.rank, shape.n);
+  return shape;
+}
+
 }  // namespace fftlift

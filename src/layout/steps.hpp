@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "problem/convolution.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift {
@@ -32,6 +33,9 @@ struct FftShape {
 };
 bool operator==(const FftShape& a, const FftShape& b);
 std::size_t hash_of(const FftShape& shape);
+
+// One real transform over these periods of a convolution.
+FftShape real_shape_of(const Convolution& convolution, const Extents& periods, Kind kind);
 
 // Where each element of a dense row-major array lies in an image.
 struct Reorder {

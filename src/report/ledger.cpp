@@ -41,7 +41,7 @@ void Tally::clear() {
 }
 
 Summary::Row Tally::read() const {
-  Summary::Row row{problem_, plans_, pinned_calls_, {}};
+  Summary::Row row{problem_, plans_, pinned_calls_, {}, operation_};
   for (std::size_t r = 0; r < reason_count; ++r) {
     const std::uint64_t calls = counters_[r].calls;
     const double seconds = static_cast<double>(counters_[r].nanoseconds) * 1e-9;
@@ -52,11 +52,12 @@ Summary::Row Tally::read() const {
   return row;
 }
 
-Tally& Ledger::tally_for(const Problem& problem) {
+Tally& Ledger::tally_for(const Problem& problem, Operation operation) {
+  const Key key{problem, operation};
   const std::lock_guard lock(mutex_);
-  if (const auto found = index_.find(problem); found != index_.end()) return *found->second;
+  if (const auto found = index_.find(key); found != index_.end()) return *found->second;
   if (index_.size() == most_rows) return others();
-  return *(index_[problem] = &tallies_.emplace_back(problem));
+  return *(index_[key] = &tallies_.emplace_back(problem, operation));
 }
 
 void Ledger::name_device(const std::string& name) {

@@ -15,6 +15,10 @@
 
 namespace fftlift {
 
+// What a row of the report is about. The last two take only precision, sizes and batch from their
+// problem.
+enum class Operation : std::uint8_t { transform, convolution, contact };
+
 // A still copy of the ledger.
 struct Summary {
   struct Route {
@@ -27,6 +31,7 @@ struct Summary {
     std::uint64_t plans = 0;
     std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
     std::vector<Route> routes;       // Most calls first.
+    Operation operation = Operation::transform;
   };
 
   std::string route_mode;
@@ -53,7 +58,7 @@ Totals totals_of(const Summary& summary);
 class Tally {
  public:
   Tally() = default;
-  explicit Tally(const Problem& problem) : problem_(problem) {}
+  Tally(const Problem& problem, Operation operation) : problem_(problem), operation_(operation) {}
 
   void count_plan() { plans_.fetch_add(1, std::memory_order_relaxed); }
   void count_pinned() { pinned_calls_.fetch_add(1, std::memory_order_relaxed); }
@@ -68,6 +73,7 @@ class Tally {
   };
 
   std::optional<Problem> problem_;
+  Operation operation_ = Operation::transform;
   std::atomic<std::uint64_t> plans_{0};
   std::atomic<std::uint64_t> pinned_calls_{0};
   std::array<Counter, reason_count> counters_;
@@ -79,7 +85,7 @@ class Ledger {
   static constexpr std::size_t most_rows = 1000;
 
   // Valid as long as the ledger. Problems beyond `most_rows` share `others`.
-  Tally& tally_for(const Problem& problem);
+  Tally& tally_for(const Problem& problem, Operation operation = Operation::transform);
   Tally& others() { return *others_; }
 
   void name_device(const std::string& name);
@@ -93,14 +99,15 @@ class Ledger {
   void after_fork(bool in_child);
 
  private:
-  struct ProblemHash {
-    std::size_t operator()(const Problem& problem) const { return hash_of(problem); }
+  using Key = std::pair<Problem, Operation>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const { return hash_of(key.first); }
   };
 
   mutable std::mutex mutex_;
   std::deque<Tally> tallies_;
   Tally* others_ = &tallies_.emplace_back();
-  std::unordered_map<Problem, Tally*, ProblemHash> index_;
+  std::unordered_map<Key, Tally*, KeyHash> index_;
   std::string device_;
   std::vector<std::string> notes_;
 };

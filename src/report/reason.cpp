@@ -5,15 +5,17 @@ namespace fftlift {
 ReasonText text_of(Reason reason) {
   switch (reason) {
     case Reason::gpu_requested:
-      return {"gpu_requested", "FFTLIFT_ROUTE=gpu"};
+      return {"gpu_requested", "the GPU was asked for"};
     case Reason::large:
       return {"large", "large enough to gain"};
     case Reason::gpu_faster:
       return {"gpu_faster", "measured faster on the GPU"};
     case Reason::gpu_trial:
       return {"gpu_trial", "timing the GPU"};
+    case Reason::device_arrays:
+      return {"device_arrays", "the arrays are on the GPU"};
     case Reason::cpu_requested:
-      return {"cpu_requested", "FFTLIFT_ROUTE=cpu"};
+      return {"cpu_requested", "the CPU was asked for"};
     case Reason::small:
       return {"small", "too small to gain"};
     case Reason::warming_up:

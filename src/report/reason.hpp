@@ -11,6 +11,7 @@ enum class Reason : std::uint8_t {
   large,
   gpu_faster,
   gpu_trial,
+  device_arrays,
 
   cpu_requested,
   small,

@@ -27,11 +27,17 @@ const char* direction_of(const Problem& problem) {
   return problem.sign == forward_sign ? "forward" : "backward";
 }
 
+const char* subject_of(const Summary::Row& row) {
+  if (!row.problem) return "others";
+  if (row.operation == Operation::transform) return name_of(row.problem->kind);
+  return row.operation == Operation::convolution ? "convolution" : "contact";
+}
+
 std::vector<std::string> problem_cells(const Summary::Row& row) {
   const std::string plans = std::to_string(row.plans);
-  if (!row.problem) return {"others", "", "", plans};
+  if (!row.problem) return {subject_of(row), "", "", plans};
   const Problem& problem = *row.problem;
-  std::vector<std::string> words{name_of(problem.kind), name_of(problem.precision)};
+  std::vector<std::string> words{subject_of(row), name_of(problem.precision)};
   if (problem.kind == Kind::c2c && !problem.split) words.emplace_back(direction_of(problem));
   if (problem.in_place) words.emplace_back("in-place");
   return {join(words, " "), problem.dims.empty() ? "1" : join(sizes_of(problem), "x"),
@@ -62,14 +68,16 @@ void add_totals(JsonObject& object, const Totals& totals) {
 
 std::string row_json(const Summary::Row& row) {
   JsonObject object;
-  object.add("transform", row.problem ? name_of(row.problem->kind) : "others");
+  object.add("transform", subject_of(row));
   if (row.problem) {
     const Problem& problem = *row.problem;
     object.add("precision", name_of(problem.precision))
         .raw("shape", json_list(sizes_of(problem)))
         .add("batch", count_of(problem.batch))
         .add("in_place", problem.in_place);
-    if (problem.kind != Kind::r2r && !problem.split) object.add("direction", direction_of(problem));
+    if (row.operation == Operation::transform && problem.kind != Kind::r2r && !problem.split) {
+      object.add("direction", direction_of(problem));
+    }
   }
   const Totals totals = totals_of(row);
   object.add("plans", row.plans).add("calls", totals.calls()).add("seconds", totals.seconds());

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
-#include "base/spin.hpp"
 
 namespace fftlift {
 namespace {
@@ -18,11 +17,19 @@ std::size_t end_of_slices(const Cargo& cargo, std::size_t slice_bytes, std::size
 
 bool device_overwrites_input(const Trip& trip) { return trip.overwrites_input && trip.out.pinned; }
 
+// Room for either kind of carrier, so that a trip allocates nothing.
 template <class Carrier, class Direct, class Staged>
-std::unique_ptr<Carrier> make_carrier(const Cargo& cargo, Ring& ring, CopyTeam& team) {
-  if (cargo.pinned) return std::make_unique<Direct>(cargo, ring.queue.in_ring(0));
-  return std::make_unique<Staged>(cargo, ring, team);
-}
+class CarrierSlot {
+ public:
+  Carrier& make(const Cargo& cargo, Ring& ring, CopyTeam& team) {
+    if (cargo.pinned) return direct_.emplace(cargo, ring.queue.in_ring(0));
+    return staged_.emplace(cargo, ring, team);
+  }
+
+ private:
+  std::optional<Direct> direct_;
+  std::optional<Staged> staged_;
+};
 
 }  // namespace
 
@@ -37,24 +44,53 @@ Pipeline::Pipeline(Device& device, std::size_t ring_bytes)
       team_(up_.queue, down_.queue) {}
 
 std::optional<TripFailure> Pipeline::run(const Trip& trip, int copy_threads) {
-  const std::size_t pieces = trip.in.walk.image_bytes() / up_.queue.piece_bytes();
-  if (!trip.in.pinned || !trip.out.pinned) team_.want(pieces > 2 ? copy_threads - 1 : 0);
-
-  std::unique_ptr<Uploader> uploader;
-  std::unique_ptr<Downloader> downloader;
+  if (!trip.in.pinned || !trip.out.pinned) call_helpers(trip.in, copy_threads);
+  std::size_t touched = 0;
   try {
     if (replay(trip)) return std::nullopt;
-    uploader = make_carrier<Uploader, DirectUploader, StagedUploader>(trip.in, up_, team_);
-    downloader =
-        make_carrier<Downloader, DirectDownloader, StagedDownloader>(trip.out, down_, team_);
-    conduct(trip, *uploader, *downloader);
+    CarrierSlot<Uploader, DirectUploader, StagedUploader> up;
+    CarrierSlot<Downloader, DirectDownloader, StagedDownloader> down;
+    Uploader& uploader = up.make(trip.in, up_, team_);
+    Downloader& downloader = down.make(trip.out, down_, team_);
+    try {
+      conduct(trip, uploader, downloader);
+    } catch (const DeviceError&) {
+      touched = downloader.touched();
+      throw;
+    }
     return std::nullopt;
   } catch (const DeviceError& error) {
     drain();
-    const std::size_t touched = downloader ? downloader->touched() : 0;
-    downloader.reset();
-    uploader.reset();
     return TripFailure{error, recover(trip, touched, error)};
+  }
+}
+
+void Pipeline::upload(const Cargo& cargo, int copy_threads) {
+  call_helpers(cargo, copy_threads);
+  StagedUploader uploader(cargo, up_, team_);
+  const std::size_t bytes = cargo.walk.image_bytes();
+  for (Backoff backoff; uploader.advance(*compute_stream_, bytes) < bytes;) help_or_pause(backoff);
+  compute_stream_->finish();
+}
+
+void Pipeline::download(const Cargo& cargo, int copy_threads) {
+  call_helpers(cargo, copy_threads);
+  StagedDownloader downloader(cargo, down_, team_);
+  for (Backoff backoff; !downloader.finished(*compute_stream_); help_or_pause(backoff)) {
+    downloader.advance(*compute_stream_, cargo.walk.image_bytes());
+  }
+}
+
+void Pipeline::call_helpers(const Cargo& cargo, int copy_threads) {
+  const std::size_t pieces = cargo.walk.image_bytes() / up_.queue.piece_bytes();
+  team_.want(pieces > 2 ? copy_threads - 1 : 0);
+}
+
+void Pipeline::help_or_pause(Backoff& backoff) {
+  if (team_.copying() < helpers_that_free_the_conductor && team_.copy_one()) {
+    backoff.reset();
+  } else {
+    backoff.pause();
   }
 }
 
@@ -63,16 +99,6 @@ bool Pipeline::replay(const Trip& trip) {
   DirectUploader uploader(trip.in, up_.queue.in_ring(0));
   DirectDownloader downloader(trip.out, down_.queue.in_ring(0));
   return replays_.run(trip, *compute_stream_, uploader, downloader);
-}
-
-void Pipeline::rehearse(const std::function<void(Stream&)>& work) {
-  try {
-    work(*compute_stream_);
-    compute_stream_->finish();
-  } catch (const DeviceError&) {
-    drain();
-    throw;
-  }
 }
 
 void Pipeline::conduct(const Trip& trip, Uploader& uploader, Downloader& downloader) {
@@ -97,11 +123,7 @@ void Pipeline::conduct(const Trip& trip, Uploader& uploader, Downloader& downloa
     downloaded = downloader.advance(down, limit());
 
     const bool advanced = launched + cleared + uploaded + downloaded != progress;
-    if (advanced || (team_.copying() < helpers_that_free_the_conductor && team_.copy_one())) {
-      backoff.reset();
-    } else {
-      backoff.pause();
-    }
+    advanced ? backoff.reset() : help_or_pause(backoff);
   }
 }
 
@@ -144,7 +166,8 @@ std::size_t Pipeline::recover(const Trip& trip, std::size_t touched, const Devic
     return 0;
   }
   throw Error(std::string("the GPU failed while it was overwriting an in-place array (") +
-              cause.what() + "), so the data is lost. FFTLIFT_ROUTE=cpu avoids the GPU");
+                  cause.what() + "), so the data is lost. FFTLIFT_ROUTE=cpu avoids the GPU",
+              Status::gpu_failed);
 }
 
 void Pipeline::download_plainly(const Cargo& cargo, std::size_t bytes) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "base/spin.hpp"
 #include "device/device.hpp"
 #include "transfer/carriers.hpp"
 #include "transfer/copy_team.hpp"
@@ -23,10 +23,17 @@ class Pipeline {
   // Throws Error only if input was overwritten and neither it nor the result can be had again.
   std::optional<TripFailure> run(const Trip& trip, int copy_threads);
 
-  // Does some device work and waits for it.
-  void rehearse(const std::function<void(Stream&)>& work);
+  // One way only, staged, and done on return. They throw DeviceError.
+  void upload(const Cargo& cargo, int copy_threads);
+  void download(const Cargo& cargo, int copy_threads);
+
+  // The stream that a trip's `compute` is given.
+  Stream& compute_stream() { return *compute_stream_; }
+  void drain() noexcept;
 
  private:
+  void call_helpers(const Cargo& cargo, int copy_threads);
+  void help_or_pause(Backoff& backoff);
   bool replay(const Trip& trip);
   void conduct(const Trip& trip, Uploader& uploader, Downloader& downloader);
   Stream& stream_for(const Trip& trip, Stream& own);
@@ -34,7 +41,6 @@ class Pipeline {
   bool clear_for_download(const Trip& trip, std::size_t slice);
   std::size_t recover(const Trip& trip, std::size_t touched, const DeviceError& cause);
   void download_plainly(const Cargo& cargo, std::size_t bytes);
-  void drain() noexcept;
 
   Device& device_;
   std::unique_ptr<Stream> upload_stream_;

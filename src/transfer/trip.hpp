@@ -1,10 +1,11 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 
+#include "base/function_ref.hpp"
 #include "device/device.hpp"
 #include "transfer/carriers.hpp"
 
@@ -18,10 +19,16 @@ struct Trip {
   std::size_t in_slice_bytes;  // Of each slice but perhaps the last.
   std::size_t out_slice_bytes;
   bool overwrites_input;
-  std::function<void(Stream&, std::size_t slice)> compute;
+  FunctionRef<void(Stream&, std::size_t slice)> compute;
   // Equal only for trips with the same walks, device memory and work.
   std::array<std::uint64_t, 2> identity;
 };
+
+// For the first half of a trip's identity.
+inline std::uint64_t new_serial() {
+  static std::atomic<std::uint64_t> last{0};
+  return ++last;
+}
 
 // After a failure, the first `finished_slices` are complete and the others' input is intact.
 struct TripFailure {

@@ -9,12 +9,6 @@
 namespace fftlift::test {
 namespace {
 
-Settings automatic() {
-  Settings settings = device_settings();
-  settings.route = RouteMode::automatic;
-  return settings;
-}
-
 // Whether calls come to be made for this reason, all with the right result.
 bool runs_until(Rig& rig, Sample& sample, Reason reason) {
   const std::uint64_t before = rig.calls(reason);
@@ -29,7 +23,7 @@ TEST(Auto, LeavesTheDeviceAloneUntilEnoughWorkHasBeenDone) {
   FFTLIFT_STAND_IN_ONLY();
   Sample sample(dense_problem(Kind::c2c, {128, 128}));
   for (const Patience& patience : {Patience{1e3, 0, 0}, Patience{0, 1e3, 0}, Patience{0, 0, 1e3}}) {
-    Rig rig(automatic(), patience);
+    Rig rig(automatic_settings(), patience);
     for (int call = 0; call < 20; ++call) ASSERT_EQ(rig.run(sample), "");
     EXPECT_EQ(rig.calls(Reason::warming_up), 20U);
     EXPECT_EQ(rig.stand_in.calls, 0);
@@ -39,7 +33,7 @@ TEST(Auto, LeavesTheDeviceAloneUntilEnoughWorkHasBeenDone) {
 // These would hang if a call waited.
 TEST(Auto, NoCallWaitsForTheStartOrForAPlan) {
   FFTLIFT_STAND_IN_ONLY();
-  Rig rig(automatic());
+  Rig rig(automatic_settings());
   Sample first(dense_problem(Kind::c2c, {128, 128}));
   Sample second(dense_problem(Kind::r2c, {128, 256}));
   rig.stand_in.hold_start = true;
@@ -55,7 +49,7 @@ TEST(Auto, NoCallWaitsForTheStartOrForAPlan) {
 }
 
 TEST(Auto, ManyThreadsGetRightAnswersWhileItLearns) {
-  Rig rig(automatic());
+  Rig rig(automatic_settings());
   std::vector<Sample> samples;
   std::array<std::thread, 4> threads;
   for (unsigned t = 0; t < threads.size(); ++t) {
@@ -73,7 +67,7 @@ TEST(Auto, ManyThreadsGetRightAnswersWhileItLearns) {
 }
 
 TEST(Auto, AProblemOverTheCapSaysSo) {
-  Settings settings = automatic();
+  Settings settings = automatic_settings();
   settings.memory_cap = mebibyte;
   Rig rig(settings);
   Sample sample(dense_problem(Kind::c2c, {256, 256}));
@@ -82,7 +76,7 @@ TEST(Auto, AProblemOverTheCapSaysSo) {
 }
 
 TEST(Auto, EachFftwThreadCountIsJudgedApart) {
-  Rig rig(automatic());
+  Rig rig(automatic_settings());
   Sample sample(dense_problem(Kind::c2c, {64, 64}));
   Planner& planner = rig.engine.planner(Precision::f64);
   planner.init_threads();

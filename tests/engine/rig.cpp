@@ -1,5 +1,7 @@
 #include "engine/rig.hpp"
 
+#include <gtest/gtest.h>
+
 #include "base/clock.hpp"
 #include "base/text.hpp"
 #include "device/module.hpp"
@@ -14,6 +16,21 @@ Settings device_settings(std::optional<std::size_t> memory_cap) {
   settings.memory_cap = memory_cap;
   return settings;
 }
+
+Settings backend_settings() {
+  Settings settings = device_settings();
+  if (!has_device()) settings.route = RouteMode::cpu;
+  return settings;
+}
+
+Settings automatic_settings() {
+  Settings settings = device_settings();
+  settings.route = RouteMode::automatic;
+  return settings;
+}
+
+QuietStderr::QuietStderr() { testing::internal::CaptureStderr(); }
+QuietStderr::~QuietStderr() { testing::internal::GetCapturedStderr(); }
 
 Rig::Rig(const Settings& settings, const Patience& patience)
     : engine(

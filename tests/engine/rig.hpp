@@ -12,6 +12,17 @@ namespace fftlift::test {
 
 // Settings that force the device and keep a record.
 Settings device_settings(std::optional<std::size_t> memory_cap = std::nullopt);
+// The same, but they force the CPU on that backend.
+Settings backend_settings();
+Settings automatic_settings();
+
+// Hides the warnings that planted failures bring.
+struct QuietStderr {
+  QuietStderr();
+  ~QuietStderr();
+  QuietStderr(const QuietStderr&) = delete;
+  QuietStderr& operator=(const QuietStderr&) = delete;
+};
 
 // An engine of a test's own, on this backend's device.
 class Rig {

@@ -18,7 +18,7 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_TRUE(has(outcome.out, "Every result was checked")) << outcome.out;
   EXPECT_TRUE(has(outcome.err, "[2/3] c2r:9x7:single:replan"));
-  EXPECT_TRUE(has(read_file(scratch.path("csv")), "\n24x20,3840,"));
+  EXPECT_TRUE(has(read_file(scratch.path("csv")), "\n24x20,"));
 
   const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
   ASSERT_EQ(cases.size(), 3U);
@@ -30,6 +30,24 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
   }
 }
 
+TEST(Bench, MeasuresAndChecksTheConvolverAndTheSolver) {
+  if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
+  const Scratch scratch;
+  const Outcome outcome =
+      run(bench("--json " + scratch.path("json") +
+                " conv:20x15 conv:6x5x4:single:periodic contact:24x20 rough:32x40"));
+  ASSERT_EQ(outcome.status, 0) << outcome.err << outcome.out;
+  const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
+  ASSERT_EQ(cases.size(), 4U);
+  for (const auto& row : cases) {
+    EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-6);
+    EXPECT_EQ(row["gpu_share"].get<double>(), has_device() ? 1 : 0);
+  }
+  EXPECT_EQ(cases[0]["cufft_on_device"].is_object(), has_device());
+  EXPECT_EQ(cases[2]["contact_fftw"].is_object(),
+            !read_file(build_path("examples/contact_fftw")).empty());
+}
+
 TEST(Bench, BadArgumentsGetAClearError) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"64x", "'' is not a number"},
@@ -37,6 +55,8 @@ TEST(Bench, BadArgumentsGetAClearError) {
       {"c2c", "no shape"},
       {"2x2x2x2", "at most 3"},
       {"8:quad", "unknown word 'quad'"},
+      {"contact:8", "two sizes"},
+      {"conv:8:batch=2", "for transforms"},
       {"99999x99999", "2^31"},
       {"--seconds soon", "not 'soon'"},
       {"--json", "lacks a value"},

@@ -38,7 +38,7 @@ class Contact : public testing::Test {
     return values;
   }
 
-  void expect_hertz(const Outcome& outcome) const {
+  void expect_hertz(const Outcome& outcome, int least_calls = 50) const {
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     const double area = M_PI * radius * approach;
     EXPECT_NEAR(outcome.printed("force") / force, 1, 1e-3);
@@ -46,13 +46,14 @@ class Contact : public testing::Test {
     EXPECT_NEAR(outcome.printed("peak") / (1.5 * force / area), 1, 1e-3);
     EXPECT_NEAR(outcome.printed("elements") * spacing * spacing / area, 1, 2e-2);
     EXPECT_LE(outcome.printed("iterations"), 25);
-    EXPECT_GT(outcome.reported(has_device() ? "gpu_calls" : "cpu_calls"), 50);
+    EXPECT_GE(outcome.reported(has_device() ? "gpu_calls" : "cpu_calls"), least_calls);
     EXPECT_EQ(outcome.reported(has_device() ? "cpu_calls" : "gpu_calls"), 0);
   }
 
   const double force = 4.0 / 3 * 82000 / (1 - 0.28) * std::sqrt(radius) * std::pow(approach, 1.5);
   const std::string relinked = program("examples/contact_relinked");
   const std::string on_fftw = program("examples/contact_fftw");
+  const std::string resident = program("examples/contact_resident");
   const Scratch scratch;
   std::vector<double> gap;
 };
@@ -75,6 +76,22 @@ TEST_F(Contact, GivenApproachMatchesHertzAndFftw) {
 
 TEST_F(Contact, GivenForceMatchesHertz) {
   expect_hertz(run(relinked + arguments("--force " + std::to_string(force))));
+}
+
+TEST_F(Contact, TheResidentSolverTakesTheSameArguments) {
+  expect_hertz(run(resident + arguments("--approach 0.02")), 1);
+  expect_hertz(run(resident + arguments("--force " + std::to_string(force))), 1);
+  EXPECT_TRUE(said_once(run(resident + " --grid 9 9 --tolerance 1e-30"), 1, "did not converge"));
+}
+
+TEST_F(Contact, BothSolversAgreeOnTheRoughSurface) {
+  const Outcome reference = run(on_fftw + " --rough --grid 64 48");
+  const Outcome outcome = run(resident + " --rough --grid 64 48");
+  EXPECT_NEAR(reference.printed("elements") / (64 * 48), 0.12, 0.06);
+  EXPECT_EQ(outcome.printed("elements"), reference.printed("elements"));
+  EXPECT_NEAR(outcome.printed("peak") / reference.printed("peak"), 1, 1e-6);
+  EXPECT_TRUE(
+      has(outcome.report, R"("transform": "contact", "precision": "double", "shape": [48, 64])"));
 }
 
 TEST_F(Contact, NoContactIsAnAnswer) {

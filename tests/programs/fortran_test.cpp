@@ -53,5 +53,16 @@ TEST(Fortran, AZeroPlanMayBeDestroyedButNotExecuted) {
   }
 }
 
+TEST(Fortran, TheModuleConvolvesAndSolves) {
+  const Outcome outcome = run(program("tests/module_caller"));
+  EXPECT_TRUE(served(outcome, 8));
+  EXPECT_EQ(outcome.out, "version " FFTLIFT_VERSION "\n");
+  EXPECT_TRUE(has(outcome.report, R"("transform": "convolution", "precision": "single")"));
+
+  const Outcome stopped = run(program("tests/module_caller") + " without-stat");
+  EXPECT_EQ(stopped.status, 1);
+  EXPECT_TRUE(has(stopped.err, "fftlift: error: the grid has a size of 0"));
+}
+
 }  // namespace
 }  // namespace fftlift::test

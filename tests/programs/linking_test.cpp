@@ -21,6 +21,9 @@ TEST(Library, ExportsExactlyTheListedNames) {
   const Outcome nm =
       run("nm -D --defined-only " + program("lib/libfftlift.so") + " | cut -d' ' -f3");
   EXPECT_EQ(words(nm.out), words(read_file(build_path("tests/exports.txt"))));
+  EXPECT_EQ(
+      run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + " | cut -d' ' -f3").out,
+      "fftlift_contact_create\nfftlift_contact_destroy\nfftlift_contact_solve\n");
 }
 
 TEST(Library, NeedsOnlyTheRuntimes) {
@@ -97,7 +100,7 @@ TEST(Messages, NothingIsPrintedOrWrittenUnasked) {
 TEST(Messages, TheTableGoesToStderr) {
   const Outcome outcome = run("FFTLIFT_REPORT=1 " + c_caller("relinked"));
   EXPECT_TRUE(has(outcome.err, "c2c single forward in-place  64 ")) << outcome.err;
-  EXPECT_TRUE(has(outcome.err, std::string("FFTLIFT_ROUTE=") + backend_route()));
+  EXPECT_TRUE(has(outcome.err, has_device() ? "the GPU was asked for" : "the CPU was asked for"));
 }
 
 TEST(Messages, ABadSettingGetsOneWarning) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "device/kernel_bodies.hpp"
+#include "device/sweep.hpp"
 #include "support/stand_in_work.hpp"
 
 namespace fftlift::test {
@@ -184,6 +185,18 @@ class StandInStream final : public Stream {
       poison(on_device(work, work_bytes), work_bytes);
     });
   }
+  void line_pass(const LinePass& pass) override {
+    require(pass.shared_bytes() <= machine_.control.shared_bytes, "too much shared memory");
+    require(pass.threads > 0 && pass.threads <= LinePass::max_threads, "an impossible block");
+    queue([=] {
+      for (const Lines& lines : {pass.from, pass.to})
+        on_device(static_cast<std::byte*>(lines.data), 1);
+      host_line_pass(pass);
+    });
+  }
+  void sweep(const Sweep& sweep) override {
+    queue([=] { sweep_on_host(sweep); });
+  }
 
   std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) override {
     recording_ = std::make_unique<StandInRecording>();
@@ -263,6 +276,7 @@ class StandInDevice final : public Device {
   Memory allocate(std::size_t bytes) override {
     const auto lock = machine_.enter();
     machine_.charge(bytes);
+    ++machine_.control.allocations;
     return block(bytes, machine_.device, machine_.control.device_bytes);
   }
   Memory allocate_pinned(std::size_t bytes) override {
@@ -282,6 +296,12 @@ class StandInDevice final : public Device {
                  [](void*) {});
   }
   bool program_uses_it() noexcept override { return machine_.control.used_by_program; }
+  Place place_of(const void* address) noexcept override {
+    const std::lock_guard lock(machine_.mutex);
+    return machine_.device.overlap(AddressRange::of(address, 1)) ? Place::this_device : Place::host;
+  }
+  void await_program() override { machine_.enter(); }
+  std::size_t shared_bytes() const noexcept override { return machine_.control.shared_bytes; }
 
   std::unique_ptr<Stream> make_stream() override { return make<StandInStream>(); }
   std::unique_ptr<Event> make_event() override { return make<StandInEvent>(); }

@@ -17,6 +17,7 @@ struct StandIn {
   static constexpr std::size_t bytes_per_fft = 64 * kibibyte;
 
   std::atomic<std::size_t> capacity{1024 * mebibyte};
+  std::size_t shared_bytes = 227 * kibibyte;
   std::atomic<long> failing_call{0};  // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 
@@ -25,6 +26,7 @@ struct StandIn {
   std::atomic<bool> hold_planning{false};
 
   std::atomic<long> calls{0};
+  std::atomic<long> allocations{0};
   std::atomic<long> replays{0};
   std::atomic<long> ffts_made{0};
   std::atomic<std::size_t> device_bytes{0};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -49,12 +50,32 @@ void parse_word(Case& parsed, const std::string& word) {
     parsed.replan = true;
   } else if (word == "fresh") {
     parsed.fresh = true;
+  } else if (word == "conv") {
+    parsed.family = Family::convolution;
+  } else if (word == "periodic") {
+    parsed.periodic = true;
+  } else if (word == "contact" || word == "rough") {
+    parsed.family = Family::contact;
+    parsed.rough |= word == "rough";
   } else if (word.rfind("batch=", 0) == 0) {
     parsed.shape.batch = parse_count(parsed, word.substr(word.find('=') + 1));
   } else if (!word.empty() && word[0] >= '0' && word[0] <= '9') {
     parse_sizes(parsed, word);
   } else {
     reject(parsed, "unknown word '" + word + "'");
+  }
+}
+
+void check_family(const Case& parsed) {
+  const FftShape& shape = parsed.shape;
+  if (parsed.periodic && parsed.family != Family::convolution)
+    reject(parsed, "periodic is for conv");
+  if (parsed.family == Family::transform) return;
+  if (shape.kind != Kind::r2c || shape.batch > 1 || parsed.replan || parsed.fresh) {
+    reject(parsed, "it has a word that is for transforms");
+  }
+  if (parsed.family == Family::contact && (shape.rank != 2 || shape.precision != Precision::f64)) {
+    reject(parsed, "a contact problem has two sizes and double precision");
   }
 }
 
@@ -68,21 +89,32 @@ Case parse_case(const std::string& text) {
   const FftShape& shape = parsed.shape;
   if (shape.rank == 0) reject(parsed, "it has no shape");
   if (parsed.in_place && shape.kind != Kind::c2c) reject(parsed, "inplace is for c2c");
+  check_family(parsed);
+  const double padding = parsed.family == Family::convolution ? 2.2 : 1;
   auto points = static_cast<double>(shape.batch);
-  for (int d = 0; d < shape.rank; ++d) points *= static_cast<double>(shape.n[d]);
+  for (int d = 0; d < shape.rank; ++d) points *= padding * static_cast<double>(shape.n[d]);
   if (points > INT_MAX) reject(parsed, "it has 2^31 points or more");
   return parsed;
 }
 
-std::vector<Case> default_cases() {
-  const char* const names =
+std::vector<Case> parse_cases(const std::string& text) {
+  const char* const transforms =
       "32x32 64x64 128x128 256x256 512x512 1024x1024 2048x2048 4096x4096 129x129 201x201 243x243 "
       "162x144 336x288 648x576 1296x1152 c2r:1296x1152 64x64x64 128x128x128 256x256x256 "
       "c2c:8 c2c:64 c2c:1024 c2c:65536 c2c:1048576 c2c:1024:batch=2048 256x256:batch=64 "
       "128x128:single 1296x1152:single c2c:1024x1024:single c2c:4096:batch=1024:single "
       "c2c:8:replan 64x64:replan 648x576:replan 1296x1152:replan 1296x1152:fresh";
+  const char* const convolutions =
+      "conv:81x71 conv:163x143 conv:323x287 conv:647x575 conv:1024x1024 conv:2048x2048 "
+      "conv:647x575:single conv:2048x2048:single conv:1024x1024:periodic conv:96x96x96 conv:4096";
+  const std::map<std::string, const char*> sets{
+      {"transforms", transforms},
+      {"convolutions", convolutions},
+      {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
+  const auto set = sets.find(text);
+  if (set == sets.end()) return {parse_case(text)};
   std::vector<Case> cases;
-  for (const std::string& name : split(names, ' ')) cases.push_back(parse_case(name));
+  for (const std::string& name : split(set->second, ' ')) cases.push_back(parse_case(name));
   return cases;
 }
 

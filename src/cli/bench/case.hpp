@@ -7,6 +7,8 @@
 
 namespace fftlift::bench {
 
+enum class Family { transform, convolution, contact };
+
 // One row of the benchmark.
 struct Case {
   std::string name;  // As the user would type it.
@@ -14,11 +16,20 @@ struct Case {
   bool in_place = false;
   bool replan = false;  // Plan and destroy on every call.
   bool fresh = false;   // Map new arrays for every call.
+  Family family = Family::transform;
+  bool periodic = false;
+  bool rough = false;
+
+  std::size_t input_bytes() const { return shape.input_bytes(); }
+  std::size_t output_bytes() const {
+    return family == Family::transform ? shape.output_bytes() : input_bytes();
+  }
 };
 
 // Words joined by colons, such as "c2c:1024:batch=64:single". Throws Error.
 Case parse_case(const std::string& text);
 
-std::vector<Case> default_cases();
+// A set by its name, or else one case.
+std::vector<Case> parse_cases(const std::string& text);
 
 }  // namespace fftlift::bench

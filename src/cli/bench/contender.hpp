@@ -16,6 +16,9 @@ class Contender : public Resource {
 
   // Called before each turn, since contenders may share a library.
   virtual void take_turn() {}
+  // Around each call, off the clock.
+  virtual void before_call(void* /*in*/) {}
+  virtual void after_call(void* /*out*/) {}
   virtual bool needs_own_arrays() const { return false; }
   virtual Memory allocate(std::size_t bytes) { return allocate_plainly(bytes); }
 };

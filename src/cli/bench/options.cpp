@@ -23,14 +23,19 @@ double parse_number(const std::string& option, const std::string& text, bool who
 const char* const usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
-sets, and checks every result. With no case it runs a set that takes about a minute.
+sets, and checks every result. The sets `transforms`, `convolutions` and `solvers` stand for
+many cases. With no case it runs the first, which takes about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
   inplace   for c2c
   replan    plan and destroy on every call
   fresh     new arrays for every call, in pages that were never touched
-For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan
+  conv      the convolver on a grid of this shape, against FFTW and, on the device, cuFFT
+  periodic  for conv
+  contact   the contact solver on a wheel, against the example contact_fftw of a build folder
+  rough     the same on a rough surface
+For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan  conv:647x575  rough:8192x8192
 
   --json FILE, --csv FILE   write the results there too
   --seconds S               calls to time, for each contender in each case (0.06)
@@ -61,10 +66,10 @@ Options parse_options(const std::vector<std::string>& arguments) {
     } else if (word.rfind('-', 0) == 0) {
       throw Error("unknown option '" + word + "'; see fftlift bench --help");
     } else {
-      options.cases.push_back(parse_case(word));
+      for (const Case& benchmark : parse_cases(word)) options.cases.push_back(benchmark);
     }
   }
-  if (options.cases.empty()) options.cases = default_cases();
+  if (options.cases.empty()) options.cases = parse_cases("transforms");
   return options;
 }
 

@@ -1,61 +1,124 @@
 #include "cli/bench/results.hpp"
 
-#include <array>
+#include <algorithm>
+#include <functional>
+#include <set>
 
 #include "base/text.hpp"
 
 namespace fftlift::bench {
 namespace {
 
-struct Column {
-  const char* key;
-  Measurement Row::*member;
-};
-constexpr std::array<Column, 5> columns{{{"fftw", &Row::fftw},
-                                         {"fftw_all_cores", &Row::fftw_all_cores},
-                                         {"cufftw", &Row::cufftw},
-                                         {"floor", &Row::floor},
-                                         {"fftlift", &Row::fftlift}}};
-
-std::string microseconds(const Measurement& measured) {
-  if (!measured.ran()) return "-";
-  const double value = measured.seconds * 1e6;
-  const int decimals = value < 1 ? 3 : static_cast<int>(value < 10) + static_cast<int>(value < 100);
-  return with_decimals(value, decimals) + (measured.wrong ? "!" : "");
+template <class Value>
+Value value_or(const std::map<std::string, Value>& values, const std::string& key, Value absent) {
+  const auto found = values.find(key);
+  return found != values.end() ? found->second : absent;
 }
 
-std::string ratio(const Measurement& above, const Measurement& below) {
-  return above.ran() && below.ran() ? with_decimals(above.seconds / below.seconds, 2) : "-";
+Measurement time_of(const Row& row, const std::string& key) { return value_or(row.times, key, {}); }
+double figure_of(const Row& row, const std::string& key) {
+  return value_or<double>(row.figures, key, NAN);
+}
+
+std::string shown(double value, int decimals) {
+  return std::isnan(value) ? "-" : with_decimals(value, decimals);
+}
+
+struct Column {
+  std::string title;
+  std::function<std::string(const Row&)> cell;
+};
+
+Column microseconds(const std::string& title, const char* key) {
+  return {title, [=](const Row& row) {
+            const double value = time_of(row, key).seconds * 1e6;
+            const int decimals =
+                value < 1 ? 3 : static_cast<int>(value < 10) + static_cast<int>(value < 100);
+            return shown(value, decimals) + (time_of(row, key).wrong ? "!" : "");
+          }};
+}
+
+Column ratio(const std::string& title, const char* above, const char* below) {
+  return {title, [=](const Row& row) {
+            return shown(time_of(row, above).seconds / time_of(row, below).seconds, 2);
+          }};
+}
+
+Column figure(const std::string& title, const char* key, double scale = 1, int decimals = 0) {
+  return {title, [=](const Row& row) { return shown(figure_of(row, key) * scale, decimals); }};
+}
+
+std::vector<Column> columns_of(Family family, int cores) {
+  const Column gpu_share = figure("GPU %", "gpu_share", 100);
+  const Column set_up = figure("set-up ms", "set_up_seconds", 1e3, 1);
+  if (family == Family::convolution) {
+    return {microseconds("FFTW/1", "fftw"),
+            microseconds("fftlift", "fftlift"),
+            gpu_share,
+            ratio("vs /1", "fftw", "fftlift"),
+            microseconds("device: cuFFT", "cufft_on_device"),
+            microseconds("fftlift", "fftlift_on_device"),
+            ratio("vs cuFFT", "cufft_on_device", "fftlift_on_device"),
+            set_up};
+  }
+  if (family == Family::contact) {
+    return {microseconds("contact_fftw", "contact_fftw"),
+            microseconds("fftlift", "fftlift"),
+            gpu_share,
+            ratio("vs", "contact_fftw", "fftlift"),
+            figure("iterations", "iterations"),
+            set_up,
+            figure("contact_fftw's", "contact_fftw_set_up_seconds", 1e3, 1),
+            figure("GPU bytes/element", "device_bytes_per_element")};
+  }
+  const std::string all = "/" + std::to_string(cores);
+  return {figure("MB", "input_bytes", 1e-6, 2),
+          microseconds("FFTW/1", "fftw"),
+          microseconds("FFTW" + all, "fftw_all_cores"),
+          microseconds("cuFFTW", "cufftw"),
+          microseconds("floor", "floor"),
+          microseconds("fftlift", "fftlift"),
+          gpu_share,
+          ratio("vs /1", "fftw", "fftlift"),
+          ratio("vs " + all, "fftw_all_cores", "fftlift"),
+          ratio("vs cuFFTW", "cufftw", "fftlift"),
+          ratio("of floor", "fftlift", "floor")};
+}
+
+std::string family_table(const Results& results, Family family) {
+  const std::vector<Column> columns = columns_of(family, results.cores);
+  std::vector<std::vector<std::string>> table{{"case"}};
+  for (const Column& column : columns) table[0].push_back(column.title);
+  for (const Row& row : results.rows) {
+    if (row.benchmark.family != family) continue;
+    table.push_back({row.benchmark.name});
+    for (const Column& column : columns) table.back().push_back(column.cell(row));
+  }
+  return table.size() > 1 ? "\n" + align_columns(table, "l" + std::string(columns.size(), 'r'))
+                          : "";
 }
 
 }  // namespace
 
+bool Row::has_wrong_result() const {
+  return time_of(*this, "fftlift").wrong || time_of(*this, "fftlift_on_device").wrong;
+}
+
 std::string as_table(const Results& results) {
-  const std::string all = "FFTW/" + std::to_string(results.cores);
-  std::vector<std::vector<std::string>> table{{"case", "MB", "FFTW/1", all, "cuFFTW", "floor",
-                                               "fftlift", "GPU", "vs /1", "vs " + all.substr(4),
-                                               "vs cuFFTW", "of floor"}};
-  bool any_wrong = false;
-  for (const Row& row : results.rows) {
-    const auto megabytes = static_cast<double>(row.benchmark.shape.input_bytes()) / 1e6;
-    auto& cells = table.emplace_back();
-    cells = {row.benchmark.name, with_decimals(megabytes, 2)};
-    for (const Column& column : columns) {
-      cells.push_back(microseconds(row.*column.member));
-      any_wrong |= (row.*column.member).wrong;
-    }
-    cells.insert(cells.end(), {with_decimals(100 * row.gpu_share, 0) + "%",
-                               ratio(row.fftw, row.fftlift), ratio(row.fftw_all_cores, row.fftlift),
-                               ratio(row.cufftw, row.fftlift), ratio(row.fftlift, row.floor)});
-  }
   std::string text = (results.has_gpu ? results.gpu : "No GPU: " + results.gpu) + "\n" +
                      results.cpu + ", " + std::to_string(results.cores) +
                      " cores; FFTLIFT_ROUTE=" + results.route +
-                     "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n\n" +
-                     align_columns(table, "lrrrrrrrrrrr");
+                     "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
+  for (const Family family : {Family::transform, Family::convolution, Family::contact}) {
+    text += family_table(results, family);
+  }
   if (!std::isnan(results.takeover_seconds)) {
-    text += "\nStart-up, not in the table: the GPU took over after " +
+    text += "\nStart-up, not in the tables: the GPU took over after " +
             with_decimals(results.takeover_seconds, 2) + " s.\n";
+  }
+  bool any_wrong = false;
+  for (const Row& row : results.rows) {
+    for (const auto& [key, measured] : row.times) any_wrong |= measured.wrong;
   }
   return text +
          (any_wrong ? "A time with '!' is of a WRONG result.\n" : "Every result was checked.\n");
@@ -65,16 +128,14 @@ std::string as_json(const Results& results) {
   std::vector<std::string> rows;
   for (const Row& row : results.rows) {
     JsonObject object;
-    object.add("case", row.benchmark.name)
-        .add("input_bytes", row.benchmark.shape.input_bytes())
-        .add("gpu_share", row.gpu_share);
-    for (const Column& column : columns) {
-      const Measurement& measured = row.*column.member;
+    object.add("case", row.benchmark.name);
+    for (const auto& [key, value] : row.figures) object.add(key.c_str(), value);
+    for (const auto& [key, measured] : row.times) {
       JsonObject cell;
       cell.add("seconds", measured.seconds)
           .add("error", measured.error)
           .add("wrong", measured.wrong);
-      object.raw(column.key, measured.ran() ? cell.text() : "null");
+      object.raw(key.c_str(), measured.ran() ? cell.text() : "null");
     }
     rows.push_back(object.text());
   }
@@ -91,18 +152,24 @@ std::string as_json(const Results& results) {
 }
 
 std::string as_csv(const Results& results) {
-  std::string text = "case,input_bytes,gpu_share";
-  for (const Column& column : columns) {
-    text += std::string(",") + column.key + "_seconds," + column.key + "_error";
-  }
+  std::set<std::string> figures;
+  std::set<std::string> times;
   for (const Row& row : results.rows) {
-    text += "\n" + row.benchmark.name + "," + std::to_string(row.benchmark.shape.input_bytes()) +
-            "," + json_number(row.gpu_share);
-    for (const Column& column : columns) {
-      const Measurement& measured = row.*column.member;
-      text += measured.ran()
-                  ? "," + json_number(measured.seconds) + "," + json_number(measured.error)
-                  : ",,";
+    for (const auto& [key, value] : row.figures) figures.insert(key);
+    for (const auto& [key, measured] : row.times) times.insert(key);
+  }
+  std::string text = "case";
+  for (const std::string& key : figures) text += "," + key;
+  for (const std::string& key : times) text.append("," + key + "_seconds,").append(key + "_error");
+  const auto field = [](double value) {
+    return std::isnan(value) ? "," : "," + json_number(value);
+  };
+  for (const Row& row : results.rows) {
+    text += "\n" + row.benchmark.name;
+    for (const std::string& key : figures) text += field(figure_of(row, key));
+    for (const std::string& key : times) {
+      const Measurement measured = time_of(row, key);
+      text += field(measured.seconds) + field(measured.ran() ? measured.error : NAN);
     }
   }
   return text + "\n";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,14 +10,13 @@
 
 namespace fftlift::bench {
 
+// The keys are those of the JSON.
 struct Row {
   Case benchmark;
-  Measurement fftw;
-  Measurement fftw_all_cores;
-  Measurement cufftw;
-  Measurement floor;
-  Measurement fftlift;
-  double gpu_share = 0;  // Of fftlift's timed calls.
+  std::map<std::string, Measurement> times;
+  std::map<std::string, double> figures;
+
+  bool has_wrong_result() const;  // Of fftlift's.
 };
 
 struct Results {

@@ -27,7 +27,9 @@ Memory map_new_pages(std::size_t bytes) {
 Timer::Timer(std::unique_ptr<Contender> contender, const Workload& workload)
     : contender_(std::move(contender)),
       workload_(workload),
-      sets_(std::max<std::size_t>(1, 16 * kibibyte / workload.benchmark().shape.input_bytes())) {
+      sets_(contender_->needs_own_arrays()
+                ? 1
+                : std::max<std::size_t>(1, 16 * kibibyte / workload.benchmark().input_bytes())) {
   allocate();
 }
 
@@ -38,8 +40,8 @@ void Timer::allocate() {
   };
   for (ArraySet& set : sets_) {
     set = {};
-    set.in = array(benchmark.shape.input_bytes());
-    if (!benchmark.in_place) set.separate_out = array(benchmark.shape.output_bytes());
+    set.in = array(benchmark.input_bytes());
+    if (!benchmark.in_place) set.separate_out = array(benchmark.output_bytes());
     set.out = benchmark.in_place ? set.in.get() : set.separate_out.get();
   }
 }
@@ -47,11 +49,15 @@ void Timer::allocate() {
 void Timer::sample() {
   if (is_fresh()) allocate();
   ++round_;
-  for (const ArraySet& set : sets_) workload_.write_input(set.in.get(), round_);
+  for (const ArraySet& set : sets_) {
+    workload_.write_input(set.in.get(), round_);
+    contender_->before_call(set.in.get());
+  }
   const double start = now();
   for (const ArraySet& set : sets_) contender_->transform(set.in.get(), set.out);
   samples_.push_back((now() - start) / static_cast<double>(sets_.size()));
   for (const ArraySet& set : sets_) {
+    contender_->after_call(set.out);
     const double error = workload_.error(set.out, round_);
     error_ = std::isnan(error) ? INFINITY : std::max(error_, error);
   }
@@ -66,9 +72,12 @@ void Timer::take_turn(double seconds, std::size_t least_samples) {
 void Timer::end_warm_up() { samples_.clear(); }
 
 Measurement Timer::result() const {
-  std::vector<double> sorted = samples_;
-  std::sort(sorted.begin(), sorted.end());
-  return {sorted[sorted.size() / 2], error_, error_ > workload_.tolerance()};
+  return {median_of(samples_), error_, error_ > workload_.tolerance()};
+}
+
+double median_of(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples[samples.size() / 2];
 }
 
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds) {

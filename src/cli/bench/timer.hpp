@@ -51,6 +51,8 @@ class Timer {
   double error_ = 0;
 };
 
+double median_of(std::vector<double> samples);
+
 // Lets the timers take turns, so that a change in the machine's load meets them all.
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds);
 

@@ -22,18 +22,6 @@ float scale_of(std::size_t call) {
   return scales.at(call % scales.size());
 }
 
-Memory noise(const FftShape& shape) {
-  Memory memory = allocate_plainly(shape.input_bytes());
-  with_real(shape.precision, shape.input_bytes(), [&](auto real, std::size_t count) {
-    using Real = decltype(real);
-    std::minstd_rand random(1);
-    auto* const values = reinterpret_cast<Real*>(memory.get());
-    for (std::size_t i = 0; i < count; ++i)
-      values[i] = static_cast<Real>(random()) / Real{1 << 30} - 1;
-  });
-  return memory;
-}
-
 Memory transformed(void* fftw, const FftShape& shape, const Memory& input) {
   const Memory copy = allocate_plainly(shape.input_bytes());
   std::memcpy(copy.get(), input.get(), shape.input_bytes());
@@ -44,20 +32,39 @@ Memory transformed(void* fftw, const FftShape& shape, const Memory& input) {
 
 // Only a Hermitian spectrum has the same c2r in every library.
 Memory input_for(void* fftw, FftShape shape) {
-  if (shape.kind != Kind::c2r) return noise(shape);
+  if (shape.kind != Kind::c2r) return noise(shape.precision, shape.input_bytes());
   shape.kind = Kind::r2c;
-  return transformed(fftw, shape, noise(shape));
+  return transformed(fftw, shape, noise(shape.precision, shape.input_bytes()));
 }
 
 }  // namespace
+
+Memory noise(Precision precision, std::size_t bytes) {
+  Memory memory = allocate_plainly(bytes);
+  with_real(precision, bytes, [&](auto real, std::size_t count) {
+    using Real = decltype(real);
+    std::minstd_rand random(1);
+    auto* const values = reinterpret_cast<Real*>(memory.get());
+    for (std::size_t i = 0; i < count; ++i)
+      values[i] = static_cast<Real>(random()) / Real{1 << 30} - 1;
+  });
+  return memory;
+}
 
 Workload::Workload(const Case& benchmark, void* fftw)
     : case_(benchmark),
       input_(input_for(fftw, benchmark.shape)),
       answer_(transformed(fftw, benchmark.shape, input_)) {}
 
+Workload::Workload(const Case& benchmark, Contender& reference)
+    : case_(benchmark),
+      input_(noise(benchmark.shape.precision, benchmark.input_bytes())),
+      answer_(allocate_plainly(benchmark.output_bytes())) {
+  reference.transform(input_.get(), answer_.get());
+}
+
 void Workload::write_input(void* in, std::size_t call) const {
-  with_real(case_.shape.precision, case_.shape.input_bytes(), [&](auto real, std::size_t count) {
+  with_real(case_.shape.precision, case_.input_bytes(), [&](auto real, std::size_t count) {
     using Real = decltype(real);
     const auto* const from = reinterpret_cast<const Real*>(input_.get());
     const Real scale = scale_of(call);
@@ -66,22 +73,21 @@ void Workload::write_input(void* in, std::size_t call) const {
 }
 
 double Workload::error(const void* out, std::size_t call) const {
-  return with_real(case_.shape.precision, case_.shape.output_bytes(),
-                   [&](auto real, std::size_t count) {
-                     using Real = decltype(real);
-                     const auto* const answer = reinterpret_cast<const Real*>(answer_.get());
-                     const double scale = scale_of(call);
-                     double error = 0;
-                     double size = 0;
+  return with_real(case_.shape.precision, case_.output_bytes(), [&](auto real, std::size_t count) {
+    using Real = decltype(real);
+    const auto* const answer = reinterpret_cast<const Real*>(answer_.get());
+    const double scale = scale_of(call);
+    double error = 0;
+    double size = 0;
 #pragma omp simd reduction(+ : error, size)
-                     for (std::size_t i = 0; i < count; ++i) {
-                       const double expected = answer[i] * scale;
-                       const double difference = static_cast<const Real*>(out)[i] - expected;
-                       error += difference * difference;
-                       size += expected * expected;
-                     }
-                     return std::sqrt(error / size);
-                   });
+    for (std::size_t i = 0; i < count; ++i) {
+      const double expected = answer[i] * scale;
+      const double difference = static_cast<const Real*>(out)[i] - expected;
+      error += difference * difference;
+      size += expected * expected;
+    }
+    return std::sqrt(error / size);
+  });
 }
 
 double Workload::tolerance() const {

@@ -1,0 +1,14 @@
+! fftlift's own interface for Fortran. docs/convolver.md and docs/contact.md are the manual.
+!
+! Every call takes optional `stat` and `errmsg`. Without `stat`, an error stops the program.
+module fftlift
+  use fftlift_base, only: FFTLIFT_OK, FFTLIFT_FAILED, FFTLIFT_BAD_ARGUMENT, FFTLIFT_OUT_OF_MEMORY, &
+                          FFTLIFT_GPU_FAILED, FFTLIFT_NOT_CONVERGED, FFTLIFT_CANCELLED, &
+                          FFTLIFT_DOUBLE, FFTLIFT_SINGLE, &
+                          FFTLIFT_ROUTE_DEFAULT, FFTLIFT_ROUTE_CPU, FFTLIFT_ROUTE_GPU, &
+                          fftlift_version, fftlift_gpu_calls
+  use fftlift_convolution
+  use fftlift_contact_solver
+  implicit none
+  public
+end module fftlift

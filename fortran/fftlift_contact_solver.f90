@@ -1,0 +1,201 @@
+! The contact solver of the module `fftlift`. A program that uses it links -lfftlift_solvers.
+module fftlift_contact_solver
+  use, intrinsic :: iso_c_binding
+  use fftlift_base
+  implicit none
+  private
+  public :: fftlift_contact_progress
+
+  type, bind(c) :: c_options
+    integer(c_size_t) :: size = 0
+    integer(c_int64_t) :: grid(2) = 0
+    real(c_double) :: spacing(2) = 0, shear_modulus(2) = 0, poisson_ratio(2) = 0
+    type(c_ptr) :: kernel = c_null_ptr
+    integer(c_int) :: periodic = 0, route = 0
+  end type c_options
+
+  type, bind(c) :: c_load
+    integer(c_size_t) :: size = 0
+    real(c_double) :: value = 0
+    integer(c_int) :: given = 0, warm_start = 0
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: iterations = 0
+    type(c_funptr) :: progress = c_null_funptr
+    type(c_ptr) :: progress_data = c_null_ptr
+  end type c_load
+
+  type, bind(c), public :: fftlift_contact_result
+    integer(c_size_t) :: size = 0
+    real(c_double) :: approach = 0, force = 0, residual = 0
+    integer(c_int64_t) :: elements = 0
+    integer(c_int) :: iterations = 0, on_gpu = 0
+  end type fftlift_contact_result
+
+  type, public :: fftlift_contact
+    private
+    type(c_ptr) :: handle = c_null_ptr
+    integer(c_int64_t) :: grid(2) = 0
+  contains
+    procedure :: create, solve, destroy
+  end type fftlift_contact
+
+  abstract interface
+    ! Called after each iteration, with `cancel` false.
+    subroutine fftlift_contact_progress(so_far, cancel)
+      import
+      type(fftlift_contact_result), intent(in) :: so_far
+      logical, intent(inout) :: cancel
+    end subroutine fftlift_contact_progress
+  end interface
+
+  type :: listener
+    procedure(fftlift_contact_progress), pointer, nopass :: progress => null()
+  end type listener
+
+  interface
+    integer(c_int) function c_create(handle, options) bind(c, name='fftlift_contact_create')
+      import
+      type(c_ptr), intent(out) :: handle
+      type(c_options), intent(in) :: options
+    end function c_create
+
+    subroutine c_destroy(handle) bind(c, name='fftlift_contact_destroy')
+      import
+      type(c_ptr), value, intent(in) :: handle
+    end subroutine c_destroy
+
+    integer(c_int) function c_solve(handle, gap, load, pressure, displacement, found) &
+      bind(c, name='fftlift_contact_solve')
+      import
+      type(c_ptr), value, intent(in) :: handle
+      real(c_double), intent(in) :: gap(*)
+      type(c_load), intent(in) :: load
+      real(c_double), intent(inout) :: pressure(*)
+      real(c_double), optional, intent(inout) :: displacement(*)
+      type(fftlift_contact_result), intent(inout) :: found
+    end function c_solve
+  end interface
+
+contains
+
+  ! `spacing` and the materials have one value, for both axes or bodies, or two. Instead of materials,
+  ! `kernel` has the shape 2 grid - 1, or for a periodic surface that of the grid.
+  subroutine create(self, grid, spacing, shear_modulus, poisson_ratio, kernel, periodic, route, stat, errmsg)
+    class(fftlift_contact), intent(inout) :: self
+    integer, intent(in) :: grid(2)
+    real(c_double), intent(in) :: spacing(:)
+    real(c_double), optional, intent(in) :: shear_modulus(:), poisson_ratio(:)
+    real(c_double), optional, contiguous, target, intent(in) :: kernel(:, :)
+    logical, optional, intent(in) :: periodic
+    integer, optional, intent(in) :: route
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    type(c_options) :: options
+
+    call self%destroy()
+    self%grid = grid
+    options = c_options(size=c_sizeof(options), grid=self%grid, periodic=c_flag(periodic), route=c_option(route))
+    if (present(shear_modulus) .neqv. present(poisson_ratio)) then
+      call refuse('give both `shear_modulus` and `poisson_ratio`', stat, errmsg)
+      return
+    end if
+    if (.not. take_pair(options%spacing, 'spacing', spacing)) return
+    if (.not. take_pair(options%shear_modulus, 'shear_modulus', shear_modulus)) return
+    if (.not. take_pair(options%poisson_ratio, 'poisson_ratio', poisson_ratio)) return
+    if (present(kernel)) then
+      if (.not. fits(kernel, merge(self%grid, 2 * self%grid - 1, options%periodic /= 0), 'kernel', stat, errmsg)) return
+      options%kernel = c_loc(kernel)
+    end if
+    call conclude(c_create(self%handle, options), stat, errmsg)
+
+  contains
+
+    logical function take_pair(pair, name, values) result(taken)
+      real(c_double), intent(inout) :: pair(2)
+      character(*), intent(in) :: name
+      real(c_double), optional, intent(in) :: values(:)
+      taken = .true.
+      if (.not. present(values)) return
+      taken = size(values) == 1 .or. size(values) == 2
+      if (taken) pair = [values(1), values(size(values))]
+      if (.not. taken) call refuse('`'//name//'` needs one value or two', stat, errmsg)
+    end function take_pair
+
+  end subroutine create
+
+  ! Give either `approach` or `force`. `result` has both.
+  recursive subroutine solve(self, gap, pressure, approach, force, displacement, result, warm_start, &
+                             tolerance, iterations, progress, stat, errmsg)
+    class(fftlift_contact), intent(inout) :: self
+    real(c_double), contiguous, intent(in) :: gap(:, :)
+    real(c_double), contiguous, intent(inout) :: pressure(:, :)
+    real(c_double), optional, intent(in) :: approach, force, tolerance
+    real(c_double), optional, contiguous, intent(inout) :: displacement(:, :)
+    type(fftlift_contact_result), optional, intent(out) :: result
+    logical, optional, intent(in) :: warm_start
+    integer, optional, intent(in) :: iterations
+    procedure(fftlift_contact_progress), optional :: progress
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    type(listener), target :: told
+    type(c_load) :: load
+    type(fftlift_contact_result) :: found
+
+    if (.not. c_associated(self%handle)) then
+      call refuse('the solver has not been created', stat, errmsg)
+      return
+    else if (present(approach) .eqv. present(force)) then
+      call refuse('give either `approach` or `force`', stat, errmsg)
+      return
+    end if
+    if (.not. fits(gap, self%grid, 'gap', stat, errmsg)) return
+    if (.not. fits(pressure, self%grid, 'pressure', stat, errmsg)) return
+    if (.not. fits(displacement, self%grid, 'displacement', stat, errmsg)) return
+
+    load = c_load(size=c_sizeof(load), given=merge(1_c_int, 2_c_int, present(approach)), &
+                  warm_start=c_flag(warm_start), iterations=c_option(iterations))
+    if (present(approach)) load%value = approach
+    if (present(force)) load%value = force
+    if (present(tolerance)) load%tolerance = tolerance
+    if (present(progress)) then
+      told%progress => progress
+      load%progress = c_funloc(tell)
+      load%progress_data = c_loc(told)
+    end if
+    found%size = c_sizeof(found)
+    call conclude(c_solve(self%handle, gap, load, pressure, displacement, found), stat, errmsg)
+    if (present(result)) result = found
+  end subroutine solve
+
+  subroutine destroy(self)
+    class(fftlift_contact), intent(inout) :: self
+    call c_destroy(self%handle)
+    self%handle = c_null_ptr
+  end subroutine destroy
+
+  integer(c_int) function tell(so_far, whom) bind(c, name='')
+    type(fftlift_contact_result), intent(in) :: so_far
+    type(c_ptr), value, intent(in) :: whom
+    type(listener), pointer :: told
+    logical :: cancel
+
+    call c_f_pointer(whom, told)
+    cancel = .false.
+    call told%progress(so_far, cancel)
+    tell = c_flag(cancel)
+  end function tell
+
+  logical function fits(array, wanted, name, stat, errmsg)
+    real(c_double), optional, intent(in) :: array(:, :)
+    integer(c_int64_t), intent(in) :: wanted(2)
+    character(*), intent(in) :: name
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+
+    fits = .true.
+    if (present(array)) fits = all(shape(array) == wanted)
+    if (.not. fits) call refuse('the '//name//' has the shape '//trim(shape_text(shape(array, c_int64_t)))// &
+                                ', but the solver needs '//trim(shape_text(wanted)), stat, errmsg)
+  end function fits
+
+end module fftlift_contact_solver

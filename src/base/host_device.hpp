@@ -1,0 +1,17 @@
+// Marks code that compiles for a GPU and for the host alike.
+#pragma once
+
+// An array stays in registers only if all that indexes it is inlined and unrolled.
+#ifdef __CUDACC__
+#define FFTLIFT_HOST_DEVICE __host__ __device__
+#define FFTLIFT_INLINE __host__ __device__ __forceinline__
+#else
+#define FFTLIFT_HOST_DEVICE
+#define FFTLIFT_INLINE inline
+#endif
+
+#ifdef __CUDA_ARCH__
+#define FFTLIFT_UNROLL _Pragma("unroll")
+#else
+#define FFTLIFT_UNROLL
+#endif

@@ -1,0 +1,77 @@
+#include "base/host_memory.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <fstream>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+#include "base/text.hpp"
+
+namespace fftlift {
+namespace {
+
+std::string gigabytes(std::size_t bytes) {
+  return with_decimals(static_cast<double>(bytes) / 1e9, 2) + " GB";
+}
+
+// The rest of the first line that starts with `key`.
+std::string line_after(const char* path, const std::string& key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.rfind(key, 0) == 0) return line.substr(key.size());
+  }
+  return {};
+}
+
+std::size_t available_bytes() {
+  const auto number = [](const std::string& text, std::size_t unit) {
+    const std::size_t value = std::strtoull(text.c_str(), nullptr, 10);
+    return value > 0 ? value * unit : SIZE_MAX;
+  };
+  std::size_t bytes = number(line_after("/proc/meminfo", "MemAvailable:"), kibibyte);
+  for (std::string group = line_after("/proc/self/cgroup", "0::") + "/"; !group.empty();) {
+    group.erase(std::min(group.rfind('/'), group.size() - 1));
+    const std::string limit = "/sys/fs/cgroup" + group + "/memory.max";
+    bytes = std::min(bytes, number(line_after(limit.c_str(), ""), 1));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Memory allocate_on_host(std::size_t bytes) {
+  constexpr std::size_t alignment = 64;
+  void* const memory = std::aligned_alloc(alignment, round_up(bytes + 1, alignment));
+  if (memory == nullptr) {
+    throw Error("cannot allocate " + gigabytes(bytes) + " of host memory", Status::out_of_memory);
+  }
+  return {static_cast<std::byte*>(memory), [](std::byte* released) { std::free(released); }};
+}
+
+void require_host_memory(std::size_t bytes, const std::string& purpose) {
+  if (bytes < 64 * mebibyte) return;  // Asking would cost more than such work does.
+  const std::size_t available = available_bytes();
+  if (bytes <= available) return;
+  throw Error(purpose + " needs " + gigabytes(bytes) + " of host memory, but only " +
+                  gigabytes(available) + " is available",
+              Status::out_of_memory);
+}
+
+// The kernel reads the signal set before it rejects the operation, and changes nothing.
+bool host_can_read(const void* address) {
+  constexpr int no_operation = -1;
+  constexpr std::uintptr_t set_bytes = 8;
+  const std::uintptr_t set = reinterpret_cast<std::uintptr_t>(address) / set_bytes * set_bytes;
+  const int callers_errno = errno;
+  syscall(SYS_rt_sigprocmask, no_operation, set, nullptr, set_bytes);
+  return std::exchange(errno, callers_errno) != EFAULT && set != 0;
+}
+
+}  // namespace fftlift

@@ -1,0 +1,68 @@
+#include "cli/bench/library.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "cli/bench/fftw_contender.hpp"
+
+namespace fftlift::bench {
+
+// A build folder always has "lib", whatever an installation calls it.
+std::string library_folder() {
+  const std::string installed = own_folder() + "/" FFTLIFT_BIN_TO_LIB;
+  return access((installed + "/libfftlift.so.0").c_str(), F_OK) == 0 ? installed
+                                                                     : own_folder() + "/../lib";
+}
+
+void* open_library(const std::string& name) {
+  void* const library = dlopen((library_folder() + "/" + name).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw Error("cannot load the library: " + loader_error());
+  return library;
+}
+
+void* Library::fftw(Precision precision) const {
+  return open_fftw(precision, settings_.fftw_location);
+}
+
+void Library::check(fftlift_status status) const {
+  if (status != FFTLIFT_OK) throw Error(FFTLIFT_FIND(fftlift_, fftlift_error_message)());
+}
+
+// FFTW's planner is the same one behind fftlift, so it is always set up through fftlift.
+std::unique_ptr<Contender> Library::transformer(void* library, const Case& benchmark, int threads,
+                                                unsigned flags) const {
+  const FftwThreads control(benchmark.shape.precision, fftlift_);
+  const auto set_time_limit = find_symbol<void (*)(double)>(
+      fftlift_, symbol_prefix(benchmark.shape.precision) + "set_timelimit");
+  const double limit = flags == flag::measure ? options_.plan_seconds : -1;
+  return std::make_unique<FftwContender>(library, benchmark, flags, [=] {
+    control.init_threads();
+    control.plan_with_nthreads(threads);
+    set_time_limit(limit);
+  });
+}
+
+// A pin that serves fewer calls than this has not paid, and would make the next case wait twice as
+// long for its own, if malloc gives it the same address.
+void Library::settle(Timer& ours) const {
+  constexpr std::uint64_t calls_to_settle = 30;
+  const std::uint64_t before = gpu_calls();
+  const double start = now();
+  for (std::uint64_t calls = 0; before > 0; ++calls) {
+    const std::uint64_t on_gpu = gpu_calls() - before;
+    if (on_gpu >= calls_to_settle || (calls - on_gpu >= 16 && now() - start > 0.25)) return;
+    ours.take_turn(0, 1);
+  }
+}
+
+double Library::measure(const std::vector<Timer*>& timers, const Timer& ours) const {
+  const std::uint64_t before = gpu_calls();
+  measure_in_turns(timers, options_.seconds);
+  return std::min(
+      1.0, static_cast<double>(gpu_calls() - before) / static_cast<double>(ours.timed_calls()));
+}
+
+}  // namespace fftlift::bench

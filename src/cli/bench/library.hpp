@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/settings.hpp"
+#include "base/shared_object.hpp"
+#include "cli/bench/options.hpp"
+#include "cli/bench/timer.hpp"
+#include "fftlift/fftlift.h"
+
+// A public function of an opened library, with the type that its header gives it.
+#define FFTLIFT_FIND(library, name) ::fftlift::find_symbol<decltype(&(name))>(library, #name)
+
+namespace fftlift::bench {
+
+std::string library_folder();
+
+// Privately, so that it does not come between this program and the real FFTW. Throws Error.
+void* open_library(const std::string& name);
+
+// libfftlift.so and the real FFTW behind it, as all cases use them.
+class Library {
+ public:
+  Library(const Options& options, const Settings& settings)
+      : options_(options), settings_(settings) {}
+
+  const Options& options() const { return options_; }
+  void* fftlift() const { return fftlift_; }
+  void* fftw(Precision precision) const;
+  std::uint64_t gpu_calls() const { return gpu_calls_(); }
+  // Throws Error with the library's message.
+  void check(fftlift_status status) const;
+
+  // FFTW's interface in `library`, planned with these threads and the options' time limit.
+  std::unique_ptr<Contender> transformer(void* library, const Case& benchmark, int threads,
+                                         unsigned flags) const;
+
+  // Gives fftlift the calls that it needs to set up the GPU, try it and pin the arrays.
+  void settle(Timer& ours) const;
+  // Returns the share of `ours`' timed calls that ran on the GPU.
+  double measure(const std::vector<Timer*>& timers, const Timer& ours) const;
+
+ private:
+  const Options& options_;
+  const Settings& settings_;
+  void* const fftlift_ = open_library("libfftlift.so.0");
+  decltype(&fftlift_gpu_calls) gpu_calls_ = FFTLIFT_FIND(fftlift_, fftlift_gpu_calls);
+};
+
+}  // namespace fftlift::bench

@@ -1,0 +1,180 @@
+#include <algorithm>
+
+#include "convolve/grid_rows.hpp"
+#include "convolve/method.hpp"
+#include "device/convolution_sweeps.hpp"
+#include "engine/own_plan.hpp"
+
+namespace fftlift {
+namespace {
+
+// The rows that hold data are transformed one by one. Then a band of their frequencies at a time is
+// padded, transformed along y and z, multiplied and transformed back while it is in the cache.
+template <class Real>
+class CpuMethod final : public ConvolutionMethod {
+ public:
+  using Value = Complex<Real>;
+
+  CpuMethod(const Convolution& convolution, Planner& planner)
+      : convolution_(convolution),
+        periods_(smooth_periods(convolution)),
+        frequencies_(periods_[0] / 2 + 1),
+        band_(round_up<std::int64_t>(
+            std::clamp<std::int64_t>(8192 / (periods_[1] * periods_[2]), 1, frequencies_), 4)),
+        pitch_(round_up(frequencies_, band_)),
+        plane_(band_ * periods_[1] + (periods_[2] > 1 ? 4 : 0)),
+        band_size_(plane_ * periods_[2]),
+        x_forward_(planner, problem(Kind::r2c, forward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
+        x_inverse_(planner, problem(Kind::c2r, backward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
+        y_forward_(planner, along_y(forward_sign)),
+        y_inverse_(planner, along_y(backward_sign)),
+        z_forward_(planner, along_z(forward_sign)),
+        z_inverse_(planner, along_z(backward_sign)) {}
+
+  Needs needs() const override {
+    const int components = std::max(convolution_.inputs, convolution_.outputs);
+    const auto bytes = [](std::int64_t values) {
+      return static_cast<std::size_t>(values) * sizeof(Value);
+    };
+    return {bytes(pitch_ / band_ * band_size_ * convolution_.pairs()),
+            bytes(scratch_size(convolution_.extents(), components)),
+            bytes(scratch_size(periods_, 1) + volume_of(periods_) / 2 + 1),
+            1 / static_cast<double>(volume_of(periods_))};
+  }
+
+  void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
+    const Scratch space = divide(scratch, 1);
+    Value* const laid_out = space.row + scratch_size(periods_, 1);
+    for (int pair = 0; pair < convolution_.pairs(); ++pair) {
+      const auto wrap =
+          wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, laid_out);
+      for (std::int64_t i = 0; i < wrap.count; ++i) wrap(i);
+      transform_rows(dense_grid(laid_out, periods_), periods_, 1, space);
+      for (std::int64_t first = 0; first < pitch_; first += band_) {
+        transform_band(space.rows + first, periods_, space.spare,
+                       kernel_band(spectrum, first) + pair * band_size_);
+      }
+    }
+  }
+
+  void apply(std::byte* spectrum, std::byte* scratch, const Grid& in, const Grid& out,
+             bool adds) override {
+    const Extents extents = convolution_.extents();
+    const std::int64_t component_size = pitch_ * extents[1] * extents[2];
+    const Scratch space = divide(scratch, std::max(convolution_.inputs, convolution_.outputs));
+    transform_rows(in, extents, convolution_.inputs, space);
+    for (std::int64_t first = 0; first < pitch_; first += band_) {
+      for (int c = 0; c < convolution_.inputs; ++c) {
+        transform_band(space.rows + c * component_size + first, extents, space.spare,
+                       space.bands + c * band_size_);
+      }
+      const MultiplySpectra<Real> multiply{band_size_, convolution_.inputs, convolution_.outputs,
+                                           kernel_band(spectrum, first), space.bands};
+      for (std::int64_t plane = 0; plane < band_size_; plane += plane_) {
+        for (std::int64_t i = 0; i < band_ * periods_[1]; ++i) multiply(plane + i);
+      }
+      for (int c = 0; c < convolution_.outputs; ++c) {
+        restore_band(space.bands + c * band_size_, space.spare, extents,
+                     space.rows + c * component_size + first);
+      }
+    }
+    for_each_row<Real>(out, extents, convolution_.outputs, [&](std::int64_t row, Real* to) {
+      x_inverse_.run(space.rows + row * pitch_, space.row);
+      store_row(reinterpret_cast<Real*>(space.row), extents[0], to, out.stride[0], adds);
+    });
+  }
+
+ private:
+  // A band is [z][frequency][y]. The rows are [component][z][y][frequency].
+  struct Scratch {
+    Value* row;
+    Value* spare;
+    Value* bands;
+    Value* rows;
+  };
+
+  std::int64_t scratch_size(const Extents& extents, int components) const {
+    return pitch_ + band_size_ + components * (band_size_ + pitch_ * extents[1] * extents[2]);
+  }
+
+  Scratch divide(std::byte* scratch, int components) const {
+    auto* const row = reinterpret_cast<Value*>(scratch);
+    Value* const bands = row + pitch_ + band_size_;
+    return {row, row + pitch_, bands, bands + components * band_size_};
+  }
+
+  Value* kernel_band(std::byte* spectrum, std::int64_t first) const {
+    return reinterpret_cast<Value*>(spectrum) + first / band_ * band_size_ * convolution_.pairs();
+  }
+
+  Problem problem(Kind kind, int sign, Dim along, Dim across) const {
+    return {convolution_.precision, kind, sign, {along}, {across}, {}};
+  }
+  Problem along_y(int sign) const {
+    return problem(Kind::c2c, sign, {periods_[1], 1, 1}, {band_, periods_[1], periods_[1]});
+  }
+  Problem along_z(int sign) const {
+    return problem(Kind::c2c, sign, {periods_[2], plane_, plane_}, {band_ * periods_[1], 1, 1});
+  }
+
+  void transform_rows(const Grid& grid, const Extents& extents, int components,
+                      const Scratch& space) {
+    auto* const padded = reinterpret_cast<Real*>(space.row);
+    std::fill(padded + extents[0], padded + periods_[0], Real{0});
+    for_each_row<Real>(grid, extents, components, [&](std::int64_t row, const Real* from) {
+      Value* const to = space.rows + row * pitch_;
+      load_row(from, grid.stride[0], extents[0], padded);
+      x_forward_.run(padded, to);
+      std::fill(to + frequencies_, to + pitch_, Value{});
+    });
+  }
+
+  void transform_band(const Value* rows, const Extents& extents, Value* spare, Value* band) {
+    const bool solid = periods_[2] > 1;
+    Value* const padded = solid ? band : spare;
+    Value* const planes = solid ? spare : band;
+    for (std::int64_t k = 0; k < band_; ++k) {
+      std::fill(padded + k * periods_[1] + extents[1], padded + (k + 1) * periods_[1], Value{});
+    }
+    for (std::int64_t z = 0; z < extents[2]; ++z) {
+      for (std::int64_t y = 0; y < extents[1]; ++y, rows += pitch_) {
+        for (std::int64_t k = 0; k < band_; ++k) padded[k * periods_[1] + y] = rows[k];
+      }
+      y_forward_.run(padded, planes + z * plane_);
+    }
+    if (!solid) return;
+    std::fill(planes + extents[2] * plane_, planes + band_size_, Value{});
+    z_forward_.run(planes, band);
+  }
+
+  void restore_band(Value* band, Value* spare, const Extents& extents, Value* rows) {
+    if (periods_[2] > 1) {
+      z_inverse_.run(band, spare);
+      std::swap(band, spare);
+    }
+    for (std::int64_t z = 0; z < extents[2]; ++z) {
+      y_inverse_.run(band + z * plane_, spare);
+      for (std::int64_t y = 0; y < extents[1]; ++y, rows += pitch_) {
+        for (std::int64_t k = 0; k < band_; ++k) rows[k] = spare[k * periods_[1] + y];
+      }
+    }
+  }
+
+  const Convolution convolution_;
+  const Extents periods_;
+  const std::int64_t frequencies_;
+  const std::int64_t band_;  // A multiple of 4, which keeps every array aligned for FFTW.
+  const std::int64_t pitch_;
+  const std::int64_t plane_;  // With a gap, or a line along z would fall into one set of the cache.
+  const std::int64_t band_size_;
+  OwnPlan x_forward_, x_inverse_, y_forward_, y_inverse_, z_forward_, z_inverse_;
+};
+
+}  // namespace
+
+std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
+                                                   Planner& planner) {
+  return make_in_precision<CpuMethod>(convolution, planner);
+}
+
+}  // namespace fftlift

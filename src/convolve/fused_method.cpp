@@ -1,0 +1,62 @@
+#include "convolve/method.hpp"
+#include "device/sweep.hpp"
+#include "layout/fused_plan.hpp"
+
+namespace fftlift {
+namespace {
+
+template <class Real>
+class FusedMethod final : public ConvolutionMethod {
+ public:
+  FusedMethod(const Convolution& convolution, const std::vector<FusedAxis>& axes, Lane& lane)
+      : convolution_(convolution),
+        plan_(convolution, axes),
+        stream_(lane.stream()),
+        tables_(lane.lease(plan_.tables().size())) {
+    lane.upload(tables_.get(), plan_.tables().data(), plan_.tables().size());
+  }
+
+  Needs needs() const override {
+    return {plan_.spectrum_bytes(), plan_.scratch_bytes(),
+            plan_.kernel_scratch_bytes() +
+                static_cast<std::size_t>(volume_of(plan_.periods())) * sizeof(Real),
+            plan_.kernel_scale()};
+  }
+
+  void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
+    std::byte* const laid_out = scratch + plan_.kernel_scratch_bytes();
+    for (int pair = 0; pair < convolution_.pairs(); ++pair) {
+      auto wrap = wrap_kernel<Real>(convolution_, kernel, pair, plan_.periods(),
+                                    plan_.kernel_scale(), laid_out);
+      wrap.x.twisted = plan_.is_twisted(0);
+      wrap.y.twisted = plan_.is_twisted(1);
+      wrap.z.twisted = plan_.is_twisted(2);
+      stream_.sweep({wrap});
+      queue(plan_.kernel_passes({tables_.get(), spectrum, scratch}, laid_out, pair));
+    }
+  }
+
+  void apply(std::byte* spectrum, std::byte* scratch, const Grid& in, const Grid& out,
+             bool adds) override {
+    queue(plan_.passes({tables_.get(), spectrum, scratch}, in, out, adds));
+  }
+
+ private:
+  void queue(const LinePasses& passes) {
+    for (const LinePass& pass : passes) stream_.line_pass(pass);
+  }
+
+  const Convolution convolution_;
+  const FusedPlan plan_;
+  Stream& stream_;
+  const Memory tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution, Lane& lane) {
+  const auto axes = choose_fused_axes(convolution, lane.device().shared_bytes());
+  return axes ? make_in_precision<FusedMethod>(convolution, *axes, lane) : nullptr;
+}
+
+}  // namespace fftlift

@@ -1,0 +1,39 @@
+// Row by row through a grid in host memory.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "problem/convolution.hpp"
+
+namespace fftlift {
+
+// Calls visit(row, first element) for the rows of these components, numbered as in a dense grid.
+template <class Real, class Visit>
+void for_each_row(const Grid& grid, const Extents& extents, int components, Visit visit) {
+  std::int64_t row = 0;
+  for (int c = 0; c < components; ++c) {
+    for (std::int64_t z = 0; z < extents[2]; ++z) {
+      for (std::int64_t y = 0; y < extents[1]; ++y) {
+        visit(row++, static_cast<Real*>(grid.data) +
+                         (c * grid.component_stride + z * grid.stride[2] + y * grid.stride[1]));
+      }
+    }
+  }
+}
+
+template <class Real>
+void load_row(const Real* from, std::int64_t stride, std::int64_t n, Real* dense) {
+  if (stride == 1) {
+    std::copy_n(from, n, dense);
+  } else {
+    for (std::int64_t i = 0; i < n; ++i) dense[i] = from[i * stride];
+  }
+}
+
+template <class Real>
+void store_row(const Real* dense, std::int64_t n, Real* to, std::int64_t stride, bool adds) {
+  for (std::int64_t i = 0; i < n; ++i) to[i * stride] = adds ? to[i * stride] + dense[i] : dense[i];
+}
+
+}  // namespace fftlift

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "engine/lane.hpp"
+#include "engine/planner.hpp"
+#include "problem/convolution.hpp"
+
+namespace fftlift {
+
+// A way to do one convolution on one side. The large memory is the caller's, on that side, so that
+// several kernels can share a method. A device's method only queues its work on the lane's stream.
+class ConvolutionMethod : public Resource {
+ public:
+  struct Needs {
+    std::size_t spectrum_bytes;
+    std::size_t scratch_bytes;
+    std::size_t load_scratch_bytes;
+    double scale;  // Of the transforms, which `load` folds into the spectrum.
+  };
+
+  virtual Needs needs() const = 0;
+  // The kernel's components are its pairs, the input varying fastest. The spectrum is an array of
+  // complex numbers in an order of the method's own.
+  virtual void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) = 0;
+  // Reads all of `in` before it writes any of `out`.
+  virtual void apply(std::byte* spectrum, std::byte* scratch, const Grid& in, const Grid& out,
+                     bool adds) = 0;
+};
+
+// On FFTW, skipping the rows that are all zeros or will be cropped.
+std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
+                                                   Planner& planner);
+
+// Null if the sizes do not suit.
+std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution, Lane& lane);
+// Pad and cuFFT, multiply, cuFFT and crop.
+std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& convolution,
+                                                          Lane& lane, const MakeFft& make_fft);
+
+inline std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
+                                                             Lane& lane, const MakeFft& make_fft) {
+  auto fused = make_fused_method(convolution, lane);
+  return fused ? std::move(fused) : make_three_step_method(convolution, lane, make_fft);
+}
+
+// Makes Method<float> or Method<double>.
+template <template <class> class Method, class... Arguments>
+std::unique_ptr<ConvolutionMethod> make_in_precision(const Convolution& convolution,
+                                                     Arguments&... arguments) {
+  if (convolution.precision == Precision::f32) {
+    return std::make_unique<Method<float>>(convolution, arguments...);
+  }
+  return std::make_unique<Method<double>>(convolution, arguments...);
+}
+
+}  // namespace fftlift

@@ -1,0 +1,188 @@
+#include "convolve/routed_convolution.hpp"
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "convolve/grid_rows.hpp"
+#include "route/route.hpp"
+
+namespace fftlift {
+
+RoutedConvolution::RoutedConvolution(Engine& engine, const Convolution& convolution, RouteMode mode)
+    : engine_(engine),
+      convolution_(convolution),
+      images_(convolution_),
+      result_(allocate_on_host(bytes_of(convolution.outputs))) {
+  route = route_by_shape(mode, problem_of(convolution, smooth_periods(convolution)), std::nullopt);
+  learner = Learner(engine.patience().shape_seconds);
+  tally = engine.tally_for(problem_of(convolution, convolution.extents()), Operation::convolution);
+}
+
+RoutedConvolution::~RoutedConvolution() { engine_.gpu().discard(std::move(gpu_)); }
+
+std::size_t RoutedConvolution::bytes_of(int grids) const {
+  return static_cast<std::size_t>(grids) * convolution_.grid_bytes();
+}
+
+void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, bool came_from_gpu) {
+  const auto previous = std::atomic_exchange(&kernel_, std::move(kernel));
+  try {
+    const auto ready_gpu = [&](Lane& lane, Lane::Build) {
+      prepare(lane, make_fft_at_once);
+      return Attempt{};
+    };
+    const bool gpu_is_next = means_gpu(route) || last_ran_on_gpu_ || came_from_gpu;
+    if (!gpu_is_next || engine_.gpu().run(ready_gpu).refusal) ready_cpu();
+  } catch (...) {
+    std::atomic_store(&kernel_, previous);
+    throw;
+  }
+  if (tally != nullptr) tally->count_plan();
+}
+
+void RoutedConvolution::ready_cpu() {
+  if (!cpu_) {
+    // At least this much, asked before FFTW plans sizes that could never be run.
+    const std::string purpose = "the convolution";
+    require_host_memory(bytes_of(convolution_.pairs() + 2), purpose);
+    auto made = std::make_unique<Ready>();
+    made->method = make_cpu_method(convolution_, engine_.planner(convolution_.precision));
+    const auto needs = made->method->needs();
+    require_host_memory(needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes,
+                        purpose);
+    made->spectrum = allocate_on_host(needs.spectrum_bytes);
+    made->scratch = allocate_on_host(needs.scratch_bytes);
+    cpu_ = std::move(made);
+  }
+  const HostKernel& kernel = *kernel_;  // Only this thread writes it.
+  if (cpu_->kernel_serial == kernel.serial) return;
+  const Memory scratch = allocate_on_host(cpu_->method->needs().load_scratch_bytes);
+  cpu_->method->load(kernel.grid, cpu_->spectrum.get(), scratch.get());
+  cpu_->kernel_serial = kernel.serial;
+}
+
+void RoutedConvolution::prepare(Lane& lane, const MakeFft& make_fft) {
+  const bool is_new = !gpu_;
+  if (is_new) build_on_gpu(lane, make_fft);
+  load_on_gpu(lane);
+  if (!is_new) return;
+  // A first run loads the kernels, which no caller should wait for.
+  gpu_->apply(dense_grid(gpu_->in_image.get(), convolution_.extents()),
+              dense_grid(gpu_->out_image.get(), convolution_.extents()), false);
+  lane.stream().finish();
+}
+
+void RoutedConvolution::build_on_gpu(Lane& lane, const MakeFft& make_fft) {
+  auto made = std::make_unique<Ready>();
+  made->method = make_device_method(convolution_, lane, make_fft);
+  if (gpu_) return;  // Another thread was quicker, while the plans were being made.
+  const auto needs = made->method->needs();
+  lane.store().require_room(needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes +
+                            bytes_of(convolution_.inputs + convolution_.outputs) +
+                            convolution_.kernel_bytes());
+  made->spectrum = lane.lease(needs.spectrum_bytes);
+  made->scratch = lane.lease(needs.scratch_bytes);
+  made->in_image = lane.lease(bytes_of(convolution_.inputs));
+  made->out_image = lane.lease(bytes_of(convolution_.outputs));
+  gpu_ = std::move(made);
+}
+
+// Returns whether there was anything to do.
+bool RoutedConvolution::load_on_gpu(Lane& lane) {
+  const auto kernel = std::atomic_load(&kernel_);
+  if (gpu_->kernel_serial == kernel->serial) return false;
+  const Memory values = lane.lease(convolution_.kernel_bytes());
+  const Memory scratch = lane.lease(gpu_->method->needs().load_scratch_bytes);
+  Grid on_device = kernel->grid;
+  on_device.data = values.get();
+  gpu_->kernel_serial = 0;
+  lane.upload(values.get(), kernel->values.get(), convolution_.kernel_bytes());
+  gpu_->method->load(on_device, gpu_->spectrum.get(), scratch.get());
+  lane.stream().finish();
+  gpu_->kernel_serial = kernel->serial;
+  return true;
+}
+
+void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
+  Gpu& gpu = engine_.gpu();
+  const Operand from{in, &images_.of(in, convolution_.inputs), gpu.holds(in.data, "the input")};
+  Operand to{out, &images_.of(out, convolution_.outputs), gpu.holds(out.data, "the output")};
+  if (to.image->overlaps_itself) {
+    reject_argument("the output's strides make its elements overlap or interleave");
+  }
+  const bool adds_on_host = adds && !to.on_gpu;
+  if (adds_on_host) {
+    to.grid = dense_grid(result_.get(), convolution_.extents());
+    to.image = &images_.of(to.grid, convolution_.outputs);
+  }
+
+  last_ran_on_gpu_ = true;
+  if (from.on_gpu || to.on_gpu) {
+    apply_to_device_arrays(from, to, adds && to.on_gpu);
+  } else {
+    engine_.execute(
+        *this, [&](Lane& lane, Lane::Build build) { return round_trip(lane, build, from, to); },
+        [&](std::size_t finished) {
+          if (finished > 0) return;
+          last_ran_on_gpu_ = false;
+          ready_cpu();
+          cpu_->apply(in, out, adds);
+        });
+  }
+  if (adds_on_host && last_ran_on_gpu_) add_result_to(out);
+}
+
+Attempt RoutedConvolution::round_trip(Lane& lane, Lane::Build build, const Operand& in,
+                                      const Operand& out) {
+  if (!gpu_ && build == Lane::Build::never) return {Reason::warming_up};
+  if (!gpu_) build_on_gpu(lane, make_fft_at_once);
+  const bool loaded = load_on_gpu(lane);
+
+  const auto compute = [&](Stream&, std::size_t) {
+    gpu_->apply(in.image->at(gpu_->in_image.get()), out.image->at(gpu_->out_image.get()), false);
+  };
+  Trip trip{cargo_of(in.image->walk, in.grid.data, gpu_->in_image.get()),
+            cargo_of(out.image->walk, out.grid.data, gpu_->out_image.get()),
+            1,
+            in.image->walk.image_bytes(),
+            out.image->walk.image_bytes(),
+            false,
+            compute,
+            {in.image->serial, out.image->serial}};
+  trip.overwrites_input = overlap(trip.in, trip.out);
+  Attempt attempt = lane.make_trip(trip);
+  attempt.atypical |= loaded;
+  return attempt;
+}
+
+void RoutedConvolution::apply_to_device_arrays(const Operand& in, const Operand& out, bool adds) {
+  const double start = now();
+  const Attempt attempt = engine_.gpu().run([&](Lane& lane, Lane::Build) {
+    if (!gpu_) build_on_gpu(lane, make_fft_at_once);
+    load_on_gpu(lane);
+    std::byte* const in_image = gpu_->in_image.get();
+    std::byte* const out_image = gpu_->out_image.get();
+    lane.device().await_program();
+    if (!in.on_gpu) lane.upload(cargo_of(in.image->walk, in.grid.data, in_image));
+    gpu_->apply(in.on_gpu ? in.grid : in.image->at(in_image),
+                out.on_gpu ? out.grid : out.image->at(out_image), adds);
+    out.on_gpu ? lane.stream().finish()
+               : lane.download(cargo_of(out.image->walk, out.grid.data, out_image));
+    return Attempt{};
+  });
+  if (attempt.refusal) throw error_for(attempt, "cannot convolve arrays on the GPU");
+  engine_.count_call(tally, Reason::device_arrays, now() - start);
+}
+
+void RoutedConvolution::add_result_to(const Grid& out) const {
+  const Extents extents = convolution_.extents();
+  const auto add = [&](auto real) {
+    using Real = decltype(real);
+    const auto* const result = reinterpret_cast<const Real*>(result_.get());
+    for_each_row<Real>(out, extents, convolution_.outputs, [&](std::int64_t row, Real* to) {
+      store_row(result + row * extents[0], extents[0], to, out.stride[0], true);
+    });
+  };
+  convolution_.precision == Precision::f64 ? add(0.0) : add(0.0F);
+}
+
+}  // namespace fftlift

@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "convolve/method.hpp"
+#include "device/sweep.hpp"
+
+namespace fftlift {
+namespace {
+
+template <class Real>
+class ThreeStepMethod final : public ConvolutionMethod {
+ public:
+  ThreeStepMethod(const Convolution& convolution, Lane& lane, const MakeFft& make_fft)
+      : convolution_(convolution),
+        periods_(smooth_periods(convolution)),
+        inverse_shape_(real_shape_of(convolution, periods_, Kind::c2r)),
+        pair_bytes_(inverse_shape_.input_bytes()),
+        stream_(lane.stream()) {
+    lane.store().require_room(3 * pair_bytes_);  // Before the time goes into plans.
+    forward_ = lane.store().provide_fft(real_shape_of(convolution, periods_, Kind::r2c), make_fft);
+    inverse_ = lane.store().provide_fft(inverse_shape_, make_fft);
+    work_at_ = aligned(inverse_shape_.output_bytes());
+    spectra_at_ = work_at_ + aligned(std::max(forward_->work_bytes(), inverse_->work_bytes()));
+  }
+
+  Needs needs() const override {
+    const int components = std::max(convolution_.inputs, convolution_.outputs);
+    return {bytes_of(convolution_.pairs()), spectra_at_ + bytes_of(components), spectra_at_,
+            1 / static_cast<double>(volume_of(periods_))};
+  }
+
+  void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
+    for (int pair = 0; pair < convolution_.pairs(); ++pair) {
+      stream_.sweep(
+          {wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, scratch)});
+      stream_.transform(*forward_, forward_sign, scratch, spectrum + bytes_of(pair),
+                        scratch + work_at_);
+    }
+  }
+
+  void apply(std::byte* spectrum, std::byte* scratch, const Grid& in, const Grid& out,
+             bool adds) override {
+    std::byte* const spectra = scratch + spectra_at_;
+    std::byte* const work = scratch + work_at_;
+    for (int c = 0; c < convolution_.inputs; ++c) {
+      stream_.sweep({Pad<Real>{padding(in, c, scratch)}});
+      stream_.transform(*forward_, forward_sign, scratch, spectra + bytes_of(c), work);
+    }
+    stream_.sweep({MultiplySpectra<Real>{
+        static_cast<std::int64_t>(pair_bytes_ / sizeof(Complex<Real>)), convolution_.inputs,
+        convolution_.outputs, reinterpret_cast<Complex<Real>*>(spectrum),
+        reinterpret_cast<Complex<Real>*>(spectra)}});
+    for (int c = 0; c < convolution_.outputs; ++c) {
+      stream_.symmetrize(inverse_shape_, spectra + bytes_of(c));
+      stream_.transform(*inverse_, backward_sign, spectra + bytes_of(c), scratch, work);
+      stream_.sweep({Crop<Real>{padding(out, c, scratch), adds}});
+    }
+  }
+
+ private:
+  static std::size_t aligned(std::size_t bytes) { return round_up<std::size_t>(bytes, 256); }
+  std::size_t bytes_of(int spectra) const {
+    return static_cast<std::size_t>(spectra) * pair_bytes_;
+  }
+
+  Padding<Real> padding(const Grid& grid, int component, std::byte* padded) const {
+    return padding_of<Real>(grid, component, convolution_.extents(), periods_, padded);
+  }
+
+  const Convolution convolution_;
+  const Extents periods_;
+  const FftShape inverse_shape_;
+  const std::size_t pair_bytes_;
+  Stream& stream_;
+  std::shared_ptr<Fft> forward_;
+  std::shared_ptr<Fft> inverse_;
+  // The scratch has one padded grid, then cuFFT's work area, then the components' spectra.
+  std::size_t work_at_ = 0;
+  std::size_t spectra_at_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& convolution,
+                                                          Lane& lane, const MakeFft& make_fft) {
+  return make_in_precision<ThreeStepMethod>(convolution, lane, make_fft);
+}
+
+}  // namespace fftlift

@@ -1,0 +1,142 @@
+// Short forward transforms on values in registers.
+#pragma once
+
+#include "base/complex.hpp"
+
+namespace fftlift {
+
+// By Taylor's series, since std::cos is not constexpr.
+constexpr long double cosine_of_turns(int numerator, int denominator) {
+  numerator = (numerator % denominator + denominator) % denominator;
+  if (2 * numerator > denominator) numerator = denominator - numerator;
+  const long double angle = 6.283185307179586476925286766559L * numerator / denominator;
+  long double sum = 0;
+  long double term = 1;
+  for (int power = 2; power < 48; power += 2) {
+    sum += term;
+    term *= -angle * angle / (power * (power - 1));
+  }
+  return sum;
+}
+
+template <class Real, int K, int N>
+constexpr Real turn_cos = static_cast<Real>(cosine_of_turns(K, N));
+template <class Real, int K, int N>
+constexpr Real turn_sin = static_cast<Real>(cosine_of_turns(4 * K - N, 4 * N));
+
+// Multiplies by exp(-2 pi i K / N).
+template <int K, int N, class Real>
+FFTLIFT_INLINE Complex<Real> rotated(Complex<Real> a) {
+  if constexpr (K == 0) {
+    return a;
+  } else if constexpr (4 * K == N) {
+    return {a.im, -a.re};
+  } else if constexpr (2 * K == N) {
+    return {-a.re, -a.im};
+  } else {
+    return a * Complex<Real>{turn_cos<Real, K, N>, -turn_sin<Real, K, N>};
+  }
+}
+
+template <class Real, int N>
+struct Points {
+  Complex<Real> at[N];  // NOLINT(*-avoid-c-arrays): std::array is host-only.
+
+  FFTLIFT_INLINE Complex<Real>& operator[](int i) { return at[i]; }
+};
+
+// Adds the terms from J on of outputs K and N - K of a transform of odd prime length. `folded` has
+// the sums of opposite inputs in its first half and their differences in its second.
+template <int K, int J, class Real, int N>
+FFTLIFT_INLINE void add_prime_terms(Points<Real, N>& folded, Complex<Real>& even,
+                                    Complex<Real>& odd) {
+  if constexpr (2 * J < N) {
+    even = even + folded[J] * turn_cos<Real, K * J, N>;
+    const Complex<Real> term = folded[N - J] * turn_sin<Real, K * J, N>;
+    odd = J == 1 ? term : odd + term;
+    add_prime_terms<K, J + 1>(folded, even, odd);
+  }
+}
+
+template <int K, class Real, int N>
+FFTLIFT_INLINE void write_prime_outputs(Points<Real, N>& folded, Points<Real, N>& v) {
+  if constexpr (2 * K < N) {
+    Complex<Real> even = folded[0];
+    Complex<Real> odd{};
+    add_prime_terms<K, 1>(folded, even, odd);
+    v[K] = even - times_i(odd);
+    v[N - K] = even + times_i(odd);
+    write_prime_outputs<K + 1>(folded, v);
+  }
+}
+
+// The twiddles between the two steps of a transform of length N = Rows x Columns.
+template <int Columns, int I, class Real, int N>
+FFTLIFT_INLINE void rotate_from(Points<Real, N>& v) {
+  if constexpr (I < N) {
+    v[I] = rotated<(I / Columns) * (I % Columns), N>(v[I]);
+    rotate_from<Columns, I + 1>(v);
+  }
+}
+
+template <int N>
+constexpr int first_factor = N % 4 == 0 && N > 4 ? 4
+                             : N % 2 == 0        ? 2
+                             : N % 3 == 0        ? 3
+                                                 : N;
+
+template <class Real, int N>
+FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
+  constexpr int rows = first_factor<N>;
+  constexpr int columns = N / rows;
+  if constexpr (N == 2) {
+    v = {{v[0] + v[1], v[0] - v[1]}};
+  } else if constexpr (columns == 1) {
+    Points<Real, N> folded = v;
+    FFTLIFT_UNROLL
+    for (int j = 1; 2 * j < N; ++j) {
+      folded[j] = v[j] + v[N - j];
+      folded[N - j] = v[j] - v[N - j];
+      v[0] = v[0] + folded[j];
+    }
+    write_prime_outputs<1>(folded, v);
+  } else {
+    Points<Real, N> half;
+    FFTLIFT_UNROLL
+    for (int c = 0; c < columns; ++c) {
+      Points<Real, rows> column;
+      FFTLIFT_UNROLL
+      for (int r = 0; r < rows; ++r) column[r] = v[r * columns + c];
+      butterfly(column);
+      FFTLIFT_UNROLL
+      for (int r = 0; r < rows; ++r) half[r * columns + c] = column[r];
+    }
+    rotate_from<columns, 0>(half);
+    FFTLIFT_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      Points<Real, columns> row;
+      FFTLIFT_UNROLL
+      for (int c = 0; c < columns; ++c) row[c] = half[r * columns + c];
+      butterfly(row);
+      FFTLIFT_UNROLL
+      for (int c = 0; c < columns; ++c) v[c * rows + r] = row[c];
+    }
+  }
+}
+
+// Multiplies point p by w^p. The table has w and, `stride` further on, w^4: products are cheaper
+// than more loads, and from these two their error stays small.
+template <class Real, int N>
+FFTLIFT_INLINE void twiddle(Points<Real, N>& v, const Complex<Real>* table, int stride) {
+  Points<Real, N> w;
+  w[1] = table[0];
+  if constexpr (N > 4) w[4] = table[stride];
+  FFTLIFT_UNROLL
+  for (int p = 1; p < N; ++p) {
+    const int step = p < 4 ? 1 : 4;
+    if (p != step) w[p] = w[p - step] * w[step];
+    v[p] = v[p] * w[p];
+  }
+}
+
+}  // namespace fftlift

@@ -1,0 +1,155 @@
+// The steps of a convolution that touch each element once. See device/sweep.hpp.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "base/complex.hpp"
+#include "problem/convolution.hpp"
+
+namespace fftlift {
+
+// Lays a kernel out over one period of each axis, with its centre at the origin.
+template <class Real>
+struct WrapKernel {
+  struct Axis {
+    std::int64_t period, reach_down, reach_up, stride;
+    bool twisted;
+
+    FFTLIFT_INLINE std::int64_t lowest_offset_at(std::int64_t i) const {
+      if (reach_down < period) return i - period < -reach_down ? i : i - period;
+      return (i + reach_down) % period - reach_down;
+    }
+    FFTLIFT_INLINE Real sign_at(std::int64_t offset) const {
+      return twisted && offset < 0 ? -1 : 1;
+    }
+  };
+
+  std::int64_t count;
+  Axis x, y, z;
+  const Real* centre;
+  Real* out;
+  Real scale;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    const std::int64_t row = i / x.period;
+    Real sum = 0;
+    for (auto c = z.lowest_offset_at(row / y.period); c <= z.reach_up; c += z.period) {
+      for (auto b = y.lowest_offset_at(row % y.period); b <= y.reach_up; b += y.period) {
+        for (auto a = x.lowest_offset_at(i % x.period); a <= x.reach_up; a += x.period) {
+          sum += x.sign_at(a) * y.sign_at(b) * z.sign_at(c) *
+                 centre[a * x.stride + b * y.stride + c * z.stride];
+        }
+      }
+    }
+    out[i] = sum * scale;
+  }
+};
+
+template <class Real>
+WrapKernel<Real> wrap_kernel(const Convolution& convolution, const Grid& kernel, int pair,
+                             const Extents& periods, double scale, void* out) {
+  const Real* centre = static_cast<const Real*>(kernel.data) + pair * kernel.component_stride;
+  const auto axis = [&](std::size_t a) {
+    const Convolution::Axis& of = convolution.axes.at(a);
+    centre += of.centre * kernel.stride[a];
+    return typename WrapKernel<Real>::Axis{periods.at(a), of.reach_down(), of.reach_up(),
+                                           kernel.stride[a], false};
+  };
+  return {volume_of(periods),      axis(0), axis(1), axis(2), centre, static_cast<Real*>(out),
+          static_cast<Real>(scale)};
+}
+
+// A grid and its padded copy.
+template <class Real>
+struct Padding {
+  struct Axis {
+    std::int64_t n, period, stride;
+  };
+
+  std::int64_t count;
+  Axis x, y, z;
+  Real* grid;
+  Real* padded;
+
+  // The grid's element at this place of the padded copy, or null.
+  FFTLIFT_INLINE Real* element_at(std::int64_t i) const {
+    const std::int64_t a = i % x.period;
+    const std::int64_t b = i / x.period % y.period;
+    const std::int64_t c = i / x.period / y.period;
+    return a < x.n && b < y.n && c < z.n ? grid + a * x.stride + b * y.stride + c * z.stride
+                                         : nullptr;
+  }
+};
+
+template <class Real>
+Padding<Real> padding_of(const Grid& grid, int component, const Extents& n, const Extents& periods,
+                         void* padded) {
+  return {volume_of(periods),
+          {n[0], periods[0], grid.stride[0]},
+          {n[1], periods[1], grid.stride[1]},
+          {n[2], periods[2], grid.stride[2]},
+          static_cast<Real*>(grid.data) + component * grid.component_stride,
+          static_cast<Real*>(padded)};
+}
+
+template <class Real>
+struct Pad : Padding<Real> {
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    const Real* const from = this->element_at(i);
+    this->padded[i] = from != nullptr ? *from : 0;
+  }
+};
+
+template <class Real>
+struct Crop : Padding<Real> {
+  bool adds;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    Real* const to = this->element_at(i);
+    if (to != nullptr) *to = (adds ? *to : 0) + this->padded[i];
+  }
+};
+
+// Replaces the inputs' spectra by the outputs'. The components of both arrays lie `count` apart.
+template <class Real>
+struct MultiplySpectra {
+  std::int64_t count;
+  int inputs, outputs;
+  const Complex<Real>* kernel;
+  Complex<Real>* spectra;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    if (inputs * outputs == 1) {
+      spectra[i] = spectra[i] * kernel[i];
+      return;
+    }
+    Complex<Real> sums[Convolution::max_components] = {};  // NOLINT(*-avoid-c-arrays)
+    for (int c = 0; c < inputs; ++c) {
+      const Complex<Real> value = spectra[c * count + i];
+      FFTLIFT_UNROLL
+      for (int o = 0; o < Convolution::max_components; ++o) {
+        if (o < outputs) sums[o] = sums[o] + value * kernel[(o * inputs + c) * count + i];
+      }
+    }
+    FFTLIFT_UNROLL
+    for (int o = 0; o < Convolution::max_components; ++o) {
+      if (o < outputs) spectra[o * count + i] = sums[o];
+    }
+  }
+};
+
+// Turns the spectrum of a symmetric kernel into that of a positive definite inverse. Both have
+// `scale` folded in.
+struct InvertSpectrum {
+  std::int64_t count;
+  Complex<double>* spectrum;
+  double scale;
+  double least;  // Smaller magnitudes count as this.
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    spectrum[i] = {scale / std::fmax(std::fabs(spectrum[i].re) / scale, least), 0};
+  }
+};
+
+}  // namespace fftlift

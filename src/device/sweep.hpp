@@ -1,0 +1,32 @@
+// A sweep does the same to each of `count` elements. Its body is plain data with a call operator,
+// so one source serves a GPU kernel and a loop on the host.
+//
+// A plain body has `operator()(i)`. One that sums has `operator()(i, sums)`, then `finish(sums)`,
+// called once, and a pointer `partials`. Sums are added in an order that depends on `count` alone.
+#pragma once
+
+#include <type_traits>
+#include <variant>
+
+#include "device/contact_sweeps.hpp"
+#include "device/convolution_sweeps.hpp"
+#include "device/sums.hpp"
+
+namespace fftlift {
+
+struct Sweep {
+  std::variant<WrapKernel<double>, WrapKernel<float>, Pad<double>, Pad<float>, Crop<double>,
+               Crop<float>, MultiplySpectra<double>, MultiplySpectra<float>, InvertSpectrum,
+               ClearPartials, contact::HalfSpaceKernel, contact::ExtendKernel, contact::Impulse,
+               contact::BisectDepth, contact::Begin, contact::WeighDirection,
+               contact::TurnDirection, contact::FindStep, contact::TakeStep, contact::FindApproach,
+               contact::UpdateGap, contact::CentreResidual>
+      body;
+};
+
+template <class Body>
+constexpr bool has_sums = !std::is_invocable_v<const Body&, std::int64_t>;
+
+void sweep_on_host(const Sweep& sweep);
+
+}  // namespace fftlift

@@ -1,0 +1,85 @@
+// One launch of the fused convolution, as plain data. docs/architecture.md explains the method.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/host_device.hpp"
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// Parallel lines through a grid. Strides count its own elements, real or complex.
+struct Lines {
+  void* data = nullptr;
+  std::int64_t along = 0;
+  std::int64_t inner = 0;  // To the next line, which the same block may hold.
+  std::int64_t outer = 0;
+  std::int64_t component = 0;
+  int count = 0;  // Elements in a line. Any beyond are zeros to a load, and unwanted to a store.
+  bool real = false;
+};
+
+// A complex transform in shared memory. It leaves its frequencies in a scrambled order, which only
+// its own transpose needs to know.
+struct LineFft {
+  static constexpr int max_stages = 6;
+  static constexpr std::array<int, 11> radices{2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16};
+
+  struct Stage {
+    int radix = 1;
+    int stride = 1;
+    std::uint32_t reciprocal = 0;  // 2^31 / stride, rounded up.
+    int twiddles = 0;              // Where its two tables of `stride` entries begin.
+  };
+
+  int length = 1;
+  int stage_count = 0;            // At least two.
+  Stage stages[max_stages] = {};  // NOLINT(*-avoid-c-arrays)
+  int last_log2 = 3;              // The last radix is 8 or 16.
+  int weights = 0;                // Where the twist's two tables begin.
+
+  // One spare place after each last butterfly keeps every stage free of bank conflicts.
+  FFTLIFT_INLINE int spread(int position) const { return position + (position >> last_log2); }
+};
+
+struct LinePass {
+  static constexpr int max_threads = 512;
+
+  // `convolve` is forward, multiply and inverse. From the multiply on, the data is conjugated, so
+  // that each inverse is just the transpose of its forward pass.
+  enum class Mode : std::uint8_t { forward, convolve, inverse };
+
+  Precision precision = Precision::f64;
+  Mode mode = Mode::forward;
+  bool adds = false;
+  // Not 0: the line is reduced modulo z^length - twist i, which holds up to twice as many elements.
+  int twist = 0;
+  LineFft fft;
+  int threads = 32;
+  int lines_log2 = 0;  // Of the lines in a block.
+
+  int inner_lines = 1;
+  int outer_lines = 1;
+  int inputs = 1;  // The two are equal unless the pass convolves.
+  int outputs = 1;
+  Lines from;
+  Lines to;
+  const void* tables = nullptr;
+  const void* spectrum = nullptr;  // [output][input][outer line][inner line][length]
+
+  FFTLIFT_INLINE int tiles() const { return ((inner_lines - 1) >> lines_log2) + 1; }
+  FFTLIFT_INLINE int places() const { return fft.spread(fft.length) << lines_log2; }
+
+  std::int64_t blocks() const {
+    return std::int64_t{tiles()} * outer_lines * (mode == Mode::convolve ? 1 : inputs);
+  }
+  std::size_t shared_bytes() const {
+    const int larger = inputs > outputs ? inputs : outputs;
+    return static_cast<std::size_t>(places() * (mode == Mode::convolve ? larger : 1)) * 2 *
+           real_bytes(precision);
+  }
+};
+
+}  // namespace fftlift

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "layout/walk.hpp"
+
+namespace fftlift {
+
+// One of the caller's arrays, with its axes in logical order. Strides count elements.
+struct Side {
+  struct Axis {
+    std::int64_t n;
+    std::int64_t stride;
+  };
+  std::vector<Axis> axes;
+  std::size_t element_bytes;
+};
+
+// The axes that move through memory, shortest stride first.
+std::vector<std::size_t> memory_order(const Side& side);
+
+Walk walk_of(const Side& side);
+
+// Where the elements lie once the walk has closed the gaps between them.
+struct ImageStrides {
+  std::int64_t first = 0;  // The place of element 0.
+  std::vector<std::int64_t> strides;
+};
+ImageStrides image_strides_of(const Side& side);
+
+// Whether two indices name one element, which makes an output depend on the order of writing.
+bool overlaps_itself(const Side& side);
+
+}  // namespace fftlift

@@ -1,0 +1,103 @@
+#include "solvers/contact_iteration.hpp"
+
+#include <cmath>
+
+namespace fftlift::contact {
+namespace {
+
+// The most that set-up or iteration holds at once, short of the rounding of padded sizes.
+constexpr std::size_t bytes_per_element_bounded = 168;
+constexpr std::size_t bytes_per_element_periodic = 80;
+constexpr int depth_bisections = 11;
+
+static_assert(sizeof(Scalars) <= Site::Readback::most_bytes);
+
+Site& with_room_for(const Model& model, Site& site) {
+  site.require(static_cast<std::size_t>(model.elements()) *
+                   (model.periodic ? bytes_per_element_periodic : bytes_per_element_bounded),
+               "a contact problem of " + std::to_string(model.mx) + " x " +
+                   std::to_string(model.my) + " elements");
+  return site;
+}
+
+}  // namespace
+
+Iteration::Iteration(const Model& model, std::unique_ptr<Site> site)
+    : model_(model), site_(std::move(site)), operators_(model, with_room_for(model, *site_)) {
+  const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, 256); };
+  const std::size_t grid = aligned(model.grid_bytes());
+  const std::array grids{&gap_, &state_.p, &state_.r, &state_.r_old, &state_.v, &state_.w};
+  arrays_ = site_->allocate(aligned(sizeof(Scalars)) + aligned(sizeof(Partials)) +
+                            grids.size() * grid + static_cast<std::size_t>(model.elements()));
+  std::byte* next = arrays_.get();
+  const auto take = [&](std::size_t bytes) { return std::exchange(next, next + aligned(bytes)); };
+  state_.s = reinterpret_cast<Scalars*>(take(sizeof(Scalars)));
+  state_.partials = reinterpret_cast<Partials*>(take(sizeof(Partials)));
+  for (double** const array : grids) *array = reinterpret_cast<double*>(take(grid));
+  state_.contact = reinterpret_cast<std::uint8_t*>(next);
+  state_.h = gap_;
+  state_.count = model.elements();
+  site_->sweep({ClearPartials{state_.partials}});
+}
+
+Scalars Iteration::first_scalars(const Start& start) const {
+  Scalars first{};
+  first.lowest_gap = start.lowest_gap;
+  first.warm = first.may_join = start.pressure != nullptr;
+  if (!start.force_given) {
+    first.approach = start.load;
+    first.depth = start.load - start.lowest_gap;
+    return first;
+  }
+  const double side = std::sqrt(model_.element_area());
+  const double on_one_element = start.load / (model_.modulus * side);
+  first.load = start.load / model_.element_area();
+  first.hertz_factor = 4 * model_.modulus / (3 * std::sqrt(pi) * side);
+  first.least_depth = on_one_element / std::sqrt(static_cast<double>(model_.elements()));
+  first.most_depth = 2 * on_one_element;
+  first.depth = std::sqrt(first.least_depth) * std::sqrt(first.most_depth);
+  return first;
+}
+
+void Iteration::begin(const Start& start) {
+  scalars_ = first_scalars(start);
+  state_.force_given = start.force_given;
+  site_->put(state_.s, &scalars_, sizeof scalars_);
+  site_->put(gap_, start.gap, model_.grid_bytes());
+  if (start.pressure != nullptr) {
+    site_->put(state_.p, start.pressure, model_.grid_bytes());
+  } else if (start.force_given) {
+    for (int i = 0; i < depth_bisections; ++i) site_->sweep({BisectDepth{state_}});
+  }
+  site_->sweep({Begin{state_}});
+  evaluate_gap();
+}
+
+const Scalars& Iteration::step() {
+  const auto steps = [&] {
+    operators_.precondition(state_.r, state_.w);
+    site_->sweep({WeighDirection{state_}});
+    site_->sweep({TurnDirection{state_}});
+    operators_.influence(state_.v, state_.w);
+    site_->sweep({FindStep{state_}});
+    site_->sweep({TakeStep{state_}});
+    evaluate_gap();
+  };
+  site_->repeat(steps_.at(state_.force_given ? 1 : 0), steps,
+                {&scalars_, state_.s, sizeof scalars_});
+  return scalars_;
+}
+
+void Iteration::evaluate_gap() {
+  operators_.influence(state_.p, state_.w);
+  if (state_.force_given) site_->sweep({FindApproach{state_}});
+  site_->sweep({UpdateGap{state_}});
+  if (state_.force_given) site_->sweep({CentreResidual{state_}});
+}
+
+void Iteration::read(double* pressure, double* displacement) {
+  if (displacement != nullptr) site_->get(displacement, state_.w, model_.grid_bytes());
+  site_->get(pressure, state_.p, model_.grid_bytes());
+}
+
+}  // namespace fftlift::contact

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "solvers/contact_operators.hpp"
+
+namespace fftlift::contact {
+
+// Vollebregt's bound-constrained conjugate gradients, on either site.
+class Iteration final : public Resource {
+ public:
+  struct Start {
+    const double* gap;
+    double lowest_gap;
+    bool force_given;
+    double load;
+    const double* pressure;  // Null for a cold start.
+  };
+
+  Iteration(const Model& model, std::unique_ptr<Site> site);
+
+  void begin(const Start& start);
+  const Scalars& step();
+  void read(double* pressure, double* displacement);
+
+ private:
+  Scalars first_scalars(const Start& start) const;
+  void evaluate_gap();
+
+  const Model& model_;
+  const std::unique_ptr<Site> site_;
+  Operators operators_;
+  Memory arrays_;
+  double* gap_ = nullptr;
+  State state_{};
+  Scalars scalars_{};
+  std::array<std::unique_ptr<Recording>, 2> steps_;  // With the approach given, and the force.
+};
+
+}  // namespace fftlift::contact

@@ -1,0 +1,191 @@
+#include "solvers/contact_solver.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <numeric>
+
+#include "base/clock.hpp"
+#include "base/text.hpp"
+
+namespace fftlift::contact {
+namespace {
+
+constexpr double default_tolerance = 1e-7;
+constexpr std::int64_t default_iterations = 1000;
+
+struct GpuRefused : std::exception {
+  explicit GpuRefused(Reason why) : reason(why) {}
+  Reason reason;
+};
+
+void check_and_complete(fftlift_contact_load& load) {
+  if (load.given != FFTLIFT_GIVEN_APPROACH && load.given != FFTLIFT_GIVEN_FORCE) {
+    reject_argument("the load's `given` is neither FFTLIFT_GIVEN_APPROACH nor FFTLIFT_GIVEN_FORCE");
+  }
+  if (!std::isfinite(load.value)) reject_argument("the load is not finite");
+  if (load.given == FFTLIFT_GIVEN_FORCE && load.value < 0)
+    reject_argument("a force cannot be negative");
+  if (!std::isfinite(load.tolerance) || load.tolerance < 0) {
+    reject_argument("the tolerance must be finite and above 0, not " + number_text(load.tolerance));
+  }
+  if (load.iterations < 0) reject_argument("the limit on iterations is negative");
+  if (load.tolerance == 0) load.tolerance = default_tolerance;
+  load.iterations =
+      load.iterations == 0 ? default_iterations : std::min<std::int64_t>(load.iterations, INT_MAX);
+}
+
+void check_outputs(const double* gap, double* pressure, double* displacement, std::size_t bytes) {
+  const auto overlap = [&](const double* a, const double* b) {
+    return b != nullptr && AddressRange::of(a, bytes).overlaps(AddressRange::of(b, bytes));
+  };
+  require_on_host(pressure, "the pressure");
+  if (displacement != nullptr) require_on_host(displacement, "the displacement");
+  if (overlap(gap, pressure) || overlap(gap, displacement) || overlap(pressure, displacement)) {
+    reject_argument("the gap, the pressure and the displacement must be separate arrays");
+  }
+}
+
+Error not_converged(const std::string& why) {
+  return Error("the contact solver did not converge: " + why, Status::not_converged);
+}
+
+}  // namespace
+
+Solver::Solver(Engine& engine, SolverRoute& route, const fftlift_contact_options& options,
+               std::optional<RouteMode> wish)
+    : engine_(engine),
+      route_(route),
+      model_(options, engine),
+      mode_(mode_with_wish(engine.settings().route, wish)),
+      tally_(engine.tally_for(
+          {Precision::f64, Kind::r2c, forward_sign, {{model_.my, 1, 1}, {model_.mx, 1, 1}}, {}, {}},
+          Operation::contact)) {
+  on_first_side_that_works([&](bool on_gpu) { in_turn(on_gpu, [](Iteration&) {}); });
+  if (tally_ != nullptr) tally_->count_plan();
+}
+
+Solver::~Solver() { engine_.gpu().discard(std::move(gpu_)); }
+
+void Solver::in_turn(bool on_gpu, FunctionRef<void(Iteration&)> work) {
+  if (!on_gpu) {
+    if (!cpu_) cpu_ = std::make_unique<Iteration>(model_, make_cpu_site(engine_));
+    return work(*cpu_);
+  }
+  const Attempt attempt = engine_.gpu().run([&](Lane& lane, Lane::Build) {
+    if (!gpu_) gpu_ = std::make_unique<Iteration>(model_, make_gpu_site(lane));
+    work(*gpu_);
+    return Attempt{};
+  });
+  if (attempt.refusal) throw GpuRefused(*attempt.refusal);
+  cpu_.reset();
+}
+
+Reason Solver::on_first_side_that_works(FunctionRef<void(bool)> work) {
+  const Reason chosen = route_.choose(mode_, model_.elements());
+  try {
+    work(means_gpu(chosen));
+    return chosen;
+  } catch (const GpuRefused& refused) {
+    engine_.gpu().discard(std::move(gpu_));
+    try {
+      work(false);
+    } catch (const Error& error) {
+      if (error.status() != Status::out_of_memory) throw;
+      throw Error(error.what() + std::string("; nor can the GPU take it: ") +
+                      text_of(refused.reason).explanation,
+                  error.status());
+    }
+    return refused.reason;
+  }
+}
+
+Iteration::Start Solver::checked_start(const double* gap, const fftlift_contact_load& load,
+                                       const double* pressure) const {
+  const std::int64_t count = model_.elements();
+  require_finite(gap, count, model_.mx, "the gap");
+  Iteration::Start start{gap, *std::min_element(gap, gap + count),
+                         load.given == FFTLIFT_GIVEN_FORCE, load.value, nullptr};
+  if (model_.floats && !start.force_given && load.value > start.lowest_gap &&
+      load.value >= std::accumulate(gap, gap + count, 0.0) / static_cast<double>(count)) {
+    reject_argument(
+        "on a periodic surface the approach must stay below the mean gap, where the "
+        "contact is complete and no longer sets the pressure; give the force instead");
+  }
+  if (load.warm_start != 0) {
+    require_finite(pressure, count, model_.mx, "the pressure of the warm start");
+    const auto [least, most] = std::minmax_element(pressure, pressure + count);
+    if (*least < 0) {
+      reject_argument("the pressure of the warm start is negative at element " +
+                      place_in_rows(least - pressure, model_.mx) + ", counted from 0");
+    }
+    if (*most > 0) start.pressure = pressure;
+  }
+  return start;
+}
+
+void Solver::solve(const double* gap, fftlift_contact_load load, double* pressure,
+                   double* displacement, fftlift_contact_result& result) {
+  const double began = now();
+  if (solving_) reject_argument("the solver is in the middle of another solve");
+  check_and_complete(load);
+  check_outputs(gap, pressure, displacement, model_.grid_bytes());
+  const Task task{checked_start(gap, load, pressure), load, pressure, displacement, result};
+
+  const double lowest = task.start.lowest_gap;
+  if (task.start.force_given ? load.value == 0 : load.value <= lowest) {
+    std::fill_n(pressure, model_.elements(), 0);
+    if (displacement != nullptr) std::fill_n(displacement, model_.elements(), 0);
+    result = {sizeof result, task.start.force_given ? lowest : load.value, 0, 0, 0, 0, 0};
+    return engine_.count_call(tally_, Reason::no_arithmetic, now() - began);
+  }
+
+  solving_ = true;
+  const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* flag) { *flag = false; });
+  std::optional<Error> failure;
+  const Reason reason =
+      on_first_side_that_works([&](bool on_gpu) { failure = iterate(on_gpu, task); });
+  route_.count(reason, model_.elements());
+  engine_.count_call(tally_, reason, now() - began);
+  if (failure) throw Error(*failure);
+}
+
+// The GPU is held for one iteration at a time, so the callback and other threads can use it too.
+std::optional<Error> Solver::iterate(bool on_gpu, const Task& task) {
+  const fftlift_contact_load& load = task.load;
+  in_turn(on_gpu, [&](Iteration& iteration) { iteration.begin(task.start); });
+  fftlift_contact_result now{sizeof now, 0, 0, 0, 0, 0, on_gpu ? 1 : 0};
+  std::optional<Error> failure;
+  for (bool converged = false; !converged && !failure;) {
+    Scalars s{};
+    in_turn(on_gpu, [&](Iteration& iteration) { s = iteration.step(); });
+    if (!std::isfinite(s.pp) || !std::isfinite(s.vv) || !std::isfinite(s.vq) ||
+        !std::isfinite(s.approach) || (s.pp == 0 && s.elements > 0)) {
+      reject_argument("the pressures leave the range of double precision; check the units");
+    }
+    ++now.iterations;
+    now.approach = s.approach;
+    now.force = s.pressure_sum * model_.element_area();
+    now.elements = static_cast<std::int64_t>(s.elements);
+    now.residual = s.pp > 0 ? std::abs(s.alpha) * std::sqrt(s.vv / s.pp) : 1;
+
+    const bool broke_down = s.vv > 0 && s.vq <= 0;
+    converged = !broke_down && s.changes == 0 && now.residual <= load.tolerance;
+    const bool cancelled = load.progress != nullptr && load.progress(&now, load.progress_data) != 0;
+    if (broke_down) {
+      failure = not_converged("the kernel is not positive definite");
+    } else if (!converged && cancelled) {
+      failure = Error("the progress callback cancelled the solve", Status::cancelled);
+    } else if (!converged && now.iterations == load.iterations) {
+      failure = not_converged("after " + std::to_string(now.iterations) +
+                              " iterations the residual is " + number_text(now.residual) +
+                              ", for a tolerance of " + number_text(load.tolerance) + ", and " +
+                              number_text(s.changes) + " elements entered or left the contact");
+    }
+  }
+  in_turn(on_gpu, [&](Iteration& iteration) { iteration.read(task.pressure, task.displacement); });
+  task.result = now;
+  return failure;
+}
+
+}  // namespace fftlift::contact

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "fftlift/contact.h"
+#include "solvers/contact_iteration.hpp"
+#include "solvers/solver_route.hpp"
+
+namespace fftlift::contact {
+
+// Checks a load, chooses a side, and iterates there. After a failure of the GPU, the CPU starts the
+// solve again. Every member throws Error.
+class Solver {
+ public:
+  Solver(Engine& engine, SolverRoute& route, const fftlift_contact_options& options,
+         std::optional<RouteMode> wish);
+  ~Solver();
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  // `result` is filled in whenever the arrays are, even if an error follows.
+  void solve(const double* gap, fftlift_contact_load load, double* pressure, double* displacement,
+             fftlift_contact_result& result);
+
+ private:
+  struct Task {
+    Iteration::Start start;
+    const fftlift_contact_load& load;
+    double* pressure;
+    double* displacement;
+    fftlift_contact_result& result;
+  };
+
+  Iteration::Start checked_start(const double* gap, const fftlift_contact_load& load,
+                                 const double* pressure) const;
+  void in_turn(bool on_gpu, FunctionRef<void(Iteration&)> work);
+  Reason on_first_side_that_works(FunctionRef<void(bool on_gpu)> work);
+  std::optional<Error> iterate(bool on_gpu, const Task& task);
+
+  Engine& engine_;
+  SolverRoute& route_;
+  const Model model_;
+  const RouteMode mode_;
+  Tally* const tally_;
+  bool solving_ = false;
+  std::unique_ptr<Iteration> cpu_;
+  std::unique_ptr<Iteration> gpu_;
+};
+
+}  // namespace fftlift::contact

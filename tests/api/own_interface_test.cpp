@@ -1,0 +1,150 @@
+// The convolver and the contact solver through their public headers.
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include <cmath>
+#include <thread>
+#include <vector>
+
+#include "fftlift/contact.h"
+#include "fftlift/convolver.hpp"
+#include "support/backend.hpp"
+
+namespace fftlift::test {
+namespace {
+
+template <class Real>
+void expect_values(const std::vector<Real>& found, const std::vector<double>& expected) {
+  ASSERT_EQ(found.size(), expected.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    EXPECT_NEAR(found[i], expected[i], sizeof(Real) == 8 ? 1e-14 : 1e-5) << i;
+  }
+}
+
+testing::AssertionResult refused(fftlift_status status, const std::string& part,
+                                 fftlift_status expected = FFTLIFT_BAD_ARGUMENT) {
+  const std::string message = fftlift_error_message();
+  if (status == expected && message.find(part) != std::string::npos)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "status " << status << ": " << message;
+}
+
+template <class Real>
+void check_hand_example() {
+  const std::vector<Real> kernel{0, 0, 0, 0, 0, 0, 2, 3, -1, 0, 0, 0, 1, 0, 0};
+  const std::vector<Real> in{1, 0, 0, 0, -1, 0};
+  std::vector<Real> out(6, 7);
+  Convolver<Real, 2> convolver({2, 3});
+  convolver.set_kernel(kernel.data(), {3, 5});
+  convolver.apply(in.data(), out.data());
+  expect_values(out, {3, -1, 0, -1, -3, 1});
+
+  std::vector<Real> larger(12, 10);
+  const std::array<std::int64_t, 2> strides{4, 1};
+  convolver.apply(in.data(), nullptr, &larger[5], strides.data(), FFTLIFT_ADD);
+  expect_values(larger, {10, 10, 10, 10, 10, 13, 9, 10, 10, 9, 7, 11});
+}
+
+TEST(OwnInterface, TheHandExampleFromSeveralThreads) {
+  const std::uint64_t before = fftlift_gpu_calls();
+  std::thread other(check_hand_example<float>);
+  check_hand_example<double>();
+  other.join();
+  EXPECT_EQ(fftlift_gpu_calls() - before, has_device() ? 4U : 0U);
+}
+
+TEST(OwnInterface, BlocksCentresPeriodsAndAWishForTheCpu) {
+  const std::uint64_t before = fftlift_gpu_calls();
+  Convolver<double, 1> convolver({3}, {{true}, 2, 2, FFTLIFT_ROUTE_CPU});
+  // Output 0 is input 1 moved up by one; output 1 is nothing.
+  const std::vector<double> kernel{0, 0, 0, 1, 0, 0, 0, 0};
+  const std::vector<double> interleaved{1, 4, 2, 5, 3, 6};
+  const std::array<std::int64_t, 2> strides{1, 2};
+  std::vector<double> out(6);
+  convolver.set_kernel(kernel.data(), {2}, {0});
+  convolver.apply(interleaved.data(), strides.data(), out.data(), nullptr);
+  expect_values(out, {6, 4, 5, 0, 0, 0});
+  convolver.set_kernel(kernel.data(), {2}, {0}, FFTLIFT_TRANSPOSED_BLOCKS);
+  convolver.apply(interleaved.data(), strides.data(), out.data(), nullptr);
+  expect_values(out, {0, 0, 0, 3, 1, 2});
+  EXPECT_EQ(fftlift_gpu_calls(), before);
+}
+
+TEST(OwnInterface, BadOptionsGetAStatusAndAMessage) {
+  const auto create = [](auto change) {
+    struct {
+      fftlift_convolver_options known{sizeof known, 2, FFTLIFT_DOUBLE, {4, 4}, {}, 0, 0, 0};
+      std::int64_t later = 1;
+    } options;
+    change(options.known);
+    fftlift_convolver* made = nullptr;
+    const fftlift_status status = fftlift_convolver_create(&made, &options.known);
+    EXPECT_EQ(made, nullptr);
+    return status;
+  };
+  EXPECT_TRUE(refused(create([](auto& o) { o.size = 0; }), "set it to the struct's sizeof"));
+  EXPECT_TRUE(refused(create([](auto& o) { o.size += 8; }), "a later fftlift"));
+  EXPECT_TRUE(refused(create([](auto& o) { o.rank = 4; }), "rank is 1 to 3"));
+  EXPECT_TRUE(refused(create([](auto& o) { o.n[1] = -2; }), "a size of -2"));
+  EXPECT_TRUE(refused(create([](auto& o) { o.inputs = 4; }), "1 to 3 inputs"));
+  EXPECT_TRUE(refused(create([](auto& o) { o.precision = 8; }), "precision"));
+  EXPECT_TRUE(refused(create([](auto& o) { o.route = 9; }), "route 9"));
+  EXPECT_TRUE(
+      refused(create([](auto& o) { o.n[0] = INT64_MAX; }), "no memory", FFTLIFT_OUT_OF_MEMORY));
+  EXPECT_THROW((Convolver<double, 1>({0})), Failure);
+}
+
+TEST(OwnInterface, BadCallsGetAStatusAndLeaveTheKernel) {
+  Convolver<double, 1> convolver({2});
+  fftlift_convolver* const c = convolver.get();
+  std::vector<double> grid{1, 2};
+  double* const values = grid.data();
+  const std::int64_t zero = 0;
+  const std::int64_t two = 2;
+  EXPECT_TRUE(refused(fftlift_convolver_apply(c, values, values), "no kernel yet"));
+  convolver.set_kernel(&grid[1], {1});
+  EXPECT_TRUE(
+      refused(fftlift_convolver_set_kernel(c, values, &two, &two, 0), "centre lies outside"));
+  EXPECT_TRUE(refused(fftlift_convolver_set_kernel(c, values, &zero, nullptr, 0), "a size of 0"));
+  EXPECT_TRUE(refused(fftlift_convolver_apply(nullptr, values, values), "the convolver is a null"));
+  EXPECT_TRUE(refused(fftlift_convolver_apply(c, values, nullptr), "the output is a null"));
+  EXPECT_TRUE(refused(fftlift_convolver_apply(c, reinterpret_cast<char*>(values) + 4, values),
+                      "not aligned"));
+  EXPECT_TRUE(
+      refused(fftlift_convolver_apply_strided(c, values, nullptr, values, &zero, 0), "overlap"));
+  EXPECT_TRUE(
+      refused(fftlift_convolver_apply_strided(c, values, nullptr, values, nullptr, 2), "flags"));
+  if (!has_device()) {
+    void* const unreadable = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT_TRUE(refused(fftlift_convolver_apply(c, unreadable, values), "not in host memory"));
+    munmap(unreadable, 4096);
+  }
+  convolver.apply(values, values);
+  expect_values(grid, {2, 4});
+}
+
+TEST(OwnInterface, TheContactSolverSharesTheEngineAndTheMessage) {
+  const double stiffness = 0.5;
+  const fftlift_contact_options options{sizeof options, 1, 1, 2, 0, {}, {}, &stiffness, 0, 0};
+  fftlift_contact* solver = nullptr;
+  ASSERT_EQ(fftlift_contact_create(&solver, &options), FFTLIFT_OK) << fftlift_error_message();
+
+  const std::uint64_t before = fftlift_gpu_calls();
+  const double gap = 1;
+  double pressure = 0;
+  fftlift_contact_load load{sizeof load, 4, FFTLIFT_GIVEN_APPROACH, 0, 0, 0, nullptr, nullptr};
+  fftlift_contact_result result{};
+  EXPECT_TRUE(refused(fftlift_contact_solve(solver, &gap, &load, &pressure, nullptr, &result),
+                      "`size` of the result"));
+  EXPECT_TRUE(refused(fftlift_contact_solve(solver, &pressure, &load, &pressure, nullptr, nullptr),
+                      "separate"));
+  result.size = sizeof result;
+  EXPECT_EQ(fftlift_contact_solve(solver, &gap, &load, &pressure, nullptr, &result), FFTLIFT_OK);
+  EXPECT_NEAR(pressure, 6, 1e-13);
+  EXPECT_NEAR(result.force, 24, 1e-12);
+  EXPECT_EQ(fftlift_gpu_calls() - before, has_device() ? 1U : 0U);
+  fftlift_contact_destroy(solver);
+}
+
+}  // namespace
+}  // namespace fftlift::test

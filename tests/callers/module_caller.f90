@@ -1,0 +1,133 @@
+! Uses the module `fftlift`, and stops with a message at the first wrong result.
+module module_checks
+  use, intrinsic :: iso_c_binding, only: c_loc
+  use, intrinsic :: iso_fortran_env, only: dp => real64, sp => real32
+  use fftlift
+  implicit none
+  private
+  public :: check_convolver, check_blocks, check_contact, fail_without_stat
+
+  character(200) :: message
+  integer :: status
+
+contains
+
+  subroutine expect(condition, what)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: what
+    if (.not. condition) error stop what
+  end subroutine expect
+
+  subroutine expect_refusal(part)
+    character(*), intent(in) :: part
+    call expect(status == FFTLIFT_BAD_ARGUMENT .and. index(message, part) > 0, part//' is not in: '//message)
+  end subroutine expect_refusal
+
+  subroutine check_convolver()
+    real(dp), parameter :: answer(3, 2) = reshape([3, -1, 0, -1, -3, 1], [3, 2])
+    type(fftlift_convolver) :: c
+    real(dp), target :: kernel(-2:2, -1:1), p(3, 2), u(3, 2), flat(6), big(0:6, -3:3)
+    real(sp) :: narrow(3, 2)
+
+    kernel = 0
+    kernel(-1:1, 0) = [2, 3, -1]
+    kernel(0, 1) = 1
+    p = reshape([1, 0, 0, 0, -1, 0], shape(p))
+    call c%apply(p, u, stat=status, errmsg=message)
+    call expect_refusal('has not been created')
+
+    call c%create(shape(p))
+    call c%set_kernel(kernel)
+    call c%apply(p, u)
+    call expect(all(abs(u - answer) < 1e-14_dp), 'the hand example')
+    call c%apply(c_loc(p), c_loc(u), add=.true.)
+    call expect(all(abs(u - 2 * answer) < 1e-14_dp), 'pointers')
+
+    call c%set_kernel(kernel(-1:1, 0:1), centre=[2, 1])
+    big = 5
+    call c%apply(reshape(p, [6]), big(5:1:-2, -1:0), add=.true.)
+    big(5:1:-2, -1:0) = big(5:1:-2, -1:0) - answer
+    call expect(all(abs(big - 5) < 1e-14_dp), 'a section')
+    big(1:3, 2:3) = p
+    call c%apply(big(1:3, 2:3), flat)
+    call expect(all(abs(flat - reshape(answer, [6])) < 1e-14_dp), 'a flat array')
+
+    call c%apply(p, big, stat=status, errmsg=message)
+    call expect_refusal('the output has the shape (7, 7), but the convolver needs (3, 2)')
+    call c%set_kernel(real(kernel, sp), stat=status, errmsg=message)
+    call expect_refusal('single precision')
+    call c%set_kernel(flat, stat=status, errmsg=message)
+    call expect_refusal('the kernel has the shape (6)')
+
+    call c%create([3, 2], FFTLIFT_SINGLE, periodic=[.true., .false.])
+    call c%set_kernel(reshape([1.0_sp, 0.0_sp, 0.0_sp, 0.0_sp], [2, 2]))
+    call c%apply(real(answer, sp), narrow)
+    call expect(all(abs(narrow - eoshift(cshift(answer, 1, 1), 1, dim=2)) < 1e-5), 'periodic in x')
+    call c%destroy()
+  end subroutine check_convolver
+
+  subroutine check_blocks()
+    type(fftlift_convolver) :: c
+    real(dp) :: matrix(1, 1, 1, 3, 2), p(4, 3, 2, 2), u(24, 3)
+
+    call random_number(matrix)
+    call random_number(p)
+    call c%create([4, 3, 2], inputs=2, outputs=3)
+    call c%set_kernel(matrix)
+    call c%apply(p, u)
+    u = u - matmul(reshape(p, [24, 2]), transpose(matrix(1, 1, 1, :, :)))
+    call expect(all(abs(u) < 1e-14_dp), 'a block kernel')
+    call c%destroy()
+  end subroutine check_blocks
+
+  subroutine stop_after_one(so_far, cancel)
+    type(fftlift_contact_result), intent(in) :: so_far
+    logical, intent(inout) :: cancel
+    cancel = so_far%iterations == 1
+  end subroutine stop_after_one
+
+  ! On independent springs, the pressure is the overlap times their stiffness.
+  subroutine check_contact()
+    type(fftlift_contact) :: solver
+    type(fftlift_contact_result) :: found
+    real(dp) :: springs(-4:4, -2:2), gap(5, 3), p(5, 3), u(5, 3)
+
+    springs = 0
+    springs(0, 0) = 0.5_dp
+    call random_number(gap)
+    gap(1:2, 1) = [0.0_dp, 0.59_dp]
+    call solver%create(shape(gap), [1.0_dp, 2.0_dp], kernel=springs)
+    call solver%solve(gap, p, approach=0.6_dp, progress=stop_after_one, stat=status)
+    call expect(status == FFTLIFT_CANCELLED, 'cancelling')
+    call solver%solve(gap, p, force=4 * sum(max(0.6_dp - gap, 0.0_dp)), displacement=u, result=found, &
+                      warm_start=.true., tolerance=1e-10_dp)
+    call expect(all(abs(p - 2 * max(0.6_dp - gap, 0.0_dp)) < 1e-9_dp), 'the pressure')
+    call expect(all(abs(u - p / 2) < 1e-14_dp), 'the displacement')
+    call expect(abs(found%approach - 0.6_dp) < 1e-9_dp .and. found%elements == count(p > 0), 'the result')
+
+    call solver%solve(gap, p, stat=status, errmsg=message)
+    call expect_refusal('either `approach` or `force`')
+    call solver%solve(gap, p(:, :2), force=1.0_dp, stat=status, errmsg=message)
+    call expect_refusal('the pressure has the shape (5, 2)')
+    call solver%create([5, 3], [1.0_dp], [1.0_dp, -2.0_dp], [0.3_dp], stat=status, errmsg=message)
+    call expect_refusal('the shear modulus must be finite and above 0, not -2')
+  end subroutine check_contact
+
+  subroutine fail_without_stat()
+    type(fftlift_convolver) :: c
+    call c%create([4, 0])
+  end subroutine fail_without_stat
+
+end module module_checks
+
+program module_caller
+  use fftlift
+  use module_checks
+  implicit none
+
+  if (command_argument_count() > 0) call fail_without_stat()
+  call check_convolver()
+  call check_blocks()
+  call check_contact()
+  print '(2a)', 'version ', fftlift_version()
+end program module_caller

@@ -1,0 +1,268 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "engine/rig.hpp"
+#include "layout/fused_axes.hpp"
+#include "resident/convolution_sample.hpp"
+#include "support/backend.hpp"
+
+namespace {
+thread_local long allocations = 0;
+}  // namespace
+
+// NOLINTBEGIN(misc-new-delete-overloads,readability-inconsistent-declaration-parameter-name)
+__attribute__((noinline)) void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
+  ++allocations;
+  return std::malloc(bytes);
+}
+void* operator new(std::size_t bytes) {
+  void* const memory = operator new(bytes, std::nothrow);
+  return memory != nullptr ? memory : throw std::bad_alloc();
+}
+__attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
+// NOLINTEND(misc-new-delete-overloads,readability-inconsistent-declaration-parameter-name)
+
+namespace fftlift::test {
+namespace {
+
+GridConvolver convolver_for(Rig& rig, const ConvolutionSample& sample) {
+  GridConvolver convolver(rig.engine, sample.convolution, std::nullopt);
+  convolver.set_kernel(sample.kernel());
+  return convolver;
+}
+
+// Makes a convolver for one call, which must run on the backend.
+std::string once(Rig& rig, ConvolutionSample sample, bool adds = false) {
+  const std::uint64_t before = rig.engine.gpu_calls();
+  GridConvolver convolver = convolver_for(rig, sample);
+  std::string fault = sample.run(convolver, adds);
+  return rig.engine.gpu_calls() - before == (has_device() ? 1 : 0) ? fault
+                                                                   : "it ran on the wrong side";
+}
+
+TEST(Convolver, RandomProblemsMatchDirectSums) {
+  // With less shared memory, the stand-in must split long lines or give them to cuFFT.
+  for (const std::size_t shared_bytes : {227 * kibibyte, kibibyte}) {
+    Rig rig(backend_settings());
+    rig.stand_in.shared_bytes = shared_bytes;
+    std::mt19937 random(static_cast<unsigned>(shared_bytes));
+    for (unsigned seed = 0; seed < 60; ++seed) {
+      const ConvolutionSample sample(random_convolution(random), seed, seed % 2 == 1,
+                                     seed % 5 == 0);
+      ASSERT_EQ(once(rig, sample, seed % 3 == 0), "") << "seed " << seed;
+    }
+    EXPECT_EQ(rig.stand_in.ffts_made > 0, backend() == Backend::stand_in);
+  }
+}
+
+TEST(Convolver, EveryRadixWorksInEveryPlaceWithNoCufft) {
+  Rig rig(backend_settings());
+  const std::int64_t longest = backend() == Backend::gpu ? 12000 : 1400;
+  for (std::int64_t n = 16; n <= longest; n = 8 * smooth_from(n / 8 + 1)) {
+    for (const Precision precision : {Precision::f64, Precision::f32}) {
+      Convolution line = padded({n}, 3);
+      line.precision = precision;
+      line.axes[0].periodic = true;
+      ASSERT_EQ(once(rig, {line, 1}), "");
+      Convolution rows = padded({2 * n - 1, 3}, 3);
+      rows.precision = precision;
+      ASSERT_EQ(once(rig, {rows, 2}), "");
+    }
+  }
+  EXPECT_EQ(rig.stand_in.ffts_made, 0);
+}
+
+TEST(Convolver, ALastAxisTooLongForABlockIsSplitInTwo) {
+  for (Convolution convolution :
+       {padded({3, 8000}), padded({9, 2500}), padded({14, 4, 13000}, 3)}) {
+    convolution.inputs = convolution.axes[0].n == 9 ? 3 : 1;
+    ASSERT_TRUE(choose_fused_axes(convolution, 227 * kibibyte).value().back().twisted);
+    Rig rig(backend_settings());
+    EXPECT_EQ(once(rig, {convolution, 1}, true), "");
+  }
+}
+
+TEST(Convolver, LargeGridsFillTheGpu) {
+  if (backend() != Backend::gpu) GTEST_SKIP() << "slow without a GPU";
+  Rig rig;
+  for (Convolution convolution :
+       {padded({575, 647}), padded({2000, 1500}, 41), padded({100, 90, 80}, 9), padded({300000})}) {
+    for (const int variant : {0, 1, 2, 3}) {
+      convolution.precision = variant == 1 ? Precision::f32 : Precision::f64;
+      convolution.inputs = convolution.outputs = variant == 2 ? 3 : 1;
+      convolution.axes[0].periodic = variant == 3;
+      EXPECT_EQ(once(rig, {convolution, 1, variant == 1}), "");
+    }
+  }
+}
+
+TEST(Convolver, TheKernelCanBeReplacedAfterTheArraysArePinned) {
+  Rig rig(backend_settings());
+  ConvolutionSample sample(padded({70, 60}, 7), 1);
+  GridConvolver convolver = convolver_for(rig, sample);
+  for (int call = 0; call < 12; ++call) {
+    if (call % 3 == 1) {
+      sample.draw_new_kernel();
+      convolver.set_kernel(sample.kernel());
+    }
+    ASSERT_EQ(sample.run(convolver), "") << call;
+  }
+  ConvolutionSample wider(padded({70, 60}, 30), 2);
+  convolver.set_kernel(wider.kernel());
+  EXPECT_EQ(wider.run(convolver), "");
+  EXPECT_EQ(rig.engine.gpu_calls(), has_device() ? 13U : 0U);
+}
+
+TEST(Convolver, ApplyingAllocatesNothing) {
+  Rig rig(backend_settings());
+  ConvolutionSample sample(padded({70, 60}), 1, true);
+  sample.draw();
+  GridConvolver convolver = convolver_for(rig, sample);
+  const long on_device = rig.stand_in.allocations;
+  const auto apply_often = [&] {
+    for (int call = 0; call < 20; ++call) convolver.apply(sample.in(), sample.out(), call % 2 == 0);
+  };
+  apply_often();  // Pinning and recording take a little host memory, once.
+  const long on_host = allocations;
+  apply_often();
+  EXPECT_EQ(rig.stand_in.allocations, on_device);
+  EXPECT_TRUE(allocations == on_host || backend() == Backend::stand_in);  // Its queue allocates.
+}
+
+TEST(Convolver, OutlivesFftwsCleanup) {
+  Rig rig(backend_settings());
+  ConvolutionSample sample(padded({40, 30}), 1);
+  GridConvolver convolver = convolver_for(rig, sample);
+  rig.engine.planner(Precision::f64).cleanup();
+  EXPECT_EQ(sample.run(convolver), "");
+}
+
+// An array's copy in device memory.
+class OnDevice {
+ public:
+  OnDevice(Rig& rig, const void* host, std::size_t bytes) : gpu_(rig.engine.gpu()), bytes_(bytes) {
+    in_turn([&](Lane& lane) {
+      memory_ = lane.device().allocate(bytes);
+      lane.upload(memory_.get(), host, bytes);
+    });
+  }
+  std::byte* get() const { return memory_.get(); }
+  void copy_to(void* host) {
+    in_turn([&](Lane& lane) { lane.download(host, memory_.get(), bytes_); });
+  }
+
+ private:
+  void in_turn(FunctionRef<void(Lane&)> work) {
+    const Attempt attempt = gpu_.run([&](Lane& lane, Lane::Build) {
+      work(lane);
+      return Attempt{};
+    });
+    EXPECT_FALSE(attempt.refusal);
+  }
+
+  Gpu& gpu_;
+  std::size_t bytes_;
+  Memory memory_;
+};
+
+TEST(Convolver, TakesDevicePointersInAnyMixture) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  Rig rig(automatic_settings(), {1e3, 1e3, 1e3});
+  std::mt19937 random(5);
+  for (unsigned seed = 0; seed < 18; ++seed) {
+    ConvolutionSample sample(random_convolution(random), seed, true);
+    const Precision precision = sample.convolution.precision;
+    sample.draw();
+    GridConvolver::Kernel kernel = sample.kernel();
+    const OnDevice kernel_copy(rig, kernel.values, sample.convolution.kernel_bytes());
+    OnDevice in(rig, sample.input.bytes.data(), sample.input.bytes.size());
+    OnDevice out(rig, sample.output.bytes.data(), sample.output.bytes.size());
+    if (seed < 9) kernel.values = kernel_copy.get();
+
+    GridConvolver convolver(rig.engine, sample.convolution, std::nullopt);
+    convolver.set_kernel(kernel);
+    convolver.apply(seed % 3 == 1 ? sample.in() : sample.input.grid_at(in.get(), precision),
+                    seed % 3 == 2 ? sample.out() : sample.output.grid_at(out.get(), precision),
+                    seed % 2 == 0);
+    if (seed % 3 != 1) in.copy_to(sample.input.bytes.data());
+    if (seed % 3 != 2) out.copy_to(sample.output.bytes.data());
+    ASSERT_EQ(sample.fault(seed % 2 == 0), "") << "seed " << seed;
+  }
+  EXPECT_EQ(rig.calls(Reason::device_arrays), 18U);
+}
+
+TEST(Convolver, ADevicePointerStartsTheGpu) {
+  if (backend() != Backend::gpu) GTEST_SKIP() << "needs memory that the host cannot read";
+  Rig program;
+  Rig rig(automatic_settings(), {1e3, 1e3, 1e3});
+  ConvolutionSample sample(padded({30, 20}), 1);
+  sample.draw();
+  const OnDevice in(program, sample.input.bytes.data(), sample.input.bytes.size());
+  convolver_for(rig, sample)
+      .apply(sample.input.grid_at(in.get(), Precision::f64), sample.out(), false);
+  EXPECT_EQ(sample.fault(false), "");
+  EXPECT_EQ(rig.calls(Reason::device_arrays), 1U);
+}
+
+TEST(Convolver, AutoServesOnFftwUntilTheGpuIsReadyAndKeepsBothKernelsCurrent) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  Rig rig(automatic_settings());
+  ConvolutionSample sample(padded({64, 64}, 5), 1);
+  GridConvolver convolver = convolver_for(rig, sample);
+  for (int call = 0; call < 5000 && (rig.engine.gpu_calls() < 5 || call < 30); ++call) {
+    sample.draw_new_kernel();
+    convolver.set_kernel(sample.kernel());
+    ASSERT_EQ(sample.run(convolver, call % 2 == 0), "");
+    if (rig.calls(Reason::gpu_trial) >= 3 && call >= 30) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_GT(rig.calls(Reason::warming_up), 0U);
+  EXPECT_GE(rig.calls(Reason::gpu_trial), 3U);
+}
+
+TEST(Convolver, ConvolversShareTheMemoryCapAndGiveTheirPartBack) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  Rig rig(device_settings(2 * mebibyte));
+  ConvolutionSample sample(padded({64, 64}), 1);
+  std::vector<GridConvolver> convolvers;
+  for (int i = 0; i < 10; ++i) {
+    ASSERT_EQ(sample.run(convolvers.emplace_back(convolver_for(rig, sample))), "");
+  }
+  EXPECT_GE(rig.engine.gpu_calls(), 3U);
+  EXPECT_GE(rig.calls(Reason::over_memory_cap), 1U);
+  EXPECT_LE(rig.stand_in.peak_device_bytes, 2 * mebibyte);
+  convolvers.clear();
+  EXPECT_EQ(rig.stand_in.device_bytes, 0U);
+  EXPECT_EQ(once(rig, sample), "");
+}
+
+TEST(Convolver, AnyDeviceCallMayFail) {
+  FFTLIFT_STAND_IN_ONLY();
+  const QuietStderr quiet;
+  Convolution awkward = padded({7, 5});
+  awkward.axes[0].periodic = true;
+  for (const auto severity :
+       {DeviceError::Severity::call_failed, DeviceError::Severity::device_lost}) {
+    for (const int variant : {0, 1, 2, 3}) {
+      ConvolutionSample sample(variant == 3 ? awkward : padded({9, 8}), 1, false, variant == 2);
+      for (long call = 1, failed = 1; failed != 0; ++call) {
+        Rig rig(device_settings(mebibyte));
+        rig.stand_in.failing_call = call;
+        rig.stand_in.severity = severity;
+        {
+          GridConvolver convolver = convolver_for(rig, sample);
+          ASSERT_EQ(sample.run(convolver, variant == 1), "") << "failing call " << call;
+        }
+        EXPECT_LE(rig.stand_in.device_bytes, variant == 3 ? 2 * StandIn::bytes_per_fft : 0);
+        failed = rig.stand_in.has_failed() ? 1 : 0;
+        EXPECT_TRUE(failed != 0 || rig.engine.gpu_calls() == 1);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fftlift::test
