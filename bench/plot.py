@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plots the JSON of `fftlift bench`: each contender's speed against FFTW on one thread."""
+"""Plots the transforms in the JSON of `fftlift bench`, against FFTW on one thread."""
 
 import argparse
 import json
@@ -19,7 +19,8 @@ SERIES = [
 
 def plot(source: Path, picture: Path) -> None:
     results = json.loads(source.read_text())
-    cases = sorted(results["cases"], key=lambda case: case["input_bytes"])
+    transforms = [case for case in results["cases"] if "floor" in case]
+    cases = sorted(transforms, key=lambda case: case["input_bytes"])
     figure = Figure(figsize=(8, 1.8 + 0.21 * len(cases)), layout="constrained")
     axes = figure.subplots()
     for key, label, colour, marker in SERIES:

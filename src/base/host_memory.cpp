@@ -1,5 +1,6 @@
 #include "base/host_memory.hpp"
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -46,13 +47,21 @@ std::size_t available_bytes() {
 
 }  // namespace
 
+// Huge pages make the first touch of a large array several times quicker. The mapping is our own,
+// so the advice does not reach the program's heap.
 Memory allocate_on_host(std::size_t bytes) {
   constexpr std::size_t alignment = 64;
-  void* const memory = std::aligned_alloc(alignment, round_up(bytes + 1, alignment));
-  if (memory == nullptr) {
-    throw Error("cannot allocate " + gigabytes(bytes) + " of host memory", Status::out_of_memory);
+  if (bytes >= 8 * mebibyte) {
+    void* const pages =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+      madvise(pages, bytes, MADV_HUGEPAGE);
+      return {static_cast<std::byte*>(pages), [bytes](std::byte* first) { munmap(first, bytes); }};
+    }
+  } else if (void* const memory = std::aligned_alloc(alignment, round_up(bytes + 1, alignment))) {
+    return {static_cast<std::byte*>(memory), [](std::byte* first) { std::free(first); }};
   }
-  return {static_cast<std::byte*>(memory), [](std::byte* released) { std::free(released); }};
+  throw Error("cannot allocate " + gigabytes(bytes) + " of host memory", Status::out_of_memory);
 }
 
 void require_host_memory(std::size_t bytes, const std::string& purpose) {

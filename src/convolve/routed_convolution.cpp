@@ -163,8 +163,12 @@ void RoutedConvolution::apply_to_device_arrays(const Operand& in, const Operand&
     std::byte* const out_image = gpu_->out_image.get();
     lane.device().await_program();
     if (!in.on_gpu) lane.upload(cargo_of(in.image->walk, in.grid.data, in_image));
-    gpu_->apply(in.on_gpu ? in.grid : in.image->at(in_image),
-                out.on_gpu ? out.grid : out.image->at(out_image), adds);
+    const Grid from = in.on_gpu ? in.grid : in.image->at(in_image);
+    const Grid to = out.on_gpu ? out.grid : out.image->at(out_image);
+    lane.queue_again(
+        {in.image->serial, out.image->serial, reinterpret_cast<std::uintptr_t>(from.data),
+         reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U},
+        [&] { gpu_->apply(from, to, adds); });
     out.on_gpu ? lane.stream().finish()
                : lane.download(cargo_of(out.image->walk, out.grid.data, out_image));
     return Attempt{};

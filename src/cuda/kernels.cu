@@ -1,6 +1,6 @@
 #include "cuda/kernels.hpp"
 
-#include "cuda/for_each.cuh"
+#include "cuda/launch.cuh"
 #include "device/kernel_bodies.hpp"
 
 namespace fftlift::cuda {

@@ -1,4 +1,5 @@
 #include "cuda/kernels.hpp"
+#include "cuda/launch.cuh"
 #include "device/line_block.hpp"
 
 namespace fftlift::cuda {
@@ -19,21 +20,27 @@ template <class Real>
 __global__ void __launch_bounds__(LinePass::max_threads, sizeof(double) / sizeof(Real))
     run_line_pass(const __grid_constant__ LinePass pass) {
   extern __shared__ Complex<double> shared[];
-  LineBlock<Real, BlockTeam>(pass, blockIdx.x, reinterpret_cast<Complex<Real>*>(shared)).run();
+  LineBlock<Real, BlockTeam> block(pass, blockIdx.x, reinterpret_cast<Complex<Real>*>(shared));
+  follow_previous_kernel();
+  block.run();
+}
+
+template <class Real>
+cudaError_t launch_in(const LinePass& pass, int most_shared_bytes, cudaStream_t stream) {
+  constexpr std::size_t shared_bytes_without_asking = 48 * kibibyte;
+  if (pass.shared_bytes() > shared_bytes_without_asking) {
+    cudaFuncSetAttribute(run_line_pass<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         most_shared_bytes);
+  }
+  return launch_blocks<run_line_pass<Real>>(pass.blocks(), pass.threads, pass.shared_bytes(),
+                                            stream, pass);
 }
 
 }  // namespace
 
 cudaError_t launch_line_pass(const LinePass& pass, int most_shared_bytes, cudaStream_t stream) {
-  constexpr std::size_t shared_bytes_without_asking = 48 * 1024;
-  const auto kernel =
-      pass.precision == Precision::f64 ? run_line_pass<double> : run_line_pass<float>;
-  if (pass.shared_bytes() > shared_bytes_without_asking) {
-    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes);
-  }
-  kernel<<<static_cast<unsigned>(pass.blocks()), static_cast<unsigned>(pass.threads),
-           pass.shared_bytes(), stream>>>(pass);
-  return cudaGetLastError();
+  return pass.precision == Precision::f64 ? launch_in<double>(pass, most_shared_bytes, stream)
+                                          : launch_in<float>(pass, most_shared_bytes, stream);
 }
 
 }  // namespace fftlift::cuda

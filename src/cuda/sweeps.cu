@@ -1,5 +1,7 @@
-#include "cuda/for_each.cuh"
+#include <cuda/atomic>
+
 #include "cuda/kernels.hpp"
+#include "cuda/launch.cuh"
 #include "device/sweep.hpp"
 
 namespace fftlift::cuda {
@@ -7,7 +9,6 @@ namespace {
 
 constexpr int warp_threads = 32;
 constexpr int block_warps = block_threads / warp_threads;
-constexpr int least_elements_per_thread = 2;
 
 // Leaves the block's sums with its first thread.
 template <int N>
@@ -37,6 +38,7 @@ __global__ void sum_over_indices(Body body) {
   static_assert(Totals::size <= Partials::most_sums);
   Partials& partials = *body.partials;
   Totals sums{};
+  follow_previous_kernel();
   for_own_indices(body.count, [&](std::int64_t i) { body(i, sums); });
   add_across_block(sums);
 
@@ -44,9 +46,9 @@ __global__ void sum_over_indices(Body body) {
   if (threadIdx.x == 0) {
 #pragma unroll
     for (int k = 0; k < Totals::size; ++k) partials.sums[k][blockIdx.x] = sums[k];
-    __threadfence();
-    last = atomicInc(&partials.arrived, gridDim.x - 1) == gridDim.x - 1;
-    if (last) __threadfence();
+    ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device> arrived(partials.arrived);
+    last = arrived.fetch_add(1, ::cuda::memory_order_acq_rel) == gridDim.x - 1;
+    if (last) arrived.store(0, ::cuda::memory_order_relaxed);
   }
   if (__syncthreads_or(last) == 0) return;
 
@@ -62,11 +64,11 @@ __global__ void sum_over_indices(Body body) {
 template <class Body>
 cudaError_t launch_body(const Body& body, cudaStream_t stream) {
   if constexpr (has_sums<Body>) {
+    // Blocks queue up at their counter, so there are more of them only while the GPU is idle.
+    const auto full = divide_up<std::int64_t>(body.count, block_threads);
     const auto blocks = std::min<std::int64_t>(
-        divide_up<std::int64_t>(body.count, block_threads * least_elements_per_thread),
-        Partials::most_blocks);
-    sum_over_indices<<<static_cast<unsigned>(blocks), block_threads, 0, stream>>>(body);
-    return cudaGetLastError();
+        {full, std::max<std::int64_t>(128, full / 2), Partials::most_blocks});
+    return launch_blocks<sum_over_indices<Body>>(blocks, block_threads, 0, stream, body);
   } else {
     return launch(body.count, body, stream);
   }

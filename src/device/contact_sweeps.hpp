@@ -74,7 +74,7 @@ struct Scalars {
   double load;  // The sum of the pressures, if the force is given.
   double lowest_gap;
   double hertz_factor;  // Pressure sum per depth and square root of the elements in contact.
-  double depth, least_depth, most_depth;  // Of the approach below the lowest gap.
+  double depth, least_depth, depth_ratio;  // Of the approach below the lowest gap.
   bool warm;
   bool may_join;
 
@@ -88,6 +88,7 @@ struct Scalars {
 };
 
 // With the force given, r, z and v have zero mean over the contact area, so that it cannot change.
+// A body loads all it may need before it branches or stores: on a small grid, its time is latency.
 struct State {
   std::int64_t count;
   Partials* partials;
@@ -98,7 +99,8 @@ struct State {
   double* r;
   double* r_old;
   double* v;
-  double* w;  // By turns z = M*r, q = A*v and the displacement A*p.
+  double* z;  // M*r.
+  double* w;  // By turns A*v and the displacement A*p.
   std::uint8_t* contact;
 
   FFTLIFT_INLINE double mean(double sum, double elements) const {
@@ -110,20 +112,30 @@ struct State {
 };
 
 // A step towards the depth at which Hertz's relations would give the force: the bodies touch where
-// the gap is below half the depth.
-struct BisectDepth : State {
-  using Totals = Sums<1>;
+// the gap is below half the depth. It tries seven depths, in a geometric series, at once.
+struct NarrowDepth : State {
+  using Totals = Sums<7>;
 
-  FFTLIFT_INLINE double middle() const {
-    return std::sqrt(s->least_depth) * std::sqrt(s->most_depth);
-  }
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    sums[0] += h[i] - s->lowest_gap < s->depth / 2 ? 1 : 0;
+    const double gap = h[i] - s->lowest_gap;
+    double depth = s->least_depth;
+    FFTLIFT_UNROLL
+    for (int k = 0; k < Totals::size; ++k) {
+      depth *= s->depth_ratio;
+      sums[k] += gap < depth / 2 ? 1 : 0;
+    }
   }
   FFTLIFT_INLINE void finish(Totals& sums) const {
-    const bool shallow = s->hertz_factor * std::sqrt(sums[0]) * s->depth < s->load;
-    (shallow ? s->least_depth : s->most_depth) = s->depth;
-    s->depth = middle();
+    const double ratio = s->depth_ratio;
+    double least = s->least_depth;
+    FFTLIFT_UNROLL
+    for (int k = 0; k < Totals::size; ++k) {
+      // Once a depth is too deep, it stays so with the larger sums that follow.
+      if (s->hertz_factor * std::sqrt(sums[k]) * least * ratio < s->load) least *= ratio;
+    }
+    s->least_depth = least;
+    s->depth = least * std::sqrt(ratio);
+    s->depth_ratio = std::sqrt(std::sqrt(std::sqrt(ratio)));
   }
 };
 
@@ -146,13 +158,13 @@ struct WeighDirection : State {
   using Totals = Sums<terms>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    if (contact[i] == 0) return;
-    sums[elements] += 1;
-    sums[z_sum] += w[i];
-    sums[v_sum] += v[i];
-    sums[old_sum] += r_old[i];
-    sums[zr] += w[i] * r[i];
-    sums[zr_old] += w[i] * r_old[i];
+    const double inside = contact[i];
+    sums[elements] += inside;
+    sums[z_sum] += inside * z[i];
+    sums[v_sum] += inside * v[i];
+    sums[old_sum] += inside * r_old[i];
+    sums[zr] += z[i] * r[i];
+    sums[zr_old] += inside * z[i] * r_old[i];
   }
   FFTLIFT_INLINE void finish(Totals& sums) const {
     s->z_mean = mean(sums[z_sum], sums[elements]);
@@ -167,7 +179,7 @@ struct TurnDirection : State {
   using Totals = Sums<2>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    const double direction = contact[i] != 0 ? w[i] - s->z_mean + s->beta * v[i] - s->v_mean : 0;
+    const double direction = contact[i] * (z[i] - s->z_mean + s->beta * v[i] - s->v_mean);
     const double residual = r[i];
     v[i] = direction;
     r_old[i] = residual;
@@ -214,9 +226,8 @@ struct FindApproach : State {
   using Totals = Sums<2>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    if (contact[i] == 0) return;
-    sums[0] += h[i] + s->scale * w[i];
-    sums[1] += 1;
+    sums[0] += contact[i] * (h[i] + s->scale * w[i]);
+    sums[1] += contact[i];
   }
   FFTLIFT_INLINE void finish(Totals& sums) const { s->approach = mean(sums[0], sums[1]); }
 };
@@ -230,8 +241,10 @@ struct UpdateGap : State {
     const double pressure = p[i] * s->scale;
     const double displacement = w[i] * s->scale;
     const double gap = h[i] + displacement - s->approach;
-    const bool joins = contact[i] == 0 && gap < 0 && s->may_join;
-    const bool touches = joins || contact[i] != 0;
+    const bool may_join = s->may_join;
+    const bool touched = contact[i] != 0;
+    const bool joins = !touched && gap < 0 && may_join;
+    const bool touches = joins || touched;
     if (force_given) {
       p[i] = pressure;
       w[i] = displacement;
@@ -256,9 +269,7 @@ struct UpdateGap : State {
 };
 
 struct CentreResidual : State {
-  FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    if (contact[i] != 0) r[i] -= s->r_mean;
-  }
+  FFTLIFT_INLINE void operator()(std::int64_t i) const { r[i] -= contact[i] * s->r_mean; }
 };
 
 }  // namespace fftlift::contact

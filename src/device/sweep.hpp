@@ -18,7 +18,7 @@ struct Sweep {
   std::variant<WrapKernel<double>, WrapKernel<float>, Pad<double>, Pad<float>, Crop<double>,
                Crop<float>, MultiplySpectra<double>, MultiplySpectra<float>, InvertSpectrum,
                ClearPartials, contact::HalfSpaceKernel, contact::ExtendKernel, contact::Impulse,
-               contact::BisectDepth, contact::Begin, contact::WeighDirection,
+               contact::NarrowDepth, contact::Begin, contact::WeighDirection,
                contact::TurnDirection, contact::FindStep, contact::TakeStep, contact::FindApproach,
                contact::UpdateGap, contact::CentreResidual>
       body;

@@ -54,6 +54,11 @@ class Lane {
   void upload(void* to, const void* host, std::size_t bytes);
   void download(void* host, const void* from, std::size_t bytes);
 
+  // Calls `queue_work`, or replays what that queued when it last came with this key.
+  void queue_again(const Replays::Key& key, FunctionRef<void()> queue_work) {
+    if (!pipeline_.replays().queue(key, stream(), queue_work)) queue_work();
+  }
+
   // To be released in a turn of the lane, too. That waits for the work queued so far.
   Memory lease(std::size_t bytes);
 

@@ -13,7 +13,7 @@ namespace {
 
 // The rules below are fitted to a sweep of radices, lines and threads; see docs/architecture.md.
 constexpr std::int64_t blocks_that_fill_a_gpu = 256;
-constexpr std::int64_t bytes_that_fill_a_gpu = 8 * mebibyte;
+constexpr std::int64_t points_that_fill_a_gpu = 500000;
 constexpr std::size_t shared_bytes_that_leave_room = 76 * kibibyte;
 constexpr int points_that_fill_a_block = 512;
 
@@ -84,7 +84,7 @@ class Chooser {
 
     // A small pass is over soonest with a thread for every butterfly; a large one, with none idle.
     const auto [least, most] = std::minmax_element(chosen.radices.begin(), chosen.radices.end());
-    const bool large = lines * length * element_bytes_ > bytes_that_fill_a_gpu;
+    const bool large = lines * length > points_that_fill_a_gpu;
     const int butterflies = (length << chosen.lines_log2) / (large ? *most : *least);
     const int rounds = divide_up(butterflies, LinePass::max_threads);
     chosen.threads = round_up(divide_up(butterflies, rounds), 32);

@@ -8,9 +8,9 @@ namespace {
 // The most that set-up or iteration holds at once, short of the rounding of padded sizes.
 constexpr std::size_t bytes_per_element_bounded = 168;
 constexpr std::size_t bytes_per_element_periodic = 80;
-constexpr int depth_bisections = 11;
+constexpr int depth_narrowings = 3;
 
-static_assert(sizeof(Scalars) <= Site::Readback::most_bytes);
+static_assert(sizeof(Scalars) <= Site::most_posted_bytes);
 
 Site& with_room_for(const Model& model, Site& site) {
   site.require(static_cast<std::size_t>(model.elements()) *
@@ -26,7 +26,8 @@ Iteration::Iteration(const Model& model, std::unique_ptr<Site> site)
     : model_(model), site_(std::move(site)), operators_(model, with_room_for(model, *site_)) {
   const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, 256); };
   const std::size_t grid = aligned(model.grid_bytes());
-  const std::array grids{&gap_, &state_.p, &state_.r, &state_.r_old, &state_.v, &state_.w};
+  const std::array grids{&gap_,     &state_.p, &state_.r, &state_.r_old,
+                         &state_.v, &state_.z, &state_.w};
   arrays_ = site_->allocate(aligned(sizeof(Scalars)) + aligned(sizeof(Partials)) +
                             grids.size() * grid + static_cast<std::size_t>(model.elements()));
   std::byte* next = arrays_.get();
@@ -54,8 +55,7 @@ Scalars Iteration::first_scalars(const Start& start) const {
   first.load = start.load / model_.element_area();
   first.hertz_factor = 4 * model_.modulus / (3 * std::sqrt(pi) * side);
   first.least_depth = on_one_element / std::sqrt(static_cast<double>(model_.elements()));
-  first.most_depth = 2 * on_one_element;
-  first.depth = std::sqrt(first.least_depth) * std::sqrt(first.most_depth);
+  first.depth_ratio = std::pow(2 * on_one_element / first.least_depth, 1.0 / 8);
   return first;
 }
 
@@ -64,28 +64,33 @@ void Iteration::begin(const Start& start) {
   state_.force_given = start.force_given;
   site_->put(state_.s, &scalars_, sizeof scalars_);
   site_->put(gap_, start.gap, model_.grid_bytes());
-  if (start.pressure != nullptr) {
-    site_->put(state_.p, start.pressure, model_.grid_bytes());
-  } else if (start.force_given) {
-    for (int i = 0; i < depth_bisections; ++i) site_->sweep({BisectDepth{state_}});
-  }
-  site_->sweep({Begin{state_}});
-  evaluate_gap();
+  if (scalars_.warm) site_->put(state_.p, start.pressure, model_.grid_bytes());
+  const bool seeks_depth = start.force_given && !scalars_.warm;
+  site_->repeat(seeks_depth ? begin_from_force_ : begin_.at(start.force_given ? 1 : 0), [&] {
+    for (int i = 0; seeks_depth && i < depth_narrowings; ++i) site_->sweep({NarrowDepth{state_}});
+    site_->sweep({Begin{state_}});
+    evaluate_gap();
+  });
+  preconditioned_ = false;
 }
 
 const Scalars& Iteration::step() {
-  const auto steps = [&] {
-    operators_.precondition(state_.r, state_.w);
+  if (!preconditioned_) precondition();
+  site_->repeat(step_.at(state_.force_given ? 1 : 0), [&] {
     site_->sweep({WeighDirection{state_}});
     site_->sweep({TurnDirection{state_}});
     operators_.influence(state_.v, state_.w);
     site_->sweep({FindStep{state_}});
     site_->sweep({TakeStep{state_}});
     evaluate_gap();
-  };
-  site_->repeat(steps_.at(state_.force_given ? 1 : 0), steps,
-                {&scalars_, state_.s, sizeof scalars_});
+    site_->post(state_.s, sizeof scalars_);
+  });
+  preconditioned_ = site_->collect(&scalars_, sizeof scalars_, [&] { precondition(); });
   return scalars_;
+}
+
+void Iteration::precondition() {
+  site_->repeat(precondition_, [&] { operators_.precondition(state_.r, state_.z); });
 }
 
 void Iteration::evaluate_gap() {

@@ -26,6 +26,7 @@ class Iteration final : public Resource {
 
  private:
   Scalars first_scalars(const Start& start) const;
+  void precondition();
   void evaluate_gap();
 
   const Model& model_;
@@ -35,7 +36,10 @@ class Iteration final : public Resource {
   double* gap_ = nullptr;
   State state_{};
   Scalars scalars_{};
-  std::array<std::unique_ptr<Recording>, 2> steps_;  // With the approach given, and the force.
+  bool preconditioned_ = false;
+  std::array<std::unique_ptr<Recording>, 2> begin_,
+      step_;  // With the approach given, and the force.
+  std::unique_ptr<Recording> begin_from_force_, precondition_;
 };
 
 }  // namespace fftlift::contact

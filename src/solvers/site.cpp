@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/spin.hpp"
+
 namespace fftlift {
 namespace {
 
@@ -23,20 +25,27 @@ class CpuSite final : public Site {
   }
   void sweep(const Sweep& sweep) override { sweep_on_host(sweep); }
 
-  void repeat(std::unique_ptr<Recording>& /*recording*/, FunctionRef<void()> steps,
-              const Readback& readback) override {
+  void repeat(std::unique_ptr<Recording>& /*recording*/, FunctionRef<void()> steps) override {
     steps();
-    get(readback.host, readback.state, readback.bytes);
+  }
+
+  void post(const void* numbers, std::size_t /*bytes*/) override { posted_ = numbers; }
+  bool collect(void* host, std::size_t bytes, FunctionRef<void()> /*likely_next*/) override {
+    get(host, posted_, bytes);
+    return false;
   }
 
  private:
   Engine& engine_;
+  const void* posted_ = nullptr;
 };
 
 class GpuSite final : public Site {
  public:
   explicit GpuSite(Lane& lane)
-      : lane_(lane), mailbox_(lane.device().allocate_pinned(Readback::most_bytes)) {}
+      : lane_(lane),
+        mailbox_(lane.device().allocate_pinned(most_posted_bytes)),
+        posted_(lane.device().make_event()) {}
 
   void require(std::size_t bytes, const std::string& /*purpose*/) override {
     lane_.store().require_room(bytes);
@@ -54,24 +63,26 @@ class GpuSite final : public Site {
   }
   void sweep(const Sweep& sweep) override { lane_.stream().sweep(sweep); }
 
-  void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps,
-              const Readback& readback) override {
-    Stream& stream = lane_.stream();
-    if (!recording) {
-      recording = stream.record_work([&] {
-        steps();
-        stream.download(mailbox_.get(), static_cast<const std::byte*>(readback.state),
-                        Rows{readback.bytes});
-      });
-    }
-    stream.replay(*recording);
-    stream.finish();
-    std::memcpy(readback.host, mailbox_.get(), readback.bytes);
+  void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) override {
+    if (!recording) recording = lane_.stream().record_work(steps);
+    lane_.stream().replay(*recording);
+  }
+
+  void post(const void* numbers, std::size_t bytes) override {
+    lane_.stream().download(mailbox_.get(), static_cast<const std::byte*>(numbers), Rows{bytes});
+  }
+  bool collect(void* host, std::size_t bytes, FunctionRef<void()> likely_next) override {
+    lane_.stream().record(*posted_);
+    likely_next();
+    for (Backoff backoff; !posted_->reached();) backoff.pause();
+    std::memcpy(host, mailbox_.get(), bytes);
+    return true;
   }
 
  private:
   Lane& lane_;
   const Memory mailbox_;
+  const std::unique_ptr<Event> posted_;
 };
 
 }  // namespace

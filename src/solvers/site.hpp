@@ -15,13 +15,7 @@ namespace fftlift {
 // site on the GPU, and all that it made, is used and destroyed only in turns of the GPU.
 class Site : public Resource {
  public:
-  // A few numbers that the host needs after some steps.
-  struct Readback {
-    static constexpr std::size_t most_bytes = 512;
-    void* host;
-    const void* state;
-    std::size_t bytes;
-  };
+  static constexpr std::size_t most_posted_bytes = 512;
 
   // Throws unless there is this much memory to allocate.
   virtual void require(std::size_t bytes, const std::string& purpose) = 0;
@@ -32,9 +26,14 @@ class Site : public Resource {
   virtual std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution) = 0;
   virtual void sweep(const Sweep& sweep) = 0;
 
-  // Does sweeps and convolutions that are the same on every call with this `recording`.
-  virtual void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps,
-                      const Readback& readback) = 0;
+  // Does sweeps, convolutions and a `post` that are the same on every call with this `recording`.
+  virtual void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) = 0;
+
+  // Sends a few numbers to the host.
+  virtual void post(const void* numbers, std::size_t bytes) = 0;
+  // Waits for them. A site that would then stand idle until the host has decided starts on the
+  // likely next steps, and returns true.
+  virtual bool collect(void* host, std::size_t bytes, FunctionRef<void()> likely_next) = 0;
 };
 
 std::unique_ptr<Site> make_cpu_site(Engine& engine);

@@ -29,6 +29,7 @@ class Pipeline {
 
   // The stream that a trip's `compute` is given.
   Stream& compute_stream() { return *compute_stream_; }
+  Replays& replays() { return replays_; }
   void drain() noexcept;
 
  private:

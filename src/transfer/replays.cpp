@@ -28,6 +28,16 @@ bool Replays::run(const Trip& trip, Stream& stream, DirectUploader& uploader,
                 trip.in.pinned->end,
                 trip.out.pinned->begin,
                 trip.out.pinned->end};
+  const bool queued = queue(key, stream, [&] {
+    uploader.advance(stream, trip.in.walk.image_bytes());
+    trip.compute(stream, 0);
+    downloader.advance(stream, trip.out.walk.image_bytes());
+  });
+  if (queued) downloader.complete(stream);
+  return queued;
+}
+
+bool Replays::queue(const Key& key, Stream& stream, FunctionRef<void()> queue_work) {
   const std::size_t hash = hash_with(0, key[0], key[1], key[2], key[3]);
   Entry* const entry = entries_.find(hash, [&](const Entry& known) { return known.key == key; });
   if (entry == nullptr) {
@@ -35,16 +45,9 @@ bool Replays::run(const Trip& trip, Stream& stream, DirectUploader& uploader,
     entries_.insert(hash, {key, false, nullptr}, 1);
     return false;
   }
-  if (!std::exchange(entry->tried, true)) {
-    entry->recording = stream.record_work([&] {
-      uploader.advance(stream, trip.in.walk.image_bytes());
-      trip.compute(stream, 0);
-      downloader.advance(stream, trip.out.walk.image_bytes());
-    });
-  }
+  if (!std::exchange(entry->tried, true)) entry->recording = stream.record_work(queue_work);
   if (!entry->recording) return false;
   stream.replay(*entry->recording);
-  downloader.complete(stream);
   return true;
 }
 

@@ -10,18 +10,22 @@
 
 namespace fftlift {
 
-// A small trip costs more to queue than to do. One that comes again on the same pinned arrays is
+// Small work costs more to queue than to do. Work that comes again on the same addresses is
 // recorded, and from then on queued by a single call.
 class Replays {
  public:
-  static bool suit(const Trip& trip);
+  // Begins with a serial, and is equal only for the same work.
+  using Key = std::array<std::uint64_t, 8>;
 
-  // Makes the trip and returns true, or returns false having queued nothing.
+  // Queues the work and returns true, or returns false having queued nothing.
+  bool queue(const Key& key, Stream& stream, FunctionRef<void()> queue_work);
+
+  static bool suit(const Trip& trip);
+  // The same for a whole trip, which is over on return.
   bool run(const Trip& trip, Stream& stream, DirectUploader& uploader,
            DirectDownloader& downloader);
 
  private:
-  using Key = std::array<std::uint64_t, 8>;
   struct Entry {
     Key key;
     bool tried = false;

@@ -106,6 +106,7 @@ std::vector<Case> parse_cases(const std::string& text) {
       "c2c:8:replan 64x64:replan 648x576:replan 1296x1152:replan 1296x1152:fresh";
   const char* const convolutions =
       "conv:81x71 conv:163x143 conv:323x287 conv:647x575 conv:1024x1024 conv:2048x2048 "
+      "conv:4096x4096 "
       "conv:647x575:single conv:2048x2048:single conv:1024x1024:periodic conv:96x96x96 conv:4096";
   const std::map<std::string, const char*> sets{
       {"transforms", transforms},
