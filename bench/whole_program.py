@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import tempfile
@@ -52,12 +53,14 @@ def compare_lengths(plain: Path, lifted: Path, repeats: int) -> None:
         print(f"{before:9.3f}{after:11.3f}{after / before:8.2f}", flush=True)
 
 
-def compare_sweep(plain: Path, lifted: Path) -> None:
-    before = seconds_of(plain, SWEEP)
+def compare_sweep(plain: Path, lifted: Path, repeats: int) -> None:
+    before = after = math.inf
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.json")
-        after = seconds_of(lifted, SWEEP, path)
-        report = json.loads(path.read_text())
+        for _ in range(repeats):
+            before = min(before, seconds_of(plain, SWEEP))
+            if (seconds := seconds_of(lifted, SWEEP, path)) < after:
+                after, report = seconds, json.loads(path.read_text())
     rest = after - report["gpu_seconds"] - report["cpu_seconds"]
     print(
         f"Five loads at 575x647 on {report['device'] or 'no GPU'}: "
@@ -71,7 +74,7 @@ def compare_sweep(plain: Path, lifted: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="folder")
-    parser.add_argument("--repeats", type=int, default=2, help="the best one counts")
+    parser.add_argument("--repeats", type=int, default=4, help="the best one counts")
     parser.add_argument("--only", choices=["lengths", "sweep"])
     options = parser.parse_args()
     plain = options.build / "examples/contact_fftw"
@@ -81,7 +84,7 @@ def main() -> None:
     if options.only != "sweep":
         compare_lengths(plain, lifted, max(options.repeats, 1))
     if options.only != "lengths":
-        compare_sweep(plain, lifted)
+        compare_sweep(plain, lifted, max(options.repeats, 1))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@
 
 namespace fftlift {
 
+// NOLINTBEGIN(bugprone-implicit-widening-*): within a line, 32 bits are enough and a GPU is faster.
+
 // A Team has `each(count, task)`, which shares task(0) to task(count - 1) among its threads, and
 // `meet()`, a barrier.
 template <class Real, class Team>
@@ -274,5 +276,7 @@ class LineBlock {
   int outer_;
   int component_;
 };
+
+// NOLINTEND(bugprone-implicit-widening-*)
 
 }  // namespace fftlift

@@ -58,7 +58,7 @@ class Chooser {
     const Convolution::Axis& axis = convolution_.axes.at(static_cast<std::size_t>(a));
     const std::int64_t longest = static_cast<std::int64_t>(shared_bytes_) / line_bytes(a, 72) * 72;
     const auto fits = [&](bool twisted) {
-      const std::int64_t least = divide_up<std::int64_t>(axis.least_period(), twisted ? 2 : 1);
+      const auto least = divide_up<std::int64_t>(axis.least_period(), twisted ? 2 : 1);
       const std::int64_t most = axis.periodic ? least : 2 * least + 16;
       chosen = {cheapest_radices(least, std::min(most, longest)), twisted};
       return !chosen.radices.empty();

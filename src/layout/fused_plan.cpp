@@ -178,9 +178,13 @@ LinePasses FusedPlan::kernel_passes(const Places& places, void* laid_out, int pa
   for (int part = 0; part < parts(); ++part) {
     LinePass& last = all.add(pass_between(field, field, last_axis(), Mode::forward, places));
     const int length = last.fft.length;
-    const auto share = static_cast<std::size_t>(part * convolution_.pairs() + pair);
-    last.to = {places.spectrum + share * pair_bytes(),  1, length,
-               std::int64_t{length} * last.inner_lines, 0, length};
+    const int share = part * convolution_.pairs() + pair;
+    last.to = {places.spectrum + static_cast<std::size_t>(share) * pair_bytes(),
+               1,
+               length,
+               std::int64_t{length} * last.inner_lines,
+               0,
+               length};
     if (part == 1) last.twist = -1;
   }
   return all;

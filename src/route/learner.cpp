@@ -53,9 +53,9 @@ void Learner::record_cpu(Reason chosen, double seconds) {
   spent_ += seconds;
   if (seconds < cpu_.seconds / 2) cpu_ = {};  // The first calls were slowed by page faults.
   cpu_.add(seconds, 0);
-  if (cpu_calls_ == calls_to_judge_size) return;
   fastest_cpu_ = cpu_calls_ == 0 ? seconds : std::min(fastest_cpu_, seconds);
-  if (++cpu_calls_ == calls_to_judge_size && fastest_cpu_ < shortest_round_trip) {
+  cpu_calls_ = std::min(cpu_calls_ + 1, calls_to_judge_size);
+  if (cpu_calls_ == calls_to_judge_size && fastest_cpu_ < shortest_round_trip) {
     stage_ = Stage::too_small;
   }
 }

@@ -1,5 +1,9 @@
 #include <gtest/gtest.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include <cstdlib>
 #include <thread>
 
@@ -133,6 +137,9 @@ TEST(Convolver, ApplyingAllocatesNothing) {
 }
 
 TEST(Convolver, OutlivesFftwsCleanup) {
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler plans_that_outlive_it_are_leaked;
+#endif
   Rig rig(backend_settings());
   ConvolutionSample sample(padded({40, 30}), 1);
   GridConvolver convolver = convolver_for(rig, sample);
