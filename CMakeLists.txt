@@ -34,6 +34,4 @@ if(FFTLIFT_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(DIRECTORY include/fftlift TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+include(cmake/Package.cmake)

@@ -1,4 +1,12 @@
-if(NOT FFTLIFT_HAS_FORTRAN OR NOT FFTLIFT_HAS_FFTW)
+# An installed copy of this folder is a project of its own.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.20)
+  project(fftlift_examples C Fortran)
+  find_package(fftlift REQUIRED)
+  include(SystemFftw.cmake)
+endif()
+
+if(NOT TARGET fftlift::fortran OR NOT FFTLIFT_HAS_FFTW)
   message(STATUS "fftlift: the examples need a Fortran compiler and FFTW's development files")
   return()
 endif()
@@ -13,7 +21,7 @@ target_link_libraries(contact_objects PRIVATE contact_case system_fftw::headers)
 add_executable(contact_fftw $<TARGET_OBJECTS:contact_objects>)
 target_link_libraries(contact_fftw PRIVATE contact_case system_fftw::fftw3)
 add_executable(contact_relinked $<TARGET_OBJECTS:contact_objects>)
-target_link_libraries(contact_relinked PRIVATE contact_case fftlift)
+target_link_libraries(contact_relinked PRIVATE contact_case fftlift::fftlift)
 
 add_executable(contact_resident contact/resident.f90)
 target_link_libraries(contact_resident PRIVATE contact_case fftlift::fortran fftlift::solvers)

@@ -10,14 +10,14 @@ add_library(fftlift_core STATIC
   problem/convolution.cpp problem/problem.cpp
   layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp layout/side.cpp layout/steps.cpp
   layout/walk.cpp
-  report/ledger.cpp report/reason.cpp report/report.cpp
+  report/advice.cpp report/ledger.cpp report/reason.cpp report/report.cpp
   device/module.cpp device/sweep.cpp
   cpu/fftw.cpp cpu/fftw_loader.cpp
   transfer/copy_queue.cpp transfer/copy_team.cpp transfer/direct.cpp transfer/page_watch.cpp
   transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
   route/learner.cpp route/route.cpp
   engine/auto_route.cpp engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/lane.cpp
-  engine/plan.cpp engine/planner.cpp engine/transform.cpp
+  engine/plan.cpp engine/planner.cpp engine/transform.cpp engine/verification.cpp
   convolve/convolver.cpp convolve/cpu_method.cpp convolve/fused_method.cpp convolve/grid_image.cpp
   convolve/routed_convolution.cpp convolve/three_step_method.cpp
   api/plan_registry.cpp)
@@ -41,7 +41,7 @@ target_link_libraries(fftlift PRIVATE fftlift_core)
 target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 fftlift_limit_exports(fftlift api/exports.map)
-install(TARGETS fftlift)
+install(TARGETS fftlift EXPORT fftlift INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
 add_library(fftlift_solvers_core STATIC
   solvers/contact_iteration.cpp solvers/contact_model.cpp solvers/contact_operators.cpp
@@ -53,16 +53,18 @@ add_library(fftlift_solvers SHARED solvers/contact_api.cpp)
 add_library(fftlift::solvers ALIAS fftlift_solvers)
 target_link_libraries(fftlift_solvers PUBLIC fftlift PRIVATE fftlift_solvers_core)
 set_target_properties(fftlift_solvers PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH "$ORIGIN")
+  VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME solvers)
+set_property(TARGET fftlift_solvers APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 fftlift_limit_exports(fftlift_solvers solvers/exports.map)
-install(TARGETS fftlift_solvers)
+install(TARGETS fftlift_solvers EXPORT fftlift)
 
 if(FFTLIFT_HAS_CUDA)
   add_library(fftlift_cuda MODULE
     cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/kernels.cu cuda/line_pass.cu
     cuda/sweeps.cu)
   target_include_directories(fftlift_cuda PRIVATE .)
-  target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver CUDA::cufft CUDA::cudart_static)
+  target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver CUDA::cufft CUDA::cudart_static
+    ${CMAKE_DL_LIBS})
   set_target_properties(fftlift_cuda PROPERTIES
     OUTPUT_NAME "fftlift_cuda-${PROJECT_VERSION}"
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift"
@@ -73,7 +75,9 @@ if(FFTLIFT_HAS_CUDA)
 endif()
 
 add_executable(fftlift_cli
-  cli/main.cpp cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
+  cli/installation.cpp cli/main.cpp cli/run.cpp
+  cli/doctor/doctor.cpp cli/doctor/elf_file.cpp cli/doctor/machine.cpp cli/doctor/program.cpp
+  cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
   cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/fftw_contender.cpp
   cli/bench/gpu_rivals.cpp cli/bench/library.cpp cli/bench/options.cpp cli/bench/results.cpp
   cli/bench/timer.cpp cli/bench/transform_bench.cpp cli/bench/workload.cpp)
@@ -82,6 +86,7 @@ target_compile_options(fftlift_cli PRIVATE -fopenmp-simd)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
 set_target_properties(fftlift_cli PROPERTIES
-  OUTPUT_NAME fftlift RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(fftlift_cli fftlift fftlift_solvers)
-install(TARGETS fftlift_cli)
+add_executable(fftlift::cli ALIAS fftlift_cli)
+install(TARGETS fftlift_cli EXPORT fftlift)

@@ -51,7 +51,7 @@ add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
-  engine/guest_test.cpp)
+  engine/guest_test.cpp engine/report_test.cpp)
 fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES engine_rig fftlift_solvers_core SOURCES
   resident/contact_test.cpp resident/convolution_sample.cpp resident/convolver_test.cpp)
 
@@ -67,9 +67,23 @@ endif()
 fftlift_suite(huge BACKENDS cpu gpu LIBRARIES api_caller SOURCES api/huge_test.cpp)
 set_tests_properties(huge.cpu huge.gpu PROPERTIES RESOURCE_LOCK memory)
 fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohmann_json SOURCES
-  programs/bench_test.cpp programs/linking_test.cpp)
+  programs/bench_test.cpp programs/command_test.cpp programs/lifetimes_test.cpp
+  programs/linking_test.cpp)
+# These judge the whole card's memory, and one fills it.
+set_tests_properties(programs.gpu PROPERTIES RUN_SERIAL ON)
 configure_file(exports.txt exports.txt COPYONLY)
-add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" "${PROJECT_BINARY_DIR}")
+foreach(way moved packages fetched)
+  add_test(NAME install.${way}
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" ${way} "${PROJECT_BINARY_DIR}")
+  set_tests_properties(install.${way} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+add_executable(lifetimes callers/lifetimes.cpp)
+target_link_libraries(lifetimes PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS} pthread)
+if(FFTLIFT_HAS_CUDA)
+  add_executable(cuda_caller callers/cuda_caller.cu)
+  target_link_libraries(cuda_caller PRIVATE fftlift system_fftw::headers)
+endif()
 
 # Links the objects of a caller to the libraries given.
 function(fftlift_link_caller name objects)

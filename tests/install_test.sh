@@ -1,19 +1,85 @@
 #!/usr/bin/env bash
-# Installs into a scratch folder, moves it, and runs a program against the result.
-# Usage: install_test.sh BUILD_FOLDER
+# Uses fftlift as others would, outside the checkout.
+# Usage: install_test.sh moved|packages|fetched BUILD_FOLDER
 set -euo pipefail
-build=$1
+source=$(cd "$(dirname "$0")/.." && pwd)
+build=$2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export FFTLIFT_ROUTE=gpu FFTLIFT_REPORT=$scratch/report
 
-cmake --install "$build" --prefix "$scratch/first" >/dev/null
-mv "$scratch/first" "$scratch/moved"
-lib=$(dirname "$(find "$scratch/moved" -name libfftlift.so)")
-cc "$(dirname "$0")/callers/c_caller.c" -include fftlift/fftlift.h -I"$scratch/moved/include" \
-  -L"$lib" -Wl,-rpath,"$lib" -lfftlift -lm -o "$scratch/caller"
-FFTLIFT_ROUTE=gpu FFTLIFT_REPORT="$scratch/report" "$scratch/caller"
-grep -q '"calls": 1' "$scratch/report"
-"$scratch/moved/bin/fftlift" bench --seconds 0.001 c2c:8
+skip() { echo "skipped: $1" && exit 77; }
 
-# Where the build has a CUDA module, the installed library must have found its own.
-if [ -d "$build/lib/fftlift" ] && grep 'built without' "$scratch/report"; then exit 1; fi
+# Runs a contact example, whose work must reach fftlift.
+solves() {
+  rm -f report
+  "$@" --grid 40 45 --force 1e-3 | grep -q '^elements  *2$'
+  grep -q '"calls": [1-9]' report
+}
+
+moved() {
+  cmake --install "$build" --prefix first >/dev/null
+  mv first moved
+  local config
+  config=$(dirname "$(find "$PWD/moved" -name fftlift.pc)")
+  export PKG_CONFIG_PATH=$config
+  readelf -d "$config/../libfftlift.so" | grep -q 'SONAME.*libfftlift.so.0'
+  grep -q '^.TH FFTLIFT' moved/share/man/man1/fftlift.1
+
+  # shellcheck disable=SC2046 # The flags are several words.
+  cc "$source/tests/callers/c_caller.c" -std=gnu99 -Wall -Werror -include fftlift/contact.h \
+    -include fftlift/convolver.h $(pkg-config --cflags --libs fftlift) -Wl,-rpath,"$config/.." -lm -o caller
+  ./caller
+  # Where the build has a CUDA module, the installed library must have found its own.
+  if [ -d "$build/lib/fftlift" ] && grep 'built without' report; then exit 1; fi
+  moved/bin/fftlift doctor ./caller | grep 'linked to fftlift already'
+  moved/bin/fftlift bench --seconds 0.001 c2c:8 contact:8x8
+
+  [ -e "$build/examples/contact_resident" ] || return 0
+  cp -r moved/share/fftlift/examples by-make
+  make -s -C by-make FC="gfortran -O0"
+  solves by-make/contact_relinked
+  solves by-make/contact_resident
+}
+
+packages() {
+  command -v dpkg-deb >/dev/null || skip "needs dpkg"
+  [ -e "$build/examples/contact_resident" ] || skip "needs Fortran"
+  cpack --config "$build/CPackConfig.cmake" -B "$scratch/made" >/dev/null
+  dpkg-deb --field made/*.deb Depends | grep libfftw3-double3
+  dpkg-deb --extract made/*.deb deb
+  cmake -S deb/usr/share/fftlift/examples -B by-cmake -DCMAKE_PREFIX_PATH="$PWD/deb/usr" >/dev/null
+  cmake --build by-cmake >/dev/null
+  solves by-cmake/contact_relinked
+  solves by-cmake/contact_resident
+
+  mkdir tarball
+  tar -xzf made/*.tar.gz -C tarball --strip-components 1
+  solves tarball/bin/fftlift run -- by-cmake/contact_fftw
+}
+
+# Of the last commit, since it is a clone.
+fetched() {
+  git -C "$source" rev-parse HEAD >/dev/null 2>&1 || skip "needs a git checkout"
+  [ -e "$build/examples/contact_resident" ] || skip "needs Fortran"
+  cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.20)
+project(user Fortran C)
+include(FetchContent)
+FetchContent_Declare(fftlift GIT_REPOSITORY "file://$source" GIT_TAG $(git -C "$source" rev-parse HEAD))
+FetchContent_MakeAvailable(fftlift)
+include(\${fftlift_SOURCE_DIR}/cmake/SystemFftw.cmake)
+add_subdirectory(\${fftlift_SOURCE_DIR}/examples examples)
+END
+  cmake -S . -B user -DFFTLIFT_CUDA=OFF -DCMAKE_UNITY_BUILD=ON >/dev/null
+  cmake --build user --parallel 2 --target contact_relinked contact_resident >/dev/null
+  solves user/examples/contact_relinked
+  solves user/examples/contact_resident
+}
+
+case $1 in
+  moved) moved ;;
+  packages) packages ;;
+  *) fetched ;;
+esac

@@ -2,31 +2,20 @@
 
 #include <pthread.h>
 
-#include <csignal>
 #include <utility>
 
 namespace fftlift {
-namespace {
 
 // Faults stay unblocked: a program may serve its own page faults, whichever thread takes them.
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before_);
-  }
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
+BlockedSignals::BlockedSignals() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGSEGV);
+  sigdelset(&blocked, SIGBUS);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+}
 
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
+BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 std::thread start_quiet_thread(const char* name, std::function<void()> body) {
   const BlockedSignals inherited_mask;

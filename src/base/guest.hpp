@@ -3,6 +3,7 @@
 
 #include <cerrno>
 #include <cfenv>
+#include <csignal>
 #include <functional>
 #include <thread>
 
@@ -26,6 +27,18 @@ class CallerStateGuard {
  private:
   std::fenv_t floating_point_{};
   int error_number_ = errno;
+};
+
+// For a scope, so that threads which start in it never take the program's signals.
+class BlockedSignals {
+ public:
+  BlockedSignals();
+  ~BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+
+ private:
+  sigset_t before_{};
 };
 
 // Starts a thread that takes none of the program's signals and has the default floating-point mode.

@@ -117,7 +117,7 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
     const std::string text = trimmed(environment(name));
     auto value = parse(text);
     if (!value && !text.empty()) {
-      complaints.push_back(std::string("ignoring ") + name + "=" + text + ": expected " + expected);
+      complaints.push_back(std::string(name) + "=" + text + ": expected " + expected);
     }
     return value;
   };
@@ -135,6 +135,8 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
   settings.pin = read("FFTLIFT_PIN", parse_switch, "0 or 1").value_or(settings.pin);
   settings.fftw_location = trimmed(environment("FFTLIFT_FFTW"));
   parse_report(trimmed(environment("FFTLIFT_REPORT")), settings);
+  settings.verify = read("FFTLIFT_VERIFY", parse_switch, "0 or 1").value_or(false);
+  if (settings.verify && !settings.reporting()) settings.report_table = true;
   settings.local_rank = launcher_number(environment,
                                         {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                          "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"},
@@ -150,7 +152,7 @@ Settings read_settings() {
   std::vector<std::string> complaints;
   Settings settings =
       parse_settings([](const char* name) { return std::getenv(name); }, complaints);
-  for (const auto& complaint : complaints) warn(complaint);
+  for (const auto& complaint : complaints) warn("ignoring " + complaint);
   return settings;
 }
 

@@ -27,6 +27,7 @@ struct Settings {
   std::optional<int> copy_threads;
   std::optional<int> device;
   bool pin = true;
+  bool verify = false;
   std::string fftw_location;
   int local_rank = 0;   // This process among those that its launcher put on this machine,
   int local_ranks = 1;  // and how many they are.

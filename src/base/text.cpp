@@ -23,7 +23,14 @@ std::string with_decimals(double value, int decimals) {
   return printed(value, std::ios::fixed, decimals);
 }
 
-std::string number_text(double value) { return printed(value, {}, 6); }
+std::string number_text(double value, int most_digits) { return printed(value, {}, most_digits); }
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text + separator);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
 
 std::string join(const std::vector<std::string>& parts, const std::string& separator) {
   std::string text;

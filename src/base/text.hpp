@@ -9,9 +9,10 @@ namespace fftlift {
 
 std::string with_decimals(double value, int decimals);
 
-// With up to six digits, for a message.
-std::string number_text(double value);
+// For a message.
+std::string number_text(double value, int most_digits = 6);
 
+std::vector<std::string> split(const std::string& text, char separator);
 std::string join(const std::vector<std::string>& parts, const std::string& separator);
 
 // One line for each row. `alignments` has an 'l' or an 'r' for each column.

@@ -5,17 +5,25 @@
 
 #include "base/error.hpp"
 #include "cli/bench/bench.hpp"
+#include "cli/doctor/findings.hpp"
+#include "cli/run.hpp"
 
 namespace {
 
 constexpr const char* usage =
-    "usage: fftlift bench [options] [case ...]   compare fftlift with FFTW and cuFFTW here\n"
+    "usage: fftlift run [options] -- program     run an unchanged program on fftlift\n"
+    "       fftlift doctor [program]             check this machine, and whether a program can be "
+    "reached\n"
+    "       fftlift bench [options] [case ...]   compare fftlift with FFTW and cuFFT here\n"
     "       fftlift --version\n"
-    "'fftlift bench --help' says more.\n";
+    "Each command says more with --help.\n";
 
 int dispatch(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "--help" : arguments.front();
-  if (command == "bench") return fftlift::bench::run({arguments.begin() + 1, arguments.end()});
+  const std::vector rest(arguments.begin() + (arguments.empty() ? 0 : 1), arguments.end());
+  if (command == "run") return fftlift::cli::run_program(rest);
+  if (command == "doctor") return fftlift::cli::run_doctor(rest);
+  if (command == "bench") return fftlift::bench::run(rest);
   if (command == "--version") {
     std::puts("fftlift " FFTLIFT_VERSION);
   } else if (command == "--help" || command == "-h") {

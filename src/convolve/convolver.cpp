@@ -69,7 +69,7 @@ Memory GridConvolver::copy_of(const Kernel& kernel, std::size_t bytes, bool on_g
     copy_pairs(std::memcpy);
     return copy;
   }
-  const Attempt attempt = engine_.gpu().run([&](Lane& lane, Lane::Build) {
+  const Attempt attempt = engine_.gpu().run("fftlift set-up", [&](Lane& lane, Lane::Build) {
     lane.device().await_program();
     copy_pairs(
         [&](void* to, const void* from, std::size_t count) { lane.download(to, from, count); });

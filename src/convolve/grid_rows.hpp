@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/host_memory.hpp"
 #include "problem/convolution.hpp"
 
 namespace fftlift {
@@ -34,6 +35,31 @@ void load_row(const Real* from, std::int64_t stride, std::int64_t n, Real* dense
 template <class Real>
 void store_row(const Real* dense, std::int64_t n, Real* to, std::int64_t stride, bool adds) {
   for (std::int64_t i = 0; i < n; ++i) to[i * stride] = adds ? to[i * stride] + dense[i] : dense[i];
+}
+
+inline Memory dense_copy(const Convolution& convolution, const Grid& grid, int components) {
+  const Extents n = convolution.extents();
+  Memory dense = allocate_on_host(static_cast<std::size_t>(components) * convolution.grid_bytes());
+  const auto copy = [&](auto real) {
+    using Real = decltype(real);
+    for_each_row<Real>(grid, n, components, [&](std::int64_t row, const Real* from) {
+      load_row(from, grid.stride[0], n[0], reinterpret_cast<Real*>(dense.get()) + row * n[0]);
+    });
+  };
+  convolution.precision == Precision::f64 ? copy(0.0) : copy(0.0F);
+  return dense;
+}
+
+inline void store_dense(const Convolution& convolution, const std::byte* dense, const Grid& out,
+                        bool adds) {
+  const Extents n = convolution.extents();
+  const auto store = [&](auto real) {
+    using Real = decltype(real);
+    for_each_row<Real>(out, n, convolution.outputs, [&](std::int64_t row, Real* to) {
+      store_row(reinterpret_cast<const Real*>(dense) + row * n[0], n[0], to, out.stride[0], adds);
+    });
+  };
+  convolution.precision == Precision::f64 ? store(0.0) : store(0.0F);
 }
 
 }  // namespace fftlift

@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "convolve/grid_rows.hpp"
+#include "engine/verification.hpp"
 #include "route/route.hpp"
 
 namespace fftlift {
@@ -14,7 +15,9 @@ RoutedConvolution::RoutedConvolution(Engine& engine, const Convolution& convolut
       result_(allocate_on_host(bytes_of(convolution.outputs))) {
   route = route_by_shape(mode, problem_of(convolution, smooth_periods(convolution)), std::nullopt);
   learner = Learner(engine.patience().shape_seconds);
-  tally = engine.tally_for(problem_of(convolution, convolution.extents()), Operation::convolution);
+  const Problem problem = problem_of(convolution, convolution.extents());
+  tally = engine.tally_for(problem, Operation::convolution);
+  label = "fftlift " + label_of(problem, Operation::convolution);
 }
 
 RoutedConvolution::~RoutedConvolution() { engine_.gpu().discard(std::move(gpu_)); }
@@ -31,7 +34,7 @@ void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, boo
       return Attempt{};
     };
     const bool gpu_is_next = means_gpu(route) || last_ran_on_gpu_ || came_from_gpu;
-    if (!gpu_is_next || engine_.gpu().run(ready_gpu).refusal) ready_cpu();
+    if (!gpu_is_next || engine_.gpu().run(label.c_str(), ready_gpu).refusal) ready_cpu();
   } catch (...) {
     std::atomic_store(&kernel_, previous);
     throw;
@@ -119,6 +122,8 @@ void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
   if (from.on_gpu || to.on_gpu) {
     apply_to_device_arrays(from, to, adds && to.on_gpu);
   } else {
+    const Memory input =
+        engine_.verifies(*this) ? dense_copy(convolution_, in, convolution_.inputs) : nullptr;
     engine_.execute(
         *this, [&](Lane& lane, Lane::Build build) { return round_trip(lane, build, from, to); },
         [&](std::size_t finished) {
@@ -127,8 +132,9 @@ void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
           ready_cpu();
           cpu_->apply(in, out, adds);
         });
+    if (input && last_ran_on_gpu_) verify(input, to.grid);
   }
-  if (adds_on_host && last_ran_on_gpu_) add_result_to(out);
+  if (adds_on_host && last_ran_on_gpu_) store_dense(convolution_, result_.get(), out, true);
 }
 
 Attempt RoutedConvolution::round_trip(Lane& lane, Lane::Build build, const Operand& in,
@@ -149,14 +155,14 @@ Attempt RoutedConvolution::round_trip(Lane& lane, Lane::Build build, const Opera
             compute,
             {in.image->serial, out.image->serial}};
   trip.overwrites_input = overlap(trip.in, trip.out);
-  Attempt attempt = lane.make_trip(trip);
+  Attempt attempt = lane.make_trip(trip, device_seconds);
   attempt.atypical |= loaded;
   return attempt;
 }
 
 void RoutedConvolution::apply_to_device_arrays(const Operand& in, const Operand& out, bool adds) {
   const double start = now();
-  const Attempt attempt = engine_.gpu().run([&](Lane& lane, Lane::Build) {
+  const Attempt attempt = engine_.gpu().run(label.c_str(), [&](Lane& lane, Lane::Build) {
     if (!gpu_) build_on_gpu(lane, make_fft_at_once);
     load_on_gpu(lane);
     std::byte* const in_image = gpu_->in_image.get();
@@ -174,19 +180,24 @@ void RoutedConvolution::apply_to_device_arrays(const Operand& in, const Operand&
     return Attempt{};
   });
   if (attempt.refusal) throw error_for(attempt, "cannot convolve arrays on the GPU");
+  if (tally != nullptr) tally->count_split({0, attempt.seconds});
   engine_.count_call(tally, Reason::device_arrays, now() - start);
 }
 
-void RoutedConvolution::add_result_to(const Grid& out) const {
-  const Extents extents = convolution_.extents();
-  const auto add = [&](auto real) {
-    using Real = decltype(real);
-    const auto* const result = reinterpret_cast<const Real*>(result_.get());
-    for_each_row<Real>(out, extents, convolution_.outputs, [&](std::int64_t row, Real* to) {
-      store_row(result + row * extents[0], extents[0], to, out.stride[0], true);
-    });
-  };
-  convolution_.precision == Precision::f64 ? add(0.0) : add(0.0F);
+void RoutedConvolution::verify(const Memory& input, const Grid& out) {
+  const Precision precision = convolution_.precision;
+  const std::size_t bytes = bytes_of(convolution_.outputs);
+  const Memory expected = allocate_on_host(bytes);
+  ready_cpu();
+  cpu_->apply(dense_grid(input.get(), convolution_.extents()),
+              dense_grid(expected.get(), convolution_.extents()), false);
+  const long double typical =
+      norm_of(precision, input.get(), bytes_of(convolution_.inputs)) *
+      norm_of(precision, kernel_->values.get(), convolution_.kernel_bytes());
+  if (!check_result(precision, dense_copy(convolution_, out, convolution_.outputs).get(),
+                    expected.get(), bytes, typical, *tally)) {
+    store_dense(convolution_, expected.get(), out, false);
+  }
 }
 
 }  // namespace fftlift

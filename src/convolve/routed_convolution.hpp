@@ -56,7 +56,7 @@ class RoutedConvolution final : public Routed {
   bool load_on_gpu(Lane& lane);
   Attempt round_trip(Lane& lane, Lane::Build build, const Operand& in, const Operand& out);
   void apply_to_device_arrays(const Operand& in, const Operand& out, bool adds);
-  void add_result_to(const Grid& out) const;
+  void verify(const Memory& input, const Grid& out);
 
   Engine& engine_;
   const Convolution convolution_;

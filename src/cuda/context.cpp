@@ -74,12 +74,21 @@ Context::Context(const DeviceChoice& choice) {
       attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) != 0;
   if (!choice.still_wanted()) unavailable("no longer wanted");
   require(cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
+  require(cuCtxGetId(handle_, &id_), "cuCtxGetId");
+}
+
+bool Context::intact() const noexcept {
+  unsigned long long id = 0;
+  return cuCtxGetId(handle_, &id) == CUDA_SUCCESS && id == id_;
 }
 
 Context::Scope::Scope(const Context& context) noexcept
-    : pushed_(cuCtxPushCurrent(context.handle_) == CUDA_SUCCESS) {}
+    : pushed_(cuCtxPushCurrent(context.handle_) == CUDA_SUCCESS) {
+  cuThreadExchangeStreamCaptureMode(&capture_mode_);
+}
 
 Context::Scope::~Scope() {
+  cuThreadExchangeStreamCaptureMode(&capture_mode_);
   CUcontext popped = nullptr;
   if (pushed_) cuCtxPopCurrent(&popped);
 }

@@ -24,7 +24,11 @@ class Context {
   int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
 
+  // False once the program has called cudaDeviceReset, which destroys all that we made.
+  bool intact() const noexcept;
+
   // Makes the context current for a scope, then gives the thread back the one that it had.
+  // Meanwhile our calls do not break a graph that the program is capturing.
   class Scope {
    public:
     explicit Scope(const Context& context) noexcept;
@@ -34,6 +38,7 @@ class Context {
 
    private:
     bool pushed_;
+    CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
   // Runs a CUDA or cuFFT call in this context and checks its status.
@@ -46,6 +51,7 @@ class Context {
   // For destructors, which can do nothing about a failure.
   template <class Call>
   void run_unchecked(Call call) const noexcept {
+    if (!intact()) return;
     const Scope scope(*this);
     static_cast<void>(call());
     static_cast<void>(cudaGetLastError());
@@ -53,6 +59,7 @@ class Context {
 
  private:
   CUcontext handle_ = nullptr;
+  unsigned long long id_ = 0;
   std::string device_name_;
   int ordinal_ = 0;
   int shared_bytes_ = 0;

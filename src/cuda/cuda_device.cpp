@@ -2,6 +2,11 @@
 #include <exception>
 #include <memory>
 
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define FFTLIFT_HAS_NVTX
+#endif
+
 #include "cuda/context.hpp"
 #include "cuda/cufft_plan.hpp"
 #include "cuda/kernels.hpp"
@@ -12,9 +17,9 @@ namespace {
 
 class CudaEvent final : public Event {
  public:
-  explicit CudaEvent(const Context& context) : context_(context) {
-    context_.run("cudaEventCreate",
-                 [&] { return cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming); });
+  explicit CudaEvent(const Context& context, unsigned flags = cudaEventDisableTiming)
+      : context_(context) {
+    context_.run("cudaEventCreate", [&] { return cudaEventCreateWithFlags(&handle_, flags); });
   }
   ~CudaEvent() override {
     context_.run_unchecked([&] { return cudaEventDestroy(handle_); });
@@ -117,6 +122,21 @@ class CudaStream final : public Stream {
     });
   }
 
+  double time_work(const std::function<void()>& queue_work) override {
+    CudaEvent start(context_, cudaEventDefault);
+    CudaEvent end(context_, cudaEventDefault);
+    record(start);
+    queue_work();
+    record(end);
+    finish();
+    float milliseconds = 0;
+    context_.run("cudaEventElapsedTime", [&] {
+      return cudaEventElapsedTime(&milliseconds, CudaEvent::handle_of(start),
+                                  CudaEvent::handle_of(end));
+    });
+    return 1e-3 * milliseconds;
+  }
+
   void record(Event& event) override {
     context_.run("cudaEventRecord",
                  [&] { return cudaEventRecord(CudaEvent::handle_of(event), handle_); });
@@ -155,6 +175,33 @@ class CudaDevice final : public Device {
       : context_(choice), shared_(choice.driver_was_loaded) {}
 
   std::string name() const override { return context_.device_name(); }
+
+  std::string software() const override {
+    int driver = 0;
+    int cufft = 0;
+    cuDriverGetVersion(&driver);
+    cufftGetVersion(&cufft);
+    const auto dotted = [](int major, int minor) {
+      return std::to_string(major) + "." + std::to_string(minor);
+    };
+    return "driver for CUDA " + dotted(driver / 1000, driver % 1000 / 10) + ", cuFFT " +
+           dotted(cufft / 1000, cufft % 1000 / 100);
+  }
+
+  void begin_turn([[maybe_unused]] const char* label) override {
+#ifdef FFTLIFT_HAS_NVTX
+    nvtxRangePushA(label);
+#endif
+    if (!context_.intact()) {
+      throw DeviceError(DeviceError::Severity::device_lost,
+                        "the program reset the GPU, or one of its kernels failed");
+    }
+  }
+  void end_turn() noexcept override {
+#ifdef FFTLIFT_HAS_NVTX
+    nvtxRangePop();
+#endif
+  }
 
   std::size_t free_bytes() override {
     std::size_t free = 0;

@@ -78,6 +78,9 @@ class Stream : public Resource {
   virtual std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) = 0;
   virtual void replay(Recording& recording) = 0;
 
+  // Does what `queue_work` queues, and returns the time that the device took.
+  virtual double time_work(const std::function<void()>& queue_work) = 0;
+
   virtual void record(Event& event) = 0;
   virtual void wait_for(Event& event) = 0;
   virtual void finish() = 0;
@@ -91,6 +94,12 @@ class Device : public Resource {
   enum class Place { host, this_device, another_device };
 
   virtual std::string name() const = 0;
+  // The driver and the FFT library, for a person to read.
+  virtual std::string software() const = 0;
+  // Around each turn. Throws if the program has reset the device, after which none of its objects
+  // may be used, and their destructors do nothing. Profilers show the label.
+  virtual void begin_turn(const char* label) = 0;
+  virtual void end_turn() noexcept = 0;
   virtual std::size_t free_bytes() = 0;
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual Memory allocate_pinned(std::size_t bytes) = 0;

@@ -33,8 +33,8 @@ Attempt AutoRoute::offer(Routed& work, GpuCall call, Reason& route) {
   const double cpu_seconds = learner.cpu_seconds();
   lock.unlock();
 
-  Attempt attempt =
-      gpu_.run_if_quick(call, gpu_seconds > 0 ? gpu_seconds : cpu_seconds, cpu_seconds);
+  Attempt attempt = gpu_.run_if_quick(work.label.c_str(), call,
+                                      gpu_seconds > 0 ? gpu_seconds : cpu_seconds, cpu_seconds);
   if (attempt.refusal == Reason::gpu_busy || !(lock = briefly_await(work.learning))) return attempt;
   if (attempt.refusal) {
     learner.unprepared(*attempt.refusal);

@@ -64,6 +64,7 @@ Workspace DeviceStore::provide(const Layout& layout, const MakeFft& make_fft) {
     ffts_.trim_to(cap_bytes_ - needed);
     arena_ = device_.allocate(needed);
     arena_bytes_ = needed;
+    note_growth();
   }
   return place(std::move(space), layout);
 }
@@ -92,6 +93,7 @@ Memory DeviceStore::lease(std::size_t bytes) {
   });
   static_cast<void>(memory.release());
   cap_bytes_ -= bytes;
+  note_growth();
   return leased;
 }
 
@@ -109,6 +111,11 @@ Workspace DeviceStore::place(Workspace space, const Layout& layout) const {
 void DeviceStore::clear() {
   ffts_.trim_to(0);
   release_arena();
+}
+
+void DeviceStore::note_growth() {
+  peak_bytes_ =
+      std::max(peak_bytes_, whole_cap_bytes_ - cap_bytes_ + arena_bytes_ + ffts_.weight());
 }
 
 void DeviceStore::release_arena() {
@@ -132,7 +139,10 @@ std::shared_ptr<Fft> DeviceStore::provide_fft(const FftShape& shape, std::size_t
   ffts_.trim_to(room - bytes);
   std::shared_ptr<Fft> fft = make_fft(device_, shape);
   ++serial_;
-  return ffts_.insert(hash_of(shape), {shape, std::move(fft)}, bytes).fft;
+  ++ffts_made_;
+  ffts_.insert(hash_of(shape), {shape, fft}, bytes);
+  note_growth();
+  return fft;
 }
 
 }  // namespace fftlift

@@ -33,7 +33,8 @@ struct OverMemoryCap : std::exception {};
 // leases. Nothing outside keeps a pointer into the arena, so evicting never breaks a caller's plan.
 class DeviceStore {
  public:
-  DeviceStore(Device& device, std::size_t cap_bytes) : device_(device), cap_bytes_(cap_bytes) {}
+  DeviceStore(Device& device, std::size_t cap_bytes)
+      : device_(device), whole_cap_bytes_(cap_bytes), cap_bytes_(cap_bytes) {}
 
   // Gives nothing unless all is there already.
   std::optional<Workspace> find(const Layout& layout);
@@ -48,6 +49,9 @@ class DeviceStore {
   // Gives back all memory but the leases.
   void clear();
 
+  std::uint64_t ffts_made() const { return ffts_made_; }
+  std::size_t peak_bytes() const { return peak_bytes_; }
+
  private:
   struct CachedFft {
     FftShape shape;
@@ -59,13 +63,17 @@ class DeviceStore {
                                    const MakeFft& make_fft);
   Workspace place(Workspace space, const Layout& layout) const;
   void release_arena();
+  void note_growth();
 
   Device& device_;
+  const std::size_t whole_cap_bytes_;
   std::size_t cap_bytes_;  // Less the leases.
   LruCache<CachedFft> ffts_;
   Memory arena_;
   std::size_t arena_bytes_ = 0;
   std::uint64_t serial_ = 0;
+  std::uint64_t ffts_made_ = 0;
+  std::size_t peak_bytes_ = 0;
 };
 
 }  // namespace fftlift

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "engine/verification.hpp"
 
 namespace fftlift {
 namespace {
@@ -20,6 +21,7 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const Patience& pati
                double process_start)
     : settings_(std::move(settings)),
       patience_(patience),
+      run_start_(process_start),
       gpu_(settings_, std::move(open_device), ledger_),
       auto_route_(gpu_, patience, process_start) {}
 
@@ -35,19 +37,30 @@ Planner& Engine::load_planner(Precision precision) {
 
 void Engine::execute(const Plan& plan, const Arrays& arrays) {
   Transform& transform = *plan.transform;
-  execute(
+  std::optional<TransformCheck> check;
+  if (verifies(transform)) check.emplace(plan, arrays);
+  const Reason reason = execute(
       transform,
-      [&](Lane& lane, Lane::Build build) { return lane.run(*transform.layout, arrays, build); },
+      [&](Lane& lane, Lane::Build build) {
+        return lane.run(*transform.layout, arrays, build, transform.device_seconds);
+      },
       [&](std::size_t finished_slices) {
         finished_slices > 0 ? finish_on_cpu(transform, arrays, finished_slices)
                             : run_on_fftw(plan, arrays);
       });
+  if (check && means_gpu(reason)) check->compare();
 }
 
-void Engine::execute(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu) {
+bool Engine::verifies(const Routed& work) const {
+  return settings_.verify && work.tally != nullptr && work.may_use_gpu() && !work.too_small &&
+         !gpu_.retired() && (means_gpu(work.route) || gpu_.was_asked_for());
+}
+
+Reason Engine::execute(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu) {
   const double start = work.tally != nullptr ? now() : 0;
   const Reason reason = dispatch(work, on_gpu, on_cpu);
   count_call(work.tally, reason, work.tally != nullptr ? now() - start : 0);
+  return reason;
 }
 
 Tally* Engine::tally_for(const Problem& problem, Operation operation) {
@@ -73,9 +86,10 @@ Reason Engine::dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size
     return route;
   }
   const bool learning = route == Reason::warming_up;
-  const Attempt attempt = learning ? auto_route_.offer(work, on_gpu, route) : gpu_.run(on_gpu);
+  const Attempt attempt =
+      learning ? auto_route_.offer(work, on_gpu, route) : gpu_.run(work.label.c_str(), on_gpu);
   if (!attempt.refusal) {
-    if (attempt.pinned && work.tally != nullptr) work.tally->count_pinned();
+    if (work.tally != nullptr) work.tally->count_split(attempt.split);
     return route;
   }
   const double start = now();
@@ -108,6 +122,7 @@ void Engine::finish_on_cpu(const Transform& transform, Arrays arrays, std::size_
 Summary Engine::summary() const {
   Summary summary = ledger_.summary();
   summary.route_mode = name_of(settings_.route);
+  summary.run_seconds = now() - run_start_;
   return summary;
 }
 
@@ -121,7 +136,10 @@ void Engine::before_fork() {
 
 void Engine::after_fork(bool in_child) {
   gpu_.after_fork(in_child);
-  if (in_child) gpu_calls_ = 0;
+  if (in_child) {
+    gpu_calls_ = 0;
+    run_start_ = now();
+  }
   ledger_.after_fork(in_child);
   for (const auto& planner : planners_) {
     if (planner) planner->after_fork(in_child);

@@ -36,7 +36,10 @@ class Engine {
   void execute_foreign(const std::function<void()>& call_fftw);
 
   // One call of any routed work. `on_cpu` does what the GPU did not: all but that many slices.
-  void execute(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t finished_slices)> on_cpu);
+  Reason execute(Routed& work, GpuCall on_gpu,
+                 FunctionRef<void(std::size_t finished_slices)> on_cpu);
+  // Whether the next call may run on the GPU and must then be checked.
+  bool verifies(const Routed& work) const;
 
   // For work that chooses its side itself. The tally is null unless a report is wanted.
   Tally* tally_for(const Problem& problem, Operation operation);
@@ -60,6 +63,7 @@ class Engine {
 
   const Settings settings_;
   const Patience patience_;
+  double run_start_;
   Ledger ledger_;
   std::mutex loading_;
   std::array<std::unique_ptr<Planner>, 2> planners_;

@@ -39,31 +39,34 @@ Gpu::Gpu(const Settings& settings, DeviceOpener open, Ledger& ledger)
 
 Gpu::~Gpu() { close(); }
 
-Attempt Gpu::run(GpuCall call) {
+Attempt Gpu::run(const char* label, GpuCall call) {
   if (const auto why = retired()) return {why};
   asked_for_ = true;
   const Lock lock(mutex_);
   const CallerStateGuard guard;
   ensure_started();
-  return run_in_turn(call, Lane::Build::as_needed);
+  return run_in_turn(label, call, Lane::Build::as_needed);
 }
 
-Attempt Gpu::run_if_quick(GpuCall call, double gpu_seconds, double cpu_seconds) {
+Attempt Gpu::run_if_quick(const char* label, GpuCall call, double gpu_seconds, double cpu_seconds) {
   const Queued queued(queued_microseconds_, gpu_seconds);
   const double ahead = queued.seconds_ahead();
   if (ahead > 0 && ahead + gpu_seconds > cpu_seconds) return {Reason::gpu_busy};
   const Lock lock(mutex_);
   const CallerStateGuard guard;
-  return run_in_turn(call, Lane::Build::never);
+  return run_in_turn(label, call, Lane::Build::never);
 }
 
-Attempt Gpu::run_in_turn(GpuCall call, Lane::Build build) {
+Attempt Gpu::run_in_turn(const char* label, GpuCall call, Lane::Build build) {
   if (const auto why = retired()) return {why};
-  // Some drivers pin in a way that lets a fork hand the pages to the child.
-  if (forked_since_last_call_.exchange(false)) lane_->pins().release_all();
   const double start = now();
+  const std::unique_ptr<Device, void (*)(Device*)> turn(&lane_->device(),
+                                                        [](Device* device) { device->end_turn(); });
   Attempt attempt;
   try {
+    turn->begin_turn(label);
+    // Some drivers pin in a way that lets a fork hand the pages to the child.
+    if (forked_since_last_call_.exchange(false)) lane_->pins().release_all();
     attempt = call(*lane_, build);
   } catch (const DeviceError& error) {
     lane_->drain();
@@ -72,6 +75,7 @@ Attempt Gpu::run_in_turn(GpuCall call, Lane::Build build) {
     attempt.refusal = Reason::over_memory_cap;
   }
   attempt.seconds = now() - start;
+  ledger_.record_device_use(lane_->store().ffts_made(), lane_->store().peak_bytes());
   if (attempt.error) attempt.refusal = record_failure(*attempt.error);
   return attempt;
 }
@@ -109,7 +113,7 @@ std::optional<Reason> Gpu::prepare_now(Routed& work) {
     return Attempt{};
   };
   try {
-    return run_in_turn(prepare, Lane::Build::as_needed).refusal;
+    return run_in_turn("fftlift set-up", prepare, Lane::Build::as_needed).refusal;
   } catch (const std::bad_alloc&) {
     return Reason::out_of_memory;
   }
@@ -131,7 +135,7 @@ bool Gpu::holds(const void* array, const char* name) {
     if (host_can_read(array)) return false;
     const std::string unreadable = " is not in host memory, and ";
     if (settings_.route == RouteMode::cpu) refuse(unreadable + "FFTLIFT_ROUTE=cpu forbids the GPU");
-    const Attempt attempt = run([](Lane&, Lane::Build) { return Attempt{}; });
+    const Attempt attempt = run("fftlift set-up", [](Lane&, Lane::Build) { return Attempt{}; });
     if (attempt.refusal) throw error_for(attempt, name + unreadable + "the GPU cannot be used");
   }
   const Device::Place place = lane_->device().place_of(array);
@@ -146,6 +150,7 @@ void Gpu::ensure_started() {
   if (started_) return;
   const std::lock_guard lock(starting_);
   if (started_ || retired()) return;
+  const BlockedSignals blocked;  // CUDA's threads inherit this.
   lane_ = start();
   started_ = lane_ != nullptr;
 }

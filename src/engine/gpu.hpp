@@ -29,11 +29,12 @@ class Gpu {
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
 
-  // Starts the device, builds plans and waits its turn, however long they take.
-  Attempt run(GpuCall call);
+  // Starts the device, builds plans and waits its turn, however long they take. The label is for
+  // profilers.
+  Attempt run(const char* label, GpuCall call);
 
   // Runs only what is prepared, and only if queueing behind other threads still beats the CPU.
-  Attempt run_if_quick(GpuCall call, double gpu_seconds, double cpu_seconds);
+  Attempt run_if_quick(const char* label, GpuCall call, double gpu_seconds, double cpu_seconds);
 
   // Starts the device and builds plans in the background, then calls `done` there with the reason
   // for any failure. `done` must keep the work alive.
@@ -59,7 +60,7 @@ class Gpu {
 
   void ensure_started();
   std::unique_ptr<Lane> start();
-  Attempt run_in_turn(GpuCall call, Lane::Build build);
+  Attempt run_in_turn(const char* label, GpuCall call, Lane::Build build);
   std::optional<Reason> prepare_now(Routed& work);
   void release_lost_pins();
   Reason record_failure(const DeviceError& error);

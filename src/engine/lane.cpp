@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "base/cores.hpp"
 
 namespace fftlift {
@@ -57,12 +58,13 @@ Lane::Lane(std::unique_ptr<Device> device, const Settings& settings,
       cannot_pin_(listeners.cannot_pin),
       copy_threads_(std::min(settings.copy_threads.value_or(default_copy_threads),
                              usable_cores(settings.local_ranks))),
+      reporting_(settings.reporting()),
       pinning_(settings.pin),
       store_(*device_, device_cap(*device_, settings)),
       pins_(*device_, pinned_cap(settings) - 2 * ring_bytes(settings), std::move(listeners)),
       pipeline_(*device_, ring_bytes(settings)) {}
 
-Attempt Lane::run(const Layout& layout, const Arrays& arrays, Build build) {
+Attempt Lane::run(const Layout& layout, const Arrays& arrays, Build build, double& device_seconds) {
   const auto space =
       build == Build::never ? store_.find(layout) : store_.provide(layout, make_fft_at_once);
   if (!space) return {Reason::warming_up};
@@ -81,7 +83,7 @@ Attempt Lane::run(const Layout& layout, const Arrays& arrays, Build build) {
   trip.overwrites_input = overlap(trip.in, trip.out);
   const bool slices_are_safe = arrays.in == arrays.out && layout.slices_work_in_place;
   if (trip.overwrites_input && trip.slices > 1 && !slices_are_safe) return {Reason::overlap};
-  return make_trip(trip);
+  return make_trip(trip, device_seconds);
 }
 
 void Lane::prepare(const Layout& layout, const MakeFft& make_fft) {
@@ -92,14 +94,35 @@ void Lane::prepare(const Layout& layout, const MakeFft& make_fft) {
   stream().finish();
 }
 
-Attempt Lane::make_trip(Trip& trip) {
+Attempt Lane::make_trip(Trip& trip, double& device_seconds) {
   Attempt attempt;
   if (may_pin()) find_pins(trip, attempt);
+  const double start = now();
   if (const auto failure = pipeline_.run(trip, copy_threads_)) {
     attempt.error = failure->error;
     attempt.finished_slices = failure->finished_slices;
+  } else if (reporting_) {
+    const double seconds = now() - start;
+    if (device_seconds == 0) {
+      device_seconds = time_device_work(trip);
+      attempt.atypical = true;
+    }
+    attempt.split.transform_seconds = std::min(device_seconds, seconds);
+    attempt.split.copy_seconds = seconds - attempt.split.transform_seconds;
   }
   return attempt;
+}
+
+// The caller has its result already, so a failure here is left for the next call to find.
+double Lane::time_device_work(const Trip& trip) {
+  try {
+    return stream().time_work([&] {
+      for (std::size_t slice = 0; slice < trip.slices; ++slice) trip.compute(stream(), slice);
+    });
+  } catch (const DeviceError&) {
+    drain();
+    return 0;
+  }
 }
 
 void Lane::upload(void* to, const void* host, std::size_t bytes) {
@@ -141,13 +164,16 @@ void Lane::find_pins(Trip& trip, Attempt& attempt) {
     const AddressRange both{std::min(in.begin, out.begin), std::max(in.end, out.end)};
     attempt.atypical = pins_.notice(both);
     trip.in.pinned = trip.out.pinned = pins_.find(both);
+    attempt.split.new_arrays = !trip.in.pinned && pins_.awaits_return(both);
   } else {
     attempt.atypical = in_suits && pins_.notice(in);
     attempt.atypical |= out_suits && pins_.notice(out);
     if (in_suits) trip.in.pinned = pins_.find(in);
     if (out_suits) trip.out.pinned = pins_.find(out);
+    attempt.split.new_arrays = (in_suits && !trip.in.pinned && pins_.awaits_return(in)) ||
+                               (out_suits && !trip.out.pinned && pins_.awaits_return(out));
   }
-  attempt.pinned = trip.in.pinned && trip.out.pinned;
+  attempt.split.pinned = trip.in.pinned && trip.out.pinned;
 }
 
 }  // namespace fftlift

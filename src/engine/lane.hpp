@@ -9,7 +9,7 @@
 #include "device/device.hpp"
 #include "engine/device_store.hpp"
 #include "layout/layout.hpp"
-#include "report/reason.hpp"
+#include "report/ledger.hpp"
 #include "transfer/pinned_arrays.hpp"
 #include "transfer/pipeline.hpp"
 
@@ -24,7 +24,7 @@ struct Attempt {
 
   double seconds = 0;     // Without the wait for its turn.
   bool atypical = false;  // Later calls on these arrays should be faster.
-  bool pinned = false;    // Neither array was staged.
+  GpuSplit split = {};
 };
 
 // For a refusal that the CPU cannot make up for.
@@ -42,12 +42,14 @@ class Lane {
 
   Lane(std::unique_ptr<Device> device, const Settings& settings, PinnedArrays::Listeners listeners);
 
-  Attempt run(const Layout& layout, const Arrays& arrays, Build build);
+  // `device_seconds` is as for `make_trip`.
+  Attempt run(const Layout& layout, const Arrays& arrays, Build build, double& device_seconds);
   // Readies all that such a call needs.
   void prepare(const Layout& layout, const MakeFft& make_fft);
 
-  // Pins the trip's arrays where that pays, and makes it.
-  Attempt make_trip(Trip& trip);
+  // Pins the trip's arrays where that pays, and makes it. `device_seconds` keeps the time of its
+  // device work for the report. That is measured apart and only once, so that no trip is slowed.
+  Attempt make_trip(Trip& trip, double& device_seconds);
   // These are done on return.
   void upload(const Cargo& cargo) { pipeline_.upload(cargo, copy_threads_); }
   void download(const Cargo& cargo) { pipeline_.download(cargo, copy_threads_); }
@@ -70,11 +72,13 @@ class Lane {
 
  private:
   bool may_pin();
+  double time_device_work(const Trip& trip);
   void find_pins(Trip& trip, Attempt& attempt);
 
   const std::unique_ptr<Device> device_;
   const std::function<void(const std::string&)> cannot_pin_;
   const int copy_threads_;
+  const bool reporting_;
   bool pinning_;
   DeviceStore store_;
   PinnedArrays pins_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/guest.hpp"
 
@@ -34,6 +35,7 @@ Planner::Planner(Precision precision, const Settings& settings, const Patience& 
                  Ledger& ledger)
     : precision_(precision),
       settings_(settings),
+      ledger_(ledger),
       library_(open_fftw(precision, settings.fftw_location)),
       fftw_(precision, library_),
       transforms_(settings, patience, ledger) {}
@@ -64,7 +66,9 @@ PlanRequest Planner::request_for(Problem problem, const Arrays& arrays, unsigned
 }
 
 std::unique_ptr<Plan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
+  const double start = now();
   auto plan = std::make_unique<Plan>(fftw_, fftw_.plan(request.problem, arrays, request.flags));
+  ledger_.count_planning(now() - start);
   if (plan->handle == nullptr) return nullptr;
   plan->transform = transforms_.find_or_make(request.problem, request.threads);
   plan->rigour = std::max(plan->transform->rigour.load(), rigour_of(request.flags));

@@ -76,6 +76,7 @@ class Planner {
 
   const Precision precision_;
   const Settings& settings_;
+  Ledger& ledger_;
   void* const library_;
   const Fftw fftw_;
 

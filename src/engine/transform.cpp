@@ -25,6 +25,7 @@ std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested
                                     obstacle != nullptr ? std::optional(*obstacle) : std::nullopt);
   if (transform->may_use_gpu()) {
     transform->layout = std::get<Layout>(std::move(laid_out));
+    transform->label = "fftlift " + label_of(problem, Operation::transform);
     transform->layout->serial = new_serial();
   }
   transform->fftw_threads = fftw_threads;

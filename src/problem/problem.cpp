@@ -103,6 +103,13 @@ std::int64_t points_of(const Problem& problem) {
   return saturating_product(count_of(problem.dims), count_of(problem.batch));
 }
 
+std::string shape_text(const Problem& problem) {
+  std::string text;
+  for (const Dim& dim : problem.dims)
+    text.append(text.empty() ? "" : "x").append(std::to_string(dim.n));
+  return text.empty() ? "1" : text;
+}
+
 std::size_t input_element_bytes(const Problem& problem) {
   return element_bytes(problem, has_complex_input(problem.kind));
 }

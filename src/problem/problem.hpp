@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace fftlift {
@@ -60,6 +61,9 @@ std::int64_t count_of(const std::vector<Dim>& dims);
 
 // Every point of every transform in the batch, saturating.
 std::int64_t points_of(const Problem& problem);
+
+// Such as "648x576", slowest size first.
+std::string shape_text(const Problem& problem);
 
 std::size_t input_element_bytes(const Problem& problem);
 std::size_t output_element_bytes(const Problem& problem);

@@ -19,6 +19,18 @@ namespace fftlift {
 // problem.
 enum class Operation : std::uint8_t { transform, convolution, contact };
 
+const char* name_of(const Problem& problem, Operation operation);
+// Such as "r2c double 648x576".
+std::string label_of(const Problem& problem, Operation operation);
+
+// The parts of one call on the GPU.
+struct GpuSplit {
+  double copy_seconds = 0;
+  double transform_seconds = 0;
+  bool pinned = false;      // Neither array was staged.
+  bool new_arrays = false;  // One was staged only because it has not come back often enough.
+};
+
 // A still copy of the ledger.
 struct Summary {
   struct Route {
@@ -32,12 +44,22 @@ struct Summary {
     std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
     std::vector<Route> routes;       // Most calls first.
     Operation operation = Operation::transform;
+    std::uint64_t new_array_calls = 0;
+    double copy_seconds = 0;
+    double transform_seconds = 0;
+    std::uint64_t verified_calls = 0;
+    std::uint64_t wrong_calls = 0;
+    double worst_error = 0;
   };
 
   std::string route_mode;
   std::string device;  // Empty if none was started.
   std::vector<std::string> notes;
   std::vector<Row> rows;  // Most time first.
+  double run_seconds = 0;
+  double planning_seconds = 0;
+  std::uint64_t gpu_plans = 0;
+  std::size_t peak_device_bytes = 0;
 };
 
 struct Totals {
@@ -46,6 +68,11 @@ struct Totals {
   std::uint64_t pinned_calls = 0;
   double gpu_seconds = 0;
   double cpu_seconds = 0;
+  double copy_seconds = 0;
+  double transform_seconds = 0;
+  std::uint64_t verified_calls = 0;
+  std::uint64_t wrong_calls = 0;
+  std::optional<double> saved_seconds;  // On problems that were timed on both sides.
 
   void add(const Summary::Row& row);
   std::uint64_t calls() const { return gpu_calls + cpu_calls; }
@@ -61,10 +88,13 @@ class Tally {
   Tally(const Problem& problem, Operation operation) : problem_(problem), operation_(operation) {}
 
   void count_plan() { plans_.fetch_add(1, std::memory_order_relaxed); }
-  void count_pinned() { pinned_calls_.fetch_add(1, std::memory_order_relaxed); }
+  void count_split(const GpuSplit& split);
+  // Returns how many checks have failed so far.
+  std::uint64_t count_check(double error, bool passed);
   void count_call(Reason reason, double seconds);
   void clear();
   Summary::Row read() const;
+  std::string label() const { return problem_ ? label_of(*problem_, operation_) : "result"; }
 
  private:
   struct Counter {
@@ -76,6 +106,12 @@ class Tally {
   Operation operation_ = Operation::transform;
   std::atomic<std::uint64_t> plans_{0};
   std::atomic<std::uint64_t> pinned_calls_{0};
+  std::atomic<std::uint64_t> new_array_calls_{0};
+  std::atomic<std::uint64_t> copy_nanoseconds_{0};
+  std::atomic<std::uint64_t> transform_nanoseconds_{0};
+  std::atomic<std::uint64_t> verified_calls_{0};
+  std::atomic<std::uint64_t> wrong_calls_{0};
+  std::atomic<double> worst_error_{0};
   std::array<Counter, reason_count> counters_;
 };
 
@@ -89,6 +125,8 @@ class Ledger {
   Tally& others() { return *others_; }
 
   void name_device(const std::string& name);
+  void count_planning(double seconds);
+  void record_device_use(std::uint64_t plans, std::size_t peak_bytes);
   // A sentence for the foot of the report. Repeats are dropped.
   void note(const std::string& text);
 
@@ -110,6 +148,9 @@ class Ledger {
   std::unordered_map<Key, Tally*, KeyHash> index_;
   std::string device_;
   std::vector<std::string> notes_;
+  std::atomic<std::uint64_t> planning_nanoseconds_{0};
+  std::atomic<std::uint64_t> gpu_plans_{0};
+  std::atomic<std::size_t> peak_device_bytes_{0};
 };
 
 }  // namespace fftlift

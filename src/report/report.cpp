@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <fstream>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "report/advice.hpp"
 
 namespace fftlift {
 namespace {
@@ -28,9 +30,7 @@ const char* direction_of(const Problem& problem) {
 }
 
 const char* subject_of(const Summary::Row& row) {
-  if (!row.problem) return "others";
-  if (row.operation == Operation::transform) return name_of(row.problem->kind);
-  return row.operation == Operation::convolution ? "convolution" : "contact";
+  return row.problem ? name_of(*row.problem, row.operation) : "others";
 }
 
 std::vector<std::string> problem_cells(const Summary::Row& row) {
@@ -40,8 +40,7 @@ std::vector<std::string> problem_cells(const Summary::Row& row) {
   std::vector<std::string> words{subject_of(row), name_of(problem.precision)};
   if (problem.kind == Kind::c2c && !problem.split) words.emplace_back(direction_of(problem));
   if (problem.in_place) words.emplace_back("in-place");
-  return {join(words, " "), problem.dims.empty() ? "1" : join(sizes_of(problem), "x"),
-          std::to_string(count_of(problem.batch)), plans};
+  return {join(words, " "), shape_text(problem), std::to_string(count_of(problem.batch)), plans};
 }
 
 void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string>>& table) {
@@ -58,12 +57,53 @@ void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string
   }
 }
 
+// What the GPU's calls were made of, for the problems that had any.
+std::string gpu_table(const Summary& summary, std::size_t shown, bool with_errors) {
+  std::vector<std::vector<std::string>> table{
+      {"on the GPU", "shape", "calls", "pinned", "copy s", "transform s", "saved s"}};
+  if (with_errors) table[0].insert(table[0].end(), {"verified", "wrong", "worst error"});
+  for (const auto& row : summary.rows) {
+    const Totals totals = totals_of(row);
+    if (totals.gpu_calls == 0 || (table.size() > shown && row.wrong_calls == 0)) continue;
+    auto& cells = table.emplace_back(problem_cells(row));
+    cells.resize(2);
+    cells.insert(cells.end(),
+                 {std::to_string(totals.gpu_calls), std::to_string(row.pinned_calls),
+                  with_decimals(row.copy_seconds, 6), with_decimals(row.transform_seconds, 6),
+                  totals.saved_seconds ? with_decimals(*totals.saved_seconds, 3) : "-"});
+    if (!with_errors) continue;
+    cells.insert(cells.end(), {std::to_string(row.verified_calls), std::to_string(row.wrong_calls),
+                               row.verified_calls > 0 ? number_text(row.worst_error, 2) : "-"});
+  }
+  return table.size() > 1 ? align_columns(table, "l" + std::string(table[0].size() - 1, 'r')) : "";
+}
+
+std::string share_line(const Summary& summary, const Totals& totals) {
+  if (summary.run_seconds <= 0) return "";
+  const auto share = [&](double seconds) {
+    return with_decimals(100 * seconds / summary.run_seconds, 1) + " %";
+  };
+  std::string text = "Of the run's " + with_decimals(summary.run_seconds, 3) + " s, FFTs took " +
+                     share(totals.seconds()) + " and planning " + share(summary.planning_seconds);
+  if (totals.seconds() > summary.run_seconds) text += ", summed over threads";
+  if (totals.saved_seconds) {
+    text += "; where both sides were timed, the GPU saved " +
+            with_decimals(*totals.saved_seconds, 3) + " s";
+  }
+  return text + "\n";
+}
+
 void add_totals(JsonObject& object, const Totals& totals) {
   object.add("gpu_calls", totals.gpu_calls)
       .add("cpu_calls", totals.cpu_calls)
       .add("pinned_calls", totals.pinned_calls)
       .add("gpu_seconds", totals.gpu_seconds)
-      .add("cpu_seconds", totals.cpu_seconds);
+      .add("cpu_seconds", totals.cpu_seconds)
+      .add("copy_seconds", totals.copy_seconds)
+      .add("transform_seconds", totals.transform_seconds)
+      .add("saved_seconds", totals.saved_seconds.value_or(NAN))
+      .add("verified_calls", totals.verified_calls)
+      .add("wrong_calls", totals.wrong_calls);
 }
 
 std::string row_json(const Summary::Row& row) {
@@ -82,6 +122,7 @@ std::string row_json(const Summary::Row& row) {
   const Totals totals = totals_of(row);
   object.add("plans", row.plans).add("calls", totals.calls()).add("seconds", totals.seconds());
   add_totals(object, totals);
+  if (row.verified_calls > 0) object.add("worst_error", std::min(row.worst_error, 1e300));
   if (!row.routes.empty()) {
     const Reason usual = row.routes.front().reason;
     object.add("route", route_name(usual)).add("reason", text_of(usual).name);
@@ -118,12 +159,9 @@ std::string report_table(const Summary& summary) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
   }
-  if (totals.gpu_calls > 0) {
-    text +=
-        std::to_string(totals.pinned_calls) + " GPU calls used the program's own arrays, pinned; " +
-        std::to_string(totals.gpu_calls - totals.pinned_calls) + " were staged through buffers\n";
-  }
+  text += gpu_table(summary, shown, totals.verified_calls > 0) + share_line(summary, totals);
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
+  for (const Advice& advice : advice_for(summary)) text += "advice: " + advice.text + "\n";
   return text;
 }
 
@@ -132,18 +170,29 @@ std::string report_json(const Summary& summary) {
   for (const std::string& note : summary.notes) notes.push_back(json_string(note));
   std::vector<std::string> rows;
   for (const auto& row : summary.rows) rows.push_back(row_json(row));
+  std::vector<std::string> advice;
+  for (const auto& [name, text] : advice_for(summary)) {
+    advice.push_back(JsonObject().add("name", name).add("text", text).text());
+  }
 
   JsonObject object;
-  add_totals(object, totals_of(summary));
-  object.add("route_mode", summary.route_mode)
+  const Totals totals = totals_of(summary);
+  add_totals(object, totals);
+  object.add("run_seconds", summary.run_seconds)
+      .add("fft_share", summary.run_seconds > 0 ? totals.seconds() / summary.run_seconds : 0)
+      .add("planning_seconds", summary.planning_seconds)
+      .add("gpu_plans", summary.gpu_plans)
+      .add("peak_device_bytes", summary.peak_device_bytes)
+      .add("route_mode", summary.route_mode)
       .raw("device", summary.device.empty() ? "null" : json_string(summary.device))
       .raw("notes", json_list(notes))
+      .raw("advice", json_list(advice))
       .raw("problems", json_lines(rows));
   return object.text() + "\n";
 }
 
-std::string report_file_name(std::string pattern, long process_id, bool forked) {
-  if (forked && pattern.find("%p") == std::string::npos) pattern += ".%p";
+std::string report_file_name(std::string pattern, long process_id, bool one_of_many) {
+  if (one_of_many && pattern.find("%p") == std::string::npos) pattern += ".%p";
   for (auto at = pattern.find("%p"); at != std::string::npos; at = pattern.find("%p", at)) {
     pattern.replace(at, 2, std::to_string(process_id));
   }
@@ -154,7 +203,8 @@ void write_report(const Summary& summary, const Settings& settings, bool forked)
   if (forked && summary.rows.empty()) return;
   if (settings.report_table) std::fputs(report_table(summary).c_str(), stderr);
   if (settings.report_file.empty()) return;
-  const std::string name = report_file_name(settings.report_file, getpid(), forked);
+  const std::string name =
+      report_file_name(settings.report_file, getpid(), forked || settings.local_ranks > 1);
   if (!(std::ofstream(name) << report_json(summary) << std::flush)) {
     warn("cannot write the report to " + name + " (FFTLIFT_REPORT): " + std::strerror(errno));
   }

@@ -11,8 +11,9 @@ namespace fftlift {
 std::string report_table(const Summary& summary);
 std::string report_json(const Summary& summary);
 
-// Puts the process id for each "%p". A forked child gets a name of its own even without one.
-std::string report_file_name(std::string pattern, long process_id, bool forked);
+// Puts the process id for each "%p". A forked child or an MPI rank gets a name of its own even
+// without one.
+std::string report_file_name(std::string pattern, long process_id, bool one_of_many);
 
 // Writes the form that the settings ask for.
 void write_report(const Summary& summary, const Settings& settings, bool forked);

@@ -7,6 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "engine/verification.hpp"
 
 namespace fftlift::contact {
 namespace {
@@ -72,7 +73,7 @@ void Solver::in_turn(bool on_gpu, FunctionRef<void(Iteration&)> work) {
     if (!cpu_) cpu_ = std::make_unique<Iteration>(model_, make_cpu_site(engine_));
     return work(*cpu_);
   }
-  const Attempt attempt = engine_.gpu().run([&](Lane& lane, Lane::Build) {
+  const Attempt attempt = engine_.gpu().run("fftlift contact", [&](Lane& lane, Lane::Build) {
     if (!gpu_) gpu_ = std::make_unique<Iteration>(model_, make_gpu_site(lane));
     work(*gpu_);
     return Attempt{};
@@ -130,6 +131,10 @@ void Solver::solve(const double* gap, fftlift_contact_load load, double* pressur
   if (solving_) reject_argument("the solver is in the middle of another solve");
   check_and_complete(load);
   check_outputs(gap, pressure, displacement, model_.grid_bytes());
+  const bool verifying = engine_.settings().verify && tally_ != nullptr;
+  std::vector<double> own_displacement(
+      verifying && displacement == nullptr ? model_.grid_bytes() / sizeof(double) : 0);
+  if (!own_displacement.empty()) displacement = own_displacement.data();
   const Task task{checked_start(gap, load, pressure), load, pressure, displacement, result};
 
   const double lowest = task.start.lowest_gap;
@@ -143,11 +148,26 @@ void Solver::solve(const double* gap, fftlift_contact_load load, double* pressur
   solving_ = true;
   const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* flag) { *flag = false; });
   std::optional<Error> failure;
-  const Reason reason =
-      on_first_side_that_works([&](bool on_gpu) { failure = iterate(on_gpu, task); });
+  const Reason reason = on_first_side_that_works([&](bool on_gpu) {
+    failure = iterate(on_gpu, task);
+    if (on_gpu && verifying && !agrees_with_fftw(task)) throw GpuRefused(Reason::gpu_failed);
+  });
   route_.count(reason, model_.elements());
+  if (tally_ != nullptr && means_gpu(reason)) tally_->count_split({0, now() - began});
   engine_.count_call(tally_, reason, now() - began);
   if (failure) throw Error(*failure);
+}
+
+// The conditions of contact were met with the GPU's displacement, so it is enough to check that.
+bool Solver::agrees_with_fftw(const Task& task) {
+  const auto site = make_cpu_site(engine_);
+  const Memory expected = site->allocate(model_.grid_bytes());
+  Operators(model_, *site).influence(task.pressure, reinterpret_cast<double*>(expected.get()));
+  const auto* const pressure = reinterpret_cast<const std::byte*>(task.pressure);
+  return check_result(
+      Precision::f64, reinterpret_cast<const std::byte*>(task.displacement), expected.get(),
+      model_.grid_bytes(),
+      model_.self_influence * norm_of(Precision::f64, pressure, model_.grid_bytes()), *tally_);
 }
 
 // The GPU is held for one iteration at a time, so the callback and other threads can use it too.

@@ -36,6 +36,7 @@ class Solver {
                                  const double* pressure) const;
   void in_turn(bool on_gpu, FunctionRef<void(Iteration&)> work);
   Reason on_first_side_that_works(FunctionRef<void(bool on_gpu)> work);
+  bool agrees_with_fftw(const Task& task);
   std::optional<Error> iterate(bool on_gpu, const Task& task);
 
   Engine& engine_;

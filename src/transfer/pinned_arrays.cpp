@@ -22,7 +22,7 @@ PinnedArrays::PinnedArrays(Device& device, std::size_t cap_bytes, Listeners list
       page_bytes_(static_cast<std::size_t>(getpagesize())) {}
 
 bool PinnedArrays::notice(AddressRange array) {
-  if (array.bytes() < fewest_pages * page_bytes_ || (tried_watching_ && !watch_)) return false;
+  if (!could_pin(array)) return false;
   if (const auto slot = slot_covering(array); slot && !watch_->known_lost(*slot)) {
     pins_.at(*slot)->last_use = ++clock_;
     return false;
@@ -35,7 +35,16 @@ bool PinnedArrays::notice(AddressRange array) {
   // every time, or that cannot be pinned, cost ever less.
   sighting = {array, 0, 2 * sighting.calls_needed};
   pin(array);
+  sighting_of(array).refused = !slot_covering(array);
   return true;
+}
+
+bool PinnedArrays::awaits_return(AddressRange array) {
+  return could_pin(array) && !sighting_of(array).refused;
+}
+
+bool PinnedArrays::could_pin(AddressRange array) const {
+  return array.bytes() >= fewest_pages * page_bytes_ && (watch_ || !tried_watching_);
 }
 
 std::optional<AddressRange> PinnedArrays::find(AddressRange array) {

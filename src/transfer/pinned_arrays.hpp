@@ -36,6 +36,9 @@ class PinnedArrays {
   // Pinned pages that hold all of the array, but for less than a page at each end.
   std::optional<AddressRange> find(AddressRange array);
 
+  // Whether all that keeps this array from a pin is that it has not come back often enough.
+  bool awaits_return(AddressRange array);
+
   void release_lost();
   void release_all();
 
@@ -44,6 +47,7 @@ class PinnedArrays {
     AddressRange array;
     std::uint64_t calls = 0;
     std::uint64_t calls_needed = calls_before_pinning;
+    bool refused = false;
   };
   struct Pin {
     AddressRange pages;
@@ -53,6 +57,7 @@ class PinnedArrays {
     std::uint64_t last_use = 0;
   };
 
+  bool could_pin(AddressRange array) const;
   Sighting& sighting_of(AddressRange array);
   std::optional<std::size_t> slot_covering(AddressRange array) const;
   void pin(AddressRange array);

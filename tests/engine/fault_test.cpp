@@ -42,7 +42,10 @@ class Faults : public testing::Test {
         return losses;
       }
       EXPECT_EQ(rig.engine.gpu_calls(), 0U);
-      EXPECT_FALSE(rig.engine.summary().notes.empty());
+      EXPECT_TRUE(rig.has_note("planted failure"));
+      EXPECT_EQ(rig.calls(Reason::no_gpu) + rig.calls(Reason::gpu_failed) +
+                    rig.calls(Reason::out_of_memory),
+                1U);
     }
   }
 
@@ -54,10 +57,18 @@ TEST_F(Faults, AnyCallMayFailAndTheAnswerIsStillRight) {
   Problem transposed = dense_problem(Kind::c2r, {16}, 8);
   transposed.dims = {{16, 8, 8}};
   transposed.batch = {{8, 1, 1}};
+  std::vector<Problem> problems{transposed, dense_problem(Kind::r2c, {150, 256}, 1, true)};
+  for (const Kind kind : {Kind::c2c, Kind::r2c, Kind::c2r}) {
+    for (const bool in_place : {false, true}) {
+      problems.push_back(dense_problem(kind, {15}, 3, in_place, Precision::f32));
+      problems.push_back(dense_problem(kind, {4, 3, 6}, 1, in_place));
+    }
+  }
   for (const Severity severity :
        {Severity::call_failed, Severity::out_of_memory, Severity::device_lost}) {
-    EXPECT_EQ(fail_calls_in_turn(transposed, severity, 1), 0);
-    EXPECT_EQ(fail_calls_in_turn(dense_problem(Kind::r2c, {150, 256}, 1, true), severity, 1), 0);
+    for (const Problem& problem : problems) {
+      EXPECT_EQ(fail_calls_in_turn(problem, severity, 1), 0) << describe(problem);
+    }
   }
 }
 

@@ -29,11 +29,20 @@ Settings automatic_settings() {
   return settings;
 }
 
+Settings verifying_settings() {
+  Settings settings = device_settings();
+  settings.verify = true;
+  return settings;
+}
+
 QuietStderr::QuietStderr() { testing::internal::CaptureStderr(); }
 QuietStderr::~QuietStderr() { testing::internal::GetCapturedStderr(); }
 
 Rig::Rig(const Settings& settings, const Patience& patience)
-    : engine(
+    : leak_check(
+          &stand_in,
+          [](StandIn* device) { EXPECT_EQ(device->device_bytes + device->pinned_bytes, 0U); }),
+      engine(
           settings,
           [this](const DeviceChoice& choice) {
             if (backend() != Backend::gpu) return make_stand_in_device(stand_in);

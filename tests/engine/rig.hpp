@@ -15,6 +15,7 @@ Settings device_settings(std::optional<std::size_t> memory_cap = std::nullopt);
 // The same, but they force the CPU on that backend.
 Settings backend_settings();
 Settings automatic_settings();
+Settings verifying_settings();
 
 // Hides the warnings that planted failures bring.
 struct QuietStderr {
@@ -42,6 +43,8 @@ class Rig {
   bool has_note(const std::string& part) const;
 
   StandIn stand_in;  // Idle on a real GPU.
+  // Destroyed just after the engine, which must have given everything back.
+  const std::unique_ptr<StandIn, void (*)(StandIn*)> leak_check;
   Engine engine;
 };
 

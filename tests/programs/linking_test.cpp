@@ -103,6 +103,16 @@ TEST(Messages, TheTableGoesToStderr) {
   EXPECT_TRUE(has(outcome.err, has_device() ? "the GPU was asked for" : "the CPU was asked for"));
 }
 
+TEST(Messages, VerifyReportsWithoutBeingAskedAndCatchesAPlantedError) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  const std::string command = "STAND_IN_FLIPS_BITS=1 FFTLIFT_VERIFY=1 " + c_caller("relinked");
+  EXPECT_TRUE(has(run("unset FFTLIFT_REPORT; " + command).err, "worst error"));
+  const Outcome outcome = run(command);
+  EXPECT_EQ(outcome.reported("verified_calls"), calls_of_c_caller);
+  EXPECT_EQ(outcome.reported("wrong_calls") > 0, backend() == Backend::stand_in);
+  EXPECT_EQ(has(outcome.err, "differs from FFTW's"), backend() == Backend::stand_in);
+}
+
 TEST(Messages, ABadSettingGetsOneWarning) {
   EXPECT_TRUE(said_once(run("FFTLIFT_ROUTE=fast " + c_caller("relinked")), 0,
                         "FFTLIFT_ROUTE=fast: expected auto, cpu, gpu or repeatable"));

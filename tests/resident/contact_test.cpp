@@ -285,8 +285,22 @@ TEST_F(ContactSolver, AfterAnyFailedDeviceCallTheCpuSolvesIt) {
     rig->stand_in.severity = static_cast<DeviceError::Severity>(call % 3);
     ASSERT_EQ(attempt(FFTLIFT_GIVEN_FORCE, 1e3), "") << "failing call " << call;
     expect_contact_conditions();
+    EXPECT_EQ(rig->has_note("planted failure"), rig->stand_in.has_failed());
   }
   EXPECT_EQ(result.on_gpu, 1);
+}
+
+TEST_F(ContactSolver, VerifyPassesItsResultAndCatchesAPlantedError) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  const QuietStderr quiet;
+  rig = std::make_unique<Rig>(verifying_settings());
+  make_sphere(15, 12, 0.5, 0.5);
+  solve(FFTLIFT_GIVEN_FORCE, 1e3);
+  EXPECT_EQ(totals_of(rig->engine.summary()).verified_calls, 1U);
+  rig->stand_in.flips_bits = true;
+  EXPECT_EQ(attempt(FFTLIFT_GIVEN_FORCE, 1e3), "");
+  expect_contact_conditions();
+  EXPECT_EQ(result.on_gpu, backend() == Backend::stand_in ? 0 : 1);
 }
 
 TEST(SolverRoute, GoesBySizeAndByCountedWork) {

@@ -163,7 +163,7 @@ class OnDevice {
 
  private:
   void in_turn(FunctionRef<void(Lane&)> work) {
-    const Attempt attempt = gpu_.run([&](Lane& lane, Lane::Build) {
+    const Attempt attempt = gpu_.run("test", [&](Lane& lane, Lane::Build) {
       work(lane);
       return Attempt{};
     });
@@ -246,6 +246,21 @@ TEST(Convolver, ConvolversShareTheMemoryCapAndGiveTheirPartBack) {
   EXPECT_EQ(once(rig, sample), "");
 }
 
+TEST(Convolver, VerifyPassesItsResultsAndCatchesAPlantedError) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  const QuietStderr quiet;
+  Rig rig(verifying_settings());
+  std::mt19937 random(3);
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    ASSERT_EQ(once(rig, {random_convolution(random), seed, true, seed % 3 == 0}, seed % 2 == 0),
+              "");
+  }
+  EXPECT_EQ(totals_of(rig.engine.summary()).verified_calls, 10U);
+  rig.stand_in.flips_bits = true;
+  EXPECT_EQ(once(rig, {padded({20, 20}), 1}, true), "");
+  EXPECT_EQ(totals_of(rig.engine.summary()).wrong_calls, backend() == Backend::stand_in ? 1U : 0U);
+}
+
 TEST(Convolver, AnyDeviceCallMayFail) {
   FFTLIFT_STAND_IN_ONLY();
   const QuietStderr quiet;
@@ -265,7 +280,7 @@ TEST(Convolver, AnyDeviceCallMayFail) {
         }
         EXPECT_LE(rig.stand_in.device_bytes, variant == 3 ? 2 * StandIn::bytes_per_fft : 0);
         failed = rig.stand_in.has_failed() ? 1 : 0;
-        EXPECT_TRUE(failed != 0 || rig.engine.gpu_calls() == 1);
+        EXPECT_TRUE(failed != 0 ? rig.has_note("planted failure") : rig.engine.gpu_calls() == 1);
       }
     }
   }

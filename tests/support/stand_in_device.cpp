@@ -153,6 +153,7 @@ class StandInStream final : public Stream {
         std::memcpy(machine_.pinned.checked(host + r * rows.pitch, rows.width),
                     on_device(image + r * rows.width, rows.width), rows.width);
       }
+      if (machine_.control.flips_bits && rows.width > 512) host[5] ^= std::byte{0x10};
     });
   }
 
@@ -214,6 +215,8 @@ class StandInStream final : public Stream {
     for (const auto& work : static_cast<StandInRecording&>(recording).work) queue_.push(work);
   }
 
+  double time_work(const std::function<void()>& /*queue_work*/) override { return 1e-6; }
+
   void record(Event& event) override {
     const auto lock = machine_.enter();
     auto& recorded = static_cast<StandInEvent&>(event);
@@ -268,6 +271,13 @@ class StandInDevice final : public Device {
   }
 
   std::string name() const override { return "stand-in"; }
+  std::string software() const override { return "no driver"; }
+  void begin_turn(const char* label) override {
+    const std::lock_guard lock(machine_.mutex);
+    ++machine_.control.open_turns;
+    machine_.control.last_label = label;
+  }
+  void end_turn() noexcept override { --machine_.control.open_turns; }
   std::size_t free_bytes() override {
     const auto lock = machine_.enter();
     return machine_.control.capacity - machine_.control.device_bytes;

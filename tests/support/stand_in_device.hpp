@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "base/numbers.hpp"
 #include "device/device.hpp"
@@ -21,10 +22,13 @@ struct StandIn {
   std::atomic<long> failing_call{0};  // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 
+  std::atomic<bool> flips_bits{false};  // One in each large download, with no error.
   std::atomic<bool> used_by_program{false};
   std::atomic<bool> hold_start{false};  // Opening and planning wait while these are set.
   std::atomic<bool> hold_planning{false};
 
+  std::atomic<int> open_turns{0};
+  std::string last_label;
   std::atomic<long> calls{0};
   std::atomic<long> allocations{0};
   std::atomic<long> replays{0};

@@ -43,6 +43,41 @@ TEST(Report, TableHasALineForEachRoute) {
   }
 }
 
+TEST(Report, GivesTheShareAndTheTimeSavedWhereBothSidesWereTimed) {
+  Ledger ledger;
+  Tally& timed = ledger.tally_for(dense_problem(Kind::c2c, {512}));
+  for (int call = 0; call < 5; ++call) timed.count_call(Reason::warming_up, 0.5);
+  for (int call = 0; call < 4; ++call) timed.count_call(Reason::gpu_faster, 0.125);
+  ledger.tally_for(dense_problem(Kind::c2c, {256})).count_call(Reason::large, 1);
+  Summary summary = ledger.summary();
+  summary.run_seconds = 16;
+  const auto json = nlohmann::json::parse(report_json(summary));
+  EXPECT_EQ(json["fft_share"].get<double>(), 0.25);
+  EXPECT_EQ(json["saved_seconds"].get<double>(), 1.5);
+  EXPECT_TRUE(json["problems"][1]["saved_seconds"].is_null());
+  EXPECT_NE(report_table(summary).find("FFTs took 25.0 %"), std::string::npos);
+}
+
+TEST(Report, AdvisesOnlyWhereItApplies) {
+  const auto advice = [](Kind back, Reason reason, double run_seconds) {
+    Ledger ledger;
+    for (int call = 0; call < 50; ++call) {
+      ledger.tally_for(dense_problem(Kind::r2c, {64, 48})).count_call(reason, 0.01);
+      ledger.tally_for(dense_problem(back, {64, 48})).count_call(reason, 0.01);
+    }
+    Summary summary = ledger.summary();
+    summary.run_seconds = run_seconds;
+    const auto json = nlohmann::json::parse(report_json(summary));
+    std::string names;
+    for (const auto& item : json["advice"]) names += item["name"].get<std::string>();
+    return names;
+  };
+  EXPECT_EQ(advice(Kind::c2c, Reason::no_gpu, 2), "");
+  EXPECT_EQ(advice(Kind::c2r, Reason::no_gpu, 2), "convolution");
+  EXPECT_EQ(advice(Kind::c2c, Reason::small, 2), "small_transforms");
+  EXPECT_EQ(advice(Kind::c2c, Reason::small, 100), "few_ffts");
+}
+
 TEST(Report, StaysBoundedAndLosesNoCall) {
   Ledger ledger;
   for (int n = 1; n <= 3000; ++n) {

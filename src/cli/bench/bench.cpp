@@ -61,7 +61,7 @@ int run(const std::vector<std::string>& arguments) {
   std::vector<std::string> left_to_the_library;
   const Settings settings =
       parse_settings([](const char* name) { return std::getenv(name); }, left_to_the_library);
-  const GpuRivals rivals(options, settings, library_folder());
+  const GpuRivals rivals(options, settings, cli::library_folder());
   const Library library(options, settings);
   Results results{rivals.device(),         rivals.has_gpu(),     cpu_name(), usable_cores(1),
                   name_of(settings.route), options.plan_seconds, NAN,        {}};
@@ -71,7 +71,7 @@ int run(const std::vector<std::string>& arguments) {
   }
   // After fftlift's own start, which would otherwise take this for another user of CUDA.
   const auto device = library.gpu_calls() > 0
-                          ? open_device_module(device_module_path(library_folder()),
+                          ? open_device_module(device_module_path(cli::library_folder()),
                                                {settings.device, settings.local_rank})
                           : nullptr;
 

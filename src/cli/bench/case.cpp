@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <climits>
 #include <map>
-#include <sstream>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace fftlift::bench {
 namespace {
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text + separator);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
 
 [[noreturn]] void reject(const Case& parsed, const std::string& why) {
   throw Error("bad case '" + parsed.name + "': " + why + "; see fftlift bench --help");

@@ -1,7 +1,5 @@
 #include "cli/bench/library.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/clock.hpp"
@@ -9,19 +7,6 @@
 #include "cli/bench/fftw_contender.hpp"
 
 namespace fftlift::bench {
-
-// A build folder always has "lib", whatever an installation calls it.
-std::string library_folder() {
-  const std::string installed = own_folder() + "/" FFTLIFT_BIN_TO_LIB;
-  return access((installed + "/libfftlift.so.0").c_str(), F_OK) == 0 ? installed
-                                                                     : own_folder() + "/../lib";
-}
-
-void* open_library(const std::string& name) {
-  void* const library = dlopen((library_folder() + "/" + name).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw Error("cannot load the library: " + loader_error());
-  return library;
-}
 
 void* Library::fftw(Precision precision) const {
   return open_fftw(precision, settings_.fftw_location);

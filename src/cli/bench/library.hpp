@@ -5,20 +5,12 @@
 #include <string>
 
 #include "base/settings.hpp"
-#include "base/shared_object.hpp"
 #include "cli/bench/options.hpp"
 #include "cli/bench/timer.hpp"
+#include "cli/installation.hpp"
 #include "fftlift/fftlift.h"
 
-// A public function of an opened library, with the type that its header gives it.
-#define FFTLIFT_FIND(library, name) ::fftlift::find_symbol<decltype(&(name))>(library, #name)
-
 namespace fftlift::bench {
-
-std::string library_folder();
-
-// Privately, so that it does not come between this program and the real FFTW. Throws Error.
-void* open_library(const std::string& name);
 
 // libfftlift.so and the real FFTW behind it, as all cases use them.
 class Library {
@@ -45,7 +37,7 @@ class Library {
  private:
   const Options& options_;
   const Settings& settings_;
-  void* const fftlift_ = open_library("libfftlift.so.0");
+  void* const fftlift_ = cli::open_library(cli::library_name);
   decltype(&fftlift_gpu_calls) gpu_calls_ = FFTLIFT_FIND(fftlift_, fftlift_gpu_calls);
 };
 

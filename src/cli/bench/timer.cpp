@@ -39,7 +39,8 @@ void Timer::allocate() {
     return is_fresh() ? map_new_pages(bytes) : contender_->allocate(bytes);
   };
   for (ArraySet& set : sets_) {
-    set = {};
+    set.in.reset();
+    set.separate_out.reset();
     set.in = array(benchmark.input_bytes());
     if (!benchmark.in_place) set.separate_out = array(benchmark.output_bytes());
     set.out = benchmark.in_place ? set.in.get() : set.separate_out.get();

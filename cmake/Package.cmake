@@ -1,0 +1,52 @@
+# What lets other builds find an installation, wherever it has been moved, and the packages of it.
+include(CMakePackageConfigHelpers)
+
+set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/fftlift")
+install(EXPORT fftlift NAMESPACE fftlift:: FILE fftliftTargets.cmake DESTINATION "${config_folder}")
+configure_package_config_file(cmake/fftliftConfig.cmake.in fftliftConfig.cmake
+  INSTALL_DESTINATION "${config_folder}" PATH_VARS CMAKE_INSTALL_DATADIR)
+write_basic_package_version_file(fftliftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/fftliftConfig.cmake" "${PROJECT_BINARY_DIR}/fftliftConfigVersion.cmake"
+  DESTINATION "${config_folder}")
+
+file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+function(fftlift_pkg_config name description requires flags libraries)
+  configure_file(cmake/fftlift.pc.in ${name}.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()
+fftlift_pkg_config(fftlift "FFTW's interface and a convolver on a GPU" "" "-I\${includedir}" -lfftlift)
+fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lfftlift_solvers)
+if(FFTLIFT_HAS_FORTRAN)
+  fftlift_pkg_config(fftlift-fortran "The Fortran module fftlift" fftlift-solvers
+    "-I\${includedir}/fftlift" -lfftlift_fortran)
+endif()
+
+install(DIRECTORY include/fftlift TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN fftlift.1 EXCLUDE)
+install(FILES docs/fftlift.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(DIRECTORY examples DESTINATION "${CMAKE_INSTALL_DATADIR}/fftlift" PATTERN demo.sh EXCLUDE)
+install(FILES cmake/SystemFftw.cmake DESTINATION "${CMAKE_INSTALL_DATADIR}/fftlift/examples")
+
+if(NOT top_level)
+  return()
+endif()
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_VENDOR "The fftlift project")
+set(CPACK_PACKAGE_CONTACT "The fftlift project" CACHE STRING "The maintainer that a .deb names")
+set(CPACK_PACKAGE_DESCRIPTION "Runs the FFTs of an unchanged FFTW program on an NVIDIA GPU.
+It needs a driver and cuFFT only to use a GPU; without them FFTW does the work.")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)  # And with them a call of ldconfig.
+# dpkg-shlibdeps would make the driver a requirement, so the runtimes are those of this build.
+execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc ERROR_QUIET)
+string(REGEX MATCH "[0-9]+\\.[0-9]+" libc "${libc}")
+set(libstdcxx "libstdc++6")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  string(REGEX REPLACE "^([0-9]+).*" "libstdc++6 (>= \\1)" libstdcxx "${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), ${libstdcxx}, libfftw3-double3, libfftw3-single3")
+include(CPack)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fftlift::cli {
+
+// What a program or shared library says of itself. It is only read, never loaded.
+struct ElfFile {
+  // Throws Error for anything but a sound ELF file of this machine's kind.
+  explicit ElfFile(std::string file);
+
+  std::string path;
+  bool has_loader = false;
+  std::vector<std::string> needed;
+  std::string rpath;
+  std::string runpath;
+  // Of the symbols, only those that have "fft" or "dfti" in their names, in any case.
+  std::vector<std::string> imports;
+  std::vector<std::string> exports;
+  bool has_fftw_inside = false;  // FFTW's own code, even if the symbols are stripped.
+};
+
+// The program and the libraries that it needs, in the order in which the loader looks for a symbol.
+struct LinkMap {
+  explicit LinkMap(const std::string& program);
+
+  std::vector<ElfFile> files;
+  std::vector<std::string> missing;
+};
+
+}  // namespace fftlift::cli

@@ -1,0 +1,21 @@
+// Where the command finds the libraries that belong to it.
+#pragma once
+
+#include <string>
+
+#include "base/shared_object.hpp"
+
+// A public function of an opened library, with the type that its header gives it.
+#define FFTLIFT_FIND(library, name) ::fftlift::find_symbol<decltype(&(name))>(library, #name)
+
+namespace fftlift::cli {
+
+constexpr const char* library_name = "libfftlift.so.0";
+
+// Absolute. Throws Error if libfftlift.so is not there.
+std::string library_folder();
+
+// Privately, so that it does not come between this program and the real FFTW. Throws Error.
+void* open_library(const std::string& name);
+
+}  // namespace fftlift::cli

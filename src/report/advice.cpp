@@ -1,0 +1,91 @@
+#include "report/advice.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace fftlift {
+namespace {
+
+using Row = Summary::Row;
+
+constexpr std::uint64_t fewest_calls_to_judge = 20;
+constexpr double share_worth_advice = 0.05;
+
+std::string percent(double share) { return with_decimals(100 * share, 0) + " %"; }
+
+double seconds_for(const Summary& summary, Reason reason) {
+  double seconds = 0;
+  for (const Row& row : summary.rows) {
+    for (const auto& route : row.routes) seconds += route.reason == reason ? route.seconds : 0;
+  }
+  return seconds;
+}
+
+bool is_transform(const Row& row, Kind kind) {
+  return row.problem && row.operation == Operation::transform && row.problem->kind == kind;
+}
+
+// Real transforms there and back, of one shape, about equally often.
+bool has_way_back(const Row& forward, const Summary& summary) {
+  if (!is_transform(forward, Kind::r2c) || forward.problem->dims.size() > 3) return false;
+  const std::uint64_t calls = totals_of(forward).calls();
+  return std::any_of(summary.rows.begin(), summary.rows.end(), [&](const Row& back) {
+    if (!is_transform(back, Kind::c2r)) return false;
+    const std::uint64_t back_calls = totals_of(back).calls();
+    return back.problem->precision == forward.problem->precision &&
+           shape_text(*back.problem) == shape_text(*forward.problem) &&
+           std::min(calls, back_calls) >= fewest_calls_to_judge &&
+           std::max(calls, back_calls) <= 3 * std::min(calls, back_calls);
+  });
+}
+
+bool has_new_arrays(const Row& row) {
+  const std::uint64_t calls = totals_of(row).gpu_calls;
+  return row.problem && calls >= fewest_calls_to_judge && 4 * row.new_array_calls >= 3 * calls;
+}
+
+}  // namespace
+
+std::vector<Advice> advice_for(const Summary& summary) {
+  std::vector<Advice> advice;
+  const Totals totals = totals_of(summary);
+  if (totals.calls() == 0 || summary.run_seconds <= 0) return advice;
+  const auto share = [&](double seconds) { return seconds / summary.run_seconds; };
+  const auto first = [&](auto matches) {
+    const auto found = std::find_if(summary.rows.begin(), summary.rows.end(), matches);
+    return found != summary.rows.end() ? &*found : nullptr;
+  };
+
+  if (const Row* const row = first(has_new_arrays)) {
+    advice.push_back(
+        {"new_arrays", "the arrays of " + shape_text(*row->problem) +
+                           " are new on nearly every call, so they cannot be pinned. "
+                           "Allocating them once would make these calls several times faster"});
+  }
+  if (const Row* const row = first([&](const Row& r) { return has_way_back(r, summary); })) {
+    advice.push_back(
+        {"convolution", shape_text(*row->problem) +
+                            " looks like a convolution. If it is one, fftlift's convolver does "
+                            "the whole product in one call, and much faster"});
+  }
+  if (share(totals.seconds()) < share_worth_advice && totals.gpu_calls == 0) {
+    advice.push_back(
+        {"few_ffts", "FFTs are under 5 % of this run, so no FFT library can speed it up much"});
+  }
+  if (const double small = share(seconds_for(summary, Reason::small));
+      small >= share_worth_advice) {
+    advice.push_back({"small_transforms",
+                      percent(small) + " of the run is transforms too small for a GPU. Only as "
+                                       "large batches, through plan_many, could they gain"});
+  }
+  if (summary.planning_seconds >
+      std::max(totals.seconds(), share_worth_advice * summary.run_seconds)) {
+    advice.push_back({"planning",
+                      "FFTW's planner took longer than the transforms. FFTW_ESTIMATE or "
+                      "saved wisdom would spare that"});
+  }
+  return advice;
+}
+
+}  // namespace fftlift

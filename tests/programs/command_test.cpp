@@ -1,0 +1,153 @@
+// `fftlift run` and `fftlift doctor`.
+#include <csignal>
+#include <random>
+
+#include "programs/expectations.hpp"
+
+namespace fftlift::test {
+namespace {
+
+class Command : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
+  }
+
+  // A program of these sources, which are C.
+  static std::string compiled(const std::string& source, const std::string& flags) {
+    return "echo '" + source + "' | cc -w -x c - -x none -o made " + flags + " && ";
+  }
+
+  Outcome examined(const std::string& preparation, const std::string& name = "./made") const {
+    return run(preparation + "CUDA_VISIBLE_DEVICES= " + fftlift + " doctor " + name);
+  }
+
+  const std::string fftlift = program("bin/fftlift");
+  const std::string plain = program("tests/c_caller_threads");
+  const std::string calls_fftw =
+      "void* fftw_plan_dft_1d(); int main() { creat(\"ran\", 0600); return !fftw_plan_dft_1d(); }";
+};
+
+TEST_F(Command, RunPreloadsAndSetsTheOptions) {
+  EXPECT_TRUE(served(run(fftlift + " run " + plain), 3));
+  const Outcome outcome = run(
+      fftlift + " run --route=cpu --json .report --memory 2G -- sh -c \"cd / && " + plain + "\"");
+  EXPECT_EQ(outcome.reported("cpu_calls"), 3) << outcome.err;
+  EXPECT_TRUE(has(run(fftlift + " run --report " + plain).err, "c2c single"));
+  EXPECT_TRUE(
+      has(run("LD_PRELOAD=libm.so.6 " + fftlift + " run printenv LD_PRELOAD").out, "libm.so.6:/"));
+}
+
+TEST_F(Command, RunWorksFromAFolderWithABlank) {
+  EXPECT_TRUE(
+      served(run("mkdir 'a b' && cp -r " + program("bin") + " " + program("lib") +
+                 " 'a b' && LD_LIBRARY_PATH=${LD_LIBRARY_PATH#*:}x 'a b/bin/fftlift' run " + plain),
+             3));
+}
+
+TEST_F(Command, RunPassesStatusSignalsAndInputThrough) {
+  EXPECT_EQ(run(fftlift + " run -- sh -c 'exit 42'").status, 42);
+  EXPECT_EQ(run("echo in | " + fftlift + " run cat -").out, "in\n");
+  EXPECT_EQ(run(fftlift + " run sh -c 'touch up; exec sleep 60' & until [ -e up ]; do sleep 0.01; "
+                          "done; kill $!; wait $!")
+                .status,
+            128 + SIGTERM);
+  const Outcome silent = run(fftlift + " run true");
+  EXPECT_EQ(silent.out + silent.err + silent.report, "");
+}
+
+TEST_F(Command, RunWorksInsideAndAroundMpirun) {
+  if (run("mpirun --version | grep -q 'Open MPI'").status != 0) GTEST_SKIP() << "needs Open MPI";
+  const std::string mpirun = "mpirun --allow-run-as-root --oversubscribe -n 3 ";
+  for (const std::string& command : {mpirun + fftlift + " run ", fftlift + " run " + mpirun}) {
+    const Outcome outcome = run(command + plain + " >/dev/null && grep -l '^{\"gpu_calls\": " +
+                                (has_device() ? "3" : "0") + ",' .report* | wc -l");
+    EXPECT_EQ(outcome.out, "3\n") << outcome.err;
+    EXPECT_EQ(outcome.report, "");
+  }
+}
+
+TEST_F(Command, RunRefusesBadArgumentsBeforeTheProgramStarts) {
+  EXPECT_TRUE(said_once(run(fftlift + " run no-such-program"), 127, "cannot run no-such-program"));
+  EXPECT_TRUE(said_once(run(fftlift + " run /"), 126, "cannot run /"));
+  for (const auto& [arguments, message] : {std::pair{"--route fast true", "expected auto, cpu"},
+                                           {"--json no/such/file true", "cannot write the report"},
+                                           {"--memory -- true", "lacks a value"},
+                                           {"--quick true", "unknown option"},
+                                           {"--report", "no program"}}) {
+    EXPECT_TRUE(said_once(run(fftlift + " run " + arguments), 1, message)) << arguments;
+  }
+}
+
+TEST_F(Command, DoctorExaminesTheMachine) {
+  const Outcome outcome = run(fftlift + " doctor");
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_EQ(outcome.err + outcome.report, "");
+  EXPECT_TRUE(has(outcome.out, "libfftw3f.so") && has(outcome.out, "pinning")) << outcome.out;
+  EXPECT_TRUE(has(outcome.out, has_device() ? "passed: 60 transforms on the GPU" : "passed: 60"))
+      << outcome.out;
+  EXPECT_TRUE(!has_device() || has(outcome.out, "cuFFT"));
+
+  const Outcome broken = examined("FFTLIFT_FFTW=. FFTLIFT_MEMORY=lots ", "");
+  EXPECT_EQ(broken.status, 1);
+  EXPECT_TRUE(has(broken.out, "cannot find the real FFTW") &&
+              has(broken.out, "FFTLIFT_MEMORY=lots"))
+      << broken.out;
+}
+
+TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
+  const std::string ours = " -L" + program("lib") + " -lfftlift ";
+  const std::string mkl =
+      compiled("fftw_plan_dft_1d() {} DftiCommitDescriptor() {}", "-shared -fPIC") +
+      "mv made libmkl_rt.so && ";
+  const std::string by_mkl = "-L. -lmkl_rt -Wl,-rpath,'$ORIGIN'";
+  const std::vector<std::tuple<std::string, int, std::string>> cases{
+      {compiled(calls_fftw, "-lfftw3"), 0, "can reach it as it is"},
+      {compiled(calls_fftw, "-Wl,--no-as-needed" + ours + "-lfftw3"), 0,
+       "linked to fftlift already"},
+      {compiled(calls_fftw, "-Wl,--no-as-needed -lfftw3" + ours), 1, "put -lfftlift first"},
+      {compiled(calls_fftw, "-s -l:libfftw3.a -lm"), 1, "static FFTW"},
+      {compiled(calls_fftw, "-s -static -lfftw3 -lm"), 1, "without -static"},
+      {mkl + compiled(calls_fftw, by_mkl), 0, "ahead of MKL's libraries"},
+      {mkl + compiled("main() { DftiCommitDescriptor(); }", by_mkl), 1, "DFTI"},
+      {mkl + compiled(calls_fftw, "-L. -lmkl_rt"), 1,
+       "libmkl_rt.so, which the loader would not find"},
+      {compiled("main() {}", ""), 1, "no call to FFTW"},
+      {"echo '#!/bin/sh' >made && ", 0, "script"}};
+  for (const auto& [preparation, status, message] : cases) {
+    const Outcome outcome =
+        examined(preparation, "./made; status=$?; [ -e ran ] || exit $status; exit 99");
+    EXPECT_EQ(outcome.status, status) << preparation << outcome.err;
+    EXPECT_TRUE(has(outcome.out, message)) << outcome.out;
+  }
+}
+
+TEST_F(Command, DoctorsLinkLineWorks) {
+  const std::string line = "$(" + fftlift + " doctor " + plain +
+                           " | sed -n 's/.*relink with *\\(.*\\) in place of.*/\\1/p')";
+  EXPECT_EQ(
+      run("eval \"set -- " + line + "\" && " + compiled("main() { fftw_cleanup(); }", "\"$@\"") +
+          "LD_LIBRARY_PATH= ./made && test -e .report")
+          .status,
+      0);
+}
+
+TEST_F(Command, DoctorGivesAClearErrorForADamagedFile) {
+  EXPECT_TRUE(said_once(examined("", "nothing"), 1, "no program 'nothing'"));
+  EXPECT_TRUE(said_once(examined("", "/tmp"), 1, "not a file"));
+  EXPECT_TRUE(said_once(examined(": >made; "), 1, "not a program"));
+  EXPECT_TRUE(said_once(examined("head -c 3000 " + plain + " >made; "), 1, "damaged or cut short"));
+
+  const Scratch scratch;
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 20; ++trial) {
+    std::string bytes = read_file(build_path("tests/c_caller_threads"));
+    for (int hit = 0; hit < 30; ++hit)
+      bytes[bytes.size() - 1 - random() % 2000] = static_cast<char>(random());
+    write_file(scratch.path("file"), bytes);
+    EXPECT_LE(examined("FFTLIFT_FFTW=. ", scratch.path("file")).status, 1) << trial;
+  }
+}
+
+}  // namespace
+}  // namespace fftlift::test
