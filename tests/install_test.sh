@@ -14,7 +14,7 @@ skip() { echo "skipped: $1" && exit 77; }
 # Runs a contact example, whose work must reach fftlift.
 solves() {
   rm -f report
-  "$@" --grid 40 45 --force 1e-3 | grep -q '^elements  *2$'
+  "$@" --grid 40 45 --force 1e-3 | grep '^elements  *2$'
   grep -q '"calls": [1-9]' report
 }
 
@@ -24,7 +24,7 @@ moved() {
   local config
   config=$(dirname "$(find "$PWD/moved" -name fftlift.pc)")
   export PKG_CONFIG_PATH=$config
-  readelf -d "$config/../libfftlift.so" | grep -q 'SONAME.*libfftlift.so.0'
+  readelf -d "$config/../libfftlift.so" | grep 'SONAME.*libfftlift.so.0'
   grep -q '^.TH FFTLIFT' moved/share/man/man1/fftlift.1
 
   # shellcheck disable=SC2046 # The flags are several words.
@@ -46,7 +46,7 @@ moved() {
 packages() {
   command -v dpkg-deb >/dev/null || skip "needs dpkg"
   [ -e "$build/examples/contact_resident" ] || skip "needs Fortran"
-  cpack --config "$build/CPackConfig.cmake" -B "$scratch/made" >/dev/null
+  cpack --config "$build/CPackConfig.cmake" -B "$scratch/made" >log 2>&1 || { cat log; exit 1; }
   dpkg-deb --field made/*.deb Depends | grep libfftw3-double3
   dpkg-deb --extract made/*.deb deb
   cmake -S deb/usr/share/fftlift/examples -B by-cmake -DCMAKE_PREFIX_PATH="$PWD/deb/usr" >/dev/null
