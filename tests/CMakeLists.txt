@@ -82,7 +82,7 @@ add_executable(lifetimes callers/lifetimes.cpp)
 target_link_libraries(lifetimes PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS} pthread)
 if(FFTLIFT_HAS_CUDA)
   add_executable(cuda_caller callers/cuda_caller.cu)
-  target_link_libraries(cuda_caller PRIVATE fftlift system_fftw::headers)
+  target_link_libraries(cuda_caller PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS})
 endif()
 
 # Links the objects of a caller to the libraries given.

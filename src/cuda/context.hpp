@@ -24,7 +24,7 @@ class Context {
   int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
 
-  // False once the program has called cudaDeviceReset, which destroys all that we made.
+  // False once the program has reset the context, which destroys all that we made.
   bool intact() const noexcept;
 
   // Makes the context current for a scope, then gives the thread back the one that it had.

@@ -251,6 +251,7 @@ class CudaDevice final : public Device {
     return ordinal == context_.ordinal() ? Place::this_device : Place::another_device;
   }
   void await_program() override {
+    require_default_stream();
     context_.run("cudaStreamSynchronize", [] { return cudaStreamSynchronize(cudaStreamLegacy); });
   }
   std::size_t shared_bytes() const noexcept override {
@@ -260,6 +261,7 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(context_); }
   std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_); }
   std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
+    require_default_stream();  // cuFFT uses it while it plans.
     return std::make_unique<CufftPlan>(context_, shape);
   }
   std::size_t fft_bytes(const FftShape& shape) const noexcept override {
@@ -267,6 +269,15 @@ class CudaDevice final : public Device {
   }
 
  private:
+  // Any use of it would spoil a graph that the program is capturing on a stream that blocks it.
+  void require_default_stream() const {
+    const Context::Scope scope(context_);
+    CUstreamCaptureStatus status{};
+    if (cuStreamIsCapturing(CU_STREAM_LEGACY, &status) != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+      return;
+    throw DeviceError(DeviceError::Severity::call_failed, "the program is capturing a CUDA graph");
+  }
+
   Memory owned(void* memory, cudaError_t (*release)(void*)) {
     return {static_cast<std::byte*>(memory), [this, release](std::byte* released) {
               context_.run_unchecked([&] { return release(released); });

@@ -1,4 +1,5 @@
 // A program that uses FFTW and CUDA side by side. Its argument picks how; it exits with 0 if right.
+#include <dlfcn.h>
 #include <fftw3.h>
 #include <unistd.h>
 
@@ -56,16 +57,17 @@ void keep_state() {
 }
 
 // fftlift starts, allocates and waits in the middle of the program's capture.
-void capture_a_graph() {
+void capture_a_graph(unsigned stream_flags) {
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
   std::size_t nodes = 0;
-  cudaStreamCreate(&stream);
+  cudaStreamCreateWithFlags(&stream, stream_flags);
   REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
   fail<<<1, 1, 0, stream>>>();
   transform(3);
   REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
   REQUIRE(cudaGraphGetNodes(graph, nullptr, &nodes) == cudaSuccess && nodes == 1);
+  transform();
 }
 
 void use_own_pins() {
@@ -111,13 +113,16 @@ void convolve_on_the_device() {
   }
 }
 
-void lose_the_device(bool by_reset) {
+void lose_the_device(const std::string& how) {
   const double one = 1;
   double value = 5;
   fftlift::Convolver<double, 1> convolver({1});
   convolver.set_kernel(&one, {1});
   transform(8);
-  if (by_reset) {
+  if (how == "context-reset") {
+    void* const reset = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDevicePrimaryCtxReset_v2");
+    REQUIRE(reinterpret_cast<int (*)(int)>(reset)(0) == 0);
+  } else if (how == "device-reset") {
     REQUIRE(cudaDeviceReset() == cudaSuccess && cudaFree(nullptr) == cudaSuccess);
   } else {
     fail<<<1, 1>>>();
@@ -133,9 +138,10 @@ void lose_the_device(bool by_reset) {
 int main(int argc, char** argv) {
   const std::string mode = argc > 1 ? argv[1] : "";
   if (mode == "state") keep_state();
-  if (mode == "capture") capture_a_graph();
+  if (mode == "capture") capture_a_graph(cudaStreamNonBlocking);
+  if (mode == "blocking-capture") capture_a_graph(cudaStreamDefault);
   if (mode == "pins") use_own_pins();
   if (mode == "full") fill_the_card();
   if (mode == "device") convolve_on_the_device();
-  if (mode == "reset" || mode == "trap") lose_the_device(mode == "reset");
+  if (mode == "device-reset" || mode == "context-reset" || mode == "trap") lose_the_device(mode);
 }

@@ -76,7 +76,8 @@ class BesideCuda : public testing::Test {
 
 TEST_F(BesideCuda, TheProgramKeepsItsDeviceLastErrorCaptureAndPins) {
   EXPECT_TRUE(served(run_mode("state"), 2));
-  EXPECT_TRUE(served(run_mode("capture"), 3));
+  EXPECT_TRUE(served(run_mode("capture"), 4));
+  EXPECT_TRUE(served(run_mode("blocking-capture"), 1));
   EXPECT_TRUE(served(run_mode("pins"), 24));
 }
 
@@ -91,7 +92,9 @@ TEST_F(BesideCuda, AFullCardMeansTheCpuUntilThereIsRoom) {
 }
 
 TEST_F(BesideCuda, AfterAFatalErrorOrAResetTheCpuCarriesOn) {
-  for (const char* const mode : {"trap", "reset"}) {
+  // Whether this one reaches our hold on the context depends on the version of CUDA.
+  EXPECT_EQ(run_mode("device-reset").status, 0);
+  for (const char* const mode : {"trap", "context-reset"}) {
     const Outcome outcome = run_mode(mode);
     EXPECT_TRUE(served(outcome, 8)) << mode;
     EXPECT_TRUE(said_once(outcome, 0, "FFTW takes over")) << mode;

@@ -1,2 +1,3 @@
 repo:
   namespace: fftlift
+  api: v2.0

@@ -2,23 +2,25 @@
 
 from pathlib import Path
 
-from spack.package import *  # noqa: F403, I001
 from spack.package import conflicts, depends_on, variant, version
-from spack.build_systems.cmake import CMakePackage
-from spack.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
 
 
 class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     """Runs the FFTs of an unchanged FFTW program on an NVIDIA GPU."""
 
     # The checkout that this recipe is in.
-    git = Path(__file__).resolve().parents[4].as_uri()
+    git = Path(__file__).resolve().parents[5].as_uri()
 
     version("main", branch="main")
 
     variant("cuda", default=True, description="Build the CUDA module")
     variant("fortran", default=True, description="Build the Fortran module")
 
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.20:", type="build")
     depends_on("cuda@12:", when="+cuda")
     # Loaded at run time, from the rpath that a link dependency gives.
