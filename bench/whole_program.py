@@ -45,9 +45,11 @@ def compare_lengths(plain: Path, lifted: Path, repeats: int) -> None:
     for length in LENGTHS:
         loads = round(length / load_seconds)
         arguments = equal_loads(grid, loads) if loads > 0 else equal_loads(48, 1)
+        # Short runs are cheap, and the noisiest.
+        count = max(repeats, min(60, round(6 / length)))
         pairs = [
             (seconds_of(plain, arguments), seconds_of(lifted, arguments))
-            for _ in range(repeats)
+            for _ in range(count)
         ]
         before, after = (min(times) for times in zip(*pairs, strict=True))
         print(f"{before:9.3f}{after:11.3f}{after / before:8.2f}", flush=True)
@@ -74,7 +76,7 @@ def compare_sweep(plain: Path, lifted: Path, repeats: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="folder")
-    parser.add_argument("--repeats", type=int, default=4, help="the best one counts")
+    parser.add_argument("--repeats", type=int, default=3, help="the best one counts")
     parser.add_argument("--only", choices=["lengths", "sweep"])
     options = parser.parse_args()
     plain = options.build / "examples/contact_fftw"

@@ -16,7 +16,7 @@
 namespace fftlift::cli {
 namespace {
 
-constexpr const char* usage = R"(usage: fftlift run [options] [--] program [argument ...]
+constexpr const char* run_usage = R"(usage: fftlift run [options] [--] program [argument ...]
 
 Runs an unchanged program with its FFTW calls served by fftlift. The program takes this command's
 place, so signals and the exit status are its own. With MPI: mpirun -n 4 fftlift run -- program
@@ -107,7 +107,7 @@ void preload() {
 
 int run_program(const std::vector<std::string>& arguments) {
   if (!arguments.empty() && (arguments[0] == "--help" || arguments[0] == "-h")) {
-    return std::fputs(usage, stdout) < 0 ? 1 : 0;
+    return std::fputs(run_usage, stdout) < 0 ? 1 : 0;
   }
   Variables variables;
   const std::size_t first = parse(arguments, variables);

@@ -52,7 +52,7 @@ Context::Context(const DeviceChoice& choice) {
   int count = 0;
   require(cuDeviceGetCount(&count), "cuDeviceGetCount");
   if (count == 0) unavailable("the NVIDIA driver finds no GPU");
-  const int index = choice.index.value_or(choice.local_rank % count);
+  const int index = choice.index_among(count);
   if (index >= count) {
     unavailable("FFTLIFT_DEVICE is " + std::to_string(index) + ", but the last GPU is number " +
                 std::to_string(count - 1));

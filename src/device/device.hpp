@@ -125,6 +125,8 @@ struct DeviceChoice {
   // Asked between the slow steps of starting, which ends with an error once the answer is no.
   std::function<bool()> still_wanted = [] { return true; };
   bool driver_was_loaded = false;  // Before fftlift loaded it.
+
+  int index_among(int devices) const { return index.value_or(local_rank % devices); }
 };
 
 using DeviceOpener = std::function<std::unique_ptr<Device>(const DeviceChoice&)>;

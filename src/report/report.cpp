@@ -192,7 +192,8 @@ std::string report_json(const Summary& summary) {
 }
 
 std::string report_file_name(std::string pattern, long process_id, bool one_of_many) {
-  if (one_of_many && pattern.find("%p") == std::string::npos) pattern += ".%p";
+  const bool is_stream = pattern.rfind("/dev/std", 0) == 0 || pattern == "/dev/null";
+  if (one_of_many && !is_stream && pattern.find("%p") == std::string::npos) pattern += ".%p";
   for (auto at = pattern.find("%p"); at != std::string::npos; at = pattern.find("%p", at)) {
     pattern.replace(at, 2, std::to_string(process_id));
   }

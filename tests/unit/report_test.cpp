@@ -97,6 +97,7 @@ TEST(Report, ProcessesDoNotShareAFile) {
   EXPECT_EQ(report_file_name("%p/run-%p.json", 42, false), "42/run-42.json");
   EXPECT_EQ(report_file_name("run.json", 42, false), "run.json");
   EXPECT_EQ(report_file_name("run.json", 42, true), "run.json.42");
+  EXPECT_EQ(report_file_name("/dev/stdout", 42, true), "/dev/stdout");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/cores.hpp"
 #include "base/numbers.hpp"
+#include "device/device.hpp"
 #include "support/subprocess.hpp"
 
 namespace fftlift::test {
@@ -78,6 +79,14 @@ TEST(Cores, TheTightestQuotaAboveAGroupCounts) {
 }
 
 TEST(Cores, RanksShareTheMachine) { EXPECT_EQ(usable_cores(100000), 1); }
+
+TEST(Settings, RanksAreDealtOutOverSeveralGpus) {
+  std::string dealt;
+  for (int rank = 0; rank < 6; ++rank)
+    dealt += std::to_string(DeviceChoice{{}, rank}.index_among(4));
+  EXPECT_EQ(dealt, "012301");
+  EXPECT_EQ((DeviceChoice{2, 5}.index_among(4)), 2);
+}
 
 }  // namespace
 }  // namespace fftlift::test

@@ -7,7 +7,7 @@
 namespace fftlift::cli {
 namespace {
 
-constexpr const char* usage = R"(usage: fftlift doctor [program]
+constexpr const char* doctor_usage = R"(usage: fftlift doctor [program]
 
 Checks FFTW, the GPU and pinning on this machine, and runs a self-test. For a program, it also says
 whether fftlift can reach its FFTs, and how. It reads the program's files and does not run it.
@@ -19,7 +19,7 @@ The exit status is 1 if something needs your attention. Having no GPU does not c
 
 int run_doctor(const std::vector<std::string>& arguments) {
   if (!arguments.empty() && (arguments[0] == "--help" || arguments[0] == "-h")) {
-    return std::fputs(usage, stdout) < 0 ? 1 : 0;
+    return std::fputs(doctor_usage, stdout) < 0 ? 1 : 0;
   }
   if (arguments.size() > 1 || (arguments.size() == 1 && arguments[0].rfind('-', 0) == 0)) {
     throw Error("the doctor takes one program and no options; see fftlift doctor --help");
