@@ -46,20 +46,20 @@ TEST(Verify, CatchesAPlantedErrorWarnsOnceAndGivesFftwsResult) {
 }
 
 TEST(EngineReport, SplitsCopiesFromTransformsAndSeesNewArrays) {
-  constexpr int n = 8192;
-  constexpr std::size_t bytes = 16 * std::size_t{n};
+  constexpr int length = 8192;
+  constexpr std::size_t array_bytes = 16 * std::size_t{length};
   for (const bool renewed : {false, true}) {
     Rig rig;
     const auto plan = rig.engine.planner(Precision::f64)
-                          .plan(dense_problem(Kind::c2c, {n}, 1, true), {}, flag::estimate);
+                          .plan(dense_problem(Kind::c2c, {length}, 1, true), {}, flag::estimate);
     void* const array =
-        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, array_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (int call = 0; call < 40; ++call) {
-      if (renewed) madvise(array, bytes, MADV_DONTNEED);
-      std::fill_n(static_cast<double*>(array), 2 * n, 1.0);
+      if (renewed) madvise(array, array_bytes, MADV_DONTNEED);
+      std::fill_n(static_cast<double*>(array), 2 * length, 1.0);
       rig.engine.execute(*plan, {array, array});
     }
-    munmap(array, bytes);
+    munmap(array, array_bytes);
     const Summary summary = rig.engine.summary();
     const Totals totals = totals_of(summary);
     EXPECT_TRUE(totals.copy_seconds > 0 && totals.transform_seconds > 0);
