@@ -187,28 +187,30 @@ void keep_traps_and_signals(long /*unused*/) {
   }
 }
 
+void plan_run_and_destroy_at_random(long calls, unsigned seed) {
+  std::mt19937 random(seed);
+  std::array<std::unique_ptr<Batch>, 16> slots;
+  for (long call = 0; call < calls; ++call) {
+    auto& slot = slots.at(random() % slots.size());
+    if (!slot) {
+      const int n = random() % 64 == 0 ? 4096 : 8 << random() % 4;
+      slot = std::make_unique<Batch>(n, 1 + static_cast<int>(random() % 4), random() % 2 == 0);
+    } else {
+      random() % 2 == 0 ? slot->run() : slot.reset();
+    }
+  }
+}
+
 // Each round has its own threads, and ends with no plan alive.
 void soak(long calls) {
-  constexpr int rounds = 10;
-  constexpr int threads = 8;
+  constexpr unsigned rounds = 10;
+  constexpr unsigned threads = 8;
   std::array<double, 3> early{};
-  for (int round = 0; round < rounds; ++round) {
+  for (unsigned round = 0; round < rounds; ++round) {
     std::array<std::thread, threads> team;
     for (unsigned t = 0; t < threads; ++t) {
-      team.at(t) = std::thread([&, t] {
-        std::mt19937 random(t + threads * static_cast<unsigned>(round));
-        std::array<std::unique_ptr<Batch>, 16> slots;
-        for (long call = 0; call < calls / rounds / threads; ++call) {
-          auto& slot = slots.at(random() % slots.size());
-          if (!slot) {
-            const int n = random() % 64 == 0 ? 4096 : 8 << random() % 4;
-            slot =
-                std::make_unique<Batch>(n, 1 + static_cast<int>(random() % 4), random() % 2 == 0);
-          } else {
-            random() % 2 == 0 ? slot->run() : slot.reset();
-          }
-        }
-      });
+      team.at(t) = std::thread(plan_run_and_destroy_at_random, calls / rounds / threads,
+                               t + threads * round);
     }
     for (std::thread& thread : team) thread.join();
     if (round == 2) early = {heap_bytes(), resident_bytes(), used_device_bytes()};

@@ -124,7 +124,7 @@ TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
 
 TEST_F(Command, DoctorsLinkLineWorks) {
   const std::string line = "$(" + fftlift + " doctor " + plain +
-                           " | sed -n 's/.*relink with *\\(.*\\) in place of.*/\\1/p')";
+                           R"x( | sed -n 's/.*relink with *\(.*\) in place of.*/\1/p'))x";
   EXPECT_EQ(
       run("eval \"set -- " + line + "\" && " + compiled("main() { fftw_cleanup(); }", "\"$@\"") +
           "LD_LIBRARY_PATH= ./made && test -e .report")

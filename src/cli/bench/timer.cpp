@@ -37,7 +37,7 @@ void Timer::allocate() {
   const Case& benchmark = workload_.benchmark();
   const auto array = [&](std::size_t bytes) {
     return is_fresh() ? map_new_pages(bytes) : contender_->allocate(bytes);
-  };
+  };  // NOLINT(clang-analyzer-unix.Malloc): it loses track of the deleter.
   for (ArraySet& set : sets_) {
     set.in.reset();
     set.separate_out.reset();
