@@ -11,17 +11,25 @@ if(NOT TARGET fftlift::fortran OR NOT FFTLIFT_HAS_FFTW)
   return()
 endif()
 
-add_library(contact_case STATIC contact/case.f90 contact/options.f90 contact/rough.f90)
-target_link_libraries(contact_case PRIVATE system_fftw::headers)
-
-add_library(contact_objects OBJECT contact/contact.f90 contact/convolution.f90 contact/solver.f90)
-target_link_libraries(contact_objects PRIVATE contact_case system_fftw::headers)
+add_library(example_common STATIC common/command_line.f90)
 
 # The same objects twice: only the library differs.
-add_executable(contact_fftw $<TARGET_OBJECTS:contact_objects>)
-target_link_libraries(contact_fftw PRIVATE contact_case system_fftw::fftw3)
-add_executable(contact_relinked $<TARGET_OBJECTS:contact_objects>)
-target_link_libraries(contact_relinked PRIVATE contact_case fftlift::fftlift)
+function(fftlift_relinked_example name library)
+  add_library(${name}_objects OBJECT ${ARGN})
+  target_link_libraries(${name}_objects PRIVATE ${library} system_fftw::headers)
+  add_executable(${name}_fftw $<TARGET_OBJECTS:${name}_objects>)
+  target_link_libraries(${name}_fftw PRIVATE ${library} system_fftw::fftw3)
+  add_executable(${name}_relinked $<TARGET_OBJECTS:${name}_objects>)
+  target_link_libraries(${name}_relinked PRIVATE ${library} fftlift::fftlift)
+endfunction()
 
+add_library(contact_case STATIC contact/case.f90 contact/options.f90 contact/rough.f90)
+target_link_libraries(contact_case PUBLIC example_common PRIVATE system_fftw::headers)
+fftlift_relinked_example(contact contact_case
+  contact/contact.f90 contact/convolution.f90 contact/solver.f90)
 add_executable(contact_resident contact/resident.f90)
 target_link_libraries(contact_resident PRIVATE contact_case fftlift::fortran fftlift::solvers)
+
+add_library(poisson_problem STATIC poisson/problem.f90)
+target_link_libraries(poisson_problem PUBLIC example_common)
+fftlift_relinked_example(poisson poisson_problem poisson/poisson.f90 poisson/sine_solver.f90)

@@ -3,9 +3,9 @@
 FC = gfortran
 FFLAGS = -O2 -I$(shell pkg-config --variable=includedir fftw3) $(shell pkg-config --cflags fftlift-fortran)
 LDFLAGS = -Wl,-rpath,$(shell pkg-config --variable=libdir fftlift)
-VPATH = contact
+VPATH = common contact
 
-CASE = options.o rough.o case.o
+CASE = command_line.o options.o rough.o case.o
 
 all: contact_relinked contact_resident
 
@@ -18,6 +18,7 @@ contact_resident: $(CASE) resident.o
 %.o: %.f90
 	$(FC) $(FFLAGS) -c $< -o $@
 
+options.o: command_line.o
 case.o: options.o rough.o
 solver.o: convolution.o
 contact.o: case.o solver.o

@@ -8,8 +8,8 @@ add_library(fftlift_core STATIC
   base/background.cpp base/cores.cpp base/error.cpp base/guest.cpp base/host_memory.cpp
   base/settings.cpp base/shared_object.cpp base/text.cpp
   problem/convolution.cpp problem/problem.cpp
-  layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp layout/side.cpp layout/steps.cpp
-  layout/walk.cpp
+  layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp layout/placement.cpp
+  layout/schedule.cpp layout/side.cpp layout/stage.cpp layout/steps.cpp layout/walk.cpp
   report/advice.cpp report/ledger.cpp report/reason.cpp report/report.cpp
   device/module.cpp device/sweep.cpp
   cpu/fftw.cpp cpu/fftw_loader.cpp
@@ -17,7 +17,8 @@ add_library(fftlift_core STATIC
   transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
   route/learner.cpp route/route.cpp
   engine/auto_route.cpp engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/lane.cpp
-  engine/plan.cpp engine/planner.cpp engine/transform.cpp engine/verification.cpp
+  engine/plan.cpp engine/planner.cpp engine/scheduler.cpp engine/transform.cpp
+  engine/transform_call.cpp engine/verification.cpp engine/workspace.cpp
   convolve/convolver.cpp convolve/cpu_method.cpp convolve/fused_method.cpp convolve/grid_image.cpp
   convolve/routed_convolution.cpp convolve/three_step_method.cpp
   api/plan_registry.cpp)

@@ -51,7 +51,7 @@ add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
-  engine/guest_test.cpp engine/report_test.cpp)
+  engine/guest_test.cpp engine/report_test.cpp engine/streaming_test.cpp)
 fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES engine_rig fftlift_solvers_core SOURCES
   resident/contact_test.cpp resident/convolution_sample.cpp resident/convolver_test.cpp)
 
@@ -103,7 +103,8 @@ fftlift_link_caller(c_caller_omp c_caller system_fftw::fftw3_omp system_fftw::ff
 if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR NOT TARGET contact_fftw)
   return()
 endif()
-target_sources(programs_tests PRIVATE programs/contact_test.cpp programs/fortran_test.cpp)
+target_sources(programs_tests PRIVATE
+  programs/contact_test.cpp programs/fortran_test.cpp programs/poisson_test.cpp)
 
 function(fftlift_fortran_caller name source)
   add_library(${name} OBJECT ${source})

@@ -2,6 +2,7 @@
 module contact_case
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
   use, intrinsic :: iso_fortran_env, only: int64
+  use command_line, only: wall_clock
   use contact_options, only: dp, options, fail, rough_slope
   use contact_rough, only: rough_surface
   implicit none
@@ -109,11 +110,5 @@ contains
     if (status == 0) flush (unit, iostat=status, iomsg=message)
     if (status /= 0) call fail('cannot write the pressures: '//trim(message))
   end subroutine write_pressure
-
-  real(dp) function wall_clock()
-    integer(int64) :: ticks, rate
-    call system_clock(ticks, rate)
-    wall_clock = real(ticks, dp) / real(rate, dp)
-  end function wall_clock
 
 end module contact_case

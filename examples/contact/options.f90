@@ -1,8 +1,8 @@
 ! The command line of the contact examples.
 module contact_options
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
-  use, intrinsic :: iso_c_binding, only: c_int
-  use, intrinsic :: iso_fortran_env, only: dp => real64, error_unit
+  use, intrinsic :: iso_fortran_env, only: dp => real64
+  use command_line
   implicit none
   private
   public :: dp, options, read_options, fail, rough_slope
@@ -19,21 +19,7 @@ module contact_options
     real(dp) :: shear_modulus = 82000, poisson_ratio = 0.28_dp, tolerance = 1e-7_dp
   end type options
 
-  interface
-    ! STOP would print a line of its own.
-    subroutine c_exit(status) bind(c, name='exit')
-      import :: c_int
-      integer(c_int), value, intent(in) :: status
-    end subroutine c_exit
-  end interface
-
 contains
-
-  subroutine fail(message)
-    character(*), intent(in) :: message
-    write (error_unit, '(2a)') 'contact: error: ', message
-    call c_exit(1)
-  end subroutine fail
 
   subroutine print_usage()
     print '(a)', &
@@ -146,9 +132,7 @@ contains
     integer function next_count() result(count)
       character(:), allocatable :: text
       text = next_text()
-      count = 0
-      if (verify(text, '0123456789') == 0 .and. len(text) > 0 .and. len(text) < 9) &
-        read (text, *) count
+      count = count_in(text)
       if (count < 1) call fail(name//' needs whole numbers from 1, not "'//text//'"')
     end function next_count
 
@@ -169,14 +153,5 @@ contains
             * chosen%mx * chosen%my * chosen%spacing**2
     if (.not. allocated(chosen%loads)) chosen%loads = [merge(force, 1e5_dp, chosen%rough)]
   end subroutine complete_built_in
-
-  function argument(position) result(text)
-    integer, intent(in) :: position
-    character(:), allocatable :: text
-    integer :: length
-    call get_command_argument(position, length=length)
-    allocate (character(length) :: text)
-    call get_command_argument(position, text)
-  end function argument
 
 end module contact_options

@@ -110,7 +110,7 @@ void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
   const Operand from{in, &images_.of(in, convolution_.inputs), gpu.holds(in.data, "the input")};
   Operand to{out, &images_.of(out, convolution_.outputs), gpu.holds(out.data, "the output")};
   if (to.image->overlaps_itself) {
-    reject_argument("the output's strides make its elements overlap or interleave");
+    reject_argument("the output's strides make its elements overlap");
   }
   const bool adds_on_host = adds && !to.on_gpu;
   if (adds_on_host) {
@@ -155,7 +155,7 @@ Attempt RoutedConvolution::round_trip(Lane& lane, Lane::Build build, const Opera
             compute,
             {in.image->serial, out.image->serial}};
   trip.overwrites_input = overlap(trip.in, trip.out);
-  Attempt attempt = lane.make_trip(trip, device_seconds);
+  Attempt attempt = lane.make_trip(trip, device_seconds_);
   attempt.atypical |= loaded;
   return attempt;
 }

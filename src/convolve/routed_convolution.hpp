@@ -67,6 +67,7 @@ class RoutedConvolution final : public Routed {
   bool last_ran_on_gpu_ = false;
   std::unique_ptr<Ready> cpu_;
   std::unique_ptr<Ready> gpu_;  // Touched only in a turn of the GPU.
+  double device_seconds_ = 0;   // Of one call, once it is known.
 };
 
 }  // namespace fftlift

@@ -26,8 +26,9 @@ FftwPlan Fftw::plan(const Problem& problem, const Arrays& arrays, unsigned flags
   const auto [in, out, in_imag, out_imag] = arrays;
   switch (problem.kind) {
     case Kind::c2c:
-      return problem.split ? call(plan_split_c2c_, in, in_imag, out, out_imag)
-                           : call(plan_c2c_, in, out, problem.sign);
+      if (!problem.split) return call(plan_c2c_, in, out, problem.sign);
+      return problem.sign == forward_sign ? call(plan_split_c2c_, in, in_imag, out, out_imag)
+                                          : call(plan_split_c2c_, in_imag, in, out_imag, out);
     case Kind::r2c:
       return problem.split ? call(plan_split_r2c_, in, out, out_imag) : call(plan_r2c_, in, out);
     case Kind::c2r:

@@ -30,7 +30,17 @@ bool needs_bluestein(std::int64_t n) {
 // scale.
 bool may_mix_transforms(const FftShape& shape) {
   const std::int64_t n = shape.n[shape.rank - 1];
-  return has_half_spectrum(shape.kind) && shape.batch > 1 && (n % 2 == 1 || needs_bluestein(n));
+  return has_half_spectrum(shape.kind) && shape.batch > 1 && !shape.may_mix &&
+         (n % 2 == 1 || needs_bluestein(n));
+}
+
+// cuFFT's 64-bit plans want small prime factors, and an even last length if they are real.
+bool is_too_large(const FftShape& shape) {
+  std::int64_t points = shape.batch;
+  for (int d = 0; d < shape.rank; ++d) points *= shape.n[d];
+  return points > INT32_MAX &&
+         (std::any_of(shape.n, shape.n + shape.rank, needs_bluestein) ||
+          (has_half_spectrum(shape.kind) && shape.n[shape.rank - 1] % 2 == 1));
 }
 
 }  // namespace
@@ -38,6 +48,7 @@ bool may_mix_transforms(const FftShape& shape) {
 // cuFFT does not say what a plan keeps, and free memory moves with other processes too. So this is
 // an estimate from above: its kernels, and twiddle or chirp tables for each dimension.
 std::size_t CufftPlan::held_bytes(const FftShape& shape) {
+  if (is_too_large(shape)) return SIZE_MAX;
   std::size_t bytes = mebibyte;
   for (int d = 0; d < shape.rank; ++d) {
     const std::size_t tables = needs_bluestein(shape.n[d]) ? 8 : 1;

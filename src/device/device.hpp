@@ -115,7 +115,8 @@ class Device : public Resource {
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;
-  // The device memory that such a plan will keep for itself.
+  // The device memory that such a plan will keep for itself. SIZE_MAX if there can be no such
+  // plan, though there could be for its parts.
   virtual std::size_t fft_bytes(const FftShape& shape) const noexcept = 0;
 };
 

@@ -10,6 +10,7 @@
 
 #include "device/contact_sweeps.hpp"
 #include "device/convolution_sweeps.hpp"
+#include "device/real_sweeps.hpp"
 #include "device/sums.hpp"
 
 namespace fftlift {
@@ -17,7 +18,8 @@ namespace fftlift {
 struct Sweep {
   std::variant<WrapKernel<double>, WrapKernel<float>, Pad<double>, Pad<float>, Crop<double>,
                Crop<float>, MultiplySpectra<double>, MultiplySpectra<float>, InvertSpectrum,
-               ClearPartials, contact::HalfSpaceKernel, contact::ExtendKernel, contact::Impulse,
+               Fold<double>, Fold<float>, Unfold<double>, Unfold<float>, ClearPartials,
+               contact::HalfSpaceKernel, contact::ExtendKernel, contact::Impulse,
                contact::NarrowDepth, contact::Begin, contact::WeighDirection,
                contact::TurnDirection, contact::FindStep, contact::TakeStep, contact::FindApproach,
                contact::UpdateGap, contact::CentreResidual>

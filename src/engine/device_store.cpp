@@ -9,13 +9,12 @@ namespace {
 constexpr std::size_t most_fft_bytes = 512 * mebibyte;
 constexpr std::size_t region_alignment = 256;
 
-// Where the arena's five regions end: the two images, the two dense arrays and the plans' scratch.
-std::array<std::size_t, 5> region_ends(const Layout& layout, const Workspace& space) {
-  const Stage& stage = layout.full;
-  std::array<std::size_t, 5> ends{
-      layout.in.image_bytes(), layout.out.image_bytes(),
-      stage.unpack ? stage.shape.input_bytes() : 0, stage.pack ? stage.shape.output_bytes() : 0,
-      space.full_fft ? std::max(space.full_fft->work_bytes(), space.last_fft->work_bytes()) : 0};
+// Where the arena's five regions end: the four buffers and the plans' scratch.
+std::array<std::size_t, 5> region_ends(const Schedule& schedule, const Workspace& space) {
+  std::array<std::size_t, 5> ends{};
+  std::copy(schedule.buffer_bytes.begin(), schedule.buffer_bytes.end(), ends.begin());
+  for (const ShapedFft& plan : space.ffts)
+    ends.back() = std::max(ends.back(), plan.fft->work_bytes());
   std::size_t end = 0;
   for (std::size_t& bytes : ends) bytes = end += round_up(bytes, region_alignment);
   return ends;
@@ -27,37 +26,33 @@ std::unique_ptr<Fft> make_fft_at_once(Device& device, const FftShape& shape) {
   return device.make_fft(shape);
 }
 
-void Workspace::queue_slice(Stream& stream, const Layout& layout, std::size_t slice) const {
-  const Stage& stage = layout.stage(slice);
-  std::byte* const from = in_image + slice * layout.full.in_image_bytes;
-  std::byte* const to = out_image + slice * layout.full.out_image_bytes;
-  std::byte* const in = stage.unpack ? in_dense : from;
-  std::byte* const out = stage.pack ? out_dense : to;
-
-  if (stage.unpack) stream.unpack(*stage.unpack, from, in);
-  if (stage.shape.kind == Kind::c2r) stream.symmetrize(stage.shape, in);
-  stream.transform(slice + 1 == layout.slices ? *last_fft : *full_fft, layout.sign, in, out, work);
-  if (stage.pack) stream.pack(*stage.pack, out, to);
-}
-
-std::optional<Workspace> DeviceStore::find(const Layout& layout) {
-  Workspace space{find_fft(layout.full.shape), find_fft(layout.last.shape)};
-  if (!space.full_fft || !space.last_fft || region_ends(layout, space).back() > arena_bytes_) {
-    return std::nullopt;
+std::optional<Workspace> DeviceStore::find(const Schedule& schedule) {
+  Workspace space;
+  for (const FftShape& shape : schedule.shapes) {
+    space.ffts.push_back({shape, find_fft(shape)});
+    if (!space.ffts.back().fft) return std::nullopt;
   }
-  return place(std::move(space), layout);
+  if (region_ends(schedule, space).back() > arena_bytes_) return std::nullopt;
+  return place(std::move(space), schedule);
 }
 
-Workspace DeviceStore::provide(const Layout& layout, const MakeFft& make_fft) {
-  if (auto ready = find(layout)) return *ready;
-  std::size_t fft_bytes = device_.fft_bytes(layout.full.shape);
-  if (!(layout.last.shape == layout.full.shape)) fft_bytes += device_.fft_bytes(layout.last.shape);
-  require_room(region_ends(layout, {}).back() + fft_bytes);
+Workspace DeviceStore::provide(const Schedule& schedule, const MakeFft& make_fft) {
+  if (auto ready = find(schedule)) return *ready;
+  std::size_t fft_bytes = 0;
+  for (const FftShape& shape : schedule.shapes) {
+    require_room(device_.fft_bytes(shape));
+    fft_bytes += device_.fft_bytes(shape);
+  }
+  require_room(region_ends(schedule, {}).back() + fft_bytes);
   if (arena_bytes_ + fft_bytes > cap_bytes_) release_arena();
 
-  Workspace space{provide_fft(layout.full.shape, fft_bytes, make_fft),
-                  provide_fft(layout.last.shape, fft_bytes, make_fft)};
-  const std::size_t needed = region_ends(layout, space).back();
+  Workspace space;
+  // As a use, so that making one of its plans does not evict another.
+  for (const FftShape& shape : schedule.shapes) find_fft(shape);
+  for (const FftShape& shape : schedule.shapes) {
+    space.ffts.push_back({shape, provide_fft(shape, fft_bytes, make_fft)});
+  }
+  const std::size_t needed = region_ends(schedule, space).back();
   require_room(needed + fft_bytes);
   if (needed > arena_bytes_) {
     release_arena();
@@ -66,7 +61,7 @@ Workspace DeviceStore::provide(const Layout& layout, const MakeFft& make_fft) {
     arena_bytes_ = needed;
     note_growth();
   }
-  return place(std::move(space), layout);
+  return place(std::move(space), schedule);
 }
 
 void DeviceStore::require_room(std::size_t bytes) const {
@@ -97,13 +92,11 @@ Memory DeviceStore::lease(std::size_t bytes) {
   return leased;
 }
 
-Workspace DeviceStore::place(Workspace space, const Layout& layout) const {
-  const auto ends = region_ends(layout, space);
-  space.in_image = arena_.get();
-  space.out_image = arena_.get() + ends[0];
-  space.in_dense = arena_.get() + ends[1];
-  space.out_dense = arena_.get() + ends[2];
-  space.work = arena_.get() + ends[3];
+Workspace DeviceStore::place(Workspace space, const Schedule& schedule) const {
+  const auto ends = region_ends(schedule, space);
+  std::byte* const arena = arena_.get();
+  space.buffers = {arena, arena + ends[0], arena + ends[1], arena + ends[2]};
+  space.work = arena + ends[3];
   space.serial = serial_;
   return space;
 }
@@ -125,8 +118,8 @@ void DeviceStore::release_arena() {
 }
 
 std::shared_ptr<Fft> DeviceStore::find_fft(const FftShape& shape) {
-  const CachedFft* const cached =
-      ffts_.find(hash_of(shape), [&](const CachedFft& known) { return known.shape == shape; });
+  const ShapedFft* const cached =
+      ffts_.find(hash_of(shape), [&](const ShapedFft& known) { return known.shape == shape; });
   return cached != nullptr ? cached->fft : nullptr;
 }
 

@@ -5,23 +5,10 @@
 
 #include "base/lru_cache.hpp"
 #include "device/device.hpp"
-#include "layout/layout.hpp"
+#include "engine/workspace.hpp"
+#include "layout/schedule.hpp"
 
 namespace fftlift {
-
-// All that one layout needs on the device. The pointers last until the store's next call.
-struct Workspace {
-  std::shared_ptr<Fft> full_fft;
-  std::shared_ptr<Fft> last_fft;
-  std::byte* in_image = nullptr;
-  std::byte* out_image = nullptr;
-  std::byte* in_dense = nullptr;
-  std::byte* out_dense = nullptr;
-  std::byte* work = nullptr;
-  std::uint64_t serial = 0;  // Changes whenever a plan or the arena may have.
-
-  void queue_slice(Stream& stream, const Layout& layout, std::size_t slice) const;
-};
 
 // May let other threads use the GPU meanwhile.
 using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
@@ -37,10 +24,11 @@ class DeviceStore {
       : device_(device), whole_cap_bytes_(cap_bytes), cap_bytes_(cap_bytes) {}
 
   // Gives nothing unless all is there already.
-  std::optional<Workspace> find(const Layout& layout);
-  // Builds and allocates what is missing. Throws OverMemoryCap, as do the next three.
-  Workspace provide(const Layout& layout, const MakeFft& make_fft);
+  std::optional<Workspace> find(const Schedule& schedule);
+  // Builds and allocates what is missing. This and all that take room throw OverMemoryCap.
+  Workspace provide(const Schedule& schedule, const MakeFft& make_fft);
 
+  std::size_t room() const { return cap_bytes_; }
   void require_room(std::size_t bytes) const;
   std::shared_ptr<Fft> provide_fft(const FftShape& shape, const MakeFft& make_fft);
   // Memory that stays with its holder. It is taken from the cap, and evicts what no longer fits.
@@ -53,22 +41,17 @@ class DeviceStore {
   std::size_t peak_bytes() const { return peak_bytes_; }
 
  private:
-  struct CachedFft {
-    FftShape shape;
-    std::shared_ptr<Fft> fft;
-  };
-
   std::shared_ptr<Fft> find_fft(const FftShape& shape);
   std::shared_ptr<Fft> provide_fft(const FftShape& shape, std::size_t bytes_in_use,
                                    const MakeFft& make_fft);
-  Workspace place(Workspace space, const Layout& layout) const;
+  Workspace place(Workspace space, const Schedule& schedule) const;
   void release_arena();
   void note_growth();
 
   Device& device_;
   const std::size_t whole_cap_bytes_;
   std::size_t cap_bytes_;  // Less the leases.
-  LruCache<CachedFft> ffts_;
+  LruCache<ShapedFft> ffts_;
   Memory arena_;
   std::size_t arena_bytes_ = 0;
   std::uint64_t serial_ = 0;

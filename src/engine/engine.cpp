@@ -1,21 +1,10 @@
 #include "engine/engine.hpp"
 
 #include "base/clock.hpp"
-#include "base/error.hpp"
+#include "engine/transform_call.hpp"
 #include "engine/verification.hpp"
 
 namespace fftlift {
-namespace {
-
-void run_on_fftw(const Plan& plan, const Arrays& arrays) {
-  plan.fftw.execute_on(plan.handle, plan.request.problem.kind, plan.request.problem.split, arrays);
-}
-
-void* advanced(void* array, std::ptrdiff_t elements, std::size_t element_bytes) {
-  return static_cast<std::byte*>(array) + elements * static_cast<std::ptrdiff_t>(element_bytes);
-}
-
-}  // namespace
 
 Engine::Engine(Settings settings, DeviceOpener open_device, const Patience& patience,
                double process_start)
@@ -39,16 +28,15 @@ void Engine::execute(const Plan& plan, const Arrays& arrays) {
   Transform& transform = *plan.transform;
   std::optional<TransformCheck> check;
   if (verifies(transform)) check.emplace(plan, arrays);
+  TransformCall call(arrays);
   const Reason reason = execute(
       transform,
-      [&](Lane& lane, Lane::Build build) {
-        return lane.run(*transform.layout, arrays, build, transform.device_seconds);
-      },
+      [&](Lane& lane, Lane::Build build) { return call.run(*transform.scheduler, lane, build); },
       [&](std::size_t finished_slices) {
-        finished_slices > 0 ? finish_on_cpu(transform, arrays, finished_slices)
-                            : run_on_fftw(plan, arrays);
+        if (finished_slices == 0) return plan.execute_on(arrays);
+        call.finish_on_cpu(planner(transform.problem.precision), finished_slices);
       });
-  if (check && means_gpu(reason)) check->compare();
+  if (check && means_gpu(reason)) check->compare(planner(transform.problem.precision));
 }
 
 bool Engine::verifies(const Routed& work) const {
@@ -98,25 +86,6 @@ Reason Engine::dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size
     auto_route_.record_cpu(work, *attempt.refusal, now() - start);
   }
   return *attempt.refusal;
-}
-
-void Engine::finish_on_cpu(const Transform& transform, Arrays arrays, std::size_t finished_slices) {
-  if (finished_slices == transform.layout->slices) return;
-  Problem rest = transform.problem;
-  Dim& outer = rest.batch.front();
-  const auto skipped =
-      static_cast<std::ptrdiff_t>(finished_slices) * transform.layout->items_per_slice;
-  outer.n -= skipped;
-  arrays.in = advanced(arrays.in, skipped * outer.in_stride, input_element_bytes(rest));
-  arrays.out = advanced(arrays.out, skipped * outer.out_stride, output_element_bytes(rest));
-
-  Planner& cpu = planner(rest.precision);
-  // Any other flag would overwrite the arrays while planning.
-  FftwPlan handle =
-      cpu.locked([&](const Fftw& fftw) { return fftw.plan(rest, arrays, flag::estimate); });
-  if (handle == nullptr) throw Error("the GPU failed, and FFTW cannot plan the rest of the batch");
-  cpu.fftw().execute(handle);
-  cpu.destroy_foreign(handle);
 }
 
 Summary Engine::summary() const {

@@ -59,7 +59,6 @@ class Engine {
  private:
   Planner& load_planner(Precision precision);
   Reason dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu);
-  void finish_on_cpu(const Transform& transform, Arrays arrays, std::size_t finished_slices);
 
   const Settings settings_;
   const Patience patience_;

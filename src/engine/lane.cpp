@@ -31,6 +31,10 @@ std::size_t ring_bytes(const Settings& settings) {
   return std::min(largest_ring_bytes, pinned_cap(settings) / 8);
 }
 
+int threads_for(int by_default, const Settings& settings) {
+  return std::min(settings.copy_threads.value_or(by_default), usable_cores(settings.local_ranks));
+}
+
 AddressRange span_of(const Cargo& cargo) {
   return AddressRange::of(cargo.span, cargo.walk.span_bytes());
 }
@@ -56,49 +60,20 @@ Lane::Lane(std::unique_ptr<Device> device, const Settings& settings,
            PinnedArrays::Listeners listeners)
     : device_(std::move(device)),
       cannot_pin_(listeners.cannot_pin),
-      copy_threads_(std::min(settings.copy_threads.value_or(default_copy_threads),
-                             usable_cores(settings.local_ranks))),
+      copy_threads_(threads_for(default_copy_threads, settings)),
+      streaming_threads_(threads_for(2 * default_copy_threads, settings)),
       reporting_(settings.reporting()),
       pinning_(settings.pin),
       store_(*device_, device_cap(*device_, settings)),
       pins_(*device_, pinned_cap(settings) - 2 * ring_bytes(settings), std::move(listeners)),
       pipeline_(*device_, ring_bytes(settings)) {}
 
-Attempt Lane::run(const Layout& layout, const Arrays& arrays, Build build, double& device_seconds) {
-  const auto space =
-      build == Build::never ? store_.find(layout) : store_.provide(layout, make_fft_at_once);
-  if (!space) return {Reason::warming_up};
-
-  const auto compute = [&](Stream& on, std::size_t slice) {
-    space->queue_slice(on, layout, slice);
-  };
-  Trip trip{cargo_of(layout.in, arrays.in, space->in_image),
-            cargo_of(layout.out, arrays.out, space->out_image),
-            layout.slices,
-            layout.full.in_image_bytes,
-            layout.full.out_image_bytes,
-            false,
-            compute,
-            {layout.serial, space->serial}};
-  trip.overwrites_input = overlap(trip.in, trip.out);
-  const bool slices_are_safe = arrays.in == arrays.out && layout.slices_work_in_place;
-  if (trip.overwrites_input && trip.slices > 1 && !slices_are_safe) return {Reason::overlap};
-  return make_trip(trip, device_seconds);
-}
-
-void Lane::prepare(const Layout& layout, const MakeFft& make_fft) {
-  const Workspace space = store_.provide(layout, make_fft);
-  // A plan's first run loads its kernels, which no caller should wait for.
-  space.queue_slice(stream(), layout, 0);
-  if (space.last_fft != space.full_fft) space.queue_slice(stream(), layout, layout.slices - 1);
-  stream().finish();
-}
-
 Attempt Lane::make_trip(Trip& trip, double& device_seconds) {
   Attempt attempt;
-  if (may_pin()) find_pins(trip, attempt);
+  if (!trip.in.slots && may_pin()) find_pins(trip, attempt);
   const double start = now();
-  if (const auto failure = pipeline_.run(trip, copy_threads_)) {
+  if (const auto failure =
+          pipeline_.run(trip, trip.in.slots ? streaming_threads_ : copy_threads_)) {
     attempt.error = failure->error;
     attempt.finished_slices = failure->finished_slices;
   } else if (reporting_) {

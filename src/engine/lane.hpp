@@ -8,7 +8,6 @@
 #include "base/settings.hpp"
 #include "device/device.hpp"
 #include "engine/device_store.hpp"
-#include "layout/layout.hpp"
 #include "report/ledger.hpp"
 #include "transfer/pinned_arrays.hpp"
 #include "transfer/pipeline.hpp"
@@ -42,11 +41,6 @@ class Lane {
 
   Lane(std::unique_ptr<Device> device, const Settings& settings, PinnedArrays::Listeners listeners);
 
-  // `device_seconds` is as for `make_trip`.
-  Attempt run(const Layout& layout, const Arrays& arrays, Build build, double& device_seconds);
-  // Readies all that such a call needs.
-  void prepare(const Layout& layout, const MakeFft& make_fft);
-
   // Pins the trip's arrays where that pays, and makes it. `device_seconds` keeps the time of its
   // device work for the report. That is measured apart and only once, so that no trip is slowed.
   Attempt make_trip(Trip& trip, double& device_seconds);
@@ -78,6 +72,7 @@ class Lane {
   const std::unique_ptr<Device> device_;
   const std::function<void(const std::string&)> cannot_pin_;
   const int copy_threads_;
+  const int streaming_threads_;  // These copy both ways at once.
   const bool reporting_;
   bool pinning_;
   DeviceStore store_;

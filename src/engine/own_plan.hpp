@@ -21,7 +21,7 @@ class OwnPlan {
     if (!planner_.is_alive(*plan_)) {
       planner_.destroy_own(std::exchange(plan_, planner_.plan_own(plan_->request.problem)));
     }
-    plan_->fftw.execute_on(plan_->handle, plan_->request.problem.kind, false, {in, out});
+    plan_->execute_on({in, out});
   }
 
  private:

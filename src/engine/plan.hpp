@@ -32,6 +32,11 @@ struct Plan {
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
+  // On FFTW.
+  void execute_on(const Arrays& these) const {
+    fftw.execute_on(handle, request.problem.kind, request.problem.split, these);
+  }
+
   const Fftw& fftw;
   FftwPlan handle;
   std::shared_ptr<Transform> transform;

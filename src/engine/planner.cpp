@@ -118,6 +118,14 @@ void Planner::destroy_own(std::unique_ptr<Plan> plan) {
   plan.reset();
 }
 
+void Planner::execute_once(const Problem& problem, const Arrays& arrays) {
+  FftwPlan handle =
+      locked([&](const Fftw& fftw) { return fftw.plan(problem, arrays, flag::estimate); });
+  if (handle == nullptr) throw Error("FFTW cannot plan a transform that fftlift needs");
+  fftw_.execute(handle);
+  destroy_foreign(handle);
+}
+
 void Planner::drop_idle_plans() {
   idle_.trim_to(0);
   ++wisdom_changes_;

@@ -39,6 +39,9 @@ class Planner {
   bool is_alive(const Plan& plan) const { return plan.cleanups == cleanups_; }
   void destroy_own(std::unique_ptr<Plan> plan);
 
+  // Plans for these arrays without touching them, and executes. Throws Error.
+  void execute_once(const Problem& problem, const Arrays& arrays);
+
   // For any other call that touches FFTW's planner.
   template <class Call>
   auto locked(Call call) {

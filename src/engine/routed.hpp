@@ -21,7 +21,6 @@ struct Routed : Resource, std::enable_shared_from_this<Routed> {
   Reason route = Reason::small;  // `warming_up` leaves it to the learner.
   Tally* tally = nullptr;        // Null unless a report is wanted.
   std::string label;             // For profilers.
-  double device_seconds = 0;  // Of one call, once it is known. Touched only in a turn of the GPU.
   // Set when there is nothing to decide or count, so that calls can go straight to FFTW.
   std::atomic<bool> bypass{false};
 

@@ -9,6 +9,17 @@ constexpr std::size_t most_transforms = 4096;
 
 }  // namespace
 
+void Transform::prepare(Lane& lane, const MakeFft& make_fft) {
+  const Scheduler::Ready ready = scheduler->provide(lane.store(), make_fft);
+  // A plan's first run loads its kernels, which no caller should wait for.
+  for (const Schedule::Leg& leg : ready.schedule->legs) {
+    ready.space.queue_slice(lane.stream(), leg.layout, 0);
+    if (leg.layout.slices > 1)
+      ready.space.queue_slice(lane.stream(), leg.layout, leg.layout.slices - 1);
+  }
+  lane.stream().finish();
+}
+
 std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested,
                                                         int fftw_threads) {
   Problem problem = canonical(requested);
@@ -19,20 +30,16 @@ std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested
   if (const auto* const known = transforms_.find(hash, same)) return *known;
 
   auto transform = std::make_shared<Transform>();
-  auto laid_out = lay_out(problem);
-  const auto* const obstacle = std::get_if<Obstacle>(&laid_out);
-  transform->route = route_by_shape(settings_.route, problem,
-                                    obstacle != nullptr ? std::optional(*obstacle) : std::nullopt);
-  if (transform->may_use_gpu()) {
-    transform->layout = std::get<Layout>(std::move(laid_out));
-    transform->label = "fftlift " + label_of(problem, Operation::transform);
-    transform->layout->serial = new_serial();
-  }
+  transform->route = route_by_shape(settings_.route, problem, obstacle_in(problem));
   transform->fftw_threads = fftw_threads;
   transform->learner = Learner(patience_.shape_seconds);
   if (settings_.reporting()) transform->tally = &ledger_.tally_for(problem);
-  transform->bypass = !transform->layout && transform->tally == nullptr;
+  transform->bypass = !transform->may_use_gpu() && transform->tally == nullptr;
   transform->problem = std::move(problem);
+  if (transform->may_use_gpu()) {
+    transform->scheduler.emplace(transform->problem);
+    transform->label = "fftlift " + label_of(transform->problem, Operation::transform);
+  }
 
   transforms_.trim_to(most_transforms - 1);
   return transforms_.insert(hash, transform, 1);

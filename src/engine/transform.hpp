@@ -7,7 +7,7 @@
 #include "base/lru_cache.hpp"
 #include "base/settings.hpp"
 #include "engine/routed.hpp"
-#include "layout/layout.hpp"
+#include "engine/scheduler.hpp"
 #include "problem/problem.hpp"
 #include "report/ledger.hpp"
 #include "route/learner.hpp"
@@ -16,11 +16,11 @@ namespace fftlift {
 
 // What all plans of one canonical problem and thread count share.
 struct Transform final : Routed {
-  void prepare(Lane& lane, const MakeFft& make_fft) override { lane.prepare(*layout, make_fft); }
+  void prepare(Lane& lane, const MakeFft& make_fft) override;
 
   Problem problem;
   int fftw_threads = 1;
-  std::optional<Layout> layout;  // Present where the GPU may be used.
+  std::optional<Scheduler> scheduler;  // Present where the GPU may be used.
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   std::atomic<int> rigour{0};
 };

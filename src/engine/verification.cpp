@@ -37,33 +37,61 @@ long double least_norm(std::size_t bytes) {
          std::numeric_limits<Real>::epsilon();
 }
 
-Memory image_of(const Walk& walk, const void* array) {
-  Memory image = allocate_on_host(walk.image_bytes());
-  gather(walk, static_cast<const std::byte*>(array) + walk.start, 0, walk.image_bytes(),
-         image.get());
+// The parts of a split array lie end to end in its image.
+std::size_t image_bytes_of(const Walk& walk, const void* imaginary) {
+  return walk.image_bytes() * (imaginary != nullptr ? 2 : 1);
+}
+
+template <class Copy>
+void for_each_part(const Walk& walk, void* real, void* imaginary, const Memory& image, Copy copy) {
+  const std::size_t bytes = walk.image_bytes();
+  copy(walk, static_cast<std::byte*>(real) + walk.start, 0, bytes, image.get());
+  if (imaginary == nullptr) return;
+  copy(walk, static_cast<std::byte*>(imaginary) + walk.start, 0, bytes, image.get() + bytes);
+}
+
+Memory image_of(const Walk& walk, void* real, void* imaginary) {
+  Memory image = allocate_on_host(image_bytes_of(walk, imaginary));
+  for_each_part(walk, real, imaginary, image, gather);
   return image;
 }
 
-void fill_from(const Memory& image, const Walk& walk, void* array) {
-  scatter(walk, static_cast<std::byte*>(array) + walk.start, 0, walk.image_bytes(), image.get());
-}
-
-// Room for either walk, around a pointer that is aligned like the caller's, as FFTW's plan
-// requires.
-class Twin {
+// New arrays that are aligned like the caller's and overlap like them, as FFTW's plan requires.
+class Twins {
  public:
-  Twin(const Walk& a, const Walk& b, const void* like)
-      : below_(round_up(static_cast<std::size_t>(-std::min(a.start, b.start)), alignment) +
-               reinterpret_cast<std::uintptr_t>(like) % alignment),
-        memory_(allocate_on_host(below_ + std::max(a.span_bytes(), b.span_bytes()))) {}
+  Twins(const Footprint& footprint, const Arrays& like) : arrays_(like) {
+    std::vector<Part> parts;
+    for (void** const array : {&arrays_.in, &arrays_.in_imag, &arrays_.out, &arrays_.out_imag}) {
+      const bool is_input = array == &arrays_.in || array == &arrays_.in_imag;
+      if (*array == nullptr) continue;
+      parts.push_back({(is_input ? footprint.in() : footprint.out()).span_around(*array), array});
+    }
+    std::sort(parts.begin(), parts.end(),
+              [](const Part& a, const Part& b) { return a.span.begin < b.span.begin; });
+    for (auto part = parts.begin(); part != parts.end();) {
+      AddressRange shared{part->span.begin / alignment * alignment, part->span.end};
+      auto end = part;
+      for (; end != parts.end() && end->span.begin <= shared.end; ++end) {
+        shared.end = std::max(shared.end, end->span.end);
+      }
+      std::byte* const copy = memory_.emplace_back(allocate_on_host(shared.bytes())).get();
+      for (; part != end; ++part) {
+        *part->array = copy + (reinterpret_cast<std::uintptr_t>(*part->array) - shared.begin);
+      }
+    }
+  }
 
-  void* array() const { return memory_.get() + below_; }
+  const Arrays& arrays() const { return arrays_; }
 
  private:
+  struct Part {
+    AddressRange span;
+    void** array;
+  };
   static constexpr std::size_t alignment = 64;
 
-  std::size_t below_;
-  Memory memory_;
+  Arrays arrays_;
+  std::vector<Memory> memory_;
 };
 
 }  // namespace
@@ -95,28 +123,31 @@ bool check_result(Precision precision, const std::byte* found, const std::byte* 
 
 TransformCheck::TransformCheck(const Plan& plan, const Arrays& arrays)
     : plan_(plan),
-      layout_(*plan.transform->layout),
+      footprint_(plan.transform->scheduler->footprint()),
       arrays_(arrays),
-      input_(image_of(layout_.in, arrays.in)) {}
+      input_(image_of(footprint_.in(), arrays.in, arrays.in_imag)) {}
 
-void TransformCheck::compare() {
+void TransformCheck::compare(Planner& planner) {
   const Problem& problem = plan_.request.problem;
-  const Twin in(layout_.in, layout_.out, arrays_.in);
-  const Twin separate_out(layout_.out, layout_.out, arrays_.out);
-  void* const out = problem.in_place ? in.array() : separate_out.array();
-  fill_from(input_, layout_.in, in.array());
+  const Walk& in = footprint_.in();
+  const Walk& out = footprint_.out();
+  const Twins twins(footprint_, arrays_);
+  const Arrays& copies = twins.arrays();
+  for_each_part(in, copies.in, copies.in_imag, input_, scatter);
   {
     const CallerStateGuard guard;
-    plan_.fftw.execute_on(plan_.handle, problem.kind, false, {in.array(), out});
+    // A plan for split arrays may hold the distance between their parts.
+    problem.split ? planner.execute_once(problem, copies) : plan_.execute_on(copies);
   }
 
-  const Memory expected = image_of(layout_.out, out);
+  const Memory expected = image_of(out, copies.out, copies.out_imag);
   const long double by_parseval =
-      norm_of(problem.precision, input_.get(), layout_.in.image_bytes()) *
+      norm_of(problem.precision, input_.get(), image_bytes_of(in, arrays_.in_imag)) *
       std::sqrt(static_cast<long double>(count_of(problem.dims)) / 2);
-  if (!check_result(problem.precision, image_of(layout_.out, arrays_.out).get(), expected.get(),
-                    layout_.out.image_bytes(), by_parseval, *plan_.transform->tally)) {
-    fill_from(expected, layout_.out, arrays_.out);
+  if (!check_result(problem.precision, image_of(out, arrays_.out, arrays_.out_imag).get(),
+                    expected.get(), image_bytes_of(out, arrays_.out_imag), by_parseval,
+                    *plan_.transform->tally)) {
+    for_each_part(out, arrays_.out, arrays_.out_imag, expected, scatter);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "base/host_memory.hpp"
-#include "engine/plan.hpp"
+#include "engine/planner.hpp"
 #include "report/ledger.hpp"
 
 namespace fftlift {
@@ -24,11 +24,11 @@ class TransformCheck {
   TransformCheck(const Plan& plan, const Arrays& arrays);
 
   // Runs the caller's own plan on the copy. A result that fails is replaced by FFTW's.
-  void compare();
+  void compare(Planner& planner);
 
  private:
   const Plan& plan_;
-  const Layout& layout_;
+  const Footprint& footprint_;
   const Arrays arrays_;
   const Memory input_;
 };

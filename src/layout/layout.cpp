@@ -1,6 +1,7 @@
 #include "layout/layout.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 #include "layout/side.hpp"
@@ -10,75 +11,19 @@ namespace {
 
 constexpr std::size_t most_slices = 16;
 constexpr std::size_t slice_alignment = 16;  // cuFFT wants its arrays aligned as complex numbers.
+constexpr std::size_t streamed_slots = 2;
 
-// Batch dimensions, then transform dimensions.
-Side side_of(const Problem& problem, std::ptrdiff_t Dim::*stride, bool complex) {
-  Side side{{}, real_bytes(problem.precision) * (complex ? 2 : 1)};
-  for (const auto* dims : {&problem.batch, &problem.dims}) {
-    for (const Dim& dim : *dims) side.axes.push_back({dim.n, dim.*stride});
-  }
-  if (complex && has_half_spectrum(problem.kind)) side.axes.back().n = side.axes.back().n / 2 + 1;
-  return side;
+Layout in_one_slice(const Problem& problem, const Placement& placement) {
+  Layout layout;
+  layout.placement = placement;
+  layout.in = walk_of(input_of(problem, placement.in_imaginary));
+  layout.out = walk_of(output_of(problem, placement.out_imaginary));
+  layout.full = layout.last = stage_of(problem, placement);
+  return layout;
 }
 
-Side input_of(const Problem& problem) {
-  return side_of(problem, &Dim::in_stride, has_complex_input(problem.kind));
-}
-
-Side output_of(const Problem& problem) {
-  return side_of(problem, &Dim::out_stride, has_complex_output(problem.kind));
-}
-
-std::optional<Reorder> reorder_of(const Side& side) {
-  Reorder reorder;
-  reorder.element_bytes = side.element_bytes;
-  const auto [first, image_strides] = image_strides_of(side);
-  reorder.first = first;
-  for (std::size_t a = side.axes.size(); a-- > 0;) {
-    const std::int64_t n = side.axes[a].n;
-    if (n == 1) continue;
-    reorder.elements *= n;
-    const int inner = reorder.rank - 1;
-    if (inner >= 0 && image_strides[a] == reorder.n[inner] * reorder.stride[inner]) {
-      reorder.n[inner] *= n;
-    } else {
-      reorder.n[reorder.rank] = n;
-      reorder.stride[reorder.rank++] = image_strides[a];
-    }
-  }
-  const bool identity = reorder.rank == 0 || (reorder.rank == 1 && reorder.stride[0] == 1);
-  return identity ? std::nullopt : std::optional(reorder);
-}
-
-std::optional<Obstacle> obstacle_in(const Problem& problem) {
-  if (problem.kind == Kind::r2r) return Obstacle::r2r;
-  if (count_of(problem.dims) == 1 || count_of(problem.batch) == 0) return Obstacle::no_arithmetic;
-  if (problem.split) return Obstacle::split_arrays;
-  if (problem.dims.size() > FftShape::max_rank ||
-      problem.dims.size() + problem.batch.size() > Reorder::max_rank) {
-    return Obstacle::high_rank;
-  }
-  if (overlaps_itself(output_of(problem))) return Obstacle::output_overlaps_itself;
-  return std::nullopt;
-}
-
-Stage stage_of(const Problem& problem) {
-  Stage stage;
-  stage.shape.precision = problem.precision;
-  stage.shape.kind = problem.kind;
-  stage.shape.batch = count_of(problem.batch);
-  for (const Dim& dim : problem.dims) stage.shape.n[stage.shape.rank++] = dim.n;
-  const Side in = input_of(problem);
-  const Side out = output_of(problem);
-  stage.unpack = reorder_of(in);
-  stage.pack = reorder_of(out);
-  stage.in_image_bytes = walk_of(in).image_bytes();
-  stage.out_image_bytes = walk_of(out).image_bytes();
-  return stage;
-}
-
-Problem first_items(Problem problem, std::ptrdiff_t items) {
-  problem.batch.front().n = items;
+Problem first_items(Problem problem, std::size_t items) {
+  problem.batch.front().n = static_cast<std::ptrdiff_t>(items);
   return problem;
 }
 
@@ -87,50 +32,103 @@ bool batch_leads(const Side& side) {
   return side.axes.front().stride > 0 && memory_order(side).back() == 0;
 }
 
-bool items_work_in_place(const Problem& problem) {
-  const Problem item = first_items(problem, 1);
-  const Walk in = walk_of(input_of(item));
-  const Walk out = walk_of(output_of(item));
-  const Dim& outer = problem.batch.front();
-  const auto step = static_cast<std::size_t>(outer.in_stride) * input_element_bytes(problem);
-  return step == static_cast<std::size_t>(outer.out_stride) * output_element_bytes(problem) &&
-         in.start == out.start && std::max(in.span_bytes(), out.span_bytes()) <= step;
+void repeat(Walk& walk, const Layout& layout, std::ptrdiff_t Dim::*stride,
+            std::size_t element_bytes) {
+  const auto bytes = static_cast<std::ptrdiff_t>(element_bytes);
+  walk.start += layout.first.*stride * bytes;
+  for (auto dim = layout.slicing.rbegin(); dim != layout.slicing.rend(); ++dim) {
+    const std::ptrdiff_t step = (*dim).*stride * bytes;
+    if (step < 0) walk.start += (dim->n - 1) * step;
+    walk.loops.push_back(
+        {static_cast<std::size_t>(dim->n), static_cast<std::size_t>(std::abs(step)), step < 0});
+  }
 }
 
-void cut_into_slices(const Problem& problem, std::size_t least_slice_bytes, Layout& layout) {
-  if (problem.batch.empty() || !batch_leads(input_of(problem)) ||
-      !batch_leads(output_of(problem))) {
-    return;
-  }
-  layout.slices_work_in_place = items_work_in_place(problem);
-  if (problem.in_place && !layout.slices_work_in_place) return;
+}  // namespace
 
-  const auto items = static_cast<std::size_t>(problem.batch.front().n);
+Slots Layout::slots(Buffer image) const {
+  const std::size_t bytes = full.bytes(image);
+  if (!streamed) return {slices, bytes, bytes};
+  return {std::min(slices, streamed_slots), bytes, round_up<std::size_t>(bytes, 256)};
+}
+
+BufferBytes Layout::buffer_bytes() const {
+  const auto image = [&](Buffer buffer, const Walk& walk) {
+    return streamed ? slots(buffer).count * slots(buffer).pitch : walk.image_bytes();
+  };
+  const auto scratch = [&](Buffer buffer) {
+    return std::max(full.bytes(buffer), last.bytes(buffer));
+  };
+  return {image(Buffer::in_image, in), image(Buffer::out_image, out), scratch(Buffer::scratch),
+          scratch(Buffer::more_scratch)};
+}
+
+Arrays Layout::arrays_of(std::size_t slice, void* in_array, void* out_array) const {
+  Dim offsets = first;
+  auto rest = static_cast<std::ptrdiff_t>(slice);
+  for (auto dim = slicing.rbegin(); dim != slicing.rend(); rest /= dim++->n) {
+    offsets.in_stride += rest % dim->n * dim->in_stride;
+    offsets.out_stride += rest % dim->n * dim->out_stride;
+  }
+  const Problem& problem = full.problem;
+  const auto at = [](void* array, std::ptrdiff_t elements, std::size_t bytes) -> void* {
+    return static_cast<std::byte*>(array) + elements * static_cast<std::ptrdiff_t>(bytes);
+  };
+  Arrays arrays{at(in_array, offsets.in_stride, input_element_bytes(problem)),
+                at(out_array, offsets.out_stride, output_element_bytes(problem))};
+  if (problem.split && has_complex_input(problem.kind)) {
+    arrays.in_imag = at(arrays.in, placement.in_imaginary, real_bytes(problem.precision));
+  }
+  if (problem.split && has_complex_output(problem.kind)) {
+    arrays.out_imag = at(arrays.out, placement.out_imaginary, real_bytes(problem.precision));
+  }
+  return arrays;
+}
+
+std::optional<Obstacle> obstacle_in(const Problem& problem) {
+  if (count_of(problem.dims) == 1 || count_of(problem.batch) == 0) return Obstacle::no_arithmetic;
+  if (points_of(problem) >= std::int64_t{1} << (Reorder::max_rank - 1)) return Obstacle::high_rank;
+  Side output = output_of(problem, 0);
+  if (problem.split && has_complex_output(problem.kind)) output.axes.pop_back();
+  if (overlaps_itself(output)) return Obstacle::output_overlaps_itself;
+  return std::nullopt;
+}
+
+Layout lay_out(const Problem& problem, const Placement& placement, std::size_t least_slice_bytes) {
+  Layout layout = in_one_slice(problem, placement);
+  if (problem.batch.empty() || !batch_leads(input_of(problem, placement.in_imaginary)) ||
+      !batch_leads(output_of(problem, placement.out_imaginary)) ||
+      !items_are_independent(problem, placement, 1)) {
+    return layout;
+  }
+  const Dim& outer = problem.batch.front();
+  const auto items = static_cast<std::size_t>(outer.n);
   const std::size_t in_bytes = layout.in.image_bytes();
   const std::size_t wanted = std::clamp(in_bytes / least_slice_bytes, std::size_t{1}, most_slices);
   const std::size_t item_alignment =
       std::gcd(std::gcd(in_bytes / items, layout.out.image_bytes() / items), slice_alignment);
   const std::size_t per_slice =
       round_up(divide_up(items, wanted), slice_alignment / item_alignment);
-  if (per_slice >= items) return;
+  if (per_slice >= items) return layout;
 
   layout.slices = divide_up(items, per_slice);
-  layout.items_per_slice = static_cast<std::ptrdiff_t>(per_slice);
-  const auto rest = static_cast<std::ptrdiff_t>(items - (layout.slices - 1) * per_slice);
-  layout.full = stage_of(first_items(problem, layout.items_per_slice));
-  layout.last = stage_of(first_items(problem, rest));
+  const auto step = static_cast<std::ptrdiff_t>(per_slice);
+  layout.slicing = {{static_cast<std::ptrdiff_t>(layout.slices), step * outer.in_stride,
+                     step * outer.out_stride}};
+  layout.full = stage_of(first_items(problem, per_slice), placement);
+  layout.last = stage_of(first_items(problem, items - (layout.slices - 1) * per_slice), placement);
+  return layout;
 }
 
-}  // namespace
-
-std::variant<Layout, Obstacle> lay_out(const Problem& problem, std::size_t least_slice_bytes) {
-  if (const auto obstacle = obstacle_in(problem)) return *obstacle;
-  Layout layout;
-  layout.in = walk_of(input_of(problem));
-  layout.out = walk_of(output_of(problem));
-  layout.sign = problem.sign;
-  layout.full = layout.last = stage_of(problem);
-  cut_into_slices(problem, least_slice_bytes, layout);
+Layout lay_out_tiles(const Problem& tile, const Placement& placement, const Dim& first,
+                     const std::vector<Dim>& slicing) {
+  Layout layout = in_one_slice(tile, placement);
+  layout.streamed = true;
+  layout.first = first;
+  layout.slicing = slicing;
+  layout.slices = static_cast<std::size_t>(count_of(slicing));
+  repeat(layout.in, layout, &Dim::in_stride, input_element_bytes(tile));
+  repeat(layout.out, layout, &Dim::out_stride, output_element_bytes(tile));
   return layout;
 }
 

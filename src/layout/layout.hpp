@@ -2,45 +2,58 @@
 
 #include <cstddef>
 #include <optional>
-#include <variant>
+#include <vector>
 
 #include "base/numbers.hpp"
-#include "layout/steps.hpp"
+#include "layout/placement.hpp"
+#include "layout/stage.hpp"
 #include "layout/walk.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift {
 
-// What the device does to turn one slice of the input image into one of the output image.
-struct Stage {
-  FftShape shape;
-  std::optional<Reorder> unpack;  // Absent where the image is in dense order already.
-  std::optional<Reorder> pack;
-  std::size_t in_image_bytes = 0;
-  std::size_t out_image_bytes = 0;
+// Where the slices of an image lie on the device. With fewer slots than slices, they take turns.
+struct Slots {
+  std::size_t count;
+  std::size_t slice_bytes;
+  std::size_t pitch;
+
+  std::size_t start_of(std::size_t slice) const { return slice % count * pitch; }
+  std::size_t place_of(std::size_t image_offset) const {
+    return start_of(image_offset / slice_bytes) + image_offset % slice_bytes;
+  }
 };
 
-// How a problem runs on a device. A batch is cut along its outermost dimension into slices, so that
-// one can be uploaded while another is downloaded.
+// One trip of a batch over the link and back. It is cut into slices, so that one can be uploaded
+// while another is downloaded.
 struct Layout {
+  Placement placement;
   Walk in;
   Walk out;
-  int sign = forward_sign;
+  Dim first{1, 0, 0};        // The offsets of the first slice from the two pointers.
+  std::vector<Dim> slicing;  // From slice to slice, outermost first.
   std::size_t slices = 1;
-  std::ptrdiff_t items_per_slice = 1;  // Steps of the outermost batch dimension.
-  bool slices_work_in_place = false;   // No slice's output lies on another's input.
+  bool streamed = false;  // The device holds only a few slices at a time.
   Stage full;
   Stage last;
-  std::uint64_t serial = 0;  // For its owner to tell it from all others.
 
   const Stage& stage(std::size_t slice) const { return slice + 1 == slices ? last : full; }
+  Slots slots(Buffer image) const;
+  BufferBytes buffer_bytes() const;
+  // A slice's part of the arrays whose first elements are at `in_array` and `out_array`.
+  Arrays arrays_of(std::size_t slice, void* in_array, void* out_array) const;
 };
 
-// Why a problem has no layout.
-enum class Obstacle { no_arithmetic, r2r, split_arrays, high_rank, output_overlaps_itself };
+// Why a problem is not for a device.
+enum class Obstacle { no_arithmetic, high_rank, output_overlaps_itself };
+std::optional<Obstacle> obstacle_in(const Problem& problem);
 
-// `problem` is canonical. The result depends on nothing else, so neither do the bits computed.
-std::variant<Layout, Obstacle> lay_out(const Problem& problem,
-                                       std::size_t least_slice_bytes = mebibyte);
+// With all of both images on the device. `problem` is canonical.
+Layout lay_out(const Problem& problem, const Placement& placement,
+               std::size_t least_slice_bytes = mebibyte);
+
+// Streamed: `tile` is repeated over `slicing`, starting at the offsets in `first`.
+Layout lay_out_tiles(const Problem& tile, const Placement& placement, const Dim& first,
+                     const std::vector<Dim>& slicing);
 
 }  // namespace fftlift

@@ -4,6 +4,78 @@
 #include <cstdlib>
 
 namespace fftlift {
+namespace {
+
+Side side_of(const Problem& problem, std::ptrdiff_t Dim::*stride, bool complex,
+             std::int64_t to_imaginary) {
+  Side side{{}, real_bytes(problem.precision) * (complex && !problem.split ? 2 : 1)};
+  for (const auto* dims : {&problem.batch, &problem.dims}) {
+    for (const Dim& dim : *dims) side.axes.push_back({dim.n, dim.*stride});
+  }
+  if (complex && has_half_spectrum(problem.kind) && !problem.dims.empty()) {
+    side.axes.back().n = side.axes.back().n / 2 + 1;
+  }
+  if (complex && problem.split) side.axes.push_back({2, to_imaginary});
+  return side;
+}
+
+// Looks for moves along the axes that add up to no distance. Nested axes take one step each.
+class RoundTripSearch {
+ public:
+  explicit RoundTripSearch(const Side& side) {
+    std::int64_t reach = 0;
+    for (const std::size_t a : memory_order(side)) {
+      axes_.push_back({side.axes[a].n - 1, std::abs(side.axes[a].stride), reach});
+      reach += axes_.back().most_moves * axes_.back().stride;
+    }
+  }
+
+  bool may_exist() {
+    for (std::size_t a = 0; a < axes_.size(); ++a) push_moves(a, 0, 1);
+    for (int budget = 1 << 20; !open_.empty(); --budget) {
+      Moves& moves = open_.back();
+      if (moves.axis == 0 || budget == 0) return true;
+      const std::size_t inner = moves.axis - 1;
+      const std::int64_t distance = moves.distance + moves.next * axes_[moves.axis].stride;
+      if (moves.next++ == moves.last) open_.pop_back();
+      push_moves(inner, distance, -axes_[inner].most_moves);
+    }
+    return false;
+  }
+
+ private:
+  struct Axis {
+    std::int64_t most_moves, stride, reach_inside;
+  };
+  struct Moves {
+    std::size_t axis;
+    std::int64_t distance, next, last;
+  };
+
+  // Those along one axis that end near enough to the start for the axes inside it to return.
+  void push_moves(std::size_t a, std::int64_t distance, std::int64_t fewest) {
+    const Axis& axis = axes_[a];
+    const auto most_within = [&](std::int64_t room) {
+      return room / axis.stride - (room % axis.stride < 0 ? 1 : 0);
+    };
+    const std::int64_t first = std::max(fewest, -most_within(axis.reach_inside + distance));
+    const std::int64_t last = std::min(axis.most_moves, most_within(axis.reach_inside - distance));
+    if (first <= last) open_.push_back({a, distance, first, last});
+  }
+
+  std::vector<Axis> axes_;
+  std::vector<Moves> open_;
+};
+
+}  // namespace
+
+Side input_of(const Problem& problem, std::int64_t to_imaginary) {
+  return side_of(problem, &Dim::in_stride, has_complex_input(problem.kind), to_imaginary);
+}
+
+Side output_of(const Problem& problem, std::int64_t to_imaginary) {
+  return side_of(problem, &Dim::out_stride, has_complex_output(problem.kind), to_imaginary);
+}
 
 std::vector<std::size_t> memory_order(const Side& side) {
   std::vector<std::size_t> order;
@@ -50,13 +122,7 @@ bool overlaps_itself(const Side& side) {
   for (const auto& axis : side.axes) {
     if (axis.n > 1 && axis.stride == 0) return true;
   }
-  const Walk walk = walk_of(side);
-  std::size_t inner_span = walk.run;
-  for (const auto& loop : walk.loops) {
-    if (loop.step < inner_span) return true;
-    inner_span += (loop.count - 1) * loop.step;
-  }
-  return false;
+  return RoundTripSearch(side).may_exist();
 }
 
 }  // namespace fftlift

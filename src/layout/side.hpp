@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "layout/walk.hpp"
+#include "problem/problem.hpp"
 
 namespace fftlift {
 
@@ -17,6 +18,11 @@ struct Side {
   std::vector<Axis> axes;
   std::size_t element_bytes;
 };
+
+// Batch dimensions, then transform dimensions. A split array is a real one with a last axis of two,
+// whose stride is `to_imaginary`.
+Side input_of(const Problem& problem, std::int64_t to_imaginary);
+Side output_of(const Problem& problem, std::int64_t to_imaginary);
 
 // The axes that move through memory, shortest stride first.
 std::vector<std::size_t> memory_order(const Side& side);
@@ -31,6 +37,7 @@ struct ImageStrides {
 ImageStrides image_strides_of(const Side& side);
 
 // Whether two indices name one element, which makes an output depend on the order of writing.
+// Also true where the axes interleave too intricately to tell.
 bool overlaps_itself(const Side& side);
 
 }  // namespace fftlift

@@ -8,7 +8,7 @@ namespace fftlift {
 
 bool operator==(const FftShape& a, const FftShape& b) {
   return a.precision == b.precision && a.kind == b.kind && a.batch == b.batch &&
-         std::equal(a.n, a.n + a.rank, b.n, b.n + b.rank);
+         a.may_mix == b.may_mix && std::equal(a.n, a.n + a.rank, b.n, b.n + b.rank);
 }
 
 std::size_t hash_of(const FftShape& shape) {

@@ -18,6 +18,8 @@ struct FftShape {
   int rank = 0;
   std::int64_t n[max_rank] = {};  // NOLINT(*-avoid-c-arrays): std::array is host-only.
   std::int64_t batch = 1;
+  // They are lines of one larger transform, so rounding errors and NaNs may pass between them.
+  bool may_mix = false;
 
   std::size_t input_bytes() const { return bytes(has_complex_input(kind)); }
   std::size_t output_bytes() const { return bytes(has_complex_output(kind)); }
@@ -39,7 +41,7 @@ FftShape real_shape_of(const Convolution& convolution, const Extents& periods, K
 
 // Where each element of a dense row-major array lies in an image.
 struct Reorder {
-  static constexpr int max_rank = 8;
+  static constexpr int max_rank = 40;  // No memory holds 2^40 elements.
 
   std::size_t element_bytes = 0;
   std::int64_t elements = 1;  // Of the dense array.

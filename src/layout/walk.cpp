@@ -56,11 +56,17 @@ std::size_t Walk::span_bytes() const {
   return bytes;
 }
 
+AddressRange Walk::span_around(const void* array) const {
+  const auto begin = reinterpret_cast<std::uintptr_t>(array) + static_cast<std::uintptr_t>(start);
+  return {begin, begin + span_bytes()};
+}
+
 std::size_t Walk::span_offset(std::size_t image_offset) const {
   std::size_t offset = image_offset % run;
   std::size_t row = image_offset / run;
   for (const Loop& loop : loops) {
-    offset += row % loop.count * loop.step;
+    const std::size_t index = row % loop.count;
+    offset += (loop.downwards ? loop.count - 1 - index : index) * loop.step;
     row /= loop.count;
   }
   return offset;

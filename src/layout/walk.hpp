@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "base/address_range.hpp"
+
 namespace fftlift {
 
 // `count` rows of `width` bytes. They lie `pitch` apart in the caller's array, and touch in its
@@ -16,15 +18,16 @@ struct Rows {
   std::size_t bytes() const { return width * count; }
 };
 
-// The bytes of a caller's array that belong to a transform, in memory order. Laid end to end they
-// are the array's image, which is what crosses the link.
+// The bytes of a caller's array that belong to a transform, in memory order, or tile by tile
+// if it is streamed. Laid end to end they are the array's image, which is what crosses the link.
 struct Walk {
   struct Loop {
     std::size_t count;
     std::size_t step;
+    bool downwards = false;
   };
 
-  std::ptrdiff_t start = 0;  // Of the lowest byte from the caller's pointer. Never positive.
+  std::ptrdiff_t start = 0;  // Of the lowest byte from the caller's pointer.
   std::size_t run = 0;       // Contiguous bytes inside the loops.
   std::vector<Loop> loops;   // Innermost first.
 
@@ -32,6 +35,8 @@ struct Walk {
 
   // From the lowest byte to just past the highest.
   std::size_t span_bytes() const;
+
+  AddressRange span_around(const void* array) const;
 
   // Where a byte of the image lies, counted from the lowest byte.
   std::size_t span_offset(std::size_t image_offset) const;
@@ -42,7 +47,7 @@ struct Walk {
     while (begin < end) {
       const std::size_t width = std::min(run - begin % run, end - begin);
       Rows rows{width, 1, width};
-      if (width == run && !loops.empty()) {
+      if (width == run && !loops.empty() && !loops.front().downwards) {
         const Loop& inner = loops.front();
         rows.count = std::min(inner.count - begin / run % inner.count, (end - begin) / run);
         rows.pitch = inner.step;

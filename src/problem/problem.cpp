@@ -17,16 +17,34 @@ std::int64_t saturating_product(std::int64_t a, std::int64_t b) {
                                                 : product;
 }
 
-// Drops dimensions of length 1 and puts the rest in memory order, outermost first.
-void simplify(std::vector<Dim>& dims) {
-  dims.erase(std::remove_if(dims.begin(), dims.end(), [](const Dim& d) { return d.n == 1; }),
-             dims.end());
+bool lies_outside(const Dim& a, const Dim& b) {
   const auto order = [](const Dim& d) {
     return std::tuple(std::abs(d.in_stride), std::abs(d.out_stride), d.n, d.in_stride,
                       d.out_stride);
   };
-  std::sort(dims.begin(), dims.end(),
-            [&](const Dim& a, const Dim& b) { return order(a) > order(b); });
+  return order(a) > order(b);
+}
+
+// Drops dimensions of length 1 and puts the rest in memory order, outermost first.
+void simplify(std::vector<Dim>& dims) {
+  dims.erase(std::remove_if(dims.begin(), dims.end(), [](const Dim& d) { return d.n == 1; }),
+             dims.end());
+  std::sort(dims.begin(), dims.end(), lies_outside);
+}
+
+// Here a dimension of length 1 stays, since it may scale the result.
+void sort_r2r(Problem& problem) {
+  std::vector<std::pair<Dim, int>> axes;
+  for (std::size_t d = 0; d < problem.dims.size(); ++d) {
+    const int kind = problem.r2r_kinds[d];
+    const bool known = kind >= 0 && kind < r2r_count;  // FFTW takes any other for R2HC.
+    axes.emplace_back(problem.dims[d], known ? kind : static_cast<int>(R2r::r2hc));
+  }
+  std::stable_sort(axes.begin(), axes.end(),
+                   [](const auto& a, const auto& b) { return lies_outside(a.first, b.first); });
+  for (std::size_t d = 0; d < axes.size(); ++d) {
+    std::tie(problem.dims[d], problem.r2r_kinds[d]) = axes[d];
+  }
 }
 
 std::vector<Dim> merge_nested(const std::vector<Dim>& batch) {
@@ -47,6 +65,12 @@ std::size_t element_bytes(const Problem& problem, bool complex) {
 }
 
 }  // namespace
+
+const char* name_of(R2r kind) {
+  constexpr std::array names{"r2hc",    "hc2r",    "dht",     "redft00", "redft01", "redft10",
+                             "redft11", "rodft00", "rodft01", "rodft10", "rodft11"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 const char* name_of(Precision precision) {
   return precision == Precision::f64 ? "double" : "single";
@@ -79,11 +103,17 @@ std::size_t hash_of(const Problem& problem) {
 }
 
 Problem canonical(Problem problem) {
+  for (Dim& dim : problem.batch) {
+    const bool only_repeats = dim.in_stride == 0 && dim.out_stride == 0 && !problem.in_place;
+    if (only_repeats && dim.n > 1) dim.n = 1;
+  }
   simplify(problem.batch);
   problem.batch = merge_nested(problem.batch);
   if (problem.kind == Kind::c2c) {
     simplify(problem.dims);
-  } else if (has_half_spectrum(problem.kind) && !problem.dims.empty()) {
+  } else if (problem.kind == Kind::r2r) {
+    sort_r2r(problem);
+  } else if (!problem.dims.empty()) {
     // The halved dimension keeps its place even at length 1, or another would be halved instead.
     const Dim halved = problem.dims.back();
     problem.dims.pop_back();

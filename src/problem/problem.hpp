@@ -10,6 +10,23 @@ namespace fftlift {
 enum class Precision : std::uint8_t { f32, f64 };
 enum class Kind : std::uint8_t { c2c, r2c, c2r, r2r };
 
+// In FFTW's numbering.
+enum class R2r : std::uint8_t {
+  r2hc,
+  hc2r,
+  dht,
+  redft00,
+  redft01,
+  redft10,
+  redft11,
+  rodft00,
+  rodft01,
+  rodft10,
+  rodft11
+};
+constexpr int r2r_count = static_cast<int>(R2r::rodft11) + 1;
+
+const char* name_of(R2r kind);
 const char* name_of(Precision precision);
 const char* name_of(Kind kind);
 

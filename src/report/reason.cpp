@@ -30,10 +30,6 @@ ReasonText text_of(Reason reason) {
       return {"gpu_busy", "other threads had the GPU"};
     case Reason::no_arithmetic:
       return {"no_arithmetic", "only a copy, or an empty batch"};
-    case Reason::r2r:
-      return {"r2r", "real-to-real transforms run on FFTW"};
-    case Reason::split_arrays:
-      return {"split_arrays", "split arrays run on FFTW"};
     case Reason::high_rank:
       return {"high_rank", "too many dimensions for the GPU"};
     case Reason::overlap:

@@ -21,8 +21,6 @@ enum class Reason : std::uint8_t {
   cpu_trial,
   gpu_busy,
   no_arithmetic,
-  r2r,
-  split_arrays,
   high_rank,
   overlap,
   foreign_plan,

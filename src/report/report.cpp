@@ -25,6 +25,12 @@ std::vector<std::string> sizes_of(const Problem& problem) {
   return sizes;
 }
 
+std::vector<std::string> r2r_names(const Problem& problem) {
+  std::vector<std::string> names;
+  for (const int kind : problem.r2r_kinds) names.emplace_back(name_of(static_cast<R2r>(kind)));
+  return names;
+}
+
 const char* direction_of(const Problem& problem) {
   return problem.sign == forward_sign ? "forward" : "backward";
 }
@@ -39,6 +45,7 @@ std::vector<std::string> problem_cells(const Summary::Row& row) {
   const Problem& problem = *row.problem;
   std::vector<std::string> words{subject_of(row), name_of(problem.precision)};
   if (problem.kind == Kind::c2c && !problem.split) words.emplace_back(direction_of(problem));
+  if (!problem.r2r_kinds.empty()) words.push_back(join(r2r_names(problem), ","));
   if (problem.in_place) words.emplace_back("in-place");
   return {join(words, " "), shape_text(problem), std::to_string(count_of(problem.batch)), plans};
 }
@@ -118,6 +125,9 @@ std::string row_json(const Summary::Row& row) {
     if (row.operation == Operation::transform && problem.kind != Kind::r2r && !problem.split) {
       object.add("direction", direction_of(problem));
     }
+    std::vector<std::string> kinds = r2r_names(problem);
+    for (std::string& kind : kinds) kind = json_string(kind);
+    if (problem.kind == Kind::r2r) object.raw("kinds", json_list(kinds));
   }
   const Totals totals = totals_of(row);
   object.add("plans", row.plans).add("calls", totals.calls()).add("seconds", totals.seconds());

@@ -15,10 +15,6 @@ Reason reason_for(Obstacle obstacle) {
   switch (obstacle) {
     case Obstacle::no_arithmetic:
       return Reason::no_arithmetic;
-    case Obstacle::r2r:
-      return Reason::r2r;
-    case Obstacle::split_arrays:
-      return Reason::split_arrays;
     case Obstacle::high_rank:
       return Reason::high_rank;
     case Obstacle::output_overlaps_itself:

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "device/device.hpp"
+#include "layout/layout.hpp"
 #include "layout/walk.hpp"
 
 namespace fftlift {
@@ -14,7 +15,12 @@ struct Cargo {
   const Walk& walk;
   std::byte* span;  // The array's lowest byte.
   std::byte* image;
-  std::optional<AddressRange> pinned;  // Absent if the array must be staged.
+  std::optional<AddressRange> pinned;         // Absent if the array must be staged.
+  std::optional<Slots> slots = std::nullopt;  // Only if it is streamed, and so staged.
+
+  std::byte* on_device(std::size_t image_offset) const {
+    return image + (slots ? slots->place_of(image_offset) : image_offset);
+  }
 };
 
 class Uploader : public Resource {
@@ -31,6 +37,8 @@ class Downloader : public Resource {
   virtual bool finished(Stream& stream) = 0;
   // How much of the image may have been written to the caller's array.
   virtual std::size_t touched() const = 0;
+  // After a failure: completes what it can without the device. Returns how much is surely written.
+  virtual std::size_t salvage() = 0;
 };
 
 }  // namespace fftlift

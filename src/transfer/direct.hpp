@@ -43,6 +43,7 @@ class DirectDownloader final : public Downloader, PinnedImage {
   std::size_t advance(Stream& stream, std::size_t limit) override;
   bool finished(Stream& stream) override;
   std::size_t touched() const override { return queued_; }
+  std::size_t salvage() override { return 0; }
 
   // Waits for copies that cover the whole image, however they were queued.
   void complete(Stream& stream);

@@ -17,6 +17,16 @@ std::size_t end_of_slices(const Cargo& cargo, std::size_t slice_bytes, std::size
 
 bool device_overwrites_input(const Trip& trip) { return trip.overwrites_input && trip.out.pinned; }
 
+std::size_t slots_of(const Trip& trip) {
+  return trip.out.slots ? trip.out.slots->count : trip.slices;
+}
+
+// The result before it in its slot must have reached the host.
+bool slot_is_free(const Trip& trip, std::size_t slice, const Downloader& downloader) {
+  return slice < slots_of(trip) ||
+         downloader.touched() >= (slice + 1 - slots_of(trip)) * trip.out_slice_bytes;
+}
+
 // Room for either kind of carrier, so that a trip allocates nothing.
 template <class Carrier, class Direct, class Staged>
 class CarrierSlot {
@@ -46,6 +56,7 @@ Pipeline::Pipeline(Device& device, std::size_t ring_bytes)
 std::optional<TripFailure> Pipeline::run(const Trip& trip, int copy_threads) {
   if (!trip.in.pinned || !trip.out.pinned) call_helpers(trip.in, copy_threads);
   std::size_t touched = 0;
+  std::size_t written = 0;
   try {
     if (replay(trip)) return std::nullopt;
     CarrierSlot<Uploader, DirectUploader, StagedUploader> up;
@@ -56,12 +67,13 @@ std::optional<TripFailure> Pipeline::run(const Trip& trip, int copy_threads) {
       conduct(trip, uploader, downloader);
     } catch (const DeviceError&) {
       touched = downloader.touched();
+      written = downloader.salvage();
       throw;
     }
     return std::nullopt;
   } catch (const DeviceError& error) {
     drain();
-    return TripFailure{error, recover(trip, touched, error)};
+    return TripFailure{error, recover(trip, written, touched, error)};
   }
 }
 
@@ -102,7 +114,7 @@ bool Pipeline::replay(const Trip& trip) {
 }
 
 void Pipeline::conduct(const Trip& trip, Uploader& uploader, Downloader& downloader) {
-  while (computed_.size() < trip.slices) computed_.push_back(device_.make_event());
+  while (computed_.size() < slots_of(trip)) computed_.push_back(device_.make_event());
   Stream& up = stream_for(trip, *upload_stream_);
   Stream& down = stream_for(trip, *download_stream_);
 
@@ -116,7 +128,7 @@ void Pipeline::conduct(const Trip& trip, Uploader& uploader, Downloader& downloa
     if (launched < trip.slices) {
       const std::size_t goal = end_of_slices(trip.in, trip.in_slice_bytes, launched + 1);
       uploaded = uploader.advance(up, goal);
-      if (uploaded >= goal) launch(trip, launched++);
+      if (uploaded >= goal && slot_is_free(trip, launched, downloader)) launch(trip, launched++);
     }
     const auto limit = [&] { return end_of_slices(trip.out, trip.out_slice_bytes, cleared); };
     if (cleared < launched && downloaded == limit() && clear_for_download(trip, cleared)) ++cleared;
@@ -138,23 +150,31 @@ void Pipeline::launch(const Trip& trip, std::size_t slice) {
     compute_stream_->wait_for(*uploaded_);
   }
   trip.compute(*compute_stream_, slice);
-  if (trip.slices > 1 || device_overwrites_input(trip)) compute_stream_->record(*computed_[slice]);
+  if (trip.slices > 1 || device_overwrites_input(trip))
+    compute_stream_->record(computed(trip, slice));
+  const std::size_t next = slice + 1;  // Its upload must wait for the last user of its slot.
+  if (next >= slots_of(trip) && next < trip.slices) upload_stream_->wait_for(computed(trip, next));
+}
+
+Event& Pipeline::computed(const Trip& trip, std::size_t slice) {
+  return *computed_[slice % slots_of(trip)];
 }
 
 // The device may write over the input only once it is known to hold the result.
 bool Pipeline::clear_for_download(const Trip& trip, std::size_t slice) {
-  if (device_overwrites_input(trip)) return computed_[slice]->reached();
-  if (trip.slices > 1) download_stream_->wait_for(*computed_[slice]);
+  if (device_overwrites_input(trip)) return computed(trip, slice).reached();
+  if (trip.slices > 1) download_stream_->wait_for(computed(trip, slice));
   return true;
 }
 
 // A slice that is partly overwritten must be finished from the device, or else be restored.
-std::size_t Pipeline::recover(const Trip& trip, std::size_t touched, const DeviceError& cause) {
+std::size_t Pipeline::recover(const Trip& trip, std::size_t written, std::size_t touched,
+                              const DeviceError& cause) {
   if (!trip.overwrites_input || touched == 0) return 0;
   const std::size_t slices = divide_up(touched, trip.out_slice_bytes);
   for (int attempt = 0; attempt < 3; ++attempt) {
     try {
-      download_plainly(trip.out, end_of_slices(trip.out, trip.out_slice_bytes, slices));
+      download_plainly(trip.out, written, end_of_slices(trip.out, trip.out_slice_bytes, slices));
       return slices;
     } catch (const DeviceError&) {
       drain();
@@ -170,11 +190,11 @@ std::size_t Pipeline::recover(const Trip& trip, std::size_t touched, const Devic
               Status::gpu_failed);
 }
 
-void Pipeline::download_plainly(const Cargo& cargo, std::size_t bytes) {
+void Pipeline::download_plainly(const Cargo& cargo, std::size_t from, std::size_t to) {
   std::byte* const ring = down_.queue.in_ring(0);
-  for (std::size_t begin = 0; begin < bytes; begin += down_.queue.ring_bytes()) {
-    const std::size_t end = std::min(begin + down_.queue.ring_bytes(), bytes);
-    download_stream_->download(ring, cargo.image + begin, Rows{end - begin});
+  for (std::size_t begin = from; begin < to; begin += down_.queue.ring_bytes()) {
+    const std::size_t end = std::min(begin + down_.queue.ring_bytes(), to);
+    download_stream_->download(ring, cargo.on_device(begin), Rows{end - begin});
     download_stream_->finish();
     scatter(cargo.walk, cargo.span, begin, end, ring);
   }

@@ -39,16 +39,18 @@ class Pipeline {
   void conduct(const Trip& trip, Uploader& uploader, Downloader& downloader);
   Stream& stream_for(const Trip& trip, Stream& own);
   void launch(const Trip& trip, std::size_t slice);
+  Event& computed(const Trip& trip, std::size_t slice);
   bool clear_for_download(const Trip& trip, std::size_t slice);
-  std::size_t recover(const Trip& trip, std::size_t touched, const DeviceError& cause);
-  void download_plainly(const Cargo& cargo, std::size_t bytes);
+  std::size_t recover(const Trip& trip, std::size_t written, std::size_t touched,
+                      const DeviceError& cause);
+  void download_plainly(const Cargo& cargo, std::size_t from, std::size_t to);
 
   Device& device_;
   std::unique_ptr<Stream> upload_stream_;
   std::unique_ptr<Stream> compute_stream_;
   std::unique_ptr<Stream> download_stream_;
   std::unique_ptr<Event> uploaded_;
-  std::vector<std::unique_ptr<Event>> computed_;  // One for each slice.
+  std::vector<std::unique_ptr<Event>> computed_;  // One for each slot.
   Ring up_;
   Ring down_;
   CopyTeam team_;

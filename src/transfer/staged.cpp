@@ -14,7 +14,7 @@ constexpr std::size_t largest_chunk_bytes = 2 * mebibyte;
 Passage::Passage(const Cargo& cargo, Ring& ring, CopyTeam& team)
     : queue_(ring.queue),
       milestones_(ring.milestones),
-      image_(cargo.image),
+      cargo_(cargo),
       total_(cargo.walk.image_bytes()),
       team_(team) {
   queue_.begin(cargo.walk, cargo.span);
@@ -40,10 +40,12 @@ std::size_t StagedUploader::advance(Stream& stream, std::size_t goal) {
   const std::size_t ring = queue_.ring_bytes();
   release(milestones_.passed() + ring);
 
-  const std::size_t ready = std::min(queue_.copied() - queued_, ring - queued_ % ring);
+  const std::size_t limit = cargo_.slots ? goal : total_;  // The next slot may still be in use.
+  const std::size_t ready =
+      std::min(std::min(queue_.copied(), limit) - queued_, ring - queued_ % ring);
   const bool worth_a_copy = ready >= chunk_bytes() || (ready > 0 && queued_ + ready >= goal);
   if (worth_a_copy && !milestones_.full()) {
-    stream.upload(image_ + queued_, queue_.in_ring(queued_), Rows{ready});
+    stream.upload(cargo_.on_device(queued_), queue_.in_ring(queued_), Rows{ready});
     const bool slots_are_reused = queued_ + ring < total_;
     queued_ += ready;
     if (slots_are_reused) milestones_.mark(stream, queued_);
@@ -58,7 +60,7 @@ std::size_t StagedDownloader::advance(Stream& stream, std::size_t limit) {
   const std::size_t bytes = std::min(chunk_bytes(), limit - queued_);
   const bool has_room = queued_ + bytes <= queue_.copied() + queue_.ring_bytes();
   if (bytes > 0 && has_room && !milestones_.full()) {
-    stream.download(queue_.in_ring(queued_), image_ + queued_, Rows{bytes});
+    stream.download(queue_.in_ring(queued_), cargo_.on_device(queued_), Rows{bytes});
     queued_ += bytes;
     milestones_.mark(stream, queued_);
   }
@@ -66,5 +68,12 @@ std::size_t StagedDownloader::advance(Stream& stream, std::size_t limit) {
 }
 
 bool StagedDownloader::finished(Stream& /*stream*/) { return queue_.copied() == total_; }
+
+std::size_t StagedDownloader::salvage() {
+  queue_.settle();
+  const std::size_t copied = queue_.copied();
+  scatter(cargo_.walk, cargo_.span, copied, arrived_, queue_.in_ring(copied));
+  return arrived_;
+}
 
 }  // namespace fftlift

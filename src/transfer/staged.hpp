@@ -32,7 +32,7 @@ class Passage {
 
   CopyQueue& queue_;
   Milestones& milestones_;
-  std::byte* const image_;
+  const Cargo& cargo_;
   const std::size_t total_;
   std::size_t queued_ = 0;
 
@@ -52,6 +52,7 @@ class StagedDownloader final : public Downloader, Passage {
   std::size_t advance(Stream& stream, std::size_t limit) override;
   bool finished(Stream& stream) override;
   std::size_t touched() const override { return arrived_; }
+  std::size_t salvage() override;
 
  private:
   std::size_t arrived_ = 0;

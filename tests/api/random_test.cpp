@@ -15,7 +15,7 @@ class Random : public testing::TestWithParam<unsigned> {};
 TEST_P(Random, GuruProblemsMatchTheOracle) {
   RandomProblems random(GetParam());
   std::array<double, 2> worst{};
-  for (unsigned trial = 0; trial < 60; ++trial) {
+  for (unsigned trial = 0; trial < 100; ++trial) {
     Sample planned_on(random.next(trial % 6 == 0 ? 30000 : 1500), trial);
     Sample other(planned_on.problem(), trial + 1000);
     const GuruPlan plan(planned_on);
@@ -85,7 +85,7 @@ TEST_P(Random, AdvancedProblemsMatchTheOracle) {
                      : kind == Kind::r2c ? plan(fftw_plan_many_dft_r2c, a, as_fftw(b))
                      : kind == Kind::c2r ? plan(fftw_plan_many_dft_c2r, as_fftw(a), b)
                                          : plan(fftw_plan_many_r2r, a, b, kinds.data());
-    EXPECT_EQ(fault_of(made, sample, kind == Kind::r2r ? Where::cpu : Where::device), "");
+    EXPECT_EQ(fault_of(made, sample), "");
   }
 }
 

@@ -44,8 +44,7 @@ TEST(Results, C2rTakesAnyHalfSpectrumAsFftwDoes) {
 }
 
 TEST(Results, InputIsPreservedWhereFftwPromisesIt) {
-  Problem cosine = dense_problem(Kind::r2r, {30, 20});
-  cosine.r2r_kinds = {FFTW_REDFT10, FFTW_RODFT11};
+  const Problem cosine = r2r_problem({R2r::redft10, R2r::rodft11}, {30, 20});
   for (const Problem& problem :
        {dense_problem(Kind::c2c, {30, 20}), cosine, dense_problem(Kind::r2c, {30, 20}),
         dense_problem(Kind::c2r, {600})}) {
@@ -55,7 +54,7 @@ TEST(Results, InputIsPreservedWhereFftwPromisesIt) {
         .execute();
     EXPECT_EQ(sample.fault(), "");
     EXPECT_TRUE(sample.input_is_intact());
-    EXPECT_TRUE(calls.are(problem.kind == Kind::r2r ? 0 : 1));
+    EXPECT_TRUE(calls.are(1));
   }
   Sample square(dense_problem(Kind::c2r, {8, 8}));
   EXPECT_EQ(GuruPlan(square, FFTW_ESTIMATE | FFTW_PRESERVE_INPUT).handle(), nullptr);
@@ -148,7 +147,8 @@ TEST(Results, RankZeroCopiesAndTransposes) {
 }
 
 TEST(Results, UnusualShapesGetFftwsResult) {
-  EXPECT_EQ(fault_of(dense_problem(Kind::c2c, {2, 3, 4, 3, 5}), Where::cpu), "");
+  EXPECT_EQ(fault_of(dense_problem(Kind::c2c, {2, 3, 4, 3, 5})), "");
+  EXPECT_EQ(fault_of(dense_problem(Kind::c2r, std::vector(12, 2), 3)), "");
   EXPECT_EQ(fault_of(dense_problem(Kind::r2c, {16}, 0), Where::cpu), "");
 
   Problem problem = dense_problem(Kind::c2c, {10, 12});
@@ -164,18 +164,72 @@ TEST(Results, UnusualShapesGetFftwsResult) {
   problem.dims = {{16, 1, 16}};
   problem.batch = {{16, 16, 1}};
   EXPECT_EQ(fault_of(problem), "");
+  problem = dense_problem(Kind::c2c, {16});
+  problem.batch = {{3, 0, 0}};
+  EXPECT_EQ(fault_of(problem), "");
+  problem.dims = {{16, 1, 2}};
+  problem.batch = {{2, 16, 3}};  // The outputs interleave, but never meet.
+  EXPECT_EQ(fault_of(problem), "");
 }
 
-TEST(Results, SplitArrays) {
-  for (const Kind kind : {Kind::c2c, Kind::r2c, Kind::c2r}) {
-    Problem problem = dense_problem(kind, {6, 10}, 2);
-    problem.split = true;
-    EXPECT_EQ(fault_of(problem, Where::cpu), "");
-    Sample planned_on(problem, 1);
-    Sample other(problem, 2);
-    GuruPlan(planned_on).execute(other.arrays());
-    EXPECT_EQ(other.fault(), "");
+// With its parts swapped, the split interface transforms ordinary complex numbers backwards.
+TEST(Results, SplitPartsMayInterleave) {
+  for (const bool in_place : {false, true}) {
+    Problem backward = dense_problem(Kind::c2c, {6, 10}, 3, in_place);
+    backward.sign = backward_sign;
+    Sample sample(backward);
+    Problem split = backward;
+    split.split = true;
+    for (auto* dims : {&split.dims, &split.batch}) {
+      for (Dim& dim : *dims) dim = {dim.n, 2 * dim.in_stride, 2 * dim.out_stride};
+    }
+    auto* const in = static_cast<double*>(sample.arrays().in);
+    auto* const out = static_cast<double*>(sample.arrays().out);
+    const DeviceCalls calls;
+    GuruPlan(split, {in + 1, out + 1, in, out}).execute();
+    EXPECT_EQ(sample.fault(), "");
+    EXPECT_TRUE(calls.are(1));
   }
+}
+
+TEST(Results, SplitPartsMayLieFarApartInEitherOrder) {
+  Problem problem = dense_problem(Kind::c2c, {64}, 1, true);
+  problem.split = true;
+  std::array<double, 64> on_stack{};
+  std::vector<double> on_heap(64);
+  const DeviceCalls calls;
+  for (const auto& [re, im] :
+       {std::pair(on_stack.data(), on_heap.data()), {on_heap.data(), on_stack.data()}}) {
+    std::fill_n(re, 64, 1.0);
+    std::fill_n(im, 64, 2.0);
+    GuruPlan(problem, {re, re, im, im}).execute();
+    EXPECT_DOUBLE_EQ(re[0], 64);
+    EXPECT_DOUBLE_EQ(im[0], 128);
+  }
+  EXPECT_TRUE(calls.are(2));
+}
+
+TEST(Results, EveryRealKindAtEveryShortLengthAndSomeLongOnes) {
+  for (int k = 0; k < r2r_count; ++k) {
+    const auto kind = static_cast<R2r>(k);
+    for (const int n : {2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 131, 262}) {
+      EXPECT_EQ(fault_of(r2r_problem({kind}, {n}, 3)), "");
+    }
+    for (const int n : {16383, 16384}) {
+      EXPECT_EQ(fault_of(r2r_problem({kind}, {n}, 1, true)), "");
+      EXPECT_EQ(fault_of(r2r_problem({kind}, {n}, 1, false, Precision::f32)), "");
+    }
+    if (kind == R2r::redft00) continue;
+    EXPECT_EQ(fault_of(r2r_problem({kind, R2r::dht, kind}, {1, 5, 1})), "");
+  }
+}
+
+TEST(Results, AnUnknownRealKindIsHalfcomplexAsInFftw) {
+  Sample sample(r2r_problem({R2r::r2hc}, {12}));
+  Problem unknown = sample.problem();
+  unknown.r2r_kinds = {13};
+  GuruPlan(unknown, sample.arrays()).execute();
+  EXPECT_EQ(sample.fault(), "");
 }
 
 TEST(Results, APrimeLengthRunsAgainAndAgain) {
@@ -193,8 +247,9 @@ TEST(Results, APrimeLengthRunsAgainAndAgain) {
 TEST(Results, ANanStaysInItsOwnTransform) {
   for (const std::vector<int>& n :
        {std::vector{15}, {16}, {22}, {131}, {262}, {3, 131}, {5, 254}}) {
-    for (const Kind kind : {Kind::r2c, Kind::c2r}) {
-      const Problem problem = dense_problem(kind, n, 4);
+    for (const Kind kind : {Kind::r2c, Kind::c2r, Kind::r2r}) {
+      Problem problem = dense_problem(kind, n, 4);
+      if (kind == Kind::r2r) problem.r2r_kinds.assign(n.size(), FFTW_REDFT10);
       const auto in_reals =
           static_cast<std::size_t>(problem.batch[0].in_stride * (kind == Kind::c2r ? 2 : 1));
       const auto out_reals =

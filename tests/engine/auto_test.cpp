@@ -70,7 +70,7 @@ TEST(Auto, AProblemOverTheCapSaysSo) {
   Settings settings = automatic_settings();
   settings.memory_cap = mebibyte;
   Rig rig(settings);
-  Sample sample(dense_problem(Kind::c2c, {256, 256}));
+  Sample sample(dense_problem(Kind::c2c, {256 * 256}));
   EXPECT_TRUE(runs_until(rig, sample, Reason::over_memory_cap));
   EXPECT_EQ(rig.engine.gpu_calls(), 0U);
 }

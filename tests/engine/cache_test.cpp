@@ -41,9 +41,9 @@ TEST(Cache, StaysUnderItsCapAndEvictedPlansStillRun) {
   EXPECT_LE(rig.stand_in.pinned_bytes, cap);
 }
 
-TEST(Cache, AProblemOverTheCapRunsOnTheCpu) {
+TEST(Cache, ASingleLineOverTheCapRunsOnTheCpu) {
   Rig rig(device_settings(4 * mebibyte));
-  Sample large(dense_problem(Kind::c2c, {512, 512}));
+  Sample large(dense_problem(Kind::c2c, {512 * 512}));
   Sample small(dense_problem(Kind::c2c, {64, 64}));
   EXPECT_EQ(rig.run(large), "");
   EXPECT_EQ(rig.run(small), "");
@@ -85,7 +85,9 @@ TEST(Pipeline, LargeRandomProblemsMatchTheOracle) {
     const auto plan = rig.plan(sample);
     ASSERT_EQ(rig.run(*plan, sample), "");
     ASSERT_EQ(rig.engine.gpu_calls(), trial + 1) << describe(problem);
-    sliced += plan->transform->layout->slices > 1 ? 1U : 0U;
+    const Layout layout =
+        lay_out(plan->transform->problem, plan->transform->scheduler->placement());
+    sliced += layout.slices > 1 ? 1U : 0U;
   }
 }
 

@@ -24,11 +24,12 @@ class Faults : public testing::Test {
 
   // Fails the first device call, then in a new engine a later one, and so on to the last. Returns
   // how often the engine said that the data was lost.
-  static int fail_calls_in_turn(const Problem& problem, Severity severity, long step) {
+  static int fail_calls_in_turn(const Problem& problem, Severity severity, long step,
+                                std::size_t cap = 8 * mebibyte) {
     Sample sample(problem);
     int losses = 0;
     for (long call = 1;; call += step) {
-      Rig rig(device_settings(8 * mebibyte));
+      Rig rig(device_settings(cap));
       rig.stand_in.failing_call = call;
       rig.stand_in.severity = severity;
       try {
@@ -75,6 +76,20 @@ TEST_F(Faults, AnyCallMayFailAndTheAnswerIsStillRight) {
 TEST_F(Faults, ABatchThatIsPartlyDoneInPlaceIsFinishedOnTheCpu) {
   const Problem batch = dense_problem(Kind::c2c, {64}, 2100, true);
   EXPECT_EQ(fail_calls_in_turn(batch, Severity::call_failed, 17), 0);
+}
+
+TEST_F(Faults, AStreamedTransformIsFinishedOnTheCpuFromAnyPoint) {
+  Problem transposed = dense_problem(Kind::c2c, {170, 170}, 1, true);
+  transposed.dims = {{170, 170, 1}, {170, 1, 170}};
+  Problem split = dense_problem(Kind::c2r, {211, 200}, 1, true);
+  split.split = true;
+  split.dims[0].in_stride = split.dims[0].out_stride;
+  for (const Problem& problem : {dense_problem(Kind::r2c, {29, 35, 50}, 1, true), transposed, split,
+                                 r2r_problem({R2r::redft10, R2r::rodft00}, {211, 200}, 1, true)}) {
+    EXPECT_EQ(fail_calls_in_turn(problem, Severity::call_failed, 13, mebibyte), 0);
+  }
+  const Problem apart = dense_problem(Kind::c2r, {211, 280});
+  EXPECT_EQ(fail_calls_in_turn(apart, Severity::device_lost, 31, mebibyte), 0);
 }
 
 TEST_F(Faults, DataThatIsTrulyLostGivesAnErrorAndNeverWrongNumbers) {

@@ -15,12 +15,12 @@ namespace {
 TEST(Verify, PassesRightResultsOfEveryLayout) {
   Rig rig(verifying_settings());
   RandomProblems random(11);
-  for (unsigned trial = 0; trial < 60; ++trial) {
+  for (unsigned trial = 0; trial < 200; ++trial) {
     Sample sample(random.next(3000), trial);
     ASSERT_EQ(rig.run(sample), "");
   }
   const Summary summary = rig.engine.summary();
-  EXPECT_GT(rig.engine.gpu_calls(), 50U);
+  EXPECT_EQ(rig.engine.gpu_calls(), 200U);
   EXPECT_EQ(totals_of(summary).verified_calls, rig.engine.gpu_calls());
   EXPECT_EQ(totals_of(summary).wrong_calls, 0U);
   EXPECT_TRUE(std::any_of(summary.rows.begin(), summary.rows.end(),

@@ -14,14 +14,15 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
   const Scratch scratch;
   const Outcome outcome =
       run(bench("--json " + scratch.path("json") + " --csv " + scratch.path("csv") +
-                " 24x20 c2r:9x7:single:replan c2c:64:batch=3:inplace:fresh"));
+                " 24x20 c2r:9x7:single:replan c2c:64:batch=3:inplace:fresh"
+                " rodft00,dht:9x8:inplace"));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_TRUE(has(outcome.out, "Every result was checked")) << outcome.out;
-  EXPECT_TRUE(has(outcome.err, "[2/3] c2r:9x7:single:replan"));
+  EXPECT_TRUE(has(outcome.err, "[2/4] c2r:9x7:single:replan"));
   EXPECT_TRUE(has(read_file(scratch.path("csv")), "\n24x20,"));
 
   const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
-  ASSERT_EQ(cases.size(), 3U);
+  ASSERT_EQ(cases.size(), 4U);
   for (const auto& row : cases) {
     EXPECT_GT(row["fftlift"]["seconds"].get<double>(), 0);
     EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-6);
@@ -55,6 +56,7 @@ TEST(Bench, BadArgumentsGetAClearError) {
       {"c2c", "no shape"},
       {"2x2x2x2", "at most 3"},
       {"8:quad", "unknown word 'quad'"},
+      {"dht,dht:8", "one r2r kind for each size"},
       {"contact:8", "two sizes"},
       {"conv:8:batch=2", "for transforms"},
       {"99999x99999", "2^31"},

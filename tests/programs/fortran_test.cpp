@@ -28,7 +28,7 @@ void expect_legacy_as_fftw(const std::string& argument, int calls) {
 TEST(Fortran, BasicPlannersReverseTheirSizes) { expect_legacy_as_fftw("basic", 4); }
 TEST(Fortran, ManyPlannersReverseTheirEmbeddings) { expect_legacy_as_fftw("many", 1); }
 TEST(Fortran, GuruDimensionsAreNotReversed) { expect_legacy_as_fftw("guru", 1); }
-TEST(Fortran, R2rKindsAreAlwaysReversed) { expect_legacy_as_fftw("r2r", has_device() ? 0 : 4); }
+TEST(Fortran, R2rKindsAreAlwaysReversed) { expect_legacy_as_fftw("r2r", 4); }
 TEST(Fortran, WisdomCallbacksTakeReferences) { expect_legacy_as_fftw("wisdom", 0); }
 TEST(Fortran, Threads) { expect_legacy_as_fftw("threads", 1); }
 TEST(Fortran, ExecuteUsesThePlannedArrays) { expect_legacy_as_fftw("stored-arrays", 1); }

@@ -22,8 +22,9 @@ void RandomProblems::place(Problem& problem, std::ptrdiff_t Dim::*stride, bool c
   for (auto* dims : {&problem.batch, &problem.dims}) {
     for (Dim& dim : *dims) axes.insert(axes.begin(), &dim);
   }
-  const Dim* const halved = has_half_spectrum(problem.kind) && complex ? axes.front() : nullptr;
   const bool real_in_place = problem.in_place && has_half_spectrum(problem.kind);
+  const bool is_halved = has_half_spectrum(problem.kind) && complex;
+  const Dim* const halved = is_halved && !(real_in_place && problem.split) ? axes.front() : nullptr;
   if (!real_in_place && one_in(3)) std::shuffle(axes.begin(), axes.end(), random_);
   std::ptrdiff_t step = !real_in_place && one_in(5) ? between(2, 3) : 1;
   const bool written = problem.in_place || stride == &Dim::out_stride || problem.kind == Kind::c2r;
@@ -38,16 +39,22 @@ void RandomProblems::place(Problem& problem, std::ptrdiff_t Dim::*stride, bool c
 Problem RandomProblems::next(int points) {
   Problem problem;
   problem.precision = one_in(2) ? Precision::f32 : Precision::f64;
-  problem.kind = static_cast<Kind>(between(0, 2));
-  const bool backward = problem.kind == Kind::c2c ? one_in(2) : problem.kind == Kind::c2r;
+  problem.kind = static_cast<Kind>(between(0, 3));
+  problem.split = problem.kind != Kind::r2r && one_in(4);
+  const bool backward =
+      problem.kind == Kind::c2c && !problem.split ? one_in(2) : problem.kind == Kind::c2r;
   problem.sign = backward ? backward_sign : forward_sign;
   problem.in_place = one_in(3);
-  problem.batch = lengths(between(0, 2), 40);
+  problem.batch = lengths(between(0, one_in(4) ? 3 : 2), 40);
   for (const Dim& dim : problem.batch) points /= static_cast<int>(dim.n);
   do {
-    problem.dims = lengths(between(1, 3), points);
-  } while (std::all_of(problem.dims.begin(), problem.dims.end(),
-                       [](const Dim& dim) { return dim.n == 1; }));
+    problem.dims = lengths(between(1, one_in(4) ? 7 : 3), points);
+  } while (count_of(problem.dims) == 1);
+  while (problem.kind == Kind::r2r && problem.r2r_kinds.size() < problem.dims.size()) {
+    const int kind = between(0, r2r_count - 1);
+    const bool has_one_point = problem.dims[problem.r2r_kinds.size()].n == 1;
+    if (!has_one_point || kind != static_cast<int>(R2r::redft00)) problem.r2r_kinds.push_back(kind);
+  }
 
   if (!problem.in_place) {
     place(problem, &Dim::in_stride, has_complex_input(problem.kind));
@@ -63,7 +70,8 @@ Problem RandomProblems::next(int points) {
   place(problem, complex, true);
   for (auto* dims : {&problem.batch, &problem.dims}) {
     for (Dim& dim : *dims) {
-      const bool doubled = problem.kind != Kind::c2c && &dim != &problem.dims.back();
+      const bool doubled =
+          has_half_spectrum(problem.kind) && !problem.split && &dim != &problem.dims.back();
       dim.*other = dim.*complex * (doubled ? 2 : 1);
     }
   }

@@ -17,9 +17,9 @@ class RandomProblems {
   int between(int low, int high) { return std::uniform_int_distribution(low, high)(random_); }
   bool one_in(int times) { return between(1, times) == 1; }
 
-  // c2c, r2c or c2r of rank 1 to 3 with up to two batch dimensions and about `points` points at
-  // most, in any memory order, with gaps, reversed axes and repeated input. It is never a mere
-  // copy.
+  // Any kind, of rank 1 to 7 with up to three batch dimensions and about `points` points at most,
+  // split or not, in any memory order, with gaps, reversed axes and repeated input. It is never a
+  // mere copy.
   Problem next(int points);
 
  private:

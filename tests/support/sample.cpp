@@ -181,10 +181,19 @@ Problem dense_problem(Kind kind, const std::vector<int>& n, int batch, bool in_p
   return problem;
 }
 
+Problem r2r_problem(const std::vector<R2r>& kinds, const std::vector<int>& n, int batch,
+                    bool in_place, Precision precision) {
+  Problem problem = dense_problem(Kind::r2r, n, batch, in_place, precision);
+  for (const R2r kind : kinds) problem.r2r_kinds.push_back(static_cast<int>(kind));
+  return problem;
+}
+
 std::string describe(const Problem& problem) {
   std::ostringstream text;
-  text << "kind " << static_cast<int>(problem.kind) << ", " << real_bytes(problem.precision)
-       << "-byte, sign " << problem.sign << (problem.in_place ? ", in place" : "");
+  text << (problem.split ? "split " : "") << name_of(problem.kind) << ", "
+       << real_bytes(problem.precision) << "-byte, sign " << problem.sign
+       << (problem.in_place ? ", in place" : "");
+  for (const int kind : problem.r2r_kinds) text << ", " << name_of(static_cast<R2r>(kind));
   for (const auto* dims : {&problem.dims, &problem.batch}) {
     text << (dims == &problem.dims ? ", dims" : ", batch");
     for (const Dim& dim : *dims)

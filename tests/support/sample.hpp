@@ -63,6 +63,9 @@ class Sample {
 Problem dense_problem(Kind kind, const std::vector<int>& n, int batch = 1, bool in_place = false,
                       Precision precision = Precision::f64);
 
+Problem r2r_problem(const std::vector<R2r>& kinds, const std::vector<int>& n, int batch = 1,
+                    bool in_place = false, Precision precision = Precision::f64);
+
 std::string describe(const Problem& problem);
 
 }  // namespace fftlift::test

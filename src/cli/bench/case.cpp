@@ -29,7 +29,21 @@ void parse_sizes(Case& parsed, const std::string& word) {
     parsed.shape.n[parsed.shape.rank++] = parse_count(parsed, size);
 }
 
+bool parse_r2r_kinds(Case& parsed, const std::string& word) {
+  std::vector<int> kinds;
+  for (const std::string& name : split(word, ',')) {
+    int kind = 0;
+    while (kind < r2r_count && name != name_of(static_cast<R2r>(kind))) ++kind;
+    if (kind == r2r_count) return false;
+    kinds.push_back(kind);
+  }
+  parsed.shape.kind = Kind::r2r;
+  parsed.r2r_kinds = kinds;
+  return true;
+}
+
 void parse_word(Case& parsed, const std::string& word) {
+  if (parse_r2r_kinds(parsed, word)) return;
   for (const Kind kind : {Kind::c2c, Kind::r2c, Kind::c2r}) {
     if (word != name_of(kind)) continue;
     parsed.shape.kind = kind;
@@ -41,6 +55,8 @@ void parse_word(Case& parsed, const std::string& word) {
     parsed.in_place = true;
   } else if (word == "replan") {
     parsed.replan = true;
+  } else if (word == "capped") {
+    parsed.capped = true;
   } else if (word == "fresh") {
     parsed.fresh = true;
   } else if (word == "conv") {
@@ -64,7 +80,8 @@ void check_family(const Case& parsed) {
   if (parsed.periodic && parsed.family != Family::convolution)
     reject(parsed, "periodic is for conv");
   if (parsed.family == Family::transform) return;
-  if (shape.kind != Kind::r2c || shape.batch > 1 || parsed.replan || parsed.fresh) {
+  if (shape.kind != Kind::r2c || shape.batch > 1 || parsed.replan || parsed.fresh ||
+      parsed.capped) {
     reject(parsed, "it has a word that is for transforms");
   }
   if (parsed.family == Family::contact && (shape.rank != 2 || shape.precision != Precision::f64)) {
@@ -74,6 +91,27 @@ void check_family(const Case& parsed) {
 
 }  // namespace
 
+Problem Case::problem() const {
+  Problem made{shape.precision,
+               shape.kind,
+               shape.kind == Kind::c2r ? backward_sign : forward_sign,
+               {},
+               {},
+               r2r_kinds,
+               false,
+               in_place};
+  Dim next{1, 1, 1};
+  for (int d = shape.rank - 1; d >= 0; --d) {
+    next.n = shape.n[d];
+    made.dims.insert(made.dims.begin(), next);
+    const std::int64_t half = d == shape.rank - 1 ? next.n / 2 + 1 : next.n;
+    next.in_stride *= shape.kind == Kind::c2r ? half : next.n;
+    next.out_stride *= shape.kind == Kind::r2c ? half : next.n;
+  }
+  made.batch = {{shape.batch, next.in_stride, next.out_stride}};
+  return made;
+}
+
 Case parse_case(const std::string& text) {
   Case parsed;
   parsed.name = text;
@@ -81,7 +119,13 @@ Case parse_case(const std::string& text) {
   for (const std::string& word : split(text, ':')) parse_word(parsed, word);
   const FftShape& shape = parsed.shape;
   if (shape.rank == 0) reject(parsed, "it has no shape");
-  if (parsed.in_place && shape.kind != Kind::c2c) reject(parsed, "inplace is for c2c");
+  if (parsed.in_place && has_half_spectrum(shape.kind))
+    reject(parsed, "inplace is for c2c and r2r");
+  const auto rank = static_cast<std::size_t>(shape.rank);
+  if (parsed.r2r_kinds.size() == 1) parsed.r2r_kinds.resize(rank, int{parsed.r2r_kinds[0]});
+  if (parsed.r2r_kinds.size() != (shape.kind == Kind::r2r ? rank : 0)) {
+    reject(parsed, "it needs one kind, or one r2r kind for each size");
+  }
   check_family(parsed);
   const double padding = parsed.family == Family::convolution ? 2.2 : 1;
   auto points = static_cast<double>(shape.batch);
@@ -101,8 +145,15 @@ std::vector<Case> parse_cases(const std::string& text) {
       "conv:81x71 conv:163x143 conv:323x287 conv:647x575 conv:1024x1024 conv:2048x2048 "
       "conv:4096x4096 "
       "conv:647x575:single conv:2048x2048:single conv:1024x1024:periodic conv:96x96x96 conv:4096";
+  const char* const r2r =
+      "redft10:1024x1024 redft01:1024x1024 redft00:1025x1025 rodft00:1023x1023 rodft00:1024x1024 "
+      "redft11:1024x1024 rodft11:1125x1125 rodft10:2048x2048:single redft10:4096x4096 "
+      "redft10:128x128x128 rodft00:127x127x127 redft10,rodft01,r2hc:256x256x256 "
+      "rodft00:4998x4998:inplace";
   const std::map<std::string, const char*> sets{
       {"transforms", transforms},
+      {"r2r", r2r},
+      {"streaming", "512x512x512:capped"},
       {"convolutions", convolutions},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);

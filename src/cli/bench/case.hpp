@@ -13,6 +13,8 @@ enum class Family { transform, convolution, contact };
 struct Case {
   std::string name;  // As the user would type it.
   FftShape shape;
+  std::vector<int> r2r_kinds = {};  // One for each size.
+  bool capped = false;  // Also time it with a quarter of its size allowed on the device.
   bool in_place = false;
   bool replan = false;  // Plan and destroy on every call.
   bool fresh = false;   // Map new arrays for every call.
@@ -20,6 +22,7 @@ struct Case {
   bool periodic = false;
   bool rough = false;
 
+  Problem problem() const;
   std::size_t input_bytes() const { return shape.input_bytes(); }
   std::size_t output_bytes() const {
     return family == Family::transform ? shape.output_bytes() : input_bytes();

@@ -10,6 +10,7 @@ namespace {
 
 const char* execute_name(Kind kind) {
   if (kind == Kind::c2c) return "execute_dft";
+  if (kind == Kind::r2r) return "execute_r2r";
   return kind == Kind::r2c ? "execute_dft_r2c" : "execute_dft_c2r";
 }
 
@@ -25,6 +26,7 @@ FftwContender::FftwContender(void* library, const Case& benchmark, unsigned flag
                              std::function<void()> configure)
     : FftwSymbols(benchmark.shape.precision, library),
       shape_(benchmark.shape),
+      r2r_kinds_(benchmark.r2r_kinds),
       flags_(flags),
       configure_(std::move(configure)),
       plan_real_(required(shape_.kind == Kind::r2c ? "plan_many_dft_r2c" : "plan_many_dft_c2r")),
@@ -55,12 +57,17 @@ FftwPlan FftwContender::plan(void* in, void* out) const {
     points *= last = n.at(static_cast<std::size_t>(d)) = static_cast<int>(shape_.n[d]);
   }
   const int half = points / last * (last / 2 + 1);
-  const auto call = [&](auto planner, auto... sign) {
+  const auto call = [&](auto planner, auto... rest) {
     return planner(shape_.rank, n.data(), static_cast<int>(shape_.batch), in, nullptr, 1,
                    shape_.kind == Kind::c2r ? half : points, out, nullptr, 1,
-                   shape_.kind == Kind::r2c ? half : points, sign..., flags_);
+                   shape_.kind == Kind::r2c ? half : points, rest..., flags_);
   };
-  FftwPlan made = shape_.kind == Kind::c2c ? call(plan_complex_, forward_sign) : call(plan_real_);
+  FftwPlan made = nullptr;
+  if (shape_.kind == Kind::r2r) {
+    made = call(plan_r2r_, r2r_kinds_.data());
+  } else {
+    made = shape_.kind == Kind::c2c ? call(plan_complex_, forward_sign) : call(plan_real_);
+  }
   if (made == nullptr) throw Error("a library refused to plan this case");
   return made;
 }

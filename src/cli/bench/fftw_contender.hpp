@@ -27,10 +27,12 @@ class FftwContender final : public Contender, FftwSymbols {
   FftwPlan plan(void* in, void* out) const;
 
   const FftShape shape_;
+  const std::vector<int> r2r_kinds_;
   const unsigned flags_;
   const std::function<void()> configure_;
   Planner<int, unsigned> plan_complex_ = required("plan_many_dft");
   Planner<unsigned> plan_real_;
+  Planner<const int*, unsigned> plan_r2r_ = optional("plan_many_r2r");  // cuFFTW has none.
   void (*const execute_)(FftwPlan, void*, void*);
   void (*const destroy_)(FftwPlan) = required("destroy_plan");
   FftwPlan kept_ = nullptr;

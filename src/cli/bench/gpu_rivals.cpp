@@ -14,26 +14,29 @@ namespace fftlift::bench {
 namespace {
 
 // The least that any GPU transform of a host array can do without overlap: upload from pinned
-// memory, cuFFT, download to pinned memory.
+// memory, cuFFT, download to pinned memory. cuFFT has no r2r, so there it is the copies alone.
 class Floor final : public Contender {
  public:
   Floor(Device& device, const FftShape& shape)
       : device_(device),
         shape_(shape),
         stream_(device.make_stream()),
-        fft_(device.make_fft(shape)),
+        fft_(shape.kind != Kind::r2r ? device.make_fft(shape) : nullptr),
         in_(device.allocate(shape.input_bytes())),
         out_(device.allocate(shape.output_bytes())),
-        work_(device.allocate(std::max<std::size_t>(fft_->work_bytes(), 1))) {}
+        work_(device.allocate(fft_ ? fft_->work_bytes() + 1 : 1)) {}
 
   bool needs_own_arrays() const override { return true; }
   Memory allocate(std::size_t bytes) override { return device_.allocate_pinned(bytes); }
 
   void transform(void* in, void* out) override {
     stream_->upload(in_.get(), static_cast<std::byte*>(in), Rows{shape_.input_bytes()});
-    stream_->transform(*fft_, shape_.kind == Kind::c2r ? backward_sign : forward_sign, in_.get(),
-                       out_.get(), work_.get());
-    stream_->download(static_cast<std::byte*>(out), out_.get(), Rows{shape_.output_bytes()});
+    if (fft_) {
+      stream_->transform(*fft_, shape_.kind == Kind::c2r ? backward_sign : forward_sign, in_.get(),
+                         out_.get(), work_.get());
+    }
+    stream_->download(static_cast<std::byte*>(out), (fft_ ? out_ : in_).get(),
+                      Rows{shape_.output_bytes()});
     stream_->finish();
   }
 
@@ -56,18 +59,6 @@ void* open_cufftw() {
     return dlopen((folder + "/libcufftw").append(version).c_str(), RTLD_NOW | RTLD_LOCAL);
   }
   return nullptr;
-}
-
-template <class Make>
-Measurement measure_alone(const Workload& workload, double seconds, Make make) {
-  try {
-    Timer timer(make(), workload);
-    measure_in_turns({&timer}, seconds);
-    return timer.result();
-  } catch (const std::exception& error) {
-    warn(workload.benchmark().name + ": " + error.what());
-    return {};
-  }
 }
 
 template <class Message>
@@ -126,11 +117,12 @@ void GpuRivals::serve(const Options& options, const Settings& settings,
     const Case& benchmark = options.cases[index];
     void* const fftw = open_fftw(benchmark.shape.precision, settings.fftw_location);
     Results results;
-    const Workload workload(benchmark, fftw);
+    const bool only_copies = benchmark.shape.kind == Kind::r2r;
+    const Workload workload = only_copies ? Workload(benchmark) : Workload(benchmark, fftw);
     results.floor = measure_alone(workload, options.seconds, [&] {
       return std::make_unique<Floor>(*device, benchmark.shape);
     });
-    if (cufftw != nullptr) {
+    if (cufftw != nullptr && !only_copies) {
       results.cufftw = measure_alone(workload, options.seconds, [&] {
         return std::make_unique<FftwContender>(cufftw, benchmark, flag::estimate, [] {});
       });

@@ -19,6 +19,7 @@ class Library {
       : options_(options), settings_(settings) {}
 
   const Options& options() const { return options_; }
+  const Settings& settings() const { return settings_; }
   void* fftlift() const { return fftlift_; }
   void* fftw(Precision precision) const;
   std::uint64_t gpu_calls() const { return gpu_calls_(); }

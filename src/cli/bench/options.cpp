@@ -23,12 +23,14 @@ double parse_number(const std::string& option, const std::string& text, bool who
 const char* const usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
-sets, and checks every result. The sets `transforms`, `convolutions` and `solvers` stand for
-many cases. With no case it runs the first, which takes about a minute.
+sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `convolutions` and
+`solvers` stand for many cases. With no case it runs the first, which takes about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
-  inplace   for c2c
+  redft10, rodft00, ...   any of FFTW's r2r kinds; with commas, one for each size
+  inplace   for c2c and r2r
+  capped    also streamed, with a quarter of its input's size allowed on the device
   replan    plan and destroy on every call
   fresh     new arrays for every call, in pages that were never touched
   conv      the convolver on a grid of this shape, against FFTW and, on the device, cuFFT

@@ -86,7 +86,14 @@ std::vector<Column> columns_of(Family family, int cores) {
 }
 
 std::string family_table(const Results& results, Family family) {
-  const std::vector<Column> columns = columns_of(family, results.cores);
+  std::vector<Column> columns = columns_of(family, results.cores);
+  const auto is_capped = [&](const Row& row) {
+    return row.benchmark.family == family && row.benchmark.capped;
+  };
+  if (std::any_of(results.rows.begin(), results.rows.end(), is_capped)) {
+    columns.push_back(microseconds("capped", "fftlift_capped"));
+    columns.push_back(ratio("of uncapped", "fftlift_capped", "fftlift"));
+  }
   std::vector<std::vector<std::string>> table{{"case"}};
   for (const Column& column : columns) table[0].push_back(column.title);
   for (const Row& row : results.rows) {
@@ -101,7 +108,9 @@ std::string family_table(const Results& results, Family family) {
 }  // namespace
 
 bool Row::has_wrong_result() const {
-  return time_of(*this, "fftlift").wrong || time_of(*this, "fftlift_on_device").wrong;
+  return std::any_of(times.begin(), times.end(), [](const auto& time) {
+    return time.first.rfind("fftlift", 0) == 0 && time.second.wrong;
+  });
 }
 
 std::string as_table(const Results& results) {

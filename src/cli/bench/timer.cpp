@@ -92,4 +92,16 @@ void measure_in_turns(const std::vector<Timer*>& timers, double seconds) {
   }
 }
 
+Measurement measure_alone(const Workload& workload, double seconds,
+                          const std::function<std::unique_ptr<Contender>()>& make) {
+  try {
+    Timer timer(make(), workload);
+    measure_in_turns({&timer}, seconds);
+    return timer.result();
+  } catch (const std::exception& error) {
+    warn(workload.benchmark().name + ": " + error.what());
+    return {};
+  }
+}
+
 }  // namespace fftlift::bench

@@ -56,4 +56,8 @@ double median_of(std::vector<double> samples);
 // Lets the timers take turns, so that a change in the machine's load meets them all.
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds);
 
+// Gives a warning, and no time, if the contender throws.
+Measurement measure_alone(const Workload& workload, double seconds,
+                          const std::function<std::unique_ptr<Contender>()>& make);
+
 }  // namespace fftlift::bench

@@ -1,7 +1,47 @@
+#include "base/clock.hpp"
+#include "base/error.hpp"
 #include "cli/bench/families.hpp"
 #include "cpu/fftw.hpp"
+#include "device/module.hpp"
+#include "engine/engine.hpp"
 
 namespace fftlift::bench {
+namespace {
+
+// The library reads its cap once for the process, so this has an engine of its own.
+class Capped final : public Contender {
+ public:
+  Capped(const Library& library, const Case& benchmark)
+      : engine_(
+            settings_for(library.settings(), benchmark),
+            [](const DeviceChoice& choice) {
+              return open_device_module(device_module_path(cli::library_folder()), choice);
+            },
+            {}, now()),
+        problem_(benchmark.problem()) {}
+
+  void transform(void* in, void* out) override {
+    if (!plan_)
+      plan_ = engine_.planner(problem_.precision).plan(problem_, {in, out}, flag::estimate);
+    const std::uint64_t before = engine_.gpu_calls();
+    engine_.execute(*plan_, {in, out});
+    if (engine_.gpu_calls() == before) throw Error("under the cap it did not run on the GPU");
+  }
+
+ private:
+  static Settings settings_for(const Settings& given, const Case& benchmark) {
+    Settings settings = given;
+    settings.route = RouteMode::gpu;
+    settings.memory_cap = std::max(benchmark.input_bytes() / 4, mebibyte);
+    return settings;
+  }
+
+  Engine engine_;
+  const Problem problem_;
+  std::unique_ptr<Plan> plan_;
+};
+
+}  // namespace
 
 Row measure_transform(const Library& library, const Case& benchmark, int cores,
                       const GpuRivals::Results& rivals) {
@@ -17,13 +57,19 @@ Row measure_transform(const Library& library, const Case& benchmark, int cores,
 
   library.settle(ours);
   const double gpu_share = library.measure({&one, &all, &ours}, ours);
-  return {benchmark,
+  Row row{benchmark,
           {{"fftw", one.result()},
            {"fftw_all_cores", all.result()},
            {"cufftw", rivals.cufftw},
            {"floor", rivals.floor},
            {"fftlift", ours.result()}},
           {{"input_bytes", benchmark.input_bytes()}, {"gpu_share", gpu_share}}};
+  if (benchmark.capped && library.gpu_calls() > 0) {
+    row.times["fftlift_capped"] = measure_alone(workload, library.options().seconds, [&] {
+      return std::make_unique<Capped>(library, benchmark);
+    });
+  }
+  return row;
 }
 
 }  // namespace fftlift::bench

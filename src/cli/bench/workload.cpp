@@ -22,11 +22,13 @@ float scale_of(std::size_t call) {
   return scales.at(call % scales.size());
 }
 
-Memory transformed(void* fftw, const FftShape& shape, const Memory& input) {
+Memory transformed(void* fftw, const FftShape& shape, const Memory& input,
+                   const std::vector<int>& r2r_kinds = {}) {
   const Memory copy = allocate_plainly(shape.input_bytes());
   std::memcpy(copy.get(), input.get(), shape.input_bytes());
   Memory output = allocate_plainly(shape.output_bytes());
-  FftwContender(fftw, {"", shape}, flag::estimate, [] {}).transform(copy.get(), output.get());
+  FftwContender(fftw, {"", shape, r2r_kinds}, flag::estimate, [] {
+  }).transform(copy.get(), output.get());
   return output;
 }
 
@@ -54,7 +56,12 @@ Memory noise(Precision precision, std::size_t bytes) {
 Workload::Workload(const Case& benchmark, void* fftw)
     : case_(benchmark),
       input_(input_for(fftw, benchmark.shape)),
-      answer_(transformed(fftw, benchmark.shape, input_)) {}
+      answer_(transformed(fftw, benchmark.shape, input_, benchmark.r2r_kinds)) {}
+
+Workload::Workload(const Case& benchmark)
+    : case_(benchmark),
+      input_(noise(benchmark.shape.precision, benchmark.input_bytes())),
+      answer_(noise(benchmark.shape.precision, benchmark.input_bytes())) {}
 
 Workload::Workload(const Case& benchmark, Contender& reference)
     : case_(benchmark),

@@ -15,6 +15,7 @@ Memory noise(Precision precision, std::size_t bytes);
 class Workload {
  public:
   Workload(const Case& benchmark, void* fftw);
+  explicit Workload(const Case& benchmark);  // For a mere copy.
   Workload(const Case& benchmark, Contender& reference);
 
   const Case& benchmark() const { return case_; }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "layout/walk.hpp"
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// What the addresses of a call add to its problem.
+struct Placement {
+  enum class Sharing : std::uint8_t { none, same_start, other };  // Of memory, by input and output.
+
+  Sharing sharing = Sharing::none;
+  // For split arrays, in reals from the real part.
+  std::int64_t in_imaginary = 0;
+  std::int64_t out_imaginary = 0;
+};
+bool operator==(const Placement& a, const Placement& b);
+
+// The memory that a problem touches around each of its pointers.
+class Footprint {
+ public:
+  explicit Footprint(const Problem& problem);
+
+  // Of the real part alone, if an array is split.
+  const Walk& in() const { return in_; }
+  const Walk& out() const { return out_; }
+
+  // Nothing if the parts of a split array are not a whole number of reals apart.
+  std::optional<Placement> placement_of(const Arrays& arrays) const;
+  // A guess, for before the first call.
+  Placement usual_placement() const;
+
+ private:
+  Walk in_;
+  Walk out_;
+  std::int64_t real_bytes_;
+  bool in_place_;
+};
+
+// Whether the items of the outermost `cuts` batch dimensions can be done one after the other,
+// without one's output falling on another's input.
+bool items_are_independent(const Problem& problem, const Placement& placement, std::size_t cuts);
+
+}  // namespace fftlift

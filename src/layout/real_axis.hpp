@@ -1,0 +1,31 @@
+// One axis of a real-to-real transform: its lines are folded into the input of an FFT, whose output
+// is unfolded into the result.
+#pragma once
+
+#include <cstdint>
+
+#include "base/host_device.hpp"
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// Of a dense array with the sizes outer, n and inner.
+struct RealAxis {
+  R2r kind;
+  std::int64_t outer, n, inner;
+  double factor = 1;  // On the result.
+
+  FFTLIFT_INLINE Kind fft_kind() const {
+    if (kind == R2r::hc2r || kind == R2r::redft01 || kind == R2r::rodft01) return Kind::c2r;
+    return (kind == R2r::redft11 || kind == R2r::rodft11) && n % 2 == 0 ? Kind::c2c : Kind::r2c;
+  }
+
+  // The 00 kinds take their whole period. The known way to halve it loses digits as n grows.
+  FFTLIFT_INLINE std::int64_t fft_length() const {
+    if (kind == R2r::redft00) return 2 * (n - 1);
+    if (kind == R2r::rodft00) return 2 * (n + 1);
+    return fft_kind() == Kind::c2c ? n / 2 : n;
+  }
+};
+
+}  // namespace fftlift

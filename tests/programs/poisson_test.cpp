@@ -1,0 +1,23 @@
+#include "programs/expectations.hpp"
+
+namespace fftlift::test {
+namespace {
+
+TEST(Poisson, ConvergesAtSecondOrderToTheSameErrorAsOnFftw) {
+  const Outcome plain = run(program("examples/poisson_fftw") + " 200");
+  const Outcome relinked = run(program("examples/poisson_relinked") + " 200 2");
+  ASSERT_EQ(plain.status, 0) << plain.err;
+  ASSERT_TRUE(served(relinked, 10));
+  EXPECT_NEAR(relinked.printed(", order"), 2, 0.01);
+  EXPECT_LT(relinked.printed("solve: error"), 2e-7);
+  EXPECT_NEAR(relinked.printed("solve: error"), plain.printed("solve: error"), 1e-12);
+}
+
+TEST(Poisson, BadArgumentsGetAClearError) {
+  for (const char* const arguments : {" 8", " many", " 100 0", " 100 1 1"}) {
+    EXPECT_TRUE(said_once(run(program("examples/poisson_fftw") + arguments), 1, "arguments are"));
+  }
+}
+
+}  // namespace
+}  // namespace fftlift::test
