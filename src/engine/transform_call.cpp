@@ -37,14 +37,15 @@ Attempt TransformCall::run(Scheduler& scheduler, Lane& lane, Lane::Build build) 
     const auto compute = [&](Stream& on, std::size_t slice) {
       space.queue_slice(on, layout, slice);
     };
-    Trip trip{cargo_of(layout.in, array(leg.from), space.buffer(Buffer::in_image)),
+    Trip trip{cargo_of(layout.in, array(leg.from), space.buffer(layout.arrival())),
               cargo_of(layout.out, array(leg.to), space.buffer(Buffer::out_image)),
               layout.slices,
               layout.full.bytes(Buffer::in_image),
-              layout.full.bytes(Buffer::out_image),
+              (layout.closing ? *layout.closing : layout.full).bytes(Buffer::out_image),
               spoils_input && leg.from != Schedule::Array::spare,
               compute,
-              {ready->serial, space.serial}};
+              {ready->serial, space.serial},
+              layout.closing.has_value()};
     if (layout.streamed) {
       trip.in.slots = layout.slots(Buffer::in_image);
       trip.out.slots = layout.slots(Buffer::out_image);

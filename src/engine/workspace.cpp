@@ -37,15 +37,23 @@ struct StepQueuer {
 }  // namespace
 
 void Workspace::queue_slice(Stream& stream, const Layout& layout, std::size_t slice) const {
-  const auto place_of = [&](Buffer which) {
-    const bool is_image = which == Buffer::in_image || which == Buffer::out_image;
-    return buffer(which) + (is_image ? layout.slots(which).start_of(slice) : 0);
+  const auto queue = [&](const Stage& stage, std::byte* in, std::byte* out) {
+    const std::array places{in, out, buffer(Buffer::scratch), buffer(Buffer::more_scratch)};
+    for (const Step& step : stage.steps) {
+      std::visit(
+          StepQueuer{*this, stage.problem, stream, places.at(static_cast<std::size_t>(step.from)),
+                     places.at(static_cast<std::size_t>(step.to))},
+          step.work);
+    }
   };
-  const Stage& stage = layout.stage(slice);
-  for (const Step& step : stage.steps) {
-    std::visit(StepQueuer{*this, stage.problem, stream, place_of(step.from), place_of(step.to)},
-               step.work);
-  }
+  const auto slot = [&](Buffer image) {
+    return buffer(image) + layout.slots(image).start_of(slice);
+  };
+  if (!layout.closing)
+    return queue(layout.stage(slice), slot(Buffer::in_image), slot(Buffer::out_image));
+  queue(layout.stage(slice), slot(Buffer::out_image), slot(Buffer::in_image));
+  if (slice + 1 == layout.slices)
+    queue(*layout.closing, buffer(Buffer::in_image), buffer(Buffer::out_image));
 }
 
 }  // namespace fftlift

@@ -32,6 +32,62 @@ bool batch_leads(const Side& side) {
   return side.axes.front().stride > 0 && memory_order(side).back() == 0;
 }
 
+Layout in_batch_slices(const Problem& problem, const Placement& placement,
+                       std::size_t least_slice_bytes) {
+  Layout layout = in_one_slice(problem, placement);
+  if (problem.batch.empty() || !batch_leads(input_of(problem, placement.in_imaginary)) ||
+      !batch_leads(output_of(problem, placement.out_imaginary)) ||
+      !items_are_independent(problem, placement, 1)) {
+    return layout;
+  }
+  const Dim& outer = problem.batch.front();
+  const auto items = static_cast<std::size_t>(outer.n);
+  const std::size_t in_bytes = layout.in.image_bytes();
+  const std::size_t wanted = std::clamp(in_bytes / least_slice_bytes, std::size_t{1}, most_slices);
+  const std::size_t item_alignment =
+      std::gcd(std::gcd(in_bytes / items, layout.out.image_bytes() / items), slice_alignment);
+  const std::size_t per_slice =
+      round_up(divide_up(items, wanted), slice_alignment / item_alignment);
+  if (per_slice >= items) return layout;
+
+  layout.slices = divide_up(items, per_slice);
+  const auto step = static_cast<std::ptrdiff_t>(per_slice);
+  layout.slicing = {{static_cast<std::ptrdiff_t>(layout.slices), step * outer.in_stride,
+                     step * outer.out_stride}};
+  layout.full = stage_of(first_items(problem, per_slice), placement);
+  layout.last = stage_of(first_items(problem, items - (layout.slices - 1) * per_slice), placement);
+  return layout;
+}
+
+// An r2r transform is too much work to leave the link idle for. All its axes but the outermost can
+// be done on a slice while the next is uploaded.
+std::optional<Layout> begun_on_arrival(const Problem& problem, std::size_t least_slice_bytes) {
+  if (problem.kind != Kind::r2r || !problem.batch.empty() || problem.dims.size() < 2 ||
+      overlaps_itself(input_of(problem, 0))) {
+    return std::nullopt;
+  }
+  Problem inner = problem;
+  for (Dim& dim : inner.dims) dim.out_stride = dim.in_stride;
+  inner.batch = {inner.dims.front()};
+  inner.dims.erase(inner.dims.begin());
+  inner.r2r_kinds.erase(inner.r2r_kinds.begin());
+  Layout layout = in_batch_slices(inner, {}, least_slice_bytes);
+  if (layout.slices == 1) return std::nullopt;
+
+  Problem outer = problem;
+  outer.batch.assign(problem.dims.begin() + 1, problem.dims.end());
+  outer.dims.resize(1);
+  outer.r2r_kinds.resize(1);
+  layout.closing = stage_of(outer, {});
+  layout.out = walk_of(output_of(problem, 0));
+  for (Stage* const stage : {&layout.full, &layout.last, &*layout.closing}) {
+    for (Step& step : stage->steps) {
+      if (auto* const shape = std::get_if<Step::Transform>(&step.work)) shape->may_mix = true;
+    }
+  }
+  return layout;
+}
+
 void repeat(Walk& walk, const Layout& layout, std::ptrdiff_t Dim::*stride,
             std::size_t element_bytes) {
   const auto bytes = static_cast<std::ptrdiff_t>(element_bytes);
@@ -57,7 +113,7 @@ BufferBytes Layout::buffer_bytes() const {
     return streamed ? slots(buffer).count * slots(buffer).pitch : walk.image_bytes();
   };
   const auto scratch = [&](Buffer buffer) {
-    return std::max(full.bytes(buffer), last.bytes(buffer));
+    return std::max({full.bytes(buffer), last.bytes(buffer), closing ? closing->bytes(buffer) : 0});
   };
   return {image(Buffer::in_image, in), image(Buffer::out_image, out), scratch(Buffer::scratch),
           scratch(Buffer::more_scratch)};
@@ -95,29 +151,10 @@ std::optional<Obstacle> obstacle_in(const Problem& problem) {
 }
 
 Layout lay_out(const Problem& problem, const Placement& placement, std::size_t least_slice_bytes) {
-  Layout layout = in_one_slice(problem, placement);
-  if (problem.batch.empty() || !batch_leads(input_of(problem, placement.in_imaginary)) ||
-      !batch_leads(output_of(problem, placement.out_imaginary)) ||
-      !items_are_independent(problem, placement, 1)) {
-    return layout;
-  }
-  const Dim& outer = problem.batch.front();
-  const auto items = static_cast<std::size_t>(outer.n);
-  const std::size_t in_bytes = layout.in.image_bytes();
-  const std::size_t wanted = std::clamp(in_bytes / least_slice_bytes, std::size_t{1}, most_slices);
-  const std::size_t item_alignment =
-      std::gcd(std::gcd(in_bytes / items, layout.out.image_bytes() / items), slice_alignment);
-  const std::size_t per_slice =
-      round_up(divide_up(items, wanted), slice_alignment / item_alignment);
-  if (per_slice >= items) return layout;
-
-  layout.slices = divide_up(items, per_slice);
-  const auto step = static_cast<std::ptrdiff_t>(per_slice);
-  layout.slicing = {{static_cast<std::ptrdiff_t>(layout.slices), step * outer.in_stride,
-                     step * outer.out_stride}};
-  layout.full = stage_of(first_items(problem, per_slice), placement);
-  layout.last = stage_of(first_items(problem, items - (layout.slices - 1) * per_slice), placement);
-  return layout;
+  auto layout = begun_on_arrival(problem, 2 * least_slice_bytes);
+  if (!layout) return in_batch_slices(problem, placement, least_slice_bytes);
+  layout->placement = placement;
+  return std::move(*layout);
 }
 
 Layout lay_out_tiles(const Problem& tile, const Placement& placement, const Dim& first,

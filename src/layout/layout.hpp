@@ -36,7 +36,11 @@ struct Layout {
   bool streamed = false;  // The device holds only a few slices at a time.
   Stage full;
   Stage last;
+  // If present, the slices arrive in the output's image and leave their results in the input's.
+  // This then finishes them all at once.
+  std::optional<Stage> closing;
 
+  Buffer arrival() const { return closing ? Buffer::out_image : Buffer::in_image; }
   const Stage& stage(std::size_t slice) const { return slice + 1 == slices ? last : full; }
   Slots slots(Buffer image) const;
   BufferBytes buffer_bytes() const;

@@ -143,14 +143,17 @@ void Schedule::add(Leg leg) {
   for (std::size_t b = 0; b < needed.size(); ++b) {
     buffer_bytes[b] = std::max(buffer_bytes[b], needed[b]);
   }
-  for (const Stage* const stage : {&leg.layout.full, &leg.layout.last}) {
-    for (const Step& step : stage->steps) {
+  const auto add_shapes = [&](const Stage& stage) {
+    for (const Step& step : stage.steps) {
       const auto* const shape = std::get_if<Step::Transform>(&step.work);
       if (shape != nullptr && std::find(shapes.begin(), shapes.end(), *shape) == shapes.end()) {
         shapes.push_back(*shape);
       }
     }
-  }
+  };
+  add_shapes(leg.layout.full);
+  add_shapes(leg.layout.last);
+  if (leg.layout.closing) add_shapes(*leg.layout.closing);
   legs.push_back(std::move(leg));
 }
 

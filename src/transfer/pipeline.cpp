@@ -131,7 +131,8 @@ void Pipeline::conduct(const Trip& trip, Uploader& uploader, Downloader& downloa
       if (uploaded >= goal && slot_is_free(trip, launched, downloader)) launch(trip, launched++);
     }
     const auto limit = [&] { return end_of_slices(trip.out, trip.out_slice_bytes, cleared); };
-    if (cleared < launched && downloaded == limit() && clear_for_download(trip, cleared)) ++cleared;
+    const std::size_t maker = trip.has_one_result ? trip.slices - 1 + cleared : cleared;
+    if (maker < launched && downloaded == limit() && clear_for_download(trip, maker)) ++cleared;
     downloaded = downloader.advance(down, limit());
 
     const bool advanced = launched + cleared + uploaded + downloaded != progress;
@@ -175,7 +176,7 @@ std::size_t Pipeline::recover(const Trip& trip, std::size_t written, std::size_t
   for (int attempt = 0; attempt < 3; ++attempt) {
     try {
       download_plainly(trip.out, written, end_of_slices(trip.out, trip.out_slice_bytes, slices));
-      return slices;
+      return trip.has_one_result ? trip.slices : slices;
     } catch (const DeviceError&) {
       drain();
     }

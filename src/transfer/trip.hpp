@@ -22,6 +22,7 @@ struct Trip {
   FunctionRef<void(Stream&, std::size_t slice)> compute;
   // Equal only for trips with the same walks, device memory and work.
   std::array<std::uint64_t, 2> identity;
+  bool has_one_result = false;  // The whole output is one slice, which the last `compute` makes.
 };
 
 // For the first half of a trip's identity.

@@ -78,6 +78,11 @@ TEST_F(Faults, ABatchThatIsPartlyDoneInPlaceIsFinishedOnTheCpu) {
   EXPECT_EQ(fail_calls_in_turn(batch, Severity::call_failed, 17), 0);
 }
 
+TEST_F(Faults, ATransformThatIsBegunOnArrivalIsNeverLeftHalfDone) {
+  const Problem large = r2r_problem({R2r::redft10, R2r::dht}, {1024, 512}, 1, true);
+  EXPECT_EQ(fail_calls_in_turn(large, Severity::call_failed, 61, 64 * mebibyte), 0);
+}
+
 TEST_F(Faults, AStreamedTransformIsFinishedOnTheCpuFromAnyPoint) {
   Problem transposed = dense_problem(Kind::c2c, {170, 170}, 1, true);
   transposed.dims = {{170, 170, 1}, {170, 1, 170}};

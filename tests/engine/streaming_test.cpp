@@ -1,4 +1,4 @@
-// Problems that are larger than the device memory allowed.
+// Problems that are done piece by piece, most of them larger than the device memory allowed.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -52,6 +52,24 @@ TEST(Streaming, AnInPlaceTransposeGoesByWayOfASpare) {
   problem.batch = {{n, n, 1}};
   Sample sample(problem);
   expect_streamed(rig, sample);
+}
+
+TEST(Streaming, ALargeRealToRealTransformIsBegunOnArrival) {
+  Problem transposed = r2r_problem({R2r::rodft00, R2r::redft01}, {701, 777});
+  transposed.dims = {{701, 780, 1}, {777, -1, 703}};
+  const Problem box =
+      r2r_problem({R2r::rodft11, R2r::hc2r, R2r::redft10}, {127, 99, 101}, 1, true, Precision::f32);
+  Rig rig;
+  for (const Problem& problem : {transposed, box}) {
+    EXPECT_TRUE(lay_out(canonical(problem), {}).closing.has_value());
+    Sample sample(problem);
+    const auto plan = rig.plan(sample);
+    const std::uint64_t calls =
+        backend() == Backend::gpu ? PinnedArrays::calls_before_pinning + 1 : 1;
+    const std::uint64_t before = rig.engine.gpu_calls();
+    for (std::uint64_t call = 0; call < calls; ++call) EXPECT_EQ(rig.run(*plan, sample), "");
+    EXPECT_EQ(rig.engine.gpu_calls(), before + calls);
+  }
 }
 
 TEST(Streaming, EndsWhenALeaseIsGivenBack) {
