@@ -16,6 +16,7 @@ function(fftlift_pkg_config name description requires flags libraries)
 endfunction()
 fftlift_pkg_config(fftlift "FFTW's interface and a convolver on a GPU" "" "-I\${includedir}" -lfftlift)
 fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lfftlift_solvers)
+fftlift_pkg_config(fftlift-dfti "MKL's DFTI interface on a GPU" fftlift "" -lfftlift_dfti)
 if(FFTLIFT_HAS_FORTRAN)
   fftlift_pkg_config(fftlift-fortran "The Fortran module fftlift" fftlift-solvers
     "-I\${includedir}/fftlift" -lfftlift_fortran)

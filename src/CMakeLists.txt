@@ -12,7 +12,7 @@ add_library(fftlift_core STATIC
   layout/schedule.cpp layout/side.cpp layout/stage.cpp layout/steps.cpp layout/walk.cpp
   report/advice.cpp report/ledger.cpp report/reason.cpp report/report.cpp
   device/module.cpp device/sweep.cpp
-  cpu/fftw.cpp cpu/fftw_loader.cpp
+  cpu/extras.cpp cpu/fftw.cpp cpu/fftw_loader.cpp cpu/halved_real.cpp
   transfer/copy_queue.cpp transfer/copy_team.cpp transfer/direct.cpp transfer/page_watch.cpp
   transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
   route/learner.cpp route/route.cpp
@@ -49,15 +49,26 @@ add_library(fftlift_solvers_core STATIC
   solvers/contact_solver.cpp solvers/site.cpp)
 target_link_libraries(fftlift_solvers_core PUBLIC fftlift_core)
 
-# It has its own copy of the core's code, but works on the one engine in libfftlift.so.
-add_library(fftlift_solvers SHARED solvers/contact_api.cpp)
-add_library(fftlift::solvers ALIAS fftlift_solvers)
-target_link_libraries(fftlift_solvers PUBLIC fftlift PRIVATE fftlift_solvers_core)
-set_target_properties(fftlift_solvers PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME solvers)
-set_property(TARGET fftlift_solvers APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
-fftlift_limit_exports(fftlift_solvers solvers/exports.map)
-install(TARGETS fftlift_solvers EXPORT fftlift)
+# libfftlift_<name>.so has its own copy of the core's code, but works on the one engine in
+# libfftlift.so.
+function(fftlift_companion name)
+  set(target fftlift_${name})
+  add_library(${target} SHARED ${ARGN})
+  add_library(fftlift::${name} ALIAS ${target})
+  target_link_libraries(${target} PUBLIC fftlift PRIVATE fftlift_core)
+  set_target_properties(${target} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${name})
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+  fftlift_limit_exports(${target} ${name}/exports.map)
+  install(TARGETS ${target} EXPORT fftlift)
+endfunction()
+
+fftlift_companion(solvers solvers/contact_api.cpp)
+target_link_libraries(fftlift_solvers PRIVATE fftlift_solvers_core)
+
+fftlift_companion(dfti
+  dfti/c_names.cpp dfti/calls.cpp dfti/commitment.cpp dfti/configuration.cpp dfti/constants.cpp
+  dfti/descriptor.cpp dfti/fortran_names.cpp dfti/threads.cpp)
 
 if(FFTLIFT_HAS_CUDA)
   add_library(fftlift_cuda MODULE
@@ -79,7 +90,8 @@ add_executable(fftlift_cli
   cli/installation.cpp cli/main.cpp cli/run.cpp
   cli/doctor/doctor.cpp cli/doctor/elf_file.cpp cli/doctor/machine.cpp cli/doctor/program.cpp
   cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
-  cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/fftw_contender.cpp
+  cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/dfti_bench.cpp
+  cli/bench/fftw_contender.cpp
   cli/bench/gpu_rivals.cpp cli/bench/library.cpp cli/bench/options.cpp cli/bench/results.cpp
   cli/bench/timer.cpp cli/bench/transform_bench.cpp cli/bench/workload.cpp)
 target_link_libraries(fftlift_cli PRIVATE fftlift_core)
@@ -88,7 +100,7 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
 set_target_properties(fftlift_cli PROPERTIES
   OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(fftlift_cli fftlift fftlift_solvers)
+add_dependencies(fftlift_cli fftlift fftlift_dfti fftlift_solvers)
 if(FFTLIFT_SANITIZE)  # No test of such a build uses it.
   set_target_properties(fftlift_cli PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

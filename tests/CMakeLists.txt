@@ -58,7 +58,9 @@ fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES engine_rig fftlift_so
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)
 fftlift_suite(api BACKENDS cpu stand-in gpu LIBRARIES api_caller fftlift_solvers SOURCES
-  api/own_interface_test.cpp api/planner_test.cpp api/random_test.cpp api/results_test.cpp)
+  api/dfti_caller.cpp api/dfti_test.cpp api/own_interface_test.cpp api/planner_test.cpp
+  api/random_test.cpp api/results_test.cpp)
+add_dependencies(api_tests fftlift_dfti)
 
 # The rest preloads the library into plain programs, or needs more memory than sanitizers leave.
 if(FFTLIFT_SANITIZE)
@@ -104,7 +106,8 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR NOT TARGET contact_fftw)
   return()
 endif()
 target_sources(programs_tests PRIVATE
-  programs/contact_test.cpp programs/fortran_test.cpp programs/poisson_test.cpp)
+  programs/contact_test.cpp programs/dfti_program_test.cpp programs/fortran_test.cpp
+  programs/poisson_test.cpp)
 
 function(fftlift_fortran_caller name source)
   add_library(${name} OBJECT ${source})
@@ -123,3 +126,6 @@ fftlift_fortran_caller(modern callers/modern_caller.f90)
 
 add_executable(module_caller callers/module_caller.f90)
 target_link_libraries(module_caller PRIVATE fftlift::fortran fftlift::solvers)
+
+add_executable(dfti_caller callers/dfti_caller.f90)
+target_link_libraries(dfti_caller PRIVATE fftlift::dfti)

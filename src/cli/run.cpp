@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
@@ -18,8 +19,9 @@ namespace {
 
 constexpr const char* run_usage = R"(usage: fftlift run [options] [--] program [argument ...]
 
-Runs an unchanged program with its FFTW calls served by fftlift. The program takes this command's
-place, so signals and the exit status are its own. With MPI: mpirun -n 4 fftlift run -- program
+Runs an unchanged program with its calls to FFTW and to MKL's DFTI served by fftlift. The program
+takes this command's place, so signals and the exit status are its own.
+With MPI: mpirun -n 4 fftlift run -- program
 
   --report         print a table of the program's FFTs on stderr at exit
   --json FILE      write that report as JSON instead; %p is the process id
@@ -29,6 +31,7 @@ place, so signals and the exit status are its own. With MPI: mpirun -n 4 fftlift
   --threads N      the most threads that copy an array
   --device N       the GPU to use
   --no-pin         never pin the program's own arrays
+  --no-dfti        leave DFTI calls to MKL
   --fftw PATH      where the real FFTW is
 )";
 
@@ -40,7 +43,8 @@ struct Option {
 using Variables = std::map<std::string, std::string>;
 
 // Returns where the program's name is.
-std::size_t parse(const std::vector<std::string>& arguments, Variables& variables) {
+std::size_t parse(const std::vector<std::string>& arguments, Variables& variables,
+                  std::set<std::string>& libraries) {
   const std::map<std::string, Option> options{
       {"--report", {"FFTLIFT_REPORT", "1"}},     {"--json", {"FFTLIFT_REPORT", nullptr}},
       {"--verify", {"FFTLIFT_VERIFY", "1"}},     {"--route", {"FFTLIFT_ROUTE", nullptr}},
@@ -50,6 +54,10 @@ std::size_t parse(const std::vector<std::string>& arguments, Variables& variable
   std::size_t at = 0;
   for (; at < arguments.size() && arguments[at].rfind('-', 0) == 0; ++at) {
     if (arguments[at] == "--") return at + 1;
+    if (arguments[at] == "--no-dfti") {
+      libraries.erase(dfti_library_name);
+      continue;
+    }
     const std::string word = arguments[at].substr(0, arguments[at].find('='));
     const bool joined = word != arguments[at];
     const auto option = options.find(word);
@@ -94,13 +102,14 @@ void extend(const char* variable, const std::string& entry, bool in_front) {
 
 // LD_PRELOAD cannot hold a path with a blank, but the search path can. What is preloaded already
 // stays first, as a sanitizer must.
-void preload() {
+void preload(const std::set<std::string>& libraries) {
   const std::string folder = library_folder();
   if (folder.find(':') != std::string::npos)
     throw Error("the loader cannot preload from " + folder + ", which has a colon");
   const bool has_blank = folder.find(' ') != std::string::npos;
   if (has_blank) extend("LD_LIBRARY_PATH", folder, true);
-  extend("LD_PRELOAD", (has_blank ? "" : folder + "/") + library_name, false);
+  const std::string prefix = has_blank ? "" : folder + "/";
+  for (const std::string& library : libraries) extend("LD_PRELOAD", prefix + library, false);
 }
 
 }  // namespace
@@ -110,11 +119,12 @@ int run_program(const std::vector<std::string>& arguments) {
     return std::fputs(run_usage, stdout) < 0 ? 1 : 0;
   }
   Variables variables;
-  const std::size_t first = parse(arguments, variables);
+  std::set<std::string> libraries{library_name, dfti_library_name};
+  const std::size_t first = parse(arguments, variables, libraries);
   if (first == arguments.size()) throw Error("no program is named; see fftlift run --help");
   check(variables);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  preload();
+  preload(libraries);
 
   std::vector<char*> words;
   for (std::size_t at = first; at < arguments.size(); ++at)

@@ -17,6 +17,7 @@ using FftwPlan = void*;
 // The planner flags that fftlift looks at. Their values are part of FFTW's binary interface.
 namespace flag {
 constexpr unsigned measure = 0;
+constexpr unsigned unaligned = 1U << 1;
 constexpr unsigned exhaustive = 1U << 3;
 constexpr unsigned patient = 1U << 5;
 constexpr unsigned estimate = 1U << 6;

@@ -59,8 +59,8 @@ std::string symbol_prefix(Precision precision) {
 }
 
 void* open_fftw(Precision precision, const std::string& location) {
-  // FFTW's imitations lack this one.
-  const std::string symbol = symbol_prefix(precision) + "alignment_of";
+  // MKL has all of FFTW's public names, but not those that FFTW's own libraries share.
+  const std::string symbol = symbol_prefix(precision) + "the_planner";
   if (void* const library = open_next(symbol)) return library;
 
   std::string first_failure;
@@ -80,7 +80,7 @@ void* open_fftw(Precision precision, const std::string& location) {
 }
 
 void* open_fftw_threads(Precision precision, void* fftw) {
-  const std::string symbol = symbol_prefix(precision) + "plan_with_nthreads";
+  const std::string symbol = symbol_prefix(precision) + "spawn_loop";
   if (dlsym(fftw, symbol.c_str()) != nullptr) return fftw;  // Built with combined threads.
   if (void* const library = open_next(symbol)) return library;
 

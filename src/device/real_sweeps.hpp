@@ -1,4 +1,5 @@
-// The steps on either side of the FFT in a real-to-real transform. See device/sweep.hpp.
+// The steps on either side of the FFT in a real-to-real transform, and scaling. See
+// device/sweep.hpp.
 #pragma once
 
 #include <cmath>
@@ -9,6 +10,15 @@
 #include "layout/real_axis.hpp"
 
 namespace fftlift {
+
+template <class Real>
+struct Scale {
+  std::int64_t count;
+  Real* values;
+  Real factor;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const { values[i] *= factor; }
+};
 
 // exp(-i pi numerator / denominator), for angles up to a right one.
 template <class Real>

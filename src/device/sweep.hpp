@@ -18,9 +18,9 @@ namespace fftlift {
 struct Sweep {
   std::variant<WrapKernel<double>, WrapKernel<float>, Pad<double>, Pad<float>, Crop<double>,
                Crop<float>, MultiplySpectra<double>, MultiplySpectra<float>, InvertSpectrum,
-               Fold<double>, Fold<float>, Unfold<double>, Unfold<float>, ClearPartials,
-               contact::HalfSpaceKernel, contact::ExtendKernel, contact::Impulse,
-               contact::NarrowDepth, contact::Begin, contact::WeighDirection,
+               Fold<double>, Fold<float>, Unfold<double>, Unfold<float>, Scale<double>,
+               Scale<float>, ClearPartials, contact::HalfSpaceKernel, contact::ExtendKernel,
+               contact::Impulse, contact::NarrowDepth, contact::Begin, contact::WeighDirection,
                contact::TurnDirection, contact::FindStep, contact::TakeStep, contact::FindApproach,
                contact::UpdateGap, contact::CentreResidual>
       body;

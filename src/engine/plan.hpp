@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <memory>
 
+#include "cpu/extras.hpp"
 #include "cpu/fftw.hpp"
+#include "cpu/halved_real.hpp"
 #include "engine/transform.hpp"
 #include "problem/problem.hpp"
 
@@ -27,13 +29,17 @@ std::size_t hash_of(const PlanRequest& request);
 struct Plan {
   Plan(const Fftw& library, FftwPlan made) : fftw(library), handle(made) {}
   ~Plan() {
-    if (handle != nullptr) fftw.destroy_plan(handle);
+    for (FftwPlan made : {handle, second_handle}) {
+      if (made != nullptr) fftw.destroy_plan(made);
+    }
   }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
   // On FFTW.
   void execute_on(const Arrays& these) const {
+    if (halved) return halved->execute(fftw, handle, second_handle, these);
+    if (extras) return extras->execute(fftw, handle, these);
     fftw.execute_on(handle, request.problem.kind, request.problem.split, these);
   }
 
@@ -42,6 +48,11 @@ struct Plan {
   std::shared_ptr<Transform> transform;
   Arrays arrays;  // The present owner's. FFTW's plan remembers those of the first.
   PlanRequest request;
+
+  // For DFTI, one of these at most.
+  std::unique_ptr<const Extras> extras;
+  std::unique_ptr<const HalvedReal> halved;
+  FftwPlan second_handle = nullptr;  // For `halved`.
 
   // The state of FFTW's planner when the plan was made.
   int rigour = 0;

@@ -1,6 +1,7 @@
 #include "engine/planner.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
@@ -15,13 +16,18 @@ int rigour_of(unsigned flags) {
   return (flags & flag::patient) != 0 ? 2 : 1;
 }
 
-// FFTW does not say what a plan holds. Most of it is twiddle tables, about one for each dimension.
-std::size_t estimated_bytes(const Problem& problem) {
-  std::size_t bytes = 8 * kibibyte;
-  for (const Dim& dim : problem.dims) {
-    bytes += static_cast<std::size_t>(dim.n) * 4 * real_bytes(problem.precision);
+std::unique_ptr<Plan> plan_on_fftw(const Fftw& fftw, const PlanRequest& request,
+                                   const Arrays& arrays) {
+  auto plan = std::make_unique<Plan>(fftw, nullptr);
+  if (HalvedReal::suits(request.problem)) {
+    plan->halved = std::make_unique<HalvedReal>(request.problem);
+    std::tie(plan->handle, plan->second_handle) = plan->halved->plan(fftw, arrays, request.flags);
+  } else {
+    plan->handle = fftw.plan(request.problem, arrays, request.flags);
+    if (Extras::are_needed(request.problem))
+      plan->extras = std::make_unique<Extras>(request.problem);
   }
-  return bytes;
+  return plan;
 }
 
 std::uintptr_t offset_between(const void* real, const void* imaginary) {
@@ -30,6 +36,15 @@ std::uintptr_t offset_between(const void* real, const void* imaginary) {
 }
 
 }  // namespace
+
+// FFTW does not say what a plan holds. Most of it is twiddle tables, about one for each dimension.
+std::size_t Planner::estimated_bytes(const Problem& problem) {
+  std::size_t bytes = 8 * kibibyte;
+  for (const Dim& dim : problem.dims) {
+    bytes += static_cast<std::size_t>(dim.n) * 4 * real_bytes(problem.precision);
+  }
+  return bytes;
+}
 
 Planner::Planner(Precision precision, const Settings& settings, const Patience& patience,
                  Ledger& ledger)
@@ -67,7 +82,7 @@ PlanRequest Planner::request_for(Problem problem, const Arrays& arrays, unsigned
 
 std::unique_ptr<Plan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
   const double start = now();
-  auto plan = std::make_unique<Plan>(fftw_, fftw_.plan(request.problem, arrays, request.flags));
+  auto plan = plan_on_fftw(fftw_, request, arrays);
   ledger_.count_planning(now() - start);
   if (plan->handle == nullptr) return nullptr;
   plan->transform = transforms_.find_or_make(request.problem, request.threads);
@@ -82,7 +97,7 @@ std::unique_ptr<Plan> Planner::make_plan(PlanRequest request, const Arrays& arra
 void Planner::retire(std::unique_ptr<Plan> plan) {
   const std::lock_guard lock(mutex_);
   // A plan that outlived a cleanup points into freed memory, so FFTW must not see it again.
-  if (!is_alive(*plan)) plan->handle = nullptr;
+  if (!is_alive(*plan)) plan->handle = plan->second_handle = nullptr;
   if (plan->wisdom_changes != wisdom_changes_) return plan.reset();
   const std::size_t hash = hash_of(plan->request);
   const std::size_t bytes = estimated_bytes(plan->request.problem);
@@ -122,7 +137,8 @@ void Planner::execute_once(const Problem& problem, const Arrays& arrays) {
   FftwPlan handle =
       locked([&](const Fftw& fftw) { return fftw.plan(problem, arrays, flag::estimate); });
   if (handle == nullptr) throw Error("FFTW cannot plan a transform that fftlift needs");
-  fftw_.execute(handle);
+  Extras::are_needed(problem) ? Extras(problem).execute(fftw_, handle, arrays)
+                              : fftw_.execute(handle);
   destroy_foreign(handle);
 }
 

@@ -22,6 +22,8 @@ class Planner {
  public:
   static constexpr std::size_t most_idle_bytes = 128 * mebibyte;
 
+  static std::size_t estimated_bytes(const Problem& problem);  // Of a plan.
+
   // Loads FFTW, or throws Error.
   Planner(Precision precision, const Settings& settings, const Patience& patience, Ledger& ledger);
 

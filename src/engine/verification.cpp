@@ -143,7 +143,7 @@ void TransformCheck::compare(Planner& planner) {
   const Memory expected = image_of(out, copies.out, copies.out_imag);
   const long double by_parseval =
       norm_of(problem.precision, input_.get(), image_bytes_of(in, arrays_.in_imag)) *
-      std::sqrt(static_cast<long double>(count_of(problem.dims)) / 2);
+      std::sqrt(static_cast<long double>(count_of(problem.dims)) / 2) * std::abs(problem.scale);
   if (!check_result(problem.precision, image_of(out, arrays_.out, arrays_.out_imag).get(),
                     expected.get(), image_bytes_of(out, arrays_.out_imag), by_parseval,
                     *plan_.transform->tally)) {

@@ -20,6 +20,15 @@ struct StepQueuer {
   void operator()(const Step::Fold& step) const { sweep<Fold>(step); }
   void operator()(const Step::Unfold& step) const { sweep<Unfold>(step); }
 
+  void operator()(const Step::Scale& step) const {
+    const auto in = [&](auto factor) {
+      using Real = decltype(factor);
+      return Sweep{Scale<Real>{step.reals, reinterpret_cast<Real*>(from), factor}};
+    };
+    stream.sweep(problem.precision == Precision::f64 ? in(step.factor)
+                                                     : in(static_cast<float>(step.factor)));
+  }
+
   void operator()(const Step::Transform& step) const {
     const auto planned = std::find_if(space.ffts.begin(), space.ffts.end(),
                                       [&](const ShapedFft& fft) { return fft.shape == step; });

@@ -67,6 +67,7 @@ std::optional<Layout> begun_on_arrival(const Problem& problem, std::size_t least
     return std::nullopt;
   }
   Problem inner = problem;
+  inner.scale = 1;
   for (Dim& dim : inner.dims) dim.out_stride = dim.in_stride;
   inner.batch = {inner.dims.front()};
   inner.dims.erase(inner.dims.begin());

@@ -176,8 +176,10 @@ std::optional<Schedule> in_passes(const Problem& problem, const Placement& place
     for (std::size_t g = 0; g < groups.size(); ++g) {
       const Station& from = g == 0 ? input : between;
       const Station& to = g + 1 == groups.size() ? output : between;
-      if (!add_pass(schedule, pass_of(problem, groups[g], from.side, to.side),
-                    placement_between(from, to, placement.sharing), from, to, tile_bytes)) {
+      Problem pass = pass_of(problem, groups[g], from.side, to.side);
+      if (g + 1 < groups.size()) pass.scale = 1;
+      if (!add_pass(schedule, pass, placement_between(from, to, placement.sharing), from, to,
+                    tile_bytes)) {
         return std::nullopt;
       }
     }

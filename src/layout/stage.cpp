@@ -189,6 +189,10 @@ Stage stage_of(const Problem& problem, const Placement& placement) {
   StepList steps(problem, in);
   problem.kind == Kind::r2r ? steps.add_real_steps() : steps.add_fourier_steps();
   Stage stage{problem, steps.finish(out), {walk_of(in).image_bytes(), walk_of(out).image_bytes()}};
+  if (problem.scale != 1) {
+    const std::size_t reals = stage.bytes(Buffer::out_image) / real_bytes(problem.precision);
+    stage.steps.push_back({Step::Scale{static_cast<std::int64_t>(reals), problem.scale}});
+  }
   assign_buffers(stage);
   return stage;
 }

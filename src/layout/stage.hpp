@@ -17,7 +17,7 @@ namespace fftlift {
 enum class Buffer : std::uint8_t { in_image, out_image, scratch, more_scratch };
 using BufferBytes = std::array<std::size_t, 4>;
 
-// Goes from one buffer to another. Only Symmetrize stays in its own.
+// Goes from one buffer to another. Symmetrize and Scale stay in their own.
 struct Step {
   struct Unpack : Reorder {};
   struct Pack : Reorder {};
@@ -25,8 +25,12 @@ struct Step {
   struct Transform : FftShape {};
   struct Fold : RealAxis {};
   struct Unfold : RealAxis {};
+  struct Scale {
+    std::int64_t reals;
+    double factor;
+  };
 
-  std::variant<Unpack, Pack, Symmetrize, Transform, Fold, Unfold> work;
+  std::variant<Unpack, Pack, Symmetrize, Transform, Fold, Unfold, Scale> work;
   std::size_t result_bytes = 0;
   Buffer from = Buffer::in_image;
   Buffer to = Buffer::in_image;

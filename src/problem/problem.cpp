@@ -87,7 +87,8 @@ bool operator==(const Dim& a, const Dim& b) {
 
 bool operator==(const Problem& a, const Problem& b) {
   const auto fields = [](const Problem& p) {
-    return std::tie(p.precision, p.kind, p.sign, p.split, p.in_place, p.dims, p.batch, p.r2r_kinds);
+    return std::tie(p.precision, p.kind, p.sign, p.split, p.in_place, p.dims, p.batch, p.r2r_kinds,
+                    p.scale, p.keeps_input);
   };
   return fields(a) == fields(b);
 }

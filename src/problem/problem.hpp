@@ -58,6 +58,10 @@ struct Problem {
   std::vector<int> r2r_kinds;  // One for each of `dims`, in FFTW's numbering.
   bool split = false;          // Real and imaginary parts lie in separate arrays.
   bool in_place = false;
+
+  // What DFTI asks beyond FFTW.
+  double scale = 1;          // On the result.
+  bool keeps_input = false;  // Even where FFTW would overwrite it.
 };
 bool operator==(const Problem& a, const Problem& b);
 std::size_t hash_of(const Problem& problem);

@@ -25,10 +25,11 @@ struct Trip {
   bool has_one_result = false;  // The whole output is one slice, which the last `compute` makes.
 };
 
-// For the first half of a trip's identity.
+// For the first half of a trip's identity. Each of our libraries has a counter of its own, and its
+// address keeps their numbers apart.
 inline std::uint64_t new_serial() {
   static std::atomic<std::uint64_t> last{0};
-  return ++last;
+  return (reinterpret_cast<std::uintptr_t>(&last) << 16) + ++last;
 }
 
 // After a failure, the first `finished_slices` are complete and the others' input is intact.

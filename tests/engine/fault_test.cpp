@@ -89,7 +89,9 @@ TEST_F(Faults, AStreamedTransformIsFinishedOnTheCpuFromAnyPoint) {
   Problem split = dense_problem(Kind::c2r, {211, 200}, 1, true);
   split.split = true;
   split.dims[0].in_stride = split.dims[0].out_stride;
-  for (const Problem& problem : {dense_problem(Kind::r2c, {29, 35, 50}, 1, true), transposed, split,
+  Problem scaled = dense_problem(Kind::r2c, {29, 35, 50}, 1, true);
+  scaled.scale = 0.25;
+  for (const Problem& problem : {scaled, transposed, split,
                                  r2r_problem({R2r::redft10, R2r::rodft00}, {211, 200}, 1, true)}) {
     EXPECT_EQ(fail_calls_in_turn(problem, Severity::call_failed, 13, mebibyte), 0);
   }

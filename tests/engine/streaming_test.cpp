@@ -39,6 +39,7 @@ TEST(Streaming, RandomProblemsMatchTheOracle) {
   for (unsigned trial = 0; trial < (backend() == Backend::gpu ? 16 : 40); ++trial) {
     Problem problem = random.next(static_cast<int>(small_cap()));
     while (!suits(problem)) problem = random.next(static_cast<int>(small_cap()));
+    if (trial % 3 == 0 && !problem.split) problem.scale = -0.3;
     Sample sample(problem, trial);
     expect_streamed(rig, sample);
   }

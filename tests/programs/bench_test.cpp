@@ -31,15 +31,15 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
   }
 }
 
-TEST(Bench, MeasuresAndChecksTheConvolverAndTheSolver) {
+TEST(Bench, MeasuresAndChecksTheOtherFamilies) {
   if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
   const Scratch scratch;
-  const Outcome outcome =
-      run(bench("--json " + scratch.path("json") +
-                " conv:20x15 conv:6x5x4:single:periodic contact:24x20 rough:32x40"));
+  const Outcome outcome = run(bench(
+      "--json " + scratch.path("json") +
+      " conv:20x15 conv:6x5x4:single:periodic contact:24x20 rough:32x40 dfti:c2r:20x18:fresh"));
   ASSERT_EQ(outcome.status, 0) << outcome.err << outcome.out;
   const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
-  ASSERT_EQ(cases.size(), 4U);
+  ASSERT_EQ(cases.size(), 5U);
   for (const auto& row : cases) {
     EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-6);
     EXPECT_EQ(row["gpu_share"].get<double>(), has_device() ? 1 : 0);

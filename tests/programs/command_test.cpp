@@ -38,6 +38,14 @@ TEST_F(Command, RunPreloadsAndSetsTheOptions) {
       has(run("LD_PRELOAD=libm.so.6 " + fftlift + " run printenv LD_PRELOAD").out, "libm.so.6:/"));
 }
 
+TEST_F(Command, RunTakesDftiFromMklUnlessToldNotTo) {
+  const std::string made = compiled("DftiErrorClass() { return 7; }", "-shared -fPIC") +
+                           "mv made libmkl_rt.so && " +
+                           compiled("main() { return DftiErrorClass(2L, 2L); }", "./libmkl_rt.so");
+  EXPECT_EQ(run(made + fftlift + " run ./made").status, 1);
+  EXPECT_EQ(run(made + fftlift + " run --no-dfti ./made").status, 7);
+}
+
 TEST_F(Command, RunWorksFromAFolderWithABlank) {
   EXPECT_TRUE(
       served(run("mkdir 'a b' && cp -r " + program("bin") + " " + program("lib") +
@@ -109,7 +117,8 @@ TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
       {compiled(calls_fftw, "-s -l:libfftw3.a -lm"), 1, "static FFTW"},
       {compiled(calls_fftw, "-s -static -lfftw3 -lm"), 1, "without -static"},
       {mkl + compiled(calls_fftw, by_mkl), 0, "ahead of MKL's libraries"},
-      {mkl + compiled("main() { DftiCommitDescriptor(); }", by_mkl), 1, "DFTI"},
+      {mkl + compiled("main() { DftiCommitDescriptor(); }", by_mkl), 0,
+       "-lfftlift_dfti -lfftlift ahead"},
       {mkl + compiled(calls_fftw, "-L. -lmkl_rt"), 1,
        "libmkl_rt.so, which the loader would not find"},
       {compiled("main() {}", ""), 1, "no call to FFTW"},

@@ -85,6 +85,10 @@ void Sample::fill(unsigned seed) {
   } else {
     fill_with_noise<float>(memory_, seed);
   }
+  take_input();
+}
+
+void Sample::take_input() {
   before_ = memory_;
   std::vector<Wide> input(in_.offsets.size());
   for (std::size_t i = 0; i < input.size(); ++i) input[i] = value(in_, i);
@@ -93,6 +97,7 @@ void Sample::fill(unsigned seed) {
   std::size_t batch = 1;
   for (const Dim& dim : problem_.batch) batch *= static_cast<std::size_t>(dim.n);
   expected_ = exact_transform(problem_.kind, problem_.sign, n, batch, problem_.r2r_kinds, input);
+  for (Wide& exact : expected_) exact *= static_cast<long double>(problem_.scale);
 }
 
 long double Sample::real_at(std::ptrdiff_t place) const {
@@ -145,8 +150,9 @@ std::string Sample::fault() const {
     fault << "relative error " << found << " in " << describe(problem_);
     return fault.str();
   }
-  const bool may_change_input =
-      problem_.in_place || problem_.kind == Kind::c2r || problem_.kind == Kind::r2r;
+  const bool may_change_input = problem_.in_place ||
+                                (problem_.kind == Kind::c2r && !problem_.keeps_input) ||
+                                problem_.kind == Kind::r2r;
   const std::vector<bool> input = places_of(in_);
   const std::vector<bool> output = places_of(out_);
   for (std::size_t place = 0; place < input.size(); ++place) {

@@ -30,6 +30,8 @@ class Sample {
 
   // New input, and noise everywhere else.
   void fill(unsigned seed);
+  // After a test has written its own input.
+  void take_input();
   // The same input as last time.
   void restore() { memory_ = before_; }
 

@@ -83,9 +83,11 @@ int run(const std::vector<std::string>& arguments) {
       results.rows.push_back(
           measure_transform(library, benchmark, results.cores, rivals.measure(index)));
     } else {
-      const auto measure =
-          benchmark.family == Family::contact ? measure_contact : measure_convolution;
-      results.rows.push_back(measure(library, benchmark, device.get()));
+      const std::map<Family, decltype(&measure_contact)> measures{
+          {Family::convolution, measure_convolution},
+          {Family::contact, measure_contact},
+          {Family::dfti, measure_dfti}};
+      results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }
   show_progress("");

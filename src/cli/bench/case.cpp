@@ -49,23 +49,20 @@ void parse_word(Case& parsed, const std::string& word) {
     parsed.shape.kind = kind;
     return;
   }
-  if (word == "single" || word == "double") {
+  const std::map<std::string, bool Case::*> switches{
+      {"inplace", &Case::in_place}, {"replan", &Case::replan},     {"capped", &Case::capped},
+      {"fresh", &Case::fresh},      {"periodic", &Case::periodic}, {"rough", &Case::rough},
+      {"mix", &Case::mix}};
+  const std::map<std::string, Family> families{{"conv", Family::convolution},
+                                               {"contact", Family::contact},
+                                               {"rough", Family::contact},
+                                               {"dfti", Family::dfti},
+                                               {"mix", Family::dfti}};
+  if (switches.count(word) + families.count(word) > 0) {
+    if (switches.count(word) > 0) parsed.*switches.at(word) = true;
+    if (families.count(word) > 0) parsed.family = families.at(word);
+  } else if (word == "single" || word == "double") {
     parsed.shape.precision = word == "single" ? Precision::f32 : Precision::f64;
-  } else if (word == "inplace") {
-    parsed.in_place = true;
-  } else if (word == "replan") {
-    parsed.replan = true;
-  } else if (word == "capped") {
-    parsed.capped = true;
-  } else if (word == "fresh") {
-    parsed.fresh = true;
-  } else if (word == "conv") {
-    parsed.family = Family::convolution;
-  } else if (word == "periodic") {
-    parsed.periodic = true;
-  } else if (word == "contact" || word == "rough") {
-    parsed.family = Family::contact;
-    parsed.rough |= word == "rough";
   } else if (word.rfind("batch=", 0) == 0) {
     parsed.shape.batch = parse_count(parsed, word.substr(word.find('=') + 1));
   } else if (!word.empty() && word[0] >= '0' && word[0] <= '9') {
@@ -80,6 +77,12 @@ void check_family(const Case& parsed) {
   if (parsed.periodic && parsed.family != Family::convolution)
     reject(parsed, "periodic is for conv");
   if (parsed.family == Family::transform) return;
+  if (parsed.family == Family::dfti) {
+    if (shape.rank == 2 && shape.precision == Precision::f64 && has_half_spectrum(shape.kind) &&
+        shape.batch == 1 && !parsed.replan && !parsed.capped && !parsed.mix)
+      return;
+    reject(parsed, "dfti is for one r2c or c2r of two sizes in double precision, or else mix");
+  }
   if (shape.kind != Kind::r2c || shape.batch > 1 || parsed.replan || parsed.fresh ||
       parsed.capped) {
     reject(parsed, "it has a word that is for transforms");
@@ -118,6 +121,7 @@ Case parse_case(const std::string& text) {
   parsed.shape.kind = Kind::r2c;
   for (const std::string& word : split(text, ':')) parse_word(parsed, word);
   const FftShape& shape = parsed.shape;
+  if (shape.rank == 0 && parsed.mix && parsed.family == Family::dfti) return parsed;
   if (shape.rank == 0) reject(parsed, "it has no shape");
   if (parsed.in_place && has_half_spectrum(shape.kind))
     reject(parsed, "inplace is for c2c and r2r");
@@ -154,6 +158,9 @@ std::vector<Case> parse_cases(const std::string& text) {
       {"transforms", transforms},
       {"r2r", r2r},
       {"streaming", "512x512x512:capped"},
+      {"dfti",
+       "dfti:1296x1080:fresh dfti:c2r:1296x1080:fresh dfti:1294x1150:fresh dfti:1296x1080 "
+       "dfti:36x32 dfti:c2r:36x32 dfti:mix"},
       {"convolutions", convolutions},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);

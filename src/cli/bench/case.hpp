@@ -7,7 +7,7 @@
 
 namespace fftlift::bench {
 
-enum class Family { transform, convolution, contact };
+enum class Family { transform, convolution, contact, dfti };
 
 // One row of the benchmark.
 struct Case {
@@ -21,11 +21,13 @@ struct Case {
   Family family = Family::transform;
   bool periodic = false;
   bool rough = false;
+  bool mix = false;  // CONTACT's many small transforms and descriptors.
 
   Problem problem() const;
   std::size_t input_bytes() const { return shape.input_bytes(); }
   std::size_t output_bytes() const {
-    return family == Family::transform ? shape.output_bytes() : input_bytes();
+    return family == Family::transform || family == Family::dfti ? shape.output_bytes()
+                                                                 : input_bytes();
   }
 };
 

@@ -23,8 +23,8 @@ double parse_number(const std::string& option, const std::string& text, bool who
 const char* const usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
-sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `convolutions` and
-`solvers` stand for many cases. With no case it runs the first, which takes about a minute.
+sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `convolutions`
+and `solvers` stand for many cases. With no case it runs the first, which takes about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
@@ -33,6 +33,8 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   capped    also streamed, with a quarter of its input's size allowed on the device
   replan    plan and destroy on every call
   fresh     new arrays for every call, in pages that were never touched
+  dfti      through MKL's interface, against MKL on one thread if the loader finds libmkl_rt
+  mix       without a shape: all the DFTI calls of a CONTACT run of 2,400 small cases
   conv      the convolver on a grid of this shape, against FFTW and, on the device, cuFFT
   periodic  for conv
   contact   the contact solver on a wheel, against the example contact_fftw of a build folder

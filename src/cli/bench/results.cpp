@@ -61,6 +61,16 @@ std::vector<Column> columns_of(Family family, int cores) {
             ratio("vs cuFFT", "cufft_on_device", "fftlift_on_device"),
             set_up};
   }
+  if (family == Family::dfti) {
+    return {microseconds("FFTW/1", "fftw"),
+            microseconds("MKL/1", "mkl"),
+            microseconds("fftlift", "fftlift"),
+            gpu_share,
+            ratio("vs FFTW", "fftw", "fftlift"),
+            ratio("vs MKL", "mkl", "fftlift"),
+            figure("descriptor: MKL", "mkl_descriptor_seconds", 1e6, 2),
+            figure("fftlift", "descriptor_seconds", 1e6, 2)};
+  }
   if (family == Family::contact) {
     return {microseconds("contact_fftw", "contact_fftw"),
             microseconds("fftlift", "fftlift"),
@@ -118,7 +128,8 @@ std::string as_table(const Results& results) {
                      results.cpu + ", " + std::to_string(results.cores) +
                      " cores; FFTLIFT_ROUTE=" + results.route +
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
-  for (const Family family : {Family::transform, Family::convolution, Family::contact}) {
+  for (const Family family :
+       {Family::transform, Family::dfti, Family::convolution, Family::contact}) {
     text += family_table(results, family);
   }
   if (!std::isnan(results.takeover_seconds)) {

@@ -2,10 +2,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <initializer_list>
+#include <map>
 #include <set>
 
 #include "base/error.hpp"
@@ -31,10 +33,22 @@ bool any_starts_with(const std::vector<std::string>& names, Prefixes prefixes) {
 
 std::string file_name(const ElfFile& file) { return std::filesystem::path(file.path).filename(); }
 
-// The planners of FFTW 3 that fftlift has.
-bool is_planner(const std::string& name) {
-  return starts_with_any(name, {"fftw_plan_", "fftwf_plan_", "dfftw_plan_", "sfftw_plan_"});
-}
+// An interface that fftlift has, known by its planners.
+struct Interface {
+  const char* name;
+  const char* flag;
+  bool (*is_planner)(const std::string& symbol);
+};
+
+constexpr Interface fftw_interface{
+    "FFTW", "-lfftlift", [](const std::string& symbol) {
+      return starts_with_any(symbol, {"fftw_plan_", "fftwf_plan_", "dfftw_plan_", "sfftw_plan_"});
+    }};
+constexpr Interface dfti_interface{"DFTI", "-lfftlift_dfti", [](const std::string& symbol) {
+                                     return symbol == "DftiCommitDescriptor" ||
+                                            starts_with_any(symbol, {"dfti_commit_descriptor"});
+                                   }};
+constexpr std::array interfaces{&fftw_interface, &dfti_interface};
 
 std::string quoted(const std::string& word) {
   const auto plain = [](char c) {
@@ -72,8 +86,10 @@ class Examination {
       if (is_fftw && &file != &map_.files.front()) continue;
       if (file.has_fftw_inside) with_fftw_inside_.push_back(file_name(file));
       imports_.insert(imports_.end(), file.imports.begin(), file.imports.end());
-      if (std::any_of(file.imports.begin(), file.imports.end(), is_planner))
-        callers_.push_back(file_name(file));
+      for (const Interface* const interface : interfaces) {
+        if (std::any_of(file.imports.begin(), file.imports.end(), interface->is_planner))
+          callers_[interface].push_back(file_name(file));
+      }
     }
   }
 
@@ -86,11 +102,15 @@ class Examination {
                                        ", where preloading cannot reach it");
       findings.add("relink with", link_line() + (is_static() ? ", and without -static" : ""));
     }
-    if (!callers_.empty()) report_dynamic(findings);
+    for (const Interface* const interface : interfaces) {
+      if (callers_.count(interface) != 0) report_dynamic(*interface, findings);
+    }
     const bool has_others = report_others(findings);
     if (!with_fftw_inside_.empty() || !callers_.empty()) return;
     if (uses({"fftlift_"})) return findings.add("verdict", "it uses fftlift's own interface");
-    findings.fail("verdict", "no call to FFTW 3 in double or single precision was found");
+    findings.fail(
+        "verdict",
+        "no call to FFTW 3 in double or single precision, or to a shared MKL's DFTI, was found");
     if (!has_others && !is_static())
       findings.add("", "If it loads one as it runs, this shows it: " + run_line());
   }
@@ -107,14 +127,15 @@ class Examination {
   }
 
   // The files that the loader would take the program's planners from.
-  std::set<std::string> providers() const {
+  std::set<std::string> providers(const Interface& interface) const {
     std::set<std::string> names;
     for (const std::string& planner : imports_) {
       const auto first =
           std::find_if(map_.files.begin(), map_.files.end(), [&](const ElfFile& file) {
             return std::count(file.exports.begin(), file.exports.end(), planner) > 0;
           });
-      if (is_planner(planner) && first != map_.files.end()) names.insert(file_name(*first));
+      if (interface.is_planner(planner) && first != map_.files.end())
+        names.insert(file_name(*first));
     }
     return names;
   }
@@ -125,7 +146,9 @@ class Examination {
 
   std::string link_line() const {
     const std::string folder = quoted(library_folder());
-    std::string line = "-L" + folder + " -Wl,-rpath," + folder + " -lfftlift";
+    std::string line = "-L" + folder + " -Wl,-rpath," + folder;
+    if (callers_.count(&dfti_interface) != 0) line += " -lfftlift_dfti";
+    line += " -lfftlift";
     if (needs({"libfftw3_mpi"})) line += " -lfftw3_mpi -lfftw3";
     if (needs({"libfftw3f_mpi"})) line += " -lfftw3f_mpi -lfftw3f";
     if (needs({"libfftw3l."})) line += " -lfftw3l";
@@ -134,11 +157,12 @@ class Examination {
            (needs({"libmkl_"}) ? " ahead of MKL's libraries" : " in place of its -lfftw3 flags");
   }
 
-  void report_dynamic(Findings& findings) const {
-    const std::set<std::string> found = providers();
+  void report_dynamic(const Interface& interface, Findings& findings) const {
+    const std::set<std::string> found = providers(interface);
     const std::vector<std::string> names(found.begin(), found.end());
-    findings.add("FFTW calls", "from " + join(callers_, ", ") +
-                                   (names.empty() ? "" : " to " + join(names, ", ")));
+    findings.add(std::string(interface.name) + " calls",
+                 "from " + join(callers_.at(&interface), ", ") +
+                     (names.empty() ? "" : " to " + join(names, ", ")));
     const auto is_ours = [](const std::string& name) {
       return starts_with_any(name, {"libfftlift"});
     };
@@ -148,12 +172,18 @@ class Examination {
     }
     if (needs({"libfftlift"}) && !names.empty()) {
       findings.fail("link order",
-                    "fftlift is linked, but too late to get the calls; put -lfftlift first");
+                    std::string("fftlift is linked, but does not get the calls; put ") +
+                        interface.flag + " first");
     }
     if (any_starts_with(names, {"libmkl_"})) {
       findings.add("MKL",
                    "serves these calls now. With fftlift, the real FFTW does the CPU's share, and "
                    "may be slower");
+    }
+    if (&interface == &dfti_interface && needs({"libmkl_gf_ilp64", "libmkl_intel_ilp64"})) {
+      return findings.fail("verdict",
+                           "it uses MKL's 8-byte integers, which fftlift's DFTI does not take from "
+                           "Fortran; run it with --no-dfti");
     }
     struct stat status {};
     if (stat(program().path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
@@ -170,7 +200,8 @@ class Examination {
     const auto out_of_reach = [&](bool found, const std::string& what) {
       if (found) findings.add("out of reach", what);
     };
-    out_of_reach(uses({"Dfti", "dfti_", "DFTI_"}), "calls to MKL's DFTI interface");
+    out_of_reach(uses({"DftiCommitDescriptorDM", "dfticommitdescriptordm"}),
+                 "calls to MKL's cluster FFT");
     out_of_reach(uses({"fftw_mpi_plan", "fftwf_mpi_plan"}),
                  "plans of FFTW's MPI library, which run on FFTW");
     out_of_reach(uses({"fftwl_plan", "fftwq_plan", "lfftw_plan"}),
@@ -182,7 +213,7 @@ class Examination {
 
   const LinkMap map_;
   std::vector<std::string> imports_;  // Of all files but the FFT libraries themselves.
-  std::vector<std::string> callers_;
+  std::map<const Interface*, std::vector<std::string>> callers_;
   std::vector<std::string> with_fftw_inside_;
 };
 

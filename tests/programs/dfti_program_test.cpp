@@ -1,0 +1,46 @@
+#include "programs/expectations.hpp"
+
+namespace fftlift::test {
+namespace {
+
+constexpr int calls_of_dfti_caller = 9;
+
+TEST(DftiProgram, MultipliesAsContactDoesAndIsVerified) {
+  const Outcome outcome = run("FFTLIFT_VERIFY=1 " + program("tests/dfti_caller"));
+  EXPECT_TRUE(served(outcome, calls_of_dfti_caller));
+  EXPECT_EQ(outcome.out + outcome.err, "fftlift DFTI: no error\n");
+  EXPECT_EQ(outcome.reported("verified_calls"), has_device() ? calls_of_dfti_caller : 0);
+  EXPECT_EQ(outcome.reported("wrong_calls"), 0);
+}
+
+TEST(DftiProgram, StopsRatherThanLeaveAnOutputUnwritten) {
+  for (const auto& [mistake, cause] : {std::pair{"format", "DFTI_PACKED_FORMAT = DFTI_PACK_FORMAT"},
+                                       {"storage", "DFTI_COMPLEX_REAL"}}) {
+    const Outcome outcome = run(program("tests/dfti_caller") + " " + mistake);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.error_lines(), 2) << outcome.err;
+    EXPECT_TRUE(has(outcome.err, std::string("warning: DFTI: ") + cause)) << outcome.err;
+    EXPECT_TRUE(has(outcome.err, std::string("cannot write its output: ") + cause));
+  }
+  EXPECT_TRUE(said_once(run(program("tests/dfti_caller") + " uncommitted"), 1, "not committed"));
+}
+
+TEST(DftiProgram, MklStillGetsItsThreadSettingAndIsNotTakenForFftw) {
+  const std::string mkl = R"(echo 'MKL_Set_Num_Threads(int n) { printf("threads %d\\n", n); }')"
+                          " 'fftw_alignment_of() {}' | cc -w -x c - -shared -fPIC -o libmkl_rt.so "
+                          "&& LD_PRELOAD=libfftlift.so:./libmkl_rt.so ";
+  const Outcome outcome = run(mkl + program("tests/dfti_caller"));
+  EXPECT_TRUE(served(outcome, calls_of_dfti_caller));
+  EXPECT_EQ(outcome.printed("threads"), 3);
+}
+
+TEST(DftiProgram, EveryFortranNameHasEachSpelling) {
+  const std::string names =
+      "nm -D --defined-only " + program("lib/libfftlift_dfti.so") + " | cut -d' ' -f3 | ";
+  EXPECT_EQ(run(names + "grep ^dfti_ | sed 's/_*$//' | sort | uniq -c | grep -c '^ *3 '").out,
+            "45\n");
+  EXPECT_EQ(run(names + "grep -vc ^dfti_").out, "17\n");
+}
+
+}  // namespace
+}  // namespace fftlift::test
