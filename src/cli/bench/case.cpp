@@ -152,7 +152,8 @@ std::vector<Case> parse_cases(const std::string& text) {
   const char* const r2r =
       "redft10:1024x1024 redft01:1024x1024 redft00:1025x1025 rodft00:1023x1023 rodft00:1024x1024 "
       "redft11:1024x1024 rodft11:1125x1125 rodft10:2048x2048:single redft10:4096x4096 "
-      "redft10:128x128x128 rodft00:127x127x127 redft10,rodft01,r2hc:256x256x256 "
+      "redft10:128x128x128 rodft00:127x127x127 rodft00:128x128x128 "
+      "redft10,rodft01,r2hc:256x256x256 "
       "rodft00:4998x4998:inplace";
   const std::map<std::string, const char*> sets{
       {"transforms", transforms},
