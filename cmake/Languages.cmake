@@ -1,4 +1,4 @@
-# Turns on CUDA and Fortran where this machine has them: FFTLIFT_HAS_CUDA and FFTLIFT_HAS_FORTRAN.
+# Turns on what this machine has: FFTLIFT_HAS_CUDA, FFTLIFT_HAS_FORTRAN and FFTLIFT_HAS_MPI.
 include(CheckLanguage)
 
 set(FFTLIFT_HAS_CUDA OFF)
@@ -41,4 +41,14 @@ if(FFTLIFT_FORTRAN)
 endif()
 if(NOT FFTLIFT_HAS_FORTRAN)
   message(STATUS "fftlift: building without the Fortran programs")
+endif()
+
+set(FFTLIFT_HAS_MPI OFF)
+if(FFTLIFT_MPI AND NOT FFTLIFT_SANITIZE)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET)
+  set(FFTLIFT_HAS_MPI ${MPI_C_FOUND})
+endif()
+if(NOT FFTLIFT_HAS_MPI)
+  message(STATUS "fftlift: building without MPI")
 endif()

@@ -4,7 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(build-essential cmake gfortran libfftw3-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
-test_packages=("${build_packages[@]}" libgtest-dev nlohmann-json3-dev pkg-config file git openmpi-bin)
+test_packages=("${build_packages[@]}" libgtest-dev nlohmann-json3-dev pkg-config file git
+  openmpi-bin libopenmpi-dev libfftw3-mpi-dev)
 
 # Installs whichever of these packages are missing, and says so.
 install_missing() {

@@ -33,3 +33,9 @@ target_link_libraries(contact_resident PRIVATE contact_case fftlift::fortran fft
 add_library(poisson_problem STATIC poisson/problem.f90)
 target_link_libraries(poisson_problem PUBLIC example_common)
 fftlift_relinked_example(poisson poisson_problem poisson/poisson.f90 poisson/sine_solver.f90)
+
+find_package(MPI QUIET COMPONENTS Fortran)
+if(TARGET fftlift::mpi AND MPI_Fortran_HAVE_F08_MODULE)
+  add_executable(rism3d rism/grid.f90 rism/mdiis.f90 rism/model.f90 rism/radial.f90 rism/rism3d.f90)
+  target_link_libraries(rism3d PRIVATE example_common fftlift::fortran fftlift::mpi MPI::MPI_Fortran)
+endif()

@@ -1,4 +1,4 @@
-! fftlift's own interface for Fortran. docs/convolver.md and docs/contact.md are the manual.
+! fftlift's own interface for Fortran. docs/ has a page for each of its types.
 !
 ! Every call takes optional `stat` and `errmsg`. Without `stat`, an error stops the program.
 module fftlift
@@ -9,6 +9,7 @@ module fftlift
                           fftlift_version, fftlift_gpu_calls
   use fftlift_convolution
   use fftlift_contact_solver
+  use fftlift_distributed
   implicit none
   public
 end module fftlift

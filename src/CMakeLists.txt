@@ -8,8 +8,9 @@ add_library(fftlift_core STATIC
   base/background.cpp base/cores.cpp base/error.cpp base/guest.cpp base/host_memory.cpp
   base/settings.cpp base/shared_object.cpp base/text.cpp
   problem/convolution.cpp problem/problem.cpp
-  layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp layout/placement.cpp
-  layout/schedule.cpp layout/side.cpp layout/stage.cpp layout/steps.cpp layout/walk.cpp
+  layout/distribution.cpp layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp
+  layout/placement.cpp layout/schedule.cpp layout/side.cpp layout/stage.cpp layout/steps.cpp
+  layout/walk.cpp
   report/advice.cpp report/ledger.cpp report/reason.cpp report/report.cpp
   device/module.cpp device/sweep.cpp
   cpu/extras.cpp cpu/fftw.cpp cpu/fftw_loader.cpp cpu/halved_real.cpp
@@ -70,6 +71,24 @@ fftlift_companion(dfti
   dfti/c_names.cpp dfti/calls.cpp dfti/commitment.cpp dfti/configuration.cpp dfti/constants.cpp
   dfti/descriptor.cpp dfti/fortran_names.cpp dfti/threads.cpp)
 
+if(FFTLIFT_HAS_MPI)
+  add_library(fftlift_mpi_for_cpp INTERFACE)
+  target_link_libraries(fftlift_mpi_for_cpp INTERFACE MPI::MPI_C)
+  target_compile_definitions(fftlift_mpi_for_cpp INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  fftlift_companion(mpi
+    mpi/distributed.cpp mpi/fftw_names.cpp mpi/pencils.cpp mpi/pencils_api.cpp mpi/real_library.cpp
+    mpi/slabs.cpp)
+  target_link_libraries(fftlift_mpi PRIVATE fftlift_mpi_for_cpp)
+
+  # `fftlift bench` starts it on each rank.
+  add_executable(fftlift_bench_rank cli/bench/rank_program.cpp)
+  target_link_libraries(fftlift_bench_rank PRIVATE fftlift_mpi fftlift_core fftlift_mpi_for_cpp)
+  target_link_options(fftlift_bench_rank PRIVATE LINKER:--no-as-needed)
+  set_target_properties(fftlift_bench_rank PROPERTIES OUTPUT_NAME bench-rank INSTALL_RPATH "$ORIGIN/.."
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift")
+  install(TARGETS fftlift_bench_rank DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
+endif()
+
 if(FFTLIFT_HAS_CUDA)
   add_library(fftlift_cuda MODULE
     cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/kernels.cu cuda/line_pass.cu
@@ -92,7 +111,8 @@ add_executable(fftlift_cli
   cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
   cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/dfti_bench.cpp
   cli/bench/fftw_contender.cpp
-  cli/bench/gpu_rivals.cpp cli/bench/library.cpp cli/bench/options.cpp cli/bench/results.cpp
+  cli/bench/gpu_rivals.cpp cli/bench/library.cpp cli/bench/mpi_bench.cpp
+  cli/bench/options.cpp cli/bench/results.cpp
   cli/bench/timer.cpp cli/bench/transform_bench.cpp cli/bench/workload.cpp)
 target_link_libraries(fftlift_cli PRIVATE fftlift_core)
 target_compile_options(fftlift_cli PRIVATE -fopenmp-simd)

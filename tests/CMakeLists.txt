@@ -31,11 +31,11 @@ add_custom_target(stand_in_library ALL DEPENDS "${stand_in}/libfftlift.so.0")
 
 # A test program, run once on each backend. Those on the GPU show as skipped where there is none.
 function(fftlift_suite name)
-  cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES;BACKENDS" ${ARGN})
+  cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES;BACKENDS;LAUNCHER" ${ARGN})
   add_executable(${name}_tests ${suite_SOURCES})
   target_link_libraries(${name}_tests PRIVATE test_support ${suite_LIBRARIES})
   foreach(backend ${suite_BACKENDS})
-    add_test(NAME ${name}.${backend} COMMAND ${name}_tests ${backend})
+    add_test(NAME ${name}.${backend} COMMAND ${suite_LAUNCHER} $<TARGET_FILE:${name}_tests> ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
     if(backend STREQUAL "stand-in")
       set_tests_properties(${name}.${backend} PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${stand_in}")
@@ -129,3 +129,16 @@ target_link_libraries(module_caller PRIVATE fftlift::fortran fftlift::solvers)
 
 add_executable(dfti_caller callers/dfti_caller.f90)
 target_link_libraries(dfti_caller PRIVATE fftlift::dfti)
+
+find_library(FFTW_MPI_LIBRARY fftw3_mpi)
+if(NOT TARGET rism3d OR NOT FFTW_MPI_LIBRARY)
+  return()
+endif()
+fftlift_suite(mpi BACKENDS stand-in gpu LIBRARIES fftlift_mpi api_caller fftlift_mpi_for_cpp
+  LAUNCHER ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --quiet -n 6
+  SOURCES mpi/pencils_test.cpp mpi/slabs_test.cpp)
+target_sources(programs_tests PRIVATE programs/mpi_test.cpp)
+add_library(mpi_caller OBJECT callers/mpi_caller.f90)
+target_link_libraries(mpi_caller PRIVATE system_fftw::headers MPI::MPI_Fortran)
+fftlift_link_caller(mpi_caller_relinked mpi_caller fftlift_mpi MPI::MPI_Fortran)
+fftlift_link_caller(mpi_caller_fftw mpi_caller ${FFTW_MPI_LIBRARY} system_fftw::fftw3 MPI::MPI_Fortran)

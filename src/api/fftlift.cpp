@@ -23,6 +23,10 @@ fftlift::Engine* fftlift_private_engine(const char* version) {
   return std::strcmp(version, FFTLIFT_VERSION) == 0 ? &fftlift::Process::get().engine : nullptr;
 }
 
+void fftlift_private_adopt(fftlift::Plan* plan) {
+  fftlift::Process::get().registry.add(std::unique_ptr<fftlift::Plan>(plan));
+}
+
 const char* fftlift_version() { return FFTLIFT_VERSION; }
 
 uint64_t fftlift_gpu_calls() {

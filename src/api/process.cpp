@@ -38,6 +38,7 @@ __attribute__((constructor)) void watch_main_thread() {
 
 std::unique_ptr<Device> open_device(DeviceChoice choice) {
   choice.driver_was_loaded = gpu_driver_is_loaded();
+  choice.local_ranks = Process::get().engine.settings().local_ranks;
   auto device = open_device_module(device_module_path(), choice);
   static_cast<void>(std::atexit(leave_gpu));  // For an exit from any other thread.
   return device;

@@ -13,6 +13,8 @@
 
 // For the libraries of the same build only. The engine is null if the version is another.
 extern "C" FFTLIFT_API fftlift::Engine* fftlift_private_engine(const char* version);
+// Takes the plan over, so that fftw_execute and fftw_destroy_plan know it.
+extern "C" FFTLIFT_API void fftlift_private_adopt(fftlift::Plan* plan);
 extern "C" FFTLIFT_API void fftlift_private_set_message(const char* text);
 
 namespace fftlift {

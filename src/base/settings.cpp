@@ -145,6 +145,11 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
                                          {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
                                           "MV2_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"},
                                          1);
+  settings.rank = launcher_number(
+      environment, {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"}, 0);
+  settings.ranks = launcher_number(
+      environment,
+      {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}, 1);
   return settings;
 }
 

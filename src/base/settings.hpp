@@ -31,6 +31,8 @@ struct Settings {
   std::string fftw_location;
   int local_rank = 0;   // This process among those that its launcher put on this machine,
   int local_ranks = 1;  // and how many they are.
+  int rank = 0;         // The same in the whole job.
+  int ranks = 1;
 
   bool reporting() const { return report_table || !report_file.empty(); }
 };

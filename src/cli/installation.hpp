@@ -12,6 +12,7 @@ namespace fftlift::cli {
 
 constexpr const char* library_name = "libfftlift.so.0";
 constexpr const char* dfti_library_name = "libfftlift_dfti.so.0";
+constexpr const char* mpi_library_name = "libfftlift_mpi.so.0";
 
 // Absolute. Throws Error if libfftlift.so is not there.
 std::string library_folder();

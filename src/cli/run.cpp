@@ -12,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
 
 namespace fftlift::cli {
@@ -24,7 +25,7 @@ takes this command's place, so signals and the exit status are its own.
 With MPI: mpirun -n 4 fftlift run -- program
 
   --report         print a table of the program's FFTs on stderr at exit
-  --json FILE      write that report as JSON instead; %p is the process id
+  --json FILE      write that report as JSON instead; %p is the process id and %r the rank
   --verify         check every GPU result against FFTW
   --route MODE     auto, cpu, gpu or repeatable
   --memory SIZE    a cap on device memory and on pinned memory, such as 2G
@@ -32,6 +33,7 @@ With MPI: mpirun -n 4 fftlift run -- program
   --device N       the GPU to use
   --no-pin         never pin the program's own arrays
   --no-dfti        leave DFTI calls to MKL
+  --mpi            serve FFTW-MPI even if the program is not seen to use it, as a script is not
   --fftw PATH      where the real FFTW is
 )";
 
@@ -54,10 +56,9 @@ std::size_t parse(const std::vector<std::string>& arguments, Variables& variable
   std::size_t at = 0;
   for (; at < arguments.size() && arguments[at].rfind('-', 0) == 0; ++at) {
     if (arguments[at] == "--") return at + 1;
-    if (arguments[at] == "--no-dfti") {
-      libraries.erase(dfti_library_name);
-      continue;
-    }
+    if (arguments[at] == "--no-dfti") libraries.erase(dfti_library_name);
+    if (arguments[at] == "--mpi") libraries.insert(mpi_library_name);
+    if (arguments[at] == "--no-dfti" || arguments[at] == "--mpi") continue;
     const std::string word = arguments[at].substr(0, arguments[at].find('='));
     const bool joined = word != arguments[at];
     const auto option = options.find(word);
@@ -109,7 +110,11 @@ void preload(const std::set<std::string>& libraries) {
   const bool has_blank = folder.find(' ') != std::string::npos;
   if (has_blank) extend("LD_LIBRARY_PATH", folder, true);
   const std::string prefix = has_blank ? "" : folder + "/";
-  for (const std::string& library : libraries) extend("LD_PRELOAD", prefix + library, false);
+  for (const std::string& library : libraries) {
+    if (!std::filesystem::exists(std::filesystem::path(folder) / library))
+      throw Error("this fftlift was built without " + library);
+    extend("LD_PRELOAD", prefix + library, false);
+  }
 }
 
 }  // namespace
@@ -124,6 +129,7 @@ int run_program(const std::vector<std::string>& arguments) {
   if (first == arguments.size()) throw Error("no program is named; see fftlift run --help");
   check(variables);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  if (suits_mpi_library(arguments[first])) libraries.insert(mpi_library_name);
   preload(libraries);
 
   std::vector<char*> words;

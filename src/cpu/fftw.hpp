@@ -17,10 +17,20 @@ using FftwPlan = void*;
 // The planner flags that fftlift looks at. Their values are part of FFTW's binary interface.
 namespace flag {
 constexpr unsigned measure = 0;
+constexpr unsigned destroy_input = 1U << 0;
 constexpr unsigned unaligned = 1U << 1;
 constexpr unsigned exhaustive = 1U << 3;
+constexpr unsigned preserve_input = 1U << 4;
 constexpr unsigned patient = 1U << 5;
 constexpr unsigned estimate = 1U << 6;
+constexpr unsigned wisdom_only = 1U << 21;
+constexpr unsigned mpi_transposed_in = 1U << 29;
+constexpr unsigned mpi_transposed_out = 1U << 30;
+constexpr unsigned mpi_all = 15U << 27;
+
+constexpr unsigned estimated(unsigned flags) {
+  return (flags & ~(patient | exhaustive)) | estimate;
+}
 }  // namespace flag
 
 // Looks functions up by their names without the prefix. Each member's type says what it points to.

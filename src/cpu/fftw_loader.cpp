@@ -52,6 +52,10 @@ std::vector<std::string> candidates(const std::string& stem, const std::string& 
   return {file, folder + "/" + stem + ".so.3", folder + "/" + stem + ".so"};
 }
 
+std::string folder_holding(Precision precision, void* fftw) {
+  return folder_of(file_holding(find_symbol<void*>(fftw, symbol_prefix(precision) + "execute")));
+}
+
 }  // namespace
 
 std::string symbol_prefix(Precision precision) {
@@ -87,8 +91,7 @@ void* open_fftw_threads(Precision precision, void* fftw) {
   // An OpenMP program gets FFTW's OpenMP build, whose threads are the program's own.
   std::vector<std::string> flavours{"_threads", "_omp"};
   if (dlsym(RTLD_DEFAULT, "GOMP_parallel") != nullptr) flavours = {"_omp", "_threads"};
-  const std::string execute = symbol_prefix(precision) + "execute";
-  const std::string folder = folder_of(file_holding(dlsym(fftw, execute.c_str())));
+  const std::string folder = folder_holding(precision, fftw);
   for (const std::string& flavour : flavours) {
     for (const std::string& path : candidates(stem_of(precision) + flavour, folder)) {
       std::string ignored;
@@ -96,6 +99,19 @@ void* open_fftw_threads(Precision precision, void* fftw) {
     }
   }
   return nullptr;
+}
+
+void* open_fftw_mpi(Precision precision, void* fftw) {
+  const std::string symbol = symbol_prefix(precision) + "mpi_conf_standard";
+  if (void* const library = open_next(symbol)) return library;
+  const std::string stem = stem_of(precision) + "_mpi";
+  std::string why_not;
+  for (const std::string& path :
+       {folder_holding(precision, fftw) + "/" + stem + ".so.3", stem + ".so.3"}) {
+    if (void* const library = open_with(path, symbol, why_not)) return library;
+  }
+  throw Error("cannot find FFTW's MPI library (" + why_not +
+              "). Install it (Debian and Ubuntu: libfftw3-mpi3)");
 }
 
 }  // namespace fftlift

@@ -17,4 +17,7 @@ void* open_fftw(Precision precision, const std::string& location);
 // The library with the thread functions for that FFTW, or null.
 void* open_fftw_threads(Precision precision, void* fftw);
 
+// Throws Error.
+void* open_fftw_mpi(Precision precision, void* fftw);
+
 }  // namespace fftlift

@@ -64,6 +64,8 @@ Context::Context(const DeviceChoice& choice) {
   require(cuDeviceGetName(name.data(), static_cast<int>(name.size()), device), "cuDeviceGetName");
   device_name_ = name.data();
   ordinal_ = index;
+  require(cuDeviceTotalMem(&share_bytes_, device), "cuDeviceTotalMem");
+  share_bytes_ /= static_cast<std::size_t>(choice.sharers_among(count));
   const auto attribute = [&](CUdevice_attribute which) {
     int value = 0;
     require(cuDeviceGetAttribute(&value, which, device), "cuDeviceGetAttribute");

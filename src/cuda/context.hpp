@@ -21,6 +21,7 @@ class Context {
 
   const std::string& device_name() const { return device_name_; }
   int ordinal() const { return ordinal_; }
+  std::size_t share_bytes() const { return share_bytes_; }
   int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
 
@@ -62,6 +63,7 @@ class Context {
   unsigned long long id_ = 0;
   std::string device_name_;
   int ordinal_ = 0;
+  std::size_t share_bytes_ = 0;
   int shared_bytes_ = 0;
   bool kernels_reach_pinned_memory_ = false;
 };

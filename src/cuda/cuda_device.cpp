@@ -203,6 +203,7 @@ class CudaDevice final : public Device {
 #endif
   }
 
+  std::size_t share_bytes() const noexcept override { return context_.share_bytes(); }
   std::size_t free_bytes() override {
     std::size_t free = 0;
     std::size_t total = 0;

@@ -1,6 +1,7 @@
 // All that fftlift asks of a GPU. cuda/ implements it, and so does the tests' stand-in.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -101,6 +102,8 @@ class Device : public Resource {
   virtual void begin_turn(const char* label) = 0;
   virtual void end_turn() noexcept = 0;
   virtual std::size_t free_bytes() = 0;
+  // All of its memory, divided by the ranks that have chosen it.
+  virtual std::size_t share_bytes() const noexcept = 0;
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual Memory allocate_pinned(std::size_t bytes) = 0;
   // Pins whole pages of the caller's. The pin holds these pages, whatever the address maps later.
@@ -126,7 +129,12 @@ struct DeviceChoice {
   // Asked between the slow steps of starting, which ends with an error once the answer is no.
   std::function<bool()> still_wanted = [] { return true; };
   bool driver_was_loaded = false;  // Before fftlift loaded it.
+  int local_ranks = 1;
 
+  int sharers_among(int devices) const {
+    return index ? local_ranks
+                 : std::max(1, (local_ranks - local_rank % devices + devices - 1) / devices);
+  }
   int index_among(int devices) const { return index.value_or(local_rank % devices); }
 };
 

@@ -25,6 +25,7 @@ Planner& Engine::load_planner(Precision precision) {
 }
 
 void Engine::execute(const Plan& plan, const Arrays& arrays) {
+  if (plan.composite) return plan.composite->execute(arrays);
   Transform& transform = *plan.transform;
   std::optional<TransformCheck> check;
   if (verifies(transform)) check.emplace(plan, arrays);
@@ -91,6 +92,7 @@ Reason Engine::dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size
 Summary Engine::summary() const {
   Summary summary = ledger_.summary();
   summary.route_mode = name_of(settings_.route);
+  if (settings_.ranks > 1) summary.rank = settings_.rank;
   summary.run_seconds = now() - run_start_;
   return summary;
 }

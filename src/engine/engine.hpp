@@ -44,6 +44,7 @@ class Engine {
   // For work that chooses its side itself. The tally is null unless a report is wanted.
   Tally* tally_for(const Problem& problem, Operation operation);
   void count_call(Tally* tally, Reason reason, double seconds);
+  void count_exchange(double seconds) { ledger_.count_exchange(seconds); }
   Gpu& gpu() { return gpu_; }
   const Patience& patience() const { return patience_; }
 

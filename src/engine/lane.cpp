@@ -17,9 +17,10 @@ std::size_t per_rank(std::size_t bytes, const Settings& settings) {
   return bytes / static_cast<std::size_t>(settings.local_ranks);
 }
 
+// A rank that starts late gets as much as the first.
 std::size_t device_cap(Device& device, const Settings& settings) {
   return settings.memory_cap ? *settings.memory_cap
-                             : per_rank(device.free_bytes() / 4 * 3, settings);
+                             : std::min(device.share_bytes(), device.free_bytes()) / 4 * 3;
 }
 
 std::size_t pinned_cap(const Settings& settings) {

@@ -25,6 +25,11 @@ struct PlanRequest {
 bool operator==(const PlanRequest& a, const PlanRequest& b);
 std::size_t hash_of(const PlanRequest& request);
 
+// Work of several steps that another of our libraries does in a plan's place.
+struct Composite : Resource {
+  virtual void execute(const Arrays& arrays) = 0;
+};
+
 // A real FFTW plan and what fftlift knows about it.
 struct Plan {
   Plan(const Fftw& library, FftwPlan made) : fftw(library), handle(made) {}
@@ -53,6 +58,8 @@ struct Plan {
   std::unique_ptr<const Extras> extras;
   std::unique_ptr<const HalvedReal> halved;
   FftwPlan second_handle = nullptr;  // For `halved`.
+
+  std::unique_ptr<Composite> composite;  // For FFTW-MPI, whose own plan is then only a name.
 
   // The state of FFTW's planner when the plan was made.
   int rigour = 0;

@@ -69,9 +69,7 @@ std::unique_ptr<Plan> Planner::plan(Problem problem, const Arrays& arrays, unsig
 
 PlanRequest Planner::request_for(Problem problem, const Arrays& arrays, unsigned flags) const {
   // A measured plan depends on timings, and its rounding errors with it.
-  if (settings_.route == RouteMode::repeatable) {
-    flags = (flags & ~(flag::patient | flag::exhaustive)) | flag::estimate;
-  }
+  if (settings_.route == RouteMode::repeatable) flags = flag::estimated(flags);
   return {std::move(problem),
           flags,
           threads_,
@@ -98,7 +96,7 @@ void Planner::retire(std::unique_ptr<Plan> plan) {
   const std::lock_guard lock(mutex_);
   // A plan that outlived a cleanup points into freed memory, so FFTW must not see it again.
   if (!is_alive(*plan)) plan->handle = plan->second_handle = nullptr;
-  if (plan->wisdom_changes != wisdom_changes_) return plan.reset();
+  if (plan->composite || plan->wisdom_changes != wisdom_changes_) return plan.reset();
   const std::size_t hash = hash_of(plan->request);
   const std::size_t bytes = estimated_bytes(plan->request.problem);
   if (bytes > most_idle_bytes) return plan.reset();
@@ -121,8 +119,15 @@ std::unique_ptr<Plan> Planner::plan_own(const Problem& problem) {
   FftwPlan handle = fftw_.plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
   if (threads_ > 1) thread_library_->plan_with_nthreads(threads_);
   if (handle == nullptr) throw Error("FFTW cannot plan a transform that fftlift needs");
-  auto plan = std::make_unique<Plan>(fftw_, handle);
+  auto plan = wrap(handle);
   plan->request.problem = problem;
+  return plan;
+}
+
+std::unique_ptr<Plan> Planner::wrap(FftwPlan handle) const {
+  auto plan = std::make_unique<Plan>(fftw_, handle);
+  plan->request.problem.precision = precision_;
+  plan->request.problem.kind = Kind::r2r;  // As which FFTW runs any plan of its MPI library.
   plan->cleanups = cleanups_;
   return plan;
 }

@@ -39,6 +39,8 @@ class Planner {
   // one thread, and not in the report. Throws Error. A cleanup by the program ends its life.
   std::unique_ptr<Plan> plan_own(const Problem& problem);
   bool is_alive(const Plan& plan) const { return plan.cleanups == cleanups_; }
+  // Owns a plan that was made outside, under the lock.
+  std::unique_ptr<Plan> wrap(FftwPlan handle) const;
   void destroy_own(std::unique_ptr<Plan> plan);
 
   // Plans for these arrays without touching them, and executes. Throws Error.

@@ -138,6 +138,8 @@ void Ledger::name_device(const std::string& name) {
 
 void Ledger::count_planning(double seconds) { add_seconds(planning_nanoseconds_, seconds); }
 
+void Ledger::count_exchange(double seconds) { add_seconds(exchange_nanoseconds_, seconds); }
+
 void Ledger::record_device_use(std::uint64_t plans, std::size_t peak_bytes) {
   gpu_plans_.store(plans, std::memory_order_relaxed);
   peak_device_bytes_.store(peak_bytes, std::memory_order_relaxed);
@@ -155,6 +157,7 @@ Summary Ledger::summary() const {
   const std::lock_guard lock(mutex_);
   Summary summary{{},         device_,           notes_, {}, 0, seconds_in(planning_nanoseconds_),
                   gpu_plans_, peak_device_bytes_};
+  summary.exchange_seconds = seconds_in(exchange_nanoseconds_);
   for (const Tally& tally : tallies_) {
     Summary::Row row = tally.read();
     if (row.plans > 0 || !row.routes.empty()) summary.rows.push_back(std::move(row));
@@ -169,6 +172,7 @@ void Ledger::after_fork(bool in_child) {
   if (in_child) {
     for (Tally& tally : tallies_) tally.clear();
     planning_nanoseconds_ = 0;
+    exchange_nanoseconds_ = 0;
     record_device_use(0, 0);
   }
   mutex_.unlock();

@@ -60,6 +60,8 @@ struct Summary {
   double planning_seconds = 0;
   std::uint64_t gpu_plans = 0;
   std::size_t peak_device_bytes = 0;
+  double exchange_seconds = 0;
+  std::optional<int> rank = std::nullopt;  // In a job of several.
 };
 
 struct Totals {
@@ -126,6 +128,7 @@ class Ledger {
 
   void name_device(const std::string& name);
   void count_planning(double seconds);
+  void count_exchange(double seconds);
   void record_device_use(std::uint64_t plans, std::size_t peak_bytes);
   // A sentence for the foot of the report. Repeats are dropped.
   void note(const std::string& text);
@@ -149,6 +152,7 @@ class Ledger {
   std::string device_;
   std::vector<std::string> notes_;
   std::atomic<std::uint64_t> planning_nanoseconds_{0};
+  std::atomic<std::uint64_t> exchange_nanoseconds_{0};
   std::atomic<std::uint64_t> gpu_plans_{0};
   std::atomic<std::size_t> peak_device_bytes_{0};
 };

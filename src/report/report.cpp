@@ -92,12 +92,22 @@ std::string share_line(const Summary& summary, const Totals& totals) {
   };
   std::string text = "Of the run's " + with_decimals(summary.run_seconds, 3) + " s, FFTs took " +
                      share(totals.seconds()) + " and planning " + share(summary.planning_seconds);
+  if (summary.exchange_seconds > 0) text += ", exchanges " + share(summary.exchange_seconds);
   if (totals.seconds() > summary.run_seconds) text += ", summed over threads";
   if (totals.saved_seconds) {
     text += "; where both sides were timed, the GPU saved " +
             with_decimals(*totals.saved_seconds, 3) + " s";
   }
   return text + "\n";
+}
+
+// A launcher may cut a long table anywhere, and put another rank's in between.
+std::string with_rank(int rank, const std::string& table) {
+  std::string text;
+  for (const std::string& line : split(table, '\n')) {
+    if (!line.empty()) text.append("[" + std::to_string(rank) + "] ").append(line + "\n");
+  }
+  return text;
 }
 
 void add_totals(JsonObject& object, const Totals& totals) {
@@ -172,7 +182,7 @@ std::string report_table(const Summary& summary) {
   text += gpu_table(summary, shown, totals.verified_calls > 0) + share_line(summary, totals);
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
   for (const Advice& advice : advice_for(summary)) text += "advice: " + advice.text + "\n";
-  return text;
+  return summary.rank ? with_rank(*summary.rank, text) : text;
 }
 
 std::string report_json(const Summary& summary) {
@@ -191,6 +201,8 @@ std::string report_json(const Summary& summary) {
   object.add("run_seconds", summary.run_seconds)
       .add("fft_share", summary.run_seconds > 0 ? totals.seconds() / summary.run_seconds : 0)
       .add("planning_seconds", summary.planning_seconds)
+      .add("exchange_seconds", summary.exchange_seconds)
+      .add("rank", summary.rank.value_or(0))
       .add("gpu_plans", summary.gpu_plans)
       .add("peak_device_bytes", summary.peak_device_bytes)
       .add("route_mode", summary.route_mode)
@@ -201,11 +213,17 @@ std::string report_json(const Summary& summary) {
   return object.text() + "\n";
 }
 
-std::string report_file_name(std::string pattern, long process_id, bool one_of_many) {
-  const bool is_stream = pattern.rfind("/dev/std", 0) == 0 || pattern == "/dev/null";
-  if (one_of_many && !is_stream && pattern.find("%p") == std::string::npos) pattern += ".%p";
-  for (auto at = pattern.find("%p"); at != std::string::npos; at = pattern.find("%p", at)) {
-    pattern.replace(at, 2, std::to_string(process_id));
+std::string report_file_name(std::string pattern, long process_id, const Settings& settings,
+                             bool forked) {
+  const auto lacks = [&](const char* part) { return pattern.find(part) == std::string::npos; };
+  if (pattern.rfind("/dev/std", 0) == 0 || pattern == "/dev/null") return pattern;
+  if (lacks("%p") && (forked || (settings.local_ranks > 1 && lacks("%r")))) pattern += ".%p";
+  // Machines share file systems, but not process ids.
+  if (lacks("%r") && settings.ranks > settings.local_ranks) pattern += ".%r";
+  for (const auto& [mark, number] : {std::pair{"%p", process_id}, {"%r", settings.rank}}) {
+    for (auto at = pattern.find(mark); at != std::string::npos; at = pattern.find(mark, at)) {
+      pattern.replace(at, 2, std::to_string(number));
+    }
   }
   return pattern;
 }
@@ -214,8 +232,7 @@ void write_report(const Summary& summary, const Settings& settings, bool forked)
   if (forked && summary.rows.empty()) return;
   if (settings.report_table) std::fputs(report_table(summary).c_str(), stderr);
   if (settings.report_file.empty()) return;
-  const std::string name =
-      report_file_name(settings.report_file, getpid(), forked || settings.local_ranks > 1);
+  const std::string name = report_file_name(settings.report_file, getpid(), settings, forked);
   if (!(std::ofstream(name) << report_json(summary) << std::flush)) {
     warn("cannot write the report to " + name + " (FFTLIFT_REPORT): " + std::strerror(errno));
   }

@@ -94,10 +94,18 @@ TEST(Report, EachReasonHasItsOwnName) {
 }
 
 TEST(Report, ProcessesDoNotShareAFile) {
-  EXPECT_EQ(report_file_name("%p/run-%p.json", 42, false), "42/run-42.json");
-  EXPECT_EQ(report_file_name("run.json", 42, false), "run.json");
-  EXPECT_EQ(report_file_name("run.json", 42, true), "run.json.42");
-  EXPECT_EQ(report_file_name("/dev/stdout", 42, true), "/dev/stdout");
+  Settings job;
+  EXPECT_EQ(report_file_name("%p/run-%p.json", 42, job, false), "42/run-42.json");
+  EXPECT_EQ(report_file_name("run.json", 42, job, false), "run.json");
+  EXPECT_EQ(report_file_name("run.json", 42, job, true), "run.json.42");
+  EXPECT_EQ(report_file_name("/dev/stdout", 42, job, true), "/dev/stdout");
+  job.rank = 3;
+  job.ranks = job.local_ranks = 4;
+  EXPECT_EQ(report_file_name("run.json", 42, job, false), "run.json.42");
+  EXPECT_EQ(report_file_name("run-%r.json", 42, job, false), "run-3.json");
+  job.local_ranks = 1;
+  EXPECT_EQ(report_file_name("run.json", 42, job, false), "run.json.3");
+  EXPECT_EQ(report_file_name("run-%p.json", 42, job, false), "run-42.json.3");
 }
 
 }  // namespace

@@ -86,6 +86,12 @@ TEST(Settings, RanksAreDealtOutOverSeveralGpus) {
     dealt += std::to_string(DeviceChoice{{}, rank}.index_among(4));
   EXPECT_EQ(dealt, "012301");
   EXPECT_EQ((DeviceChoice{2, 5}.index_among(4)), 2);
+  DeviceChoice one_of_six{{}, 5};
+  one_of_six.local_ranks = 6;
+  EXPECT_EQ(one_of_six.sharers_among(4), 2);
+  one_of_six.local_rank = 2;
+  EXPECT_EQ(one_of_six.sharers_among(4), 1);
+  EXPECT_EQ(one_of_six.sharers_among(1), 6);
 }
 
 }  // namespace

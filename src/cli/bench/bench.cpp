@@ -86,7 +86,8 @@ int run(const std::vector<std::string>& arguments) {
       const std::map<Family, decltype(&measure_contact)> measures{
           {Family::convolution, measure_convolution},
           {Family::contact, measure_contact},
-          {Family::dfti, measure_dfti}};
+          {Family::dfti, measure_dfti},
+          {Family::mpi, measure_mpi}};
       results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }

@@ -49,10 +49,15 @@ void parse_word(Case& parsed, const std::string& word) {
     parsed.shape.kind = kind;
     return;
   }
-  const std::map<std::string, bool Case::*> switches{
-      {"inplace", &Case::in_place}, {"replan", &Case::replan},     {"capped", &Case::capped},
-      {"fresh", &Case::fresh},      {"periodic", &Case::periodic}, {"rough", &Case::rough},
-      {"mix", &Case::mix}};
+  const std::map<std::string, bool Case::*> switches{{"inplace", &Case::in_place},
+                                                     {"replan", &Case::replan},
+                                                     {"capped", &Case::capped},
+                                                     {"fresh", &Case::fresh},
+                                                     {"periodic", &Case::periodic},
+                                                     {"rough", &Case::rough},
+                                                     {"mix", &Case::mix},
+                                                     {"estimate", &Case::estimate},
+                                                     {"transposed", &Case::transposed}};
   const std::map<std::string, Family> families{{"conv", Family::convolution},
                                                {"contact", Family::contact},
                                                {"rough", Family::contact},
@@ -63,6 +68,9 @@ void parse_word(Case& parsed, const std::string& word) {
     if (families.count(word) > 0) parsed.family = families.at(word);
   } else if (word == "single" || word == "double") {
     parsed.shape.precision = word == "single" ? Precision::f32 : Precision::f64;
+  } else if (word.rfind("ranks=", 0) == 0) {
+    parsed.family = Family::mpi;
+    parsed.ranks = parse_count(parsed, word.substr(word.find('=') + 1));
   } else if (word.rfind("batch=", 0) == 0) {
     parsed.shape.batch = parse_count(parsed, word.substr(word.find('=') + 1));
   } else if (!word.empty() && word[0] >= '0' && word[0] <= '9') {
@@ -74,22 +82,28 @@ void parse_word(Case& parsed, const std::string& word) {
 
 void check_family(const Case& parsed) {
   const FftShape& shape = parsed.shape;
-  if (parsed.periodic && parsed.family != Family::convolution)
-    reject(parsed, "periodic is for conv");
+  const auto require = [&](bool holds, const char* rule) {
+    if (!holds) reject(parsed, rule);
+  };
+  require(!parsed.periodic || parsed.family == Family::convolution, "periodic is for conv");
+  require(!(parsed.estimate || parsed.transposed) || parsed.family == Family::mpi,
+          "estimate and transposed are for ranks=N");
   if (parsed.family == Family::transform) return;
+  const bool wide = shape.precision == Precision::f64;
+  const char* const for_transforms = "it has a word that is for transforms";
+  require(shape.batch == 1 && !parsed.replan && !parsed.capped && !parsed.in_place, for_transforms);
   if (parsed.family == Family::dfti) {
-    if (shape.rank == 2 && shape.precision == Precision::f64 && has_half_spectrum(shape.kind) &&
-        shape.batch == 1 && !parsed.replan && !parsed.capped && !parsed.mix)
-      return;
-    reject(parsed, "dfti is for one r2c or c2r of two sizes in double precision, or else mix");
+    return require(shape.rank == 2 && wide && has_half_spectrum(shape.kind) && !parsed.mix,
+                   "dfti is for an r2c or c2r of two sizes in double precision, or else mix");
   }
-  if (shape.kind != Kind::r2c || shape.batch > 1 || parsed.replan || parsed.fresh ||
-      parsed.capped) {
-    reject(parsed, "it has a word that is for transforms");
+  require(!parsed.fresh, for_transforms);
+  if (parsed.family == Family::mpi) {
+    return require(shape.rank > 1 && wide && has_complex_output(shape.kind),
+                   "ranks=N is for an r2c or c2c of several sizes in double precision");
   }
-  if (parsed.family == Family::contact && (shape.rank != 2 || shape.precision != Precision::f64)) {
-    reject(parsed, "a contact problem has two sizes and double precision");
-  }
+  require(shape.kind == Kind::r2c, for_transforms);
+  require(parsed.family != Family::contact || (shape.rank == 2 && wide),
+          "a contact problem has two sizes and double precision");
 }
 
 }  // namespace
@@ -162,6 +176,7 @@ std::vector<Case> parse_cases(const std::string& text) {
       {"dfti",
        "dfti:1296x1080:fresh dfti:c2r:1296x1080:fresh dfti:1294x1150:fresh dfti:1296x1080 "
        "dfti:36x32 dfti:c2r:36x32 dfti:mix"},
+      {"mpi", "c2c:256x256x256:ranks=4 256x256x256:ranks=4:transposed"},
       {"convolutions", convolutions},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);

@@ -7,7 +7,7 @@
 
 namespace fftlift::bench {
 
-enum class Family { transform, convolution, contact, dfti };
+enum class Family { transform, convolution, contact, dfti, mpi };
 
 // One row of the benchmark.
 struct Case {
@@ -21,6 +21,9 @@ struct Case {
   Family family = Family::transform;
   bool periodic = false;
   bool rough = false;
+  std::int64_t ranks = 1;
+  bool estimate = false;
+  bool transposed = false;
   bool mix = false;  // CONTACT's many small transforms and descriptors.
 
   Problem problem() const;

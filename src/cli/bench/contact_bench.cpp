@@ -45,21 +45,15 @@ void measure_example(const ContactCase& problem, Row& row) {
       .write(reinterpret_cast<const char*>(problem.gap.data()),
              static_cast<std::streamsize>(problem.gap.size() * sizeof(double)));
   const std::size_t solves = std::clamp<std::size_t>(300000 / problem.gap.size(), 1, 20);
-  setenv("FFTLIFT_BENCH_PROGRAM", program.c_str(), 1);  // So that the shell sees no odd characters.
-  const std::string command =
-      join({"\"$FFTLIFT_BENCH_PROGRAM\" --grid", std::to_string(problem.mx),
-            std::to_string(problem.my), "--spacing", json_number(problem.spacing), "--gap", path,
-            "--force", join(std::vector(solves, json_number(problem.force)), " ")},
-           " ");
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output(popen(command.c_str(), "r"), pclose);
-  for (std::array<char, 200> line{};
-       output && std::fgets(line.data(), line.size(), output.get()) != nullptr;) {
-    const std::string text = line.data();
-    const auto number = [&] { return std::stod(text.substr(text.find(' '))); };
-    if (text.rfind("set-up ", 0) == 0) row.figures["contact_fftw_set_up_seconds"] = number();
-    if (text.rfind("solving ", 0) == 0)
-      row.times["contact_fftw"].seconds = number() / static_cast<double>(solves);
-  }
+  auto printed =
+      numbers_printed_by("", program,
+                         join({"--grid", std::to_string(problem.mx), std::to_string(problem.my),
+                               "--spacing", json_number(problem.spacing), "--gap", path, "--force",
+                               join(std::vector(solves, json_number(problem.force)), " ")},
+                              " "));
+  if (printed.count("solving") == 0) return;
+  row.figures["contact_fftw_set_up_seconds"] = printed["set-up"];
+  row.times["contact_fftw"].seconds = printed["solving"] / static_cast<double>(solves);
 }
 
 class Solver {

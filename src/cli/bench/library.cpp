@@ -1,12 +1,32 @@
 #include "cli/bench/library.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "cli/bench/fftw_contender.hpp"
 
 namespace fftlift::bench {
+
+std::map<std::string, double> numbers_printed_by(const std::string& launcher,
+                                                 const std::string& program,
+                                                 const std::string& arguments) {
+  setenv("FFTLIFT_BENCH_PROGRAM", program.c_str(), 1);  // So that the shell sees no odd characters.
+  const std::string command = launcher + " \"$FFTLIFT_BENCH_PROGRAM\" " + arguments;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output(popen(command.c_str(), "r"), pclose);
+  std::map<std::string, double> numbers;
+  for (std::array<char, 200> line{};
+       output && std::fgets(line.data(), line.size(), output.get()) != nullptr;) {
+    std::string name;
+    double number = 0;
+    if (std::istringstream(line.data()) >> name >> number) numbers[name] = number;
+  }
+  return numbers;
+}
 
 void* Library::fftw(Precision precision) const {
   return open_fftw(precision, settings_.fftw_location);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -11,6 +12,11 @@
 #include "fftlift/fftlift.h"
 
 namespace fftlift::bench {
+
+// Runs a program, and reads its lines of a name and a number.
+std::map<std::string, double> numbers_printed_by(const std::string& launcher,
+                                                 const std::string& program,
+                                                 const std::string& arguments);
 
 // libfftlift.so and the real FFTW behind it, as all cases use them.
 class Library {

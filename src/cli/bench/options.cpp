@@ -23,8 +23,9 @@ double parse_number(const std::string& option, const std::string& text, bool who
 const char* const usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
-sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `convolutions`
-and `solvers` stand for many cases. With no case it runs the first, which takes about a minute.
+sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `mpi`,
+`convolutions` and `solvers` stand for many cases. With no case it runs the first, which takes
+about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
@@ -35,6 +36,7 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   fresh     new arrays for every call, in pages that were never touched
   dfti      through MKL's interface, against MKL on one thread if the loader finds libmkl_rt
   mix       without a shape: all the DFTI calls of a CONTACT run of 2,400 small cases
+  ranks=N   on N ranks, against FFTW-MPI; with `transposed` output, or planned with `estimate`
   conv      the convolver on a grid of this shape, against FFTW and, on the device, cuFFT
   periodic  for conv
   contact   the contact solver on a wheel, against the example contact_fftw of a build folder
@@ -45,6 +47,7 @@ For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan  conv:647x57
   --seconds S               calls to time, for each contender in each case (0.06)
   --plan-seconds S          FFTW's time limit for FFTW_MEASURE (0.2)
   --fftw-threads N          the FFTW threads that the program asks of fftlift (1)
+  --launcher COMMAND        what starts ranks, given -n (mpirun)
 )";
 
 Options parse_options(const std::vector<std::string>& arguments) {
@@ -61,6 +64,8 @@ Options parse_options(const std::vector<std::string>& arguments) {
       options.json_file = value();
     } else if (word == "--csv") {
       options.csv_file = value();
+    } else if (word == "--launcher") {
+      options.launcher = value();
     } else if (word == "--seconds") {
       options.seconds = parse_number(word, value(), false);
     } else if (word == "--plan-seconds") {

@@ -12,6 +12,7 @@ struct Options {
   double seconds = 0.06;      // Of calls, for each contender in each case.
   double plan_seconds = 0.2;  // FFTW's time limit.
   int fftw_threads = 1;       // What the program asks of fftlift's FFTW.
+  std::string launcher = "mpirun";
   std::string json_file;
   std::string csv_file;
   bool help = false;

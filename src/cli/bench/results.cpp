@@ -71,6 +71,15 @@ std::vector<Column> columns_of(Family family, int cores) {
             figure("descriptor: MKL", "mkl_descriptor_seconds", 1e6, 2),
             figure("fftlift", "descriptor_seconds", 1e6, 2)};
   }
+  if (family == Family::mpi) {
+    return {microseconds("FFTW-MPI", "fftw_mpi"),
+            microseconds("fftlift", "fftlift"),
+            figure("in exchanges", "exchange_seconds", 1e6),
+            gpu_share,
+            ratio("vs", "fftw_mpi", "fftlift"),
+            figure("MB a rank: host", "host_bytes_per_rank", 1e-6),
+            figure("GPU", "device_bytes_per_rank", 1e-6)};
+  }
   if (family == Family::contact) {
     return {microseconds("contact_fftw", "contact_fftw"),
             microseconds("fftlift", "fftlift"),
@@ -129,7 +138,7 @@ std::string as_table(const Results& results) {
                      " cores; FFTLIFT_ROUTE=" + results.route +
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
   for (const Family family :
-       {Family::transform, Family::dfti, Family::convolution, Family::contact}) {
+       {Family::transform, Family::dfti, Family::mpi, Family::convolution, Family::contact}) {
     text += family_table(results, family);
   }
   if (!std::isnan(results.takeover_seconds)) {

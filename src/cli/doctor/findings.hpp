@@ -20,6 +20,9 @@ struct Findings {
 // The libraries, the GPU, pinning, and a self-test. Having no GPU is no failure.
 Findings examine_machine();
 
+// Whether it uses FFTW-MPI, on the MPI that libfftlift_mpi.so was built for.
+bool suits_mpi_library(const std::string& name);
+
 // Whether the program's FFTs can reach fftlift, and how. Throws Error if it cannot be read.
 Findings examine_program(const std::string& name);
 

@@ -48,7 +48,11 @@ constexpr Interface dfti_interface{"DFTI", "-lfftlift_dfti", [](const std::strin
                                      return symbol == "DftiCommitDescriptor" ||
                                             starts_with_any(symbol, {"dfti_commit_descriptor"});
                                    }};
-constexpr std::array interfaces{&fftw_interface, &dfti_interface};
+constexpr Interface mpi_interface{
+    "FFTW-MPI", "-lfftlift_mpi", [](const std::string& symbol) {
+      return starts_with_any(symbol, {"fftw_mpi_plan_", "fftwf_mpi_plan_"});
+    }};
+constexpr std::array interfaces{&fftw_interface, &dfti_interface, &mpi_interface};
 
 std::string quoted(const std::string& word) {
   const auto plain = [](char c) {
@@ -115,6 +119,16 @@ class Examination {
       findings.add("", "If it loads one as it runs, this shows it: " + run_line());
   }
 
+  // Two MPI libraries in one process would crash it.
+  bool suits_mpi_library() const {
+    const std::string ours = library_folder() + "/" + mpi_library_name;
+    if (callers_.count(&mpi_interface) == 0 || !std::filesystem::exists(ours)) return false;
+    const std::vector<std::string> needed = ElfFile(ours).needed;
+    return std::all_of(needed.begin(), needed.end(), [&](const std::string& library) {
+      return !starts_with_any(library, {"libmpi"}) || needs({library.c_str()});
+    });
+  }
+
  private:
   const ElfFile& program() const { return map_.files.front(); }
   bool is_static() const { return !program().has_loader && program().needed.empty(); }
@@ -148,9 +162,10 @@ class Examination {
     const std::string folder = quoted(library_folder());
     std::string line = "-L" + folder + " -Wl,-rpath," + folder;
     if (callers_.count(&dfti_interface) != 0) line += " -lfftlift_dfti";
+    if (suits_mpi_library()) line += " -lfftlift_mpi";
     line += " -lfftlift";
-    if (needs({"libfftw3_mpi"})) line += " -lfftw3_mpi -lfftw3";
-    if (needs({"libfftw3f_mpi"})) line += " -lfftw3f_mpi -lfftw3f";
+    if (!suits_mpi_library() && needs({"libfftw3_mpi"})) line += " -lfftw3_mpi -lfftw3";
+    if (!suits_mpi_library() && needs({"libfftw3f_mpi"})) line += " -lfftw3f_mpi -lfftw3f";
     if (needs({"libfftw3l."})) line += " -lfftw3l";
     if (needs({"libfftw3q."})) line += " -lfftw3q";
     return line +
@@ -185,6 +200,10 @@ class Examination {
                            "it uses MKL's 8-byte integers, which fftlift's DFTI does not take from "
                            "Fortran; run it with --no-dfti");
     }
+    if (&interface == &mpi_interface && !suits_mpi_library()) {
+      return findings.fail("verdict",
+                           "this fftlift was not built with its MPI, so these plans stay on FFTW");
+    }
     struct stat status {};
     if (stat(program().path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
       findings.fail("verdict", "it changes its user or group, so the loader ignores preloading");
@@ -202,8 +221,6 @@ class Examination {
     };
     out_of_reach(uses({"DftiCommitDescriptorDM", "dfticommitdescriptordm"}),
                  "calls to MKL's cluster FFT");
-    out_of_reach(uses({"fftw_mpi_plan", "fftwf_mpi_plan"}),
-                 "plans of FFTW's MPI library, which run on FFTW");
     out_of_reach(uses({"fftwl_plan", "fftwq_plan", "lfftw_plan"}),
                  "FFTW in long double or quad precision");
     out_of_reach(uses({"fftw_create_plan", "fftwnd_", "rfftw", "fftw_f77_"}), "calls to FFTW 2");
@@ -218,6 +235,14 @@ class Examination {
 };
 
 }  // namespace
+
+bool suits_mpi_library(const std::string& name) {
+  try {
+    return Examination(located(name)).suits_mpi_library();
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 Findings examine_program(const std::string& name) {
   Findings findings;
