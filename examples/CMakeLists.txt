@@ -11,7 +11,7 @@ if(NOT TARGET fftlift::fortran OR NOT FFTLIFT_HAS_FFTW)
   return()
 endif()
 
-add_library(example_common STATIC common/command_line.f90)
+add_library(example_common STATIC common/command_line.f90 common/picture.f90)
 
 # The same objects twice: only the library differs.
 function(fftlift_relinked_example name library)
@@ -33,6 +33,14 @@ target_link_libraries(contact_resident PRIVATE contact_case fftlift::fortran fft
 add_library(poisson_problem STATIC poisson/problem.f90)
 target_link_libraries(poisson_problem PUBLIC example_common)
 fftlift_relinked_example(poisson poisson_problem poisson/poisson.f90 poisson/sine_solver.f90)
+
+add_executable(poisson_rrb poisson/poisson_rrb.f90)
+add_executable(harbour harbour/boussinesq.f90 harbour/harbour.f90)
+add_executable(acoustics acoustics/acoustics.f90)
+target_link_libraries(poisson_rrb PRIVATE poisson_problem)
+foreach(example poisson_rrb harbour acoustics)
+  target_link_libraries(${example} PRIVATE example_common fftlift::fortran fftlift::solvers)
+endforeach()
 
 find_package(MPI QUIET COMPONENTS Fortran)
 if(TARGET fftlift::mpi AND MPI_Fortran_HAVE_F08_MODULE)

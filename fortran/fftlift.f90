@@ -9,6 +9,8 @@ module fftlift
                           fftlift_version, fftlift_gpu_calls
   use fftlift_convolution
   use fftlift_contact_solver
+  use fftlift_five_point_solver
+  use fftlift_acoustic_stepper
   use fftlift_distributed
   implicit none
   public

@@ -12,7 +12,7 @@ add_library(fftlift_core STATIC
   layout/placement.cpp layout/schedule.cpp layout/side.cpp layout/stage.cpp layout/steps.cpp
   layout/walk.cpp
   report/advice.cpp report/ledger.cpp report/reason.cpp report/report.cpp
-  device/module.cpp device/sweep.cpp
+  device/grid_sweep.cpp device/module.cpp device/sweep.cpp
   cpu/extras.cpp cpu/fftw.cpp cpu/fftw_loader.cpp cpu/halved_real.cpp
   transfer/copy_queue.cpp transfer/copy_team.cpp transfer/direct.cpp transfer/page_watch.cpp
   transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
@@ -46,8 +46,10 @@ fftlift_limit_exports(fftlift api/exports.map)
 install(TARGETS fftlift EXPORT fftlift INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
 add_library(fftlift_solvers_core STATIC
+  solvers/acoustic_medium.cpp solvers/acoustic_stepper.cpp solvers/coarse_inverse.cpp
   solvers/contact_iteration.cpp solvers/contact_model.cpp solvers/contact_operators.cpp
-  solvers/contact_solver.cpp solvers/site.cpp)
+  solvers/contact_solver.cpp solvers/five_point_gradients.cpp solvers/five_point_jacobi.cpp
+  solvers/five_point_solver.cpp solvers/site.cpp)
 target_link_libraries(fftlift_solvers_core PUBLIC fftlift_core)
 
 # libfftlift_<name>.so has its own copy of the core's code, but works on the one engine in
@@ -64,7 +66,7 @@ function(fftlift_companion name)
   install(TARGETS ${target} EXPORT fftlift)
 endfunction()
 
-fftlift_companion(solvers solvers/contact_api.cpp)
+fftlift_companion(solvers solvers/c_interface.cpp)
 target_link_libraries(fftlift_solvers PRIVATE fftlift_solvers_core)
 
 fftlift_companion(dfti
@@ -91,8 +93,8 @@ endif()
 
 if(FFTLIFT_HAS_CUDA)
   add_library(fftlift_cuda MODULE
-    cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/kernels.cu cuda/line_pass.cu
-    cuda/sweeps.cu)
+    cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp cuda/grid_sweeps.cu cuda/kernels.cu
+    cuda/line_pass.cu cuda/sweeps.cu)
   target_include_directories(fftlift_cuda PRIVATE .)
   target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver CUDA::cufft CUDA::cudart_static
     ${CMAKE_DL_LIBS})
@@ -111,7 +113,8 @@ add_executable(fftlift_cli
   cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
   cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/dfti_bench.cpp
   cli/bench/fftw_contender.cpp
-  cli/bench/gpu_rivals.cpp cli/bench/library.cpp cli/bench/mpi_bench.cpp
+  cli/bench/gpu_rivals.cpp cli/bench/grid_bench.cpp
+  cli/bench/library.cpp cli/bench/mpi_bench.cpp
   cli/bench/options.cpp cli/bench/results.cpp
   cli/bench/timer.cpp cli/bench/transform_bench.cpp cli/bench/workload.cpp)
 target_link_libraries(fftlift_cli PRIVATE fftlift_core)

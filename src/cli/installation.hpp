@@ -11,6 +11,7 @@
 namespace fftlift::cli {
 
 constexpr const char* library_name = "libfftlift.so.0";
+constexpr const char* solvers_library_name = "libfftlift_solvers.so.0";
 constexpr const char* dfti_library_name = "libfftlift_dfti.so.0";
 constexpr const char* mpi_library_name = "libfftlift_mpi.so.0";
 

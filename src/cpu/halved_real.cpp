@@ -135,11 +135,11 @@ void HalvedReal::execute(const Fftw& fftw, FftwPlan rows, FftwPlan columns, cons
   // As in FFTW, only the Hermitian part of the first and last columns counts.
   for (std::ptrdiff_t row = 0; row < rows_; ++row) {
     const Real* const mirror = spectrum[row == 0 ? 0 : rows_ - row];
-    const auto hermitian = [&](std::ptrdiff_t k) {
-      return (element_of(spectrum[row], k) + conjugate(element_of(mirror, k))) * (scale / 2);
-    };
-    set_element(halved[row], 0,
-                hermitian(0) + hermitian(half_) + times_i(hermitian(0) - hermitian(half_)));
+    const auto first =
+        (element_of(spectrum[row], 0) + conjugate(element_of(mirror, 0))) * (scale / 2);
+    const auto last =
+        (element_of(spectrum[row], half_) + conjugate(element_of(mirror, half_))) * (scale / 2);
+    set_element(halved[row], 0, first + last + times_i(first - last));
   }
   fftw.execute_on(columns, Kind::c2c, false, {halved.first, between});
   fftw.execute_on(rows, Kind::c2c, false, {between, arrays.out});

@@ -69,12 +69,17 @@ class CudaStream final : public Stream {
 
   void upload(std::byte* image, const std::byte* host, const Rows& rows) override {
     context_.run("upload", [&] {
-      return copy(image, rows.width, host, rows.pitch, rows, cudaMemcpyHostToDevice);
+      return cross(image, rows.width, host, rows.pitch, rows, cudaMemcpyHostToDevice);
     });
   }
   void download(std::byte* host, const std::byte* image, const Rows& rows) override {
     context_.run("download", [&] {
-      return copy(host, rows.pitch, image, rows.width, rows, cudaMemcpyDeviceToHost);
+      return cross(host, rows.pitch, image, rows.width, rows, cudaMemcpyDeviceToHost);
+    });
+  }
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    context_.run("copy", [&] {
+      return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, handle_);
     });
   }
 
@@ -95,6 +100,9 @@ class CudaStream final : public Stream {
                  [&] { return launch_line_pass(pass, context_.shared_bytes(), handle_); });
   }
   void sweep(const Sweep& sweep) override {
+    context_.run("sweep", [&] { return launch_sweep(sweep, handle_); });
+  }
+  void grid_sweep(const GridSweep& sweep) override {
     context_.run("sweep", [&] { return launch_sweep(sweep, handle_); });
   }
 
@@ -153,8 +161,8 @@ class CudaStream final : public Stream {
   }
 
  private:
-  cudaError_t copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
-                   std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction) {
+  cudaError_t cross(std::byte* to, std::size_t to_pitch, const std::byte* from,
+                    std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction) {
     // A graph of kernels alone is spared the hand-overs to and from the copy engines.
     if (recording_ && context_.kernels_reach_pinned_memory()) {
       return launch_copy(to, to_pitch, from, from_pitch, rows, direction, handle_);

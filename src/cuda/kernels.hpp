@@ -21,5 +21,6 @@ cudaError_t launch_widen(const FftShape& shape, const void* in, void* full, cuda
 cudaError_t launch_narrow(const FftShape& shape, const void* full, void* out, cudaStream_t stream);
 cudaError_t launch_line_pass(const LinePass& pass, int most_shared_bytes, cudaStream_t stream);
 cudaError_t launch_sweep(const Sweep& sweep, cudaStream_t stream);
+cudaError_t launch_sweep(const GridSweep& sweep, cudaStream_t stream);
 
 }  // namespace fftlift::cuda

@@ -33,6 +33,7 @@ class DeviceError : public std::runtime_error {
   Severity severity_;
 };
 
+struct GridSweep;
 struct LinePass;
 struct Sweep;
 
@@ -65,6 +66,7 @@ class Stream : public Resource {
  public:
   virtual void upload(std::byte* image, const std::byte* host, const Rows& rows) = 0;
   virtual void download(std::byte* host, const std::byte* image, const Rows& rows) = 0;
+  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;  // On the device.
 
   virtual void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) = 0;
   virtual void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) = 0;
@@ -74,6 +76,7 @@ class Stream : public Resource {
   virtual void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
   virtual void line_pass(const LinePass& pass) = 0;
   virtual void sweep(const Sweep& sweep) = 0;
+  virtual void grid_sweep(const GridSweep& sweep) = 0;
 
   // Keeps what `queue_work` queues here, instead of doing it. Meant for small copies and kernels.
   virtual std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) = 0;

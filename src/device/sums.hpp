@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "base/host_device.hpp"
 
@@ -14,6 +15,9 @@ struct Sums {
 
   FFTLIFT_INLINE double& operator[](int i) { return at[i]; }
 };
+
+template <class Body>
+constexpr bool has_sums = !std::is_invocable_v<const Body&, std::int64_t>;
 
 // Device memory in which the blocks of a sweep leave their sums for the last one to add.
 struct Partials {

@@ -5,7 +5,6 @@
 // called once, and a pointer `partials`. Sums are added in an order that depends on `count` alone.
 #pragma once
 
-#include <type_traits>
 #include <variant>
 
 #include "device/contact_sweeps.hpp"
@@ -25,9 +24,6 @@ struct Sweep {
                contact::UpdateGap, contact::CentreResidual>
       body;
 };
-
-template <class Body>
-constexpr bool has_sums = !std::is_invocable_v<const Body&, std::int64_t>;
 
 void sweep_on_host(const Sweep& sweep);
 

@@ -36,6 +36,8 @@ constexpr int backward_sign = 1;
 constexpr std::size_t real_bytes(Precision precision) {
   return precision == Precision::f64 ? sizeof(double) : sizeof(float);
 }
+template <class Real>
+constexpr Precision precision_of = sizeof(Real) == sizeof(double) ? Precision::f64 : Precision::f32;
 constexpr bool has_complex_input(Kind kind) { return kind == Kind::c2c || kind == Kind::c2r; }
 constexpr bool has_complex_output(Kind kind) { return kind == Kind::c2c || kind == Kind::r2c; }
 constexpr bool has_half_spectrum(Kind kind) { return kind == Kind::r2c || kind == Kind::c2r; }

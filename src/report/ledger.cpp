@@ -35,7 +35,8 @@ std::optional<double> saved_by(const Summary::Row& row) {
 
 const char* name_of(const Problem& problem, Operation operation) {
   if (operation == Operation::transform) return name_of(problem.kind);
-  return operation == Operation::convolution ? "convolution" : "contact";
+  constexpr std::array names{"", "convolution", "contact", "five_point", "acoustics"};
+  return names.at(static_cast<std::size_t>(operation));
 }
 
 std::string label_of(const Problem& problem, Operation operation) {

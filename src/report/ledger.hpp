@@ -15,9 +15,9 @@
 
 namespace fftlift {
 
-// What a row of the report is about. The last two take only precision, sizes and batch from their
-// problem.
-enum class Operation : std::uint8_t { transform, convolution, contact };
+// What a row of the report is about. All but the first take only precision, sizes and batch from
+// their problem.
+enum class Operation : std::uint8_t { transform, convolution, contact, five_point, acoustics };
 
 const char* name_of(const Problem& problem, Operation operation);
 // Such as "r2c double 648x576".

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "device/contact_sweeps.hpp"
 #include "engine/own_plan.hpp"
+#include "solvers/checks.hpp"
 
 namespace fftlift::contact {
 namespace {
@@ -103,25 +104,6 @@ Model::Model(const fftlift_contact_options& options, Engine& engine)
     if (periodic) kernel = periodic_half_space(*this, engine);
   }
   floats = periodic && std::accumulate(kernel.begin(), kernel.end(), 0.0) < 1e-6 * self_influence;
-}
-
-std::string place_in_rows(std::int64_t index, std::int64_t width) {
-  return "(" + std::to_string(index % width) + ", " + std::to_string(index / width) + ")";
-}
-
-void require_on_host(const double* array, const char* name) {
-  if (array == nullptr) reject_argument(std::string(name) + " is a null pointer");
-  if (!host_can_read(array)) reject_argument(std::string(name) + " is not in host memory");
-}
-
-void require_finite(const double* values, std::int64_t count, std::int64_t width,
-                    const char* name) {
-  require_on_host(values, name);
-  const double* const bad =
-      std::find_if_not(values, values + count, [](double value) { return std::isfinite(value); });
-  if (bad == values + count) return;
-  reject_argument(std::string(name) + " is not finite at element " +
-                  place_in_rows(bad - values, width) + ", counted from 0");
 }
 
 }  // namespace fftlift::contact

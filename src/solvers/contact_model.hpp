@@ -28,12 +28,4 @@ struct Model {
   bool floats = false;        // A uniform pressure displaces nothing, so only a force can set it.
 };
 
-// "(x, y)", counted from 0.
-std::string place_in_rows(std::int64_t index, std::int64_t width);
-
-// Throws Error unless the array is in host memory.
-void require_on_host(const double* array, const char* name);
-// The same, and unless every value is finite.
-void require_finite(const double* values, std::int64_t count, std::int64_t width, const char* name);
-
 }  // namespace fftlift::contact

@@ -8,17 +8,13 @@
 #include "base/clock.hpp"
 #include "base/text.hpp"
 #include "engine/verification.hpp"
+#include "solvers/checks.hpp"
 
 namespace fftlift::contact {
 namespace {
 
 constexpr double default_tolerance = 1e-7;
 constexpr std::int64_t default_iterations = 1000;
-
-struct GpuRefused : std::exception {
-  explicit GpuRefused(Reason why) : reason(why) {}
-  Reason reason;
-};
 
 void check_and_complete(fftlift_contact_load& load) {
   if (load.given != FFTLIFT_GIVEN_APPROACH && load.given != FFTLIFT_GIVEN_FORCE) {
@@ -59,46 +55,12 @@ Solver::Solver(Engine& engine, SolverRoute& route, const fftlift_contact_options
       route_(route),
       model_(options, engine),
       mode_(mode_with_wish(engine.settings().route, wish)),
-      tally_(engine.tally_for(
-          {Precision::f64, Kind::r2c, forward_sign, {{model_.my, 1, 1}, {model_.mx, 1, 1}}, {}, {}},
-          Operation::contact)) {
-  on_first_side_that_works([&](bool on_gpu) { in_turn(on_gpu, [](Iteration&) {}); });
-  if (tally_ != nullptr) tally_->count_plan();
-}
-
-Solver::~Solver() { engine_.gpu().discard(std::move(gpu_)); }
-
-void Solver::in_turn(bool on_gpu, FunctionRef<void(Iteration&)> work) {
-  if (!on_gpu) {
-    if (!cpu_) cpu_ = std::make_unique<Iteration>(model_, make_cpu_site(engine_));
-    return work(*cpu_);
-  }
-  const Attempt attempt = engine_.gpu().run("fftlift contact", [&](Lane& lane, Lane::Build) {
-    if (!gpu_) gpu_ = std::make_unique<Iteration>(model_, make_gpu_site(lane));
-    work(*gpu_);
-    return Attempt{};
-  });
-  if (attempt.refusal) throw GpuRefused(*attempt.refusal);
-  cpu_.reset();
-}
-
-Reason Solver::on_first_side_that_works(FunctionRef<void(bool)> work) {
-  const Reason chosen = route_.choose(mode_, model_.elements());
-  try {
-    work(means_gpu(chosen));
-    return chosen;
-  } catch (const GpuRefused& refused) {
-    engine_.gpu().discard(std::move(gpu_));
-    try {
-      work(false);
-    } catch (const Error& error) {
-      if (error.status() != Status::out_of_memory) throw;
-      throw Error(error.what() + std::string("; nor can the GPU take it: ") +
-                      text_of(refused.reason).explanation,
-                  error.status());
-    }
-    return refused.reason;
-  }
+      tally_(tally_of_grid(engine, Operation::contact, Precision::f64, model_.mx, model_.my)),
+      sides_(engine, "fftlift contact", [this](std::unique_ptr<Site> site) {
+        return std::make_unique<Iteration>(model_, std::move(site));
+      }) {
+  sides_.on_first_that_works(route_.choose(mode_, model_.elements()),
+                             [&](bool on_gpu) { sides_.in_turn(on_gpu, [](Iteration&) {}); });
 }
 
 Iteration::Start Solver::checked_start(const double* gap, const fftlift_contact_load& load,
@@ -148,13 +110,13 @@ void Solver::solve(const double* gap, fftlift_contact_load load, double* pressur
   solving_ = true;
   const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* flag) { *flag = false; });
   std::optional<Error> failure;
-  const Reason reason = on_first_side_that_works([&](bool on_gpu) {
-    failure = iterate(on_gpu, task);
-    if (on_gpu && verifying && !agrees_with_fftw(task)) throw GpuRefused(Reason::gpu_failed);
-  });
+  const Reason reason =
+      sides_.on_first_that_works(route_.choose(mode_, model_.elements()), [&](bool on_gpu) {
+        failure = iterate(on_gpu, task);
+        if (on_gpu && verifying && !agrees_with_fftw(task)) throw GpuRefused(Reason::gpu_failed);
+      });
   route_.count(reason, model_.elements());
-  if (tally_ != nullptr && means_gpu(reason)) tally_->count_split({0, now() - began});
-  engine_.count_call(tally_, reason, now() - began);
+  count_solve(engine_, tally_, reason, now() - began);
   if (failure) throw Error(*failure);
 }
 
@@ -173,12 +135,12 @@ bool Solver::agrees_with_fftw(const Task& task) {
 // The GPU is held for one iteration at a time, so the callback and other threads can use it too.
 std::optional<Error> Solver::iterate(bool on_gpu, const Task& task) {
   const fftlift_contact_load& load = task.load;
-  in_turn(on_gpu, [&](Iteration& iteration) { iteration.begin(task.start); });
+  sides_.in_turn(on_gpu, [&](Iteration& iteration) { iteration.begin(task.start); });
   fftlift_contact_result now{sizeof now, 0, 0, 0, 0, 0, on_gpu ? 1 : 0};
   std::optional<Error> failure;
   for (bool converged = false; !converged && !failure;) {
     Scalars s{};
-    in_turn(on_gpu, [&](Iteration& iteration) { s = iteration.step(); });
+    sides_.in_turn(on_gpu, [&](Iteration& iteration) { s = iteration.step(); });
     if (!std::isfinite(s.pp) || !std::isfinite(s.vv) || !std::isfinite(s.vq) ||
         !std::isfinite(s.approach) || (s.pp == 0 && s.elements > 0)) {
       reject_argument("the pressures leave the range of double precision; check the units");
@@ -203,7 +165,8 @@ std::optional<Error> Solver::iterate(bool on_gpu, const Task& task) {
                               number_text(s.changes) + " elements entered or left the contact");
     }
   }
-  in_turn(on_gpu, [&](Iteration& iteration) { iteration.read(task.pressure, task.displacement); });
+  sides_.in_turn(on_gpu,
+                 [&](Iteration& iteration) { iteration.read(task.pressure, task.displacement); });
   task.result = now;
   return failure;
 }

@@ -5,6 +5,7 @@
 
 #include "fftlift/contact.h"
 #include "solvers/contact_iteration.hpp"
+#include "solvers/sides.hpp"
 #include "solvers/solver_route.hpp"
 
 namespace fftlift::contact {
@@ -15,9 +16,6 @@ class Solver {
  public:
   Solver(Engine& engine, SolverRoute& route, const fftlift_contact_options& options,
          std::optional<RouteMode> wish);
-  ~Solver();
-  Solver(const Solver&) = delete;
-  Solver& operator=(const Solver&) = delete;
 
   // `result` is filled in whenever the arrays are, even if an error follows.
   void solve(const double* gap, fftlift_contact_load load, double* pressure, double* displacement,
@@ -34,8 +32,6 @@ class Solver {
 
   Iteration::Start checked_start(const double* gap, const fftlift_contact_load& load,
                                  const double* pressure) const;
-  void in_turn(bool on_gpu, FunctionRef<void(Iteration&)> work);
-  Reason on_first_side_that_works(FunctionRef<void(bool on_gpu)> work);
   bool agrees_with_fftw(const Task& task);
   std::optional<Error> iterate(bool on_gpu, const Task& task);
 
@@ -45,8 +41,7 @@ class Solver {
   const RouteMode mode_;
   Tally* const tally_;
   bool solving_ = false;
-  std::unique_ptr<Iteration> cpu_;
-  std::unique_ptr<Iteration> gpu_;
+  Sides<Iteration> sides_;
 };
 
 }  // namespace fftlift::contact

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/spin.hpp"
+#include "device/grid_sweep.hpp"
 
 namespace fftlift {
 namespace {
@@ -24,6 +25,7 @@ class CpuSite final : public Site {
     return make_cpu_method(convolution, engine_.planner(convolution.precision));
   }
   void sweep(const Sweep& sweep) override { sweep_on_host(sweep); }
+  void grid_sweep(const GridSweep& sweep) override { sweep_on_host(sweep); }
 
   void repeat(std::unique_ptr<Recording>& /*recording*/, FunctionRef<void()> steps) override {
     steps();
@@ -62,6 +64,7 @@ class GpuSite final : public Site {
     return make_device_method(convolution, lane_, make_fft_at_once);
   }
   void sweep(const Sweep& sweep) override { lane_.stream().sweep(sweep); }
+  void grid_sweep(const GridSweep& sweep) override { lane_.stream().grid_sweep(sweep); }
 
   void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) override {
     if (!recording) recording = lane_.stream().record_work(steps);

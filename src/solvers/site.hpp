@@ -25,6 +25,7 @@ class Site : public Resource {
 
   virtual std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution) = 0;
   virtual void sweep(const Sweep& sweep) = 0;
+  virtual void grid_sweep(const GridSweep& sweep) = 0;
 
   // Does sweeps, convolutions and a `post` that are the same on every call with this `recording`.
   virtual void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) = 0;

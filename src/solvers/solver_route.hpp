@@ -9,7 +9,8 @@
 namespace fftlift {
 
 // Chooses the side of a whole solve. It counts work instead of timing it, so that a rerun of the
-// program chooses alike and gets the same bits. A process has one.
+// program chooses alike and gets the same bits. A process has one. Work is counted in the
+// elements of a contact problem that would take a CPU as long.
 class SolverRoute {
  public:
   Reason choose(RouteMode mode, std::int64_t elements) const {

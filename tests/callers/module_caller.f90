@@ -5,7 +5,7 @@ module module_checks
   use fftlift
   implicit none
   private
-  public :: check_convolver, check_blocks, check_contact, fail_without_stat
+  public :: check_convolver, check_blocks, check_contact, check_grids, fail_without_stat
 
   character(200) :: message
   integer :: status
@@ -113,6 +113,33 @@ contains
     call expect_refusal('the shear modulus must be finite and above 0, not -2')
   end subroutine check_contact
 
+  ! In single precision and on array sections, which the examples do not use.
+  subroutine check_grids()
+    type(fftlift_five_point) :: solver
+    type(fftlift_acoustics) :: room
+    real :: ones(8, 3), x(4, 3), traces(1, 2)
+    logical :: water(4, 3)
+
+    ones = 1
+    water = .true.
+    water(2, 3) = .false.
+    call solver%create(2 * ones(::2, :), 0 * ones(:4, :), 0 * ones(:4, :), water, FFTLIFT_METHOD_JACOBI)
+    call solver%solve(ones(::2, :), x, iterations=1, fixed_iterations=.true.)
+    call expect(all(abs(x - merge(0.5, 0.0, water)) < 1e-6), 'the five-point solution')
+    call solver%solve(ones, x, stat=status, errmsg=message)
+    call expect_refusal('`b` has the shape (8, 3)')
+    call solver%destroy()
+
+    call room%create(ones, ones, [1.0_dp, 1.0_dp], 0.8_dp, stat=status, errmsg=message)
+    call expect_refusal('the largest stable one is 0.707106')
+    call room%create(ones, ones, [1.0_dp, 1.0_dp], 0.5_dp, sources=reshape([7, 2], [2, 1]), receivers=reshape([8, 2], [2, 1]))
+    call room%advance(2, reshape([4.0, 0.0], [1, 2]), traces)
+    call expect(all(abs(traces(1, :) - [0, 1]) < 1e-6), 'the trace')
+    call room%set(real(ones, dp), stat=status, errmsg=message)
+    call expect_refusal('`p` is not of the precision')
+    call room%destroy()
+  end subroutine check_grids
+
   subroutine fail_without_stat()
     type(fftlift_convolver) :: c
     call c%create([4, 0])
@@ -129,5 +156,6 @@ program module_caller
   call check_convolver()
   call check_blocks()
   call check_contact()
+  call check_grids()
   print '(2a)', 'version ', fftlift_version()
 end program module_caller

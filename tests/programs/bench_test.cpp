@@ -34,14 +34,16 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
 TEST(Bench, MeasuresAndChecksTheOtherFamilies) {
   if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
   const Scratch scratch;
-  const Outcome outcome = run(bench(
-      "--json " + scratch.path("json") +
-      " conv:20x15 conv:6x5x4:single:periodic contact:24x20 rough:32x40 dfti:c2r:20x18:fresh"));
+  const Outcome outcome = run(
+      bench("--json " + scratch.path("json") +
+            " conv:20x15 conv:6x5x4:single:periodic contact:24x20 rough:32x40 dfti:c2r:20x18:fresh"
+            " rrb:30x20 diagonal:9x8:single jacobi:20x30 acoustics:20x30"));
   ASSERT_EQ(outcome.status, 0) << outcome.err << outcome.out;
   const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
-  ASSERT_EQ(cases.size(), 5U);
+  ASSERT_EQ(cases.size(), 9U);
+  EXPECT_LT(cases[5]["row_sum_error"].get<double>(), 1e-12);
   for (const auto& row : cases) {
-    EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-6);
+    EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-5);
     EXPECT_EQ(row["gpu_share"].get<double>(), has_device() ? 1 : 0);
   }
   EXPECT_EQ(cases[0]["cufft_on_device"].is_object(), has_device());

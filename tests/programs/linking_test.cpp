@@ -21,9 +21,12 @@ TEST(Library, ExportsExactlyTheListedNames) {
   const Outcome nm =
       run("nm -D --defined-only " + program("lib/libfftlift.so") + " | cut -d' ' -f3");
   EXPECT_EQ(words(nm.out), words(read_file(build_path("tests/exports.txt"))));
-  EXPECT_EQ(
-      run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + " | cut -d' ' -f3").out,
-      "fftlift_contact_create\nfftlift_contact_destroy\nfftlift_contact_solve\n");
+  const std::string names = " | cut -d' ' -f3 | sed 's/^fftlift_//'";
+  EXPECT_EQ(words(run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + names).out),
+            words("contact_create contact_destroy contact_solve five_point_create "
+                  "five_point_destroy five_point_solve "
+                  "acoustics_stable_step acoustics_create acoustics_destroy acoustics_set "
+                  "acoustics_get acoustics_advance"));
 }
 
 TEST(Library, NeedsOnlyTheRuntimes) {

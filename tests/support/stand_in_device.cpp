@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/grid_sweep.hpp"
 #include "device/kernel_bodies.hpp"
 #include "device/sweep.hpp"
 #include "support/stand_in_work.hpp"
@@ -156,6 +157,9 @@ class StandInStream final : public Stream {
       if (machine_.control.flips_bits && rows.width > 512) host[5] ^= std::byte{0x10};
     });
   }
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    queue([=] { std::memcpy(on_device(to, bytes), on_device(from, bytes), bytes); });
+  }
 
   void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) override {
     queue([=] {
@@ -196,6 +200,9 @@ class StandInStream final : public Stream {
     });
   }
   void sweep(const Sweep& sweep) override {
+    queue([=] { sweep_on_host(sweep); });
+  }
+  void grid_sweep(const GridSweep& sweep) override {
     queue([=] { sweep_on_host(sweep); });
   }
 

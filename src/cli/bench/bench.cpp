@@ -87,7 +87,10 @@ int run(const std::vector<std::string>& arguments) {
           {Family::convolution, measure_convolution},
           {Family::contact, measure_contact},
           {Family::dfti, measure_dfti},
-          {Family::mpi, measure_mpi}};
+          {Family::mpi, measure_mpi},
+          {Family::five_point, measure_grid},
+          {Family::jacobi, measure_grid},
+          {Family::acoustics, measure_grid}};
       results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }

@@ -49,20 +49,21 @@ void parse_word(Case& parsed, const std::string& word) {
     parsed.shape.kind = kind;
     return;
   }
-  const std::map<std::string, bool Case::*> switches{{"inplace", &Case::in_place},
-                                                     {"replan", &Case::replan},
-                                                     {"capped", &Case::capped},
-                                                     {"fresh", &Case::fresh},
-                                                     {"periodic", &Case::periodic},
-                                                     {"rough", &Case::rough},
-                                                     {"mix", &Case::mix},
-                                                     {"estimate", &Case::estimate},
-                                                     {"transposed", &Case::transposed}};
+  const std::map<std::string, bool Case::*> switches{
+      {"inplace", &Case::in_place},  {"replan", &Case::replan},
+      {"capped", &Case::capped},     {"fresh", &Case::fresh},
+      {"periodic", &Case::periodic}, {"rough", &Case::rough},
+      {"mix", &Case::mix},           {"diagonal", &Case::diagonal},
+      {"estimate", &Case::estimate}, {"transposed", &Case::transposed}};
   const std::map<std::string, Family> families{{"conv", Family::convolution},
                                                {"contact", Family::contact},
                                                {"rough", Family::contact},
                                                {"dfti", Family::dfti},
-                                               {"mix", Family::dfti}};
+                                               {"mix", Family::dfti},
+                                               {"rrb", Family::five_point},
+                                               {"diagonal", Family::five_point},
+                                               {"jacobi", Family::jacobi},
+                                               {"acoustics", Family::acoustics}};
   if (switches.count(word) + families.count(word) > 0) {
     if (switches.count(word) > 0) parsed.*switches.at(word) = true;
     if (families.count(word) > 0) parsed.family = families.at(word);
@@ -102,8 +103,8 @@ void check_family(const Case& parsed) {
                    "ranks=N is for an r2c or c2c of several sizes in double precision");
   }
   require(shape.kind == Kind::r2c, for_transforms);
-  require(parsed.family != Family::contact || (shape.rank == 2 && wide),
-          "a contact problem has two sizes and double precision");
+  require(parsed.family == Family::convolution || shape.rank == 2, "a solver's grid has two sizes");
+  require(parsed.family != Family::contact || wide, "a contact problem has double precision");
 }
 
 }  // namespace
@@ -177,6 +178,10 @@ std::vector<Case> parse_cases(const std::string& text) {
        "dfti:1296x1080:fresh dfti:c2r:1296x1080:fresh dfti:1294x1150:fresh dfti:1296x1080 "
        "dfti:36x32 dfti:c2r:36x32 dfti:mix"},
       {"mpi", "c2c:256x256x256:ranks=4 256x256x256:ranks=4:transposed"},
+      {"grids",
+       "rrb:63x63 rrb:127x127 rrb:255x255 rrb:511x511 rrb:1023x1023 rrb:2047x2047 rrb:2000x2000 "
+       "rrb:2000x2000:single diagonal:2000x2000 jacobi:5000x5000 jacobi:5000x5000:single "
+       "acoustics:800x800 acoustics:3600x3600 acoustics:3600x3600:single"},
       {"convolutions", convolutions},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);

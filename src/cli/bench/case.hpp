@@ -7,7 +7,7 @@
 
 namespace fftlift::bench {
 
-enum class Family { transform, convolution, contact, dfti, mpi };
+enum class Family { transform, convolution, contact, dfti, mpi, five_point, jacobi, acoustics };
 
 // One row of the benchmark.
 struct Case {
@@ -22,6 +22,7 @@ struct Case {
   bool periodic = false;
   bool rough = false;
   std::int64_t ranks = 1;
+  bool diagonal = false;
   bool estimate = false;
   bool transposed = false;
   bool mix = false;  // CONTACT's many small transforms and descriptors.

@@ -115,7 +115,7 @@ class Solver {
   std::vector<double> pressure_;
   std::vector<double> displacement_;
   fftlift_contact_result result_{sizeof result_, 0, 0, 0, 0, 0, 0};
-  void* const solvers_ = cli::open_library("libfftlift_solvers.so.0");
+  void* const solvers_ = cli::open_library(cli::solvers_library_name);
   decltype(&fftlift_contact_solve) solve_ = FFTLIFT_FIND(solvers_, fftlift_contact_solve);
   std::unique_ptr<fftlift_contact, decltype(&fftlift_contact_destroy)> solver_{
       nullptr, FFTLIFT_FIND(solvers_, fftlift_contact_destroy)};

@@ -14,6 +14,7 @@ Row measure_transform(const Library& library, const Case& benchmark, int cores,
 Row measure_convolution(const Library& library, const Case& benchmark, Device* device);
 Row measure_dfti(const Library& library, const Case& benchmark, Device* device);
 Row measure_mpi(const Library& library, const Case& benchmark, Device* device);
+Row measure_grid(const Library& library, const Case& benchmark, Device* device);
 Row measure_contact(const Library& library, const Case& benchmark, Device* device);
 
 }  // namespace fftlift::bench

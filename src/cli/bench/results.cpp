@@ -80,6 +80,24 @@ std::vector<Column> columns_of(Family family, int cores) {
             figure("MB a rank: host", "host_bytes_per_rank", 1e-6),
             figure("GPU", "device_bytes_per_rank", 1e-6)};
   }
+  if (family == Family::five_point) {
+    const Column row_sums{"M 1 - S 1", [](const Row& row) {
+                            return row.figures.count("row_sum_error") != 0
+                                       ? number_text(row.figures.at("row_sum_error"))
+                                       : "-";
+                          }};
+    return {microseconds("CPU/1", "cpu"),
+            microseconds("fftlift", "fftlift"),
+            gpu_share,
+            ratio("vs /1", "cpu", "fftlift"),
+            figure("iterations", "iterations"),
+            row_sums,
+            set_up};
+  }
+  if (family == Family::jacobi || family == Family::acoustics) {
+    return {microseconds("a step", "fftlift"), gpu_share, figure("GB/s", "bytes_per_second", 1e-9),
+            figure("% of a copy's", "share_of_copy", 100), set_up};
+  }
   if (family == Family::contact) {
     return {microseconds("contact_fftw", "contact_fftw"),
             microseconds("fftlift", "fftlift"),
@@ -138,7 +156,8 @@ std::string as_table(const Results& results) {
                      " cores; FFTLIFT_ROUTE=" + results.route +
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
   for (const Family family :
-       {Family::transform, Family::dfti, Family::mpi, Family::convolution, Family::contact}) {
+       {Family::transform, Family::dfti, Family::mpi, Family::convolution, Family::contact,
+        Family::five_point, Family::jacobi, Family::acoustics}) {
     text += family_table(results, family);
   }
   if (!std::isnan(results.takeover_seconds)) {

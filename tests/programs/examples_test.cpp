@@ -19,5 +19,18 @@ TEST(Poisson, BadArgumentsGetAClearError) {
   }
 }
 
+TEST(GridExamples, CheckThemselvesAndWriteAPicture) {
+  for (const auto& [name, size] :
+       {std::pair{"poisson_rrb", " 100"}, {"harbour", " 60"}, {"acoustics", " 60"}}) {
+    const Outcome outcome =
+        run(program(std::string("examples/") + name) + size + " && head -c 3 *.ppm");
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    EXPECT_TRUE(has(outcome.out, "\nP6 ")) << name;
+    EXPECT_GT(outcome.reported(has_device() ? "gpu_calls" : "cpu_calls"), 1) << name;
+  }
+  EXPECT_LE(run(program("examples/poisson_rrb") + " 127").printed("iterations"), 22);
+  EXPECT_TRUE(said_once(run(program("examples/poisson_rrb") + " many"), 1, "will not do"));
+}
+
 }  // namespace
 }  // namespace fftlift::test

@@ -1,0 +1,11 @@
+#include "cuda/kernels.hpp"
+#include "cuda/sweep_kernels.cuh"
+#include "device/grid_sweep.hpp"
+
+namespace fftlift::cuda {
+
+cudaError_t launch_sweep(const GridSweep& sweep, cudaStream_t stream) {
+  return std::visit([&](const auto& body) { return launch_body(body, stream); }, sweep.body);
+}
+
+}  // namespace fftlift::cuda

@@ -1,0 +1,56 @@
+// Checks of a caller's arrays. They throw Error.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/host_memory.hpp"
+#include "fftlift/fftlift.h"
+
+namespace fftlift {
+
+// Such as "(3, 4)", x first.
+inline std::string place_in_rows(std::int64_t index, std::int64_t width) {
+  return "(" + std::to_string(index % width) + ", " + std::to_string(index / width) + ")";
+}
+
+[[noreturn]] inline void reject_element(const std::string& fault, std::int64_t index,
+                                        std::int64_t width) {
+  reject_argument(fault + " at element " + place_in_rows(index, width) + ", counted from 0");
+}
+
+inline void require_on_host(const void* array, const char* name) {
+  if (array == nullptr) reject_argument(std::string(name) + " is a null pointer");
+  if (!host_can_read(array)) reject_argument(std::string(name) + " is not in host memory");
+}
+
+template <class Real>
+void require_finite(const Real* values, std::int64_t count, std::int64_t width, const char* name) {
+  require_on_host(values, name);
+  const Real* const bad =
+      std::find_if_not(values, values + count, [](Real value) { return std::isfinite(value); });
+  if (bad != values + count)
+    reject_element(std::string(name) + " is not finite", bad - values, width);
+}
+
+inline bool is_double(int precision) {
+  if (precision != FFTLIFT_DOUBLE && precision != FFTLIFT_SINGLE)
+    reject_argument("the precision is not FFTLIFT_DOUBLE or FFTLIFT_SINGLE");
+  return precision == FFTLIFT_DOUBLE;
+}
+
+// Such as "20 x 30".
+inline std::string checked_grid(std::int64_t nx, std::int64_t ny) {
+  std::string text = std::to_string(nx) + " x " + std::to_string(ny);
+  if (nx < 1 || ny < 1)
+    reject_argument("the grid is " + text + ", but each size must be 1 or more");
+  if ((static_cast<double>(nx) + 3) * (static_cast<double>(ny) + 3) > 0x1p31) {
+    throw Error("a grid of " + text + " is beyond the limit of 2^31 points", Status::out_of_memory);
+  }
+  return text;
+}
+
+}  // namespace fftlift

@@ -1,0 +1,255 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "engine/rig.hpp"
+#include "solvers/five_point_solver.hpp"
+#include "support/backend.hpp"
+
+namespace fftlift::test {
+namespace {
+
+// Poisson's matrix, until a test changes it.
+template <class Real>
+struct FivePointSystem {
+  FivePointSystem(std::size_t width, std::size_t height)
+      : nx(width),
+        centre(width * height, 4),
+        east(centre.size(), -1),
+        north(east),
+        active(centre.size(), 1),
+        x(centre.size(), NAN) {}
+
+  // Calls `visit` with the two points and the coupling of each link.
+  template <class Visit>
+  void for_each_link(Visit visit) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      if (active[i] == 0) continue;
+      if (i % nx + 1 < nx && active[i + 1] != 0) visit(i, i + 1, east[i]);
+      if (i + nx < x.size() && active[i + nx] != 0) visit(i, i + nx, north[i]);
+    }
+  }
+
+  // Sets `b` for a known solution. Whatever must not be read is a NaN.
+  void aim_at(const std::vector<Real>& wanted) {
+    exact = wanted;
+    b = wanted;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      if (active[i] == 0) exact[i] = 0;
+      b[i] = active[i] != 0 ? centre[i] * exact[i] : NAN;
+    }
+    for_each_link([&](std::size_t i, std::size_t j, Real coupling) {
+      b[i] += coupling * exact[j];
+      b[j] += coupling * exact[i];
+    });
+  }
+  void aim_at_noise(std::mt19937& random) {
+    std::vector<Real> wanted(x.size());
+    for (Real& value : wanted) value = std::uniform_real_distribution<Real>(0.5, 1.5)(random);
+    aim_at(wanted);
+  }
+
+  // Returns the error's message.
+  std::string attempt(Rig& rig, int method = FFTLIFT_METHOD_RRB) {
+    const fftlift_five_point_options options{
+        sizeof options,
+        static_cast<std::int64_t>(nx),
+        static_cast<std::int64_t>(x.size() / nx),
+        centre.data(),
+        east.data(),
+        north.data(),
+        active.data(),
+        sizeof(Real) == sizeof(double) ? FFTLIFT_DOUBLE : FFTLIFT_SINGLE,
+        method,
+        0,
+        0};
+    try {
+      if (!solver) solver = rrb::Solver::make(rig.engine, route, options, std::nullopt);
+      solver->solve(b.data(), x.data(), control, result);
+      return "";
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+  double error() const {
+    double worst = 0;
+    for (std::size_t i = 0; i < x.size(); ++i)
+      worst = std::isnan(x[i]) ? HUGE_VAL : std::max<double>(worst, std::abs(x[i] - exact[i]));
+    return worst;
+  }
+
+  std::size_t nx;
+  std::vector<Real> centre, east, north;
+  std::vector<std::uint8_t> active;
+  std::vector<Real> x, b, exact;
+  fftlift_five_point_control control{};
+  fftlift_five_point_result result{};
+  SolverRoute route;
+  std::unique_ptr<rrb::Solver> solver;
+};
+
+// With land, varying couplings, and in turns ones of either sign and a scaling that leaves no row
+// dominant.
+template <class Real>
+void expect_random_systems_solved(double tolerance, double most_error) {
+  Rig rig(backend_settings());
+  std::mt19937 random(3);
+  const auto between = [&](Real low, Real high) {
+    return std::uniform_real_distribution<Real>(low, high)(random);
+  };
+  for (int trial = 0; trial < 90; ++trial) {
+    FivePointSystem<Real> system(1 + random() % (trial % 7 == 0 ? 3 : 50), 1 + random() % 50);
+    std::vector<Real> scale(system.x.size(), 1);
+    for (std::size_t i = 0; i < scale.size(); ++i) {
+      system.active[i] = trial % 2 == 0 || random() % 4 != 0 ? 1 : 0;
+      system.centre[i] = system.active[i] != 0 ? between(0.05F, 0.2F) : NAN;
+      system.east[i] = system.north[i] = NAN;
+      if (trial % 5 == 1) scale[i] = between(0.5, 2);
+    }
+    system.for_each_link([&](std::size_t i, std::size_t j, Real& coupling) {
+      coupling = between(-2, trial % 5 == 2 ? 2 : 0);
+      system.centre[i] += std::abs(coupling);
+      system.centre[j] += std::abs(coupling);
+      coupling *= scale[i] * scale[j];
+    });
+    for (std::size_t i = 0; i < scale.size(); ++i) system.centre[i] *= scale[i] * scale[i];
+    system.aim_at_noise(random);
+    system.control.tolerance = tolerance;
+    const std::uint64_t before = rig.engine.gpu_calls();
+    ASSERT_EQ(system.attempt(rig, trial % 3), "") << trial;
+    EXPECT_LT(system.error(), most_error) << trial;
+    EXPECT_EQ(rig.engine.gpu_calls() - before, has_device() ? 1U : 0U);
+  }
+}
+
+TEST(FivePoint, SolvesRandomSystemsByEveryMethod) {
+  expect_random_systems_solved<double>(1e-12, 1e-9);
+  expect_random_systems_solved<float>(3e-6, 2e-3);
+}
+
+TEST(FivePoint, KeepsRowSumsAndNeedsFewIterations) {
+  Rig rig(backend_settings());
+  std::mt19937 random(1);
+  for (const std::size_t n : {63U, 127U, backend() == Backend::gpu ? 2047U : 200U}) {
+    FivePointSystem<double> system(n, n);
+    system.aim_at(std::vector<double>(n * n, 1));
+    ASSERT_EQ(system.attempt(rig), "");
+    EXPECT_EQ(system.result.iterations, 1);
+    EXPECT_LT(system.error(), 1e-10);
+    system.aim_at_noise(random);
+    ASSERT_EQ(system.attempt(rig), "");
+    EXPECT_LE(system.result.iterations, 22);
+  }
+}
+
+// Lumping alone would leave such points no pivot.
+TEST(FivePoint, CopesWithChannelsOnePointWide) {
+  Rig rig(backend_settings());
+  std::mt19937 random(1);
+  FivePointSystem<double> comb(60, 60);
+  for (std::size_t i = 0; i < comb.x.size(); ++i)
+    comb.active[i] = i % 60 < 20 || i / 60 % 2 == 1 ? 1 : 0;
+  std::fill(comb.centre.begin(), comb.centre.end(), 0);
+  comb.centre[0] = 1;
+  comb.for_each_link(
+      [&](std::size_t i, std::size_t j, double) { ++comb.centre[i], ++comb.centre[j]; });
+  comb.aim_at_noise(random);
+  comb.control.tolerance = 1e-10;
+  ASSERT_EQ(comb.attempt(rig), "");
+  EXPECT_LT(comb.error(), 1e-6);
+  EXPECT_LT(comb.result.iterations, 500);
+}
+
+TEST(FivePoint, AWarmStartGoesOnAndFixedIterationsAreCounted) {
+  Rig rig(backend_settings());
+  std::mt19937 random(1);
+  for (const int method : {FFTLIFT_METHOD_RRB, FFTLIFT_METHOD_DIAGONAL, FFTLIFT_METHOD_JACOBI}) {
+    FivePointSystem<double> system(30, 21);
+    system.aim_at_noise(random);
+    system.control.iterations = 3;
+    EXPECT_NE(system.attempt(rig, method).find("did not converge: after 3 iterations"),
+              std::string::npos);
+    const std::vector<double> after_three = system.x;
+    system.control.fixed_iterations = 1;
+    EXPECT_EQ(system.attempt(rig), "");
+    EXPECT_EQ(system.x, after_three);
+    system.control = {sizeof system.control, 1e-9, 0, 1, 0};
+    EXPECT_EQ(system.attempt(rig), "");
+    EXPECT_LT(system.error(), 1e-6);
+    system.control.tolerance = 1e-8;
+    EXPECT_EQ(system.attempt(rig), "");
+    EXPECT_EQ(system.result.iterations, 0);
+    system.aim_at(std::vector<double>(system.x.size(), 0));
+    EXPECT_EQ(system.attempt(rig), "");
+    EXPECT_EQ(system.error(), 0);
+  }
+}
+
+TEST(FivePoint, BadInputGetsAClearError) {
+  Rig rig(backend_settings());
+  std::mt19937 random(1);
+  using System = FivePointSystem<double>;
+  const auto expect_error = [&](const char* part, auto spoil, int method = FFTLIFT_METHOD_RRB) {
+    System system(20, 20);
+    system.aim_at_noise(random);
+    spoil(system);
+    const std::string message = system.attempt(rig, method);
+    EXPECT_NE(message.find(part), std::string::npos)
+        << part << ", method " << method << ": " << message;
+  };
+  for (const int method : {FFTLIFT_METHOD_RRB, FFTLIFT_METHOD_DIAGONAL, FFTLIFT_METHOD_JACOBI}) {
+    expect_error(
+        "not positive definite", [](System& s) { s.east[45] = -9; }, method);
+    expect_error(
+        "not positive definite", [](System& s) { s.centre.assign(400, 3.8); }, method);
+    expect_error(
+        "right-hand side is not finite at element (3, 2)", [](System& s) { s.b[43] = INFINITY; },
+        method);
+  }
+  expect_error("centre is not above 0 at element (1, 0)", [](System& s) { s.centre[1] = 0; });
+  expect_error("north coupling is not finite at element (0, 1)",
+               [](System& s) { s.north[20] = NAN; });
+  expect_error("warm start is not finite", [](System& s) { s.control.warm_start = 1; });
+  expect_error("check the units", [](System& s) { s.b.assign(400, 1e-200); });
+  expect_error("tolerance must be", [](System& s) { s.control.tolerance = -1; });
+  expect_error(
+      "the method is not", [](System&) {}, 7);
+}
+
+TEST(FivePoint, AfterAnyFailedDeviceCallTheCpuSolvesIt) {
+  FFTLIFT_STAND_IN_ONLY();
+  const QuietStderr quiet;
+  std::mt19937 random(1);
+  for (long call = 1, failed = 1; failed != 0; call += 2) {
+    Rig rig(device_settings(mebibyte));
+    rig.stand_in.failing_call = call;
+    rig.stand_in.severity = static_cast<DeviceError::Severity>(call % 3);
+    FivePointSystem<double> system(21, 18);
+    system.aim_at_noise(random);
+    ASSERT_EQ(system.attempt(rig), "") << "failing call " << call;
+    ASSERT_LT(system.error(), 1e-4);
+    failed = rig.stand_in.has_failed() ? 1 : 0;
+  }
+}
+
+TEST(FivePoint, VerifyPassesItsResultAndCatchesAPlantedError) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  const QuietStderr quiet;
+  Rig rig(verifying_settings());
+  std::mt19937 random(1);
+  FivePointSystem<double> system(21, 18);
+  system.aim_at_noise(random);
+  ASSERT_EQ(system.attempt(rig), "");
+  EXPECT_EQ(totals_of(rig.engine.summary()).verified_calls, 1U);
+  EXPECT_EQ(system.result.on_gpu, 1);
+  rig.stand_in.flips_bits = true;
+  ASSERT_EQ(system.attempt(rig), "");
+  EXPECT_LT(system.error(), 1e-4);
+  EXPECT_EQ(system.result.on_gpu, backend() == Backend::stand_in ? 0 : 1);
+}
+
+}  // namespace
+}  // namespace fftlift::test
