@@ -47,10 +47,10 @@ TEST(Streaming, RandomProblemsMatchTheOracle) {
 
 TEST(Streaming, AnInPlaceTransposeGoesByWayOfASpare) {
   Rig rig(device_settings(small_cap()));
-  const std::ptrdiff_t n = backend() == Backend::gpu ? 1024 : 256;
+  const std::ptrdiff_t side = backend() == Backend::gpu ? 1024 : 256;
   Problem problem = dense_problem(Kind::c2c, {}, 1, true);
-  problem.dims = {{n, 1, n}};
-  problem.batch = {{n, n, 1}};
+  problem.dims = {{side, 1, side}};
+  problem.batch = {{side, side, 1}};
   Sample sample(problem);
   expect_streamed(rig, sample);
 }
@@ -78,7 +78,7 @@ TEST(Streaming, EndsWhenALeaseIsGivenBack) {
   Rig rig(device_settings(4 * mebibyte));
   Sample sample(dense_problem(Kind::c2c, {256, 200}));
   const auto plan = rig.plan(sample);
-  const auto legs_with_lease_of = [&](std::size_t bytes) {
+  const auto legs_with_lease_of = [&](std::size_t leased) {
     Memory lease;
     const auto in_turn = [&](auto work) {
       rig.engine.gpu().run("", [&](Lane& lane, Lane::Build) {
@@ -86,7 +86,7 @@ TEST(Streaming, EndsWhenALeaseIsGivenBack) {
         return Attempt{};
       });
     };
-    in_turn([&](Lane& lane) { lease = lane.lease(bytes); });
+    in_turn([&](Lane& lane) { lease = lane.lease(leased); });
     EXPECT_EQ(rig.run(*plan, sample), "");
     in_turn([&](Lane&) { lease.reset(); });
     return plan->transform->scheduler->device_seconds.size();

@@ -182,7 +182,8 @@ Row measure_dfti(const Library& library, const Case& benchmark, Device* /*device
                  {"descriptor_seconds", descriptor_seconds(DftiNames(ours), benchmark.shape)}};
   row.times = {{"fftw", on_fftw.result()}, {"fftlift", on_ours.result()}};
   if (on_mkl) {
-    row.times["mkl"] = on_mkl->result();
+    Measurement& theirs = row.times["mkl"] = on_mkl->result();
+    theirs.wrong = theirs.error > 4 * workload.tolerance();  // It is less exact for large primes.
     row.figures["mkl_descriptor_seconds"] = descriptor_seconds(DftiNames(mkl), benchmark.shape);
   }
   return row;
