@@ -34,6 +34,7 @@ function(fftlift_suite name)
   cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES;BACKENDS;LAUNCHER" ${ARGN})
   add_executable(${name}_tests ${suite_SOURCES})
   target_link_libraries(${name}_tests PRIVATE test_support ${suite_LIBRARIES})
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)  # GoogleTest's headers are slow.
   foreach(backend ${suite_BACKENDS})
     add_test(NAME ${name}.${backend} COMMAND ${suite_LAUNCHER} $<TARGET_FILE:${name}_tests> ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
@@ -138,6 +139,7 @@ endif()
 fftlift_suite(mpi BACKENDS stand-in gpu LIBRARIES fftlift_mpi api_caller fftlift_mpi_for_cpp
   LAUNCHER ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --quiet -n 6
   SOURCES mpi/pencils_test.cpp mpi/slabs_test.cpp)
+set_tests_properties(mpi.stand-in mpi.gpu PROPERTIES RUN_SERIAL ON)  # Ranks spin as they wait.
 target_sources(programs_tests PRIVATE programs/mpi_test.cpp)
 add_library(mpi_caller OBJECT callers/mpi_caller.f90)
 target_link_libraries(mpi_caller PRIVATE system_fftw::headers MPI::MPI_Fortran)

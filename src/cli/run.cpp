@@ -44,6 +44,12 @@ struct Option {
 
 using Variables = std::map<std::string, std::string>;
 
+bool chooses_library(const std::string& option, std::set<std::string>& libraries) {
+  if (option == "--no-dfti") libraries.erase(dfti_library_name);
+  if (option == "--mpi") libraries.insert(mpi_library_name);
+  return option == "--no-dfti" || option == "--mpi";
+}
+
 // Returns where the program's name is.
 std::size_t parse(const std::vector<std::string>& arguments, Variables& variables,
                   std::set<std::string>& libraries) {
@@ -56,9 +62,7 @@ std::size_t parse(const std::vector<std::string>& arguments, Variables& variable
   std::size_t at = 0;
   for (; at < arguments.size() && arguments[at].rfind('-', 0) == 0; ++at) {
     if (arguments[at] == "--") return at + 1;
-    if (arguments[at] == "--no-dfti") libraries.erase(dfti_library_name);
-    if (arguments[at] == "--mpi") libraries.insert(mpi_library_name);
-    if (arguments[at] == "--no-dfti" || arguments[at] == "--mpi") continue;
+    if (chooses_library(arguments[at], libraries)) continue;
     const std::string word = arguments[at].substr(0, arguments[at].find('='));
     const bool joined = word != arguments[at];
     const auto option = options.find(word);

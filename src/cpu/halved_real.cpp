@@ -113,7 +113,7 @@ void HalvedReal::execute(const Fftw& fftw, FftwPlan rows, FftwPlan columns,
 template <class Real>
 void HalvedReal::execute(const Fftw& fftw, FftwPlan rows, FftwPlan columns, const Arrays& arrays,
                          const Twiddles<Real>& twiddles) const {
-  const std::size_t bytes = round_up<std::size_t>(
+  const auto bytes = round_up<std::size_t>(
       static_cast<std::size_t>(rows_ * (half_ + 1)) * sizeof(Complex<Real>), 64);
   const Memory scratch = allocate_on_host(2 * bytes);
   std::byte* const between = scratch.get() + bytes;

@@ -42,7 +42,7 @@ long status_of_call(FunctionRef<void()> body) noexcept {
 long copy_descriptor(void* handle, void** copy) noexcept {
   return status_of_call([&] {
     void*& result = destination(copy);
-    result = new Descriptor(Descriptor::at(handle));
+    result = std::make_unique<Descriptor>(Descriptor::at(handle)).release();
   });
 }
 

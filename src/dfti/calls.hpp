@@ -23,7 +23,8 @@ long create(void** handle, int precision, int domain, std::int64_t rank, const I
             bool column_major) noexcept {
   return status_of_call([&] {
     destination(handle) = nullptr;
-    *handle = new Descriptor(precision, domain, rank, lengths, column_major);
+    *handle =
+        std::make_unique<Descriptor>(precision, domain, rank, lengths, column_major).release();
   });
 }
 

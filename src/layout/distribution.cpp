@@ -109,7 +109,7 @@ class CourseBuilder {
     const bool rows_stay =
         order == order_ && (!changes_type || (howmany_ == 1 && real_pitch_ == 2 * whole_.back()));
     order_ = order;
-    is_real_ ^= changes_type;
+    if (changes_type) is_real_ = !is_real_;
     const auto to = strides();
     for (std::size_t axis = 0; axis < whole_.size(); ++axis) {
       if (!is_due(axis)) {

@@ -49,8 +49,10 @@ double factor_of_one_point(R2r kind) {
 // Follows the data from the input's image through its changes of order and type.
 class StepList {
  public:
-  StepList(const Problem& problem, const Side& input)
-      : problem_(problem), data_(input), order_(problem.batch.size() + problem.dims.size()) {
+  StepList(const Problem& problem, Side input)
+      : problem_(problem),
+        data_(std::move(input)),
+        order_(problem.batch.size() + problem.dims.size()) {
     std::iota(order_.begin(), order_.end(), 0);
   }
 

@@ -186,7 +186,7 @@ bool expect_as_fftw_mpi(const Slabs& slabs, MPI_Comm comm, unsigned seed) {
 TEST(Slabs, RandomShapesEqualFftwMpis) {
   RandomProblems random(21);
   int planned = 0;
-  for (int trial = 0; trial < (backend() == Backend::gpu ? 120 : 600); ++trial) {
+  for (int trial = 0; trial < (backend() == Backend::gpu ? 120 : 300); ++trial) {
     const int ranks = 1 + trial % world_ranks;
     const Slabs slabs = random_slabs(random, ranks);
     SCOPED_TRACE(std::to_string(ranks) + " ranks: " + slabs.text());

@@ -36,6 +36,19 @@ void RandomProblems::place(Problem& problem, std::ptrdiff_t Dim::*stride, bool c
   }
 }
 
+void RandomProblems::place_over_itself(Problem& problem) {
+  const auto complex = problem.kind == Kind::r2c ? &Dim::out_stride : &Dim::in_stride;
+  const auto other = problem.kind == Kind::r2c ? &Dim::in_stride : &Dim::out_stride;
+  place(problem, complex, true);
+  for (auto* dims : {&problem.batch, &problem.dims}) {
+    for (Dim& dim : *dims) {
+      const bool doubled =
+          has_half_spectrum(problem.kind) && !problem.split && &dim != &problem.dims.back();
+      dim.*other = dim.*complex * (doubled ? 2 : 1);
+    }
+  }
+}
+
 Problem RandomProblems::next(int points) {
   Problem problem;
   problem.precision = one_in(2) ? Precision::f32 : Precision::f64;
@@ -65,16 +78,7 @@ Problem RandomProblems::next(int points) {
     }
     return problem;
   }
-  const auto complex = problem.kind == Kind::r2c ? &Dim::out_stride : &Dim::in_stride;
-  const auto other = problem.kind == Kind::r2c ? &Dim::in_stride : &Dim::out_stride;
-  place(problem, complex, true);
-  for (auto* dims : {&problem.batch, &problem.dims}) {
-    for (Dim& dim : *dims) {
-      const bool doubled =
-          has_half_spectrum(problem.kind) && !problem.split && &dim != &problem.dims.back();
-      dim.*other = dim.*complex * (doubled ? 2 : 1);
-    }
-  }
+  place_over_itself(problem);
   return problem;
 }
 

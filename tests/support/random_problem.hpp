@@ -25,6 +25,7 @@ class RandomProblems {
  private:
   std::vector<Dim> lengths(int rank, int points);
   void place(Problem& problem, std::ptrdiff_t Dim::*stride, bool complex);
+  void place_over_itself(Problem& problem);
 
   std::mt19937 random_;
   Use use_;
