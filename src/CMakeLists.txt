@@ -122,7 +122,8 @@ target_compile_options(fftlift_cli PRIVATE -fopenmp-simd)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
 set_target_properties(fftlift_cli PROPERTIES
-  OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  UNITY_BUILD ON OUTPUT_NAME fftlift EXPORT_NAME cli
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(fftlift_cli fftlift fftlift_dfti fftlift_solvers)
 if(FFTLIFT_SANITIZE)  # No test of such a build uses it.
   set_target_properties(fftlift_cli PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -16,6 +16,8 @@ add_library(test_support STATIC
 target_compile_definitions(test_support PRIVATE FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}>)
 target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LIBS})
 
+set_target_properties(test_oracle test_support PROPERTIES UNITY_BUILD ON)
+
 # A copy of the library that finds the stand-in device where the CUDA module would be.
 set(stand_in "${CMAKE_CURRENT_BINARY_DIR}/stand-in")
 get_filename_component(module_name "${FFTLIFT_DEVICE_MODULE}" NAME_WLE)
@@ -145,3 +147,5 @@ add_library(mpi_caller OBJECT callers/mpi_caller.f90)
 target_link_libraries(mpi_caller PRIVATE system_fftw::headers MPI::MPI_Fortran)
 fftlift_link_caller(mpi_caller_relinked mpi_caller fftlift_mpi MPI::MPI_Fortran)
 fftlift_link_caller(mpi_caller_fftw mpi_caller ${FFTW_MPI_LIBRARY} system_fftw::fftw3 MPI::MPI_Fortran)
+add_executable(pencils_caller callers/pencils_caller.f90)
+target_link_libraries(pencils_caller PRIVATE fftlift::fortran fftlift::mpi MPI::MPI_Fortran)

@@ -8,7 +8,6 @@
 namespace fftlift::dfti {
 namespace {
 
-// NOLINTBEGIN(clang-analyzer-valist.*): the callers start the lists.
 long create_from(void** handle, int precision, int domain, long rank, va_list rest) {
   if (rank != 1) return create(handle, precision, domain, rank, va_arg(rest, const long*), false);
   const long length = va_arg(rest, long);
@@ -32,7 +31,6 @@ void set_from(Descriptor& descriptor, Key key, va_list rest) {
       return descriptor.set_number(key, va_arg(rest, int));
   }
 }
-// NOLINTEND(clang-analyzer-valist.*)
 
 void get_into(const Descriptor& descriptor, Key key, void* result) {
   char* const bytes = &destination(static_cast<char*>(result));
@@ -58,7 +56,6 @@ void get_into(const Descriptor& descriptor, Key key, void* result) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, cert-dcl50-cpp): the interface is MKL's.
 // Evaluates `call`, which sees the arguments after `last` as `rest`.
 #define FFTLIFT_VARIADIC(last, call) \
   {                                  \
@@ -116,6 +113,5 @@ FFTLIFT_PUBLIC const char* DftiErrorMessage(long status) { return text_of_status
 FFTLIFT_PUBLIC long DftiErrorClass(long status, long error_class) {
   return status == error_class ? 1 : 0;
 }
-// NOLINTEND(readability-identifier-naming, cert-dcl50-cpp)
 
 }  // namespace fftlift::dfti

@@ -55,7 +55,7 @@ void pad_into(char* result, std::size_t length, const std::string& text) {
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 FFTLIFT_CREATE(1d, *given)
 FFTLIFT_CREATE(highd, *given)
 FFTLIFT_CREATE(s_1d, value::single_precision)
@@ -142,6 +142,6 @@ FFTLIFT_DFTI(error_class_external, (const int* status, const int* error_class)) 
 FFTLIFT_DFTI(error_message_external, (char* result, std::size_t /*length*/, const int* status)) {
   return status_of_call([&] { pad_into(result, message_length, text_of_status(*status)); });
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace fftlift::dfti

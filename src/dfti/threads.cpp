@@ -63,10 +63,8 @@ void pass_on_threads(int threads) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming)
 FFTLIFT_EXPORT(void, MKL_Set_Num_Threads, pass_on_threads, (int threads), (threads))
 FFTLIFT_EXPORT(void, mkl_set_num_threads, pass_on_threads, (const int* threads), (*threads))
 FFTLIFT_EXPORT(void, mkl_set_num_threads_, pass_on_threads, (const int* threads), (*threads))
-// NOLINTEND(readability-identifier-naming)
 
 }  // namespace fftlift::dfti

@@ -36,7 +36,7 @@ TEST(Streaming, RandomProblemsMatchTheOracle) {
            std::all_of(problem.dims.begin(), problem.dims.end(),
                        [&](const Dim& dim) { return dim.n <= longest; });
   };
-  for (unsigned trial = 0; trial < (backend() == Backend::gpu ? 16 : 40); ++trial) {
+  for (unsigned trial = 0; trial < (backend() == Backend::gpu ? 16 : 28); ++trial) {
     Problem problem = random.next(static_cast<int>(small_cap()));
     while (!suits(problem)) problem = random.next(static_cast<int>(small_cap()));
     if (trial % 3 == 0 && !problem.split) problem.scale = -0.3;

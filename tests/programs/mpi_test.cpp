@@ -49,6 +49,14 @@ TEST(MpiPrograms, EachLineOfATableNamesItsRank) {
   EXPECT_EQ(outcome.out, "[0] \n[1] \n[2] \n");
 }
 
+TEST(MpiPrograms, FortranPencilsGiveEveryRankTheSameMessage) {
+  const Outcome outcome =
+      run(mpirun(4) + program("tests/pencils_caller") + " >said && uniq -c said");
+  EXPECT_TRUE(
+      has(outcome.out, "4 on rank 1, the field has the shape (3, 2, 2), but its box is (4, 2, 2)"))
+      << outcome.out << outcome.err;
+}
+
 TEST(MpiPrograms, RismHasTheSameFreeEnergyOnAnyRanks) {
   if (backend() == Backend::stand_in) GTEST_SKIP() << "takes the stand-in too long";
   const auto solved = [](int ranks, const char* grid) {

@@ -17,6 +17,7 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     variant("cuda", default=True, description="Build the CUDA module")
     variant("fortran", default=True, description="Build the Fortran module")
+    variant("mpi", default=False, description="Build the MPI library")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
@@ -25,12 +26,15 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("cuda@12:", when="+cuda")
     # Loaded at run time, from the rpath that a link dependency gives.
     depends_on("fftw@3.3.4: precision=float,double", type=("link", "run"))
+    depends_on("mpi", when="+mpi")
+    depends_on("fftw+mpi", when="+mpi", type=("link", "run"))
     conflicts("platform=darwin", msg="fftlift needs Linux")
 
     def cmake_args(self) -> list[str]:
         arguments = [
             self.define_from_variant("FFTLIFT_CUDA", "cuda"),
             self.define_from_variant("FFTLIFT_FORTRAN", "fortran"),
+            self.define_from_variant("FFTLIFT_MPI", "mpi"),
             self.define("FFTLIFT_EXAMPLES", False),
             self.define("FFTLIFT_TESTS", False),
         ]
