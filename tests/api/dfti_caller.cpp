@@ -158,10 +158,10 @@ DftiRequest random_dfti_request(RandomProblems& random, int points) {
   Problem& problem = request.problem;
   while (!dfti_can_express(problem)) problem = random.next(points);
   const int sign = problem.sign;
-  if (request.default_strides || (problem.in_place && problem.kind != Kind::c2c)) {
+  if (request.default_strides) {
     std::vector<int> lengths;
     for (const Dim& dim : problem.dims) lengths.push_back(static_cast<int>(dim.n));
-    request.by_domain |= request.default_strides;
+    request.by_domain = true;
     problem = dense_problem(problem.kind, lengths, static_cast<int>(count_of(problem.batch)),
                             problem.in_place, problem.precision);
   }
