@@ -60,7 +60,7 @@ function(fftlift_companion name)
   add_library(fftlift::${name} ALIAS ${target})
   target_link_libraries(${target} PUBLIC fftlift PRIVATE fftlift_core)
   set_target_properties(${target} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${name})
+    VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${name} UNITY_BUILD ON)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
   fftlift_limit_exports(${target} ${name}/exports.map)
   install(TARGETS ${target} EXPORT fftlift)

@@ -7,7 +7,7 @@
 namespace fftlift {
 
 const GridImage& GridImages::of(const Grid& grid, int components) {
-  constexpr std::size_t most_entries = 32;
+  constexpr std::size_t most_images = 32;
   const Key key{grid.stride[0], grid.stride[1], grid.stride[2], grid.component_stride, components};
   const std::size_t hash = hash_with(0, key[0], key[1], key[2], key[3], key[4]);
   if (const Entry* const known =
@@ -27,7 +27,7 @@ const GridImage& GridImages::of(const Grid& grid, int components) {
                   first * static_cast<std::ptrdiff_t>(side.element_bytes),
                   overlaps_itself(side),
                   new_serial()};
-  entries_.trim_to(most_entries - 1);
+  entries_.trim_to(most_images - 1);
   return entries_.insert(hash, {key, std::move(image)}, 1).image;
 }
 

@@ -14,6 +14,7 @@ long create_from(void** handle, int precision, int domain, long rank, va_list re
   return create(handle, precision, domain, 1, &length, false);
 }
 
+// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): the caller starts the list.
 void set_from(Descriptor& descriptor, Key key, va_list rest) {
   switch (type_of(key)) {
     case Type::count:
@@ -31,6 +32,7 @@ void set_from(Descriptor& descriptor, Key key, va_list rest) {
       return descriptor.set_number(key, va_arg(rest, int));
   }
 }
+// NOLINTEND(clang-analyzer-valist.Uninitialized)
 
 void get_into(const Descriptor& descriptor, Key key, void* result) {
   char* const bytes = &destination(static_cast<char*>(result));
