@@ -9,21 +9,21 @@ add_library(fftlift_core STATIC
   base/settings.cpp base/shared_object.cpp base/text.cpp
   problem/convolution.cpp problem/problem.cpp
   layout/distribution.cpp layout/fused_axes.cpp layout/fused_plan.cpp layout/layout.cpp
-  layout/placement.cpp layout/schedule.cpp layout/side.cpp layout/stage.cpp layout/steps.cpp
-  layout/walk.cpp
-  report/advice.cpp report/ledger.cpp report/reason.cpp report/report.cpp
-  device/grid_sweep.cpp device/module.cpp device/sweep.cpp
-  cpu/extras.cpp cpu/fftw.cpp cpu/fftw_loader.cpp cpu/halved_real.cpp
-  transfer/copy_queue.cpp transfer/copy_team.cpp transfer/direct.cpp transfer/page_watch.cpp
-  transfer/pinned_arrays.cpp transfer/pipeline.cpp transfer/replays.cpp transfer/staged.cpp
-  route/learner.cpp route/route.cpp
-  engine/auto_route.cpp engine/device_store.cpp engine/engine.cpp engine/gpu.cpp engine/lane.cpp
-  engine/plan.cpp engine/planner.cpp engine/scheduler.cpp engine/transform.cpp
-  engine/transform_call.cpp engine/verification.cpp engine/workspace.cpp
+  layout/placement.cpp layout/schedule.cpp layout/strided_array.cpp layout/step_list.cpp layout/steps.cpp
+  layout/byte_runs.cpp
+  report/advice.cpp report/statistics.cpp report/reason.cpp report/report.cpp
+  device/grid_sweep.cpp device/module.cpp device/kernel.cpp
+  ways/own/extras.cpp ways/own/fftw.cpp ways/own/fftw_loader.cpp ways/own/halved_real.cpp
+  ways/gpu/transfer/copy_queue.cpp ways/gpu/transfer/copy_threads.cpp ways/gpu/transfer/direct.cpp ways/gpu/transfer/page_watch.cpp
+  ways/gpu/transfer/pinned_arrays.cpp ways/gpu/transfer/pipeline.cpp ways/gpu/transfer/replays.cpp ways/gpu/transfer/staged.cpp
+  route/learner.cpp route/policy.cpp
+  engine/auto_route.cpp ways/gpu/device_store.cpp engine/engine.cpp ways/gpu/gpu.cpp ways/gpu/session.cpp
+  engine/plan.cpp engine/planner.cpp ways/gpu/scheduler.cpp engine/transform.cpp
+  ways/gpu/transformer.cpp engine/verification.cpp ways/gpu/workspace.cpp
   convolve/convolver.cpp convolve/cpu_method.cpp convolve/fused_method.cpp convolve/grid_image.cpp
   convolve/routed_convolution.cpp convolve/three_step_method.cpp
-  api/plan_registry.cpp)
-target_include_directories(fftlift_core PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+  engine/plan_registry.cpp)
+target_include_directories(fftlift_core PUBLIC . .. "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(fftlift_core PUBLIC
   FFTLIFT_VERSION="${PROJECT_VERSION}" FFTLIFT_DEVICE_MODULE="${device_module}")
 target_link_libraries(fftlift_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -36,20 +36,20 @@ function(fftlift_limit_exports target map)
 endfunction()
 
 add_library(fftlift SHARED
-  api/convolver.cpp api/fftlift.cpp api/plan_calls.cpp api/planners.cpp api/plans.cpp
-  api/process.cpp api/request.cpp api/services.cpp api/wisdom.cpp)
+  frontends/native/convolver.cpp frontends/native/fftlift.cpp frontends/fftw3/plan_calls.cpp frontends/fftw3/planners.cpp frontends/fftw3/plans.cpp
+  frontends/process.cpp frontends/fftw3/request.cpp frontends/fftw3/services.cpp frontends/fftw3/wisdom.cpp)
 add_library(fftlift::fftlift ALIAS fftlift)
 target_link_libraries(fftlift PRIVATE fftlift_core)
 target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-fftlift_limit_exports(fftlift api/exports.map)
+fftlift_limit_exports(fftlift frontends/exports.map)
 install(TARGETS fftlift EXPORT fftlift INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
 add_library(fftlift_solvers_core STATIC
-  solvers/acoustic_medium.cpp solvers/acoustic_stepper.cpp solvers/coarse_inverse.cpp
-  solvers/contact_iteration.cpp solvers/contact_model.cpp solvers/contact_operators.cpp
-  solvers/contact_solver.cpp solvers/five_point_gradients.cpp solvers/five_point_jacobi.cpp
-  solvers/five_point_solver.cpp solvers/site.cpp)
+  solvers/acoustics/medium.cpp solvers/acoustics/stepper.cpp solvers/five_point/coarse_inverse.cpp
+  solvers/contact/iteration.cpp solvers/contact/model.cpp solvers/contact/operators.cpp
+  solvers/contact/solver.cpp solvers/five_point/gradients.cpp solvers/five_point/jacobi.cpp
+  solvers/five_point/solver.cpp ways/executor.cpp)
 target_link_libraries(fftlift_solvers_core PUBLIC fftlift_core)
 
 # libfftlift_<name>.so has its own copy of the core's code, but works on the one engine in
@@ -62,28 +62,28 @@ function(fftlift_companion name)
   set_target_properties(${target} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${name} UNITY_BUILD ON)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
-  fftlift_limit_exports(${target} ${name}/exports.map)
+  fftlift_limit_exports(${target} frontends/${name}/exports.map)
   install(TARGETS ${target} EXPORT fftlift)
 endfunction()
 
-fftlift_companion(solvers solvers/c_interface.cpp)
+fftlift_companion(solvers frontends/solvers/names.cpp)
 target_link_libraries(fftlift_solvers PRIVATE fftlift_solvers_core)
 
 fftlift_companion(dfti
-  dfti/c_names.cpp dfti/calls.cpp dfti/commitment.cpp dfti/configuration.cpp dfti/constants.cpp
-  dfti/descriptor.cpp dfti/fortran_names.cpp dfti/threads.cpp)
+  frontends/dfti/c_names.cpp frontends/dfti/calls.cpp frontends/dfti/committed_plans.cpp frontends/dfti/configuration.cpp frontends/dfti/constants.cpp
+  frontends/dfti/descriptor.cpp frontends/dfti/fortran_names.cpp frontends/dfti/threads.cpp)
 
 if(FFTLIFT_HAS_MPI)
   add_library(fftlift_mpi_for_cpp INTERFACE)
   target_link_libraries(fftlift_mpi_for_cpp INTERFACE MPI::MPI_C)
   target_compile_definitions(fftlift_mpi_for_cpp INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   fftlift_companion(mpi
-    mpi/distributed.cpp mpi/fftw_names.cpp mpi/pencils.cpp mpi/pencils_api.cpp mpi/real_library.cpp
-    mpi/slabs.cpp)
+    distributed/distributed_transform.cpp frontends/mpi/fftw_names.cpp distributed/pencils.cpp frontends/mpi/pencils_names.cpp distributed/fftw_mpi.cpp
+    distributed/slabs.cpp)
   target_link_libraries(fftlift_mpi PRIVATE fftlift_mpi_for_cpp)
 
   # `fftlift bench` starts it on each rank.
-  add_executable(fftlift_bench_rank cli/bench/rank_program.cpp)
+  add_executable(fftlift_bench_rank ../bench/rank_program.cpp)
   target_link_libraries(fftlift_bench_rank PRIVATE fftlift_mpi fftlift_core fftlift_mpi_for_cpp)
   target_link_options(fftlift_bench_rank PRIVATE LINKER:--no-as-needed)
   set_target_properties(fftlift_bench_rank PROPERTIES OUTPUT_NAME bench-rank INSTALL_RPATH "$ORIGIN/.."
@@ -110,13 +110,13 @@ endif()
 add_executable(fftlift_cli
   cli/installation.cpp cli/main.cpp cli/run.cpp
   cli/doctor/doctor.cpp cli/doctor/elf_file.cpp cli/doctor/machine.cpp cli/doctor/program.cpp
-  cli/bench/bench.cpp cli/bench/case.cpp cli/bench/contact_bench.cpp
-  cli/bench/contact_case.cpp cli/bench/convolution_bench.cpp cli/bench/dfti_bench.cpp
-  cli/bench/fftw_contender.cpp
-  cli/bench/gpu_rivals.cpp cli/bench/grid_bench.cpp
-  cli/bench/library.cpp cli/bench/mpi_bench.cpp
-  cli/bench/options.cpp cli/bench/results.cpp
-  cli/bench/timer.cpp cli/bench/transform_bench.cpp cli/bench/workload.cpp)
+  ../bench/bench.cpp ../bench/case.cpp ../bench/contact_bench.cpp
+  ../bench/contact_case.cpp ../bench/convolution_bench.cpp ../bench/dfti_bench.cpp
+  ../bench/fftw_contender.cpp
+  ../bench/gpu_rivals.cpp ../bench/grid_bench.cpp
+  ../bench/library.cpp ../bench/mpi_bench.cpp
+  ../bench/options.cpp ../bench/results.cpp
+  ../bench/timer.cpp ../bench/transform_bench.cpp ../bench/workload.cpp)
 target_link_libraries(fftlift_cli PRIVATE fftlift_core)
 target_compile_options(fftlift_cli PRIVATE -fopenmp-simd)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

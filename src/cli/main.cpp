@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "cli/bench/bench.hpp"
+#include "bench/bench.hpp"
 #include "cli/doctor/findings.hpp"
 #include "cli/run.hpp"
 

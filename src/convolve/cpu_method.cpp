@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "convolve/grid_rows.hpp"
+#include "convolve/kernels.hpp"
 #include "convolve/method.hpp"
-#include "device/convolution_sweeps.hpp"
 #include "engine/own_plan.hpp"
 
 namespace fftlift {

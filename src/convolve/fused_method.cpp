@@ -1,5 +1,5 @@
 #include "convolve/method.hpp"
-#include "device/sweep.hpp"
+#include "device/kernel.hpp"
 #include "layout/fused_plan.hpp"
 
 namespace fftlift {
@@ -8,12 +8,13 @@ namespace {
 template <class Real>
 class FusedMethod final : public ConvolutionMethod {
  public:
-  FusedMethod(const Convolution& convolution, const std::vector<FusedAxis>& axes, Lane& lane)
+  FusedMethod(const Convolution& convolution, const std::vector<FusedAxis>& axes,
+              GpuSession& session)
       : convolution_(convolution),
         plan_(convolution, axes),
-        stream_(lane.stream()),
-        tables_(lane.lease(plan_.tables().size())) {
-    lane.upload(tables_.get(), plan_.tables().data(), plan_.tables().size());
+        stream_(session.stream()),
+        tables_(session.lease(plan_.tables().size())) {
+    session.upload(tables_.get(), plan_.tables().data(), plan_.tables().size());
   }
 
   Needs needs() const override {
@@ -54,9 +55,10 @@ class FusedMethod final : public ConvolutionMethod {
 
 }  // namespace
 
-std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution, Lane& lane) {
-  const auto axes = choose_fused_axes(convolution, lane.device().shared_bytes());
-  return axes ? make_in_precision<FusedMethod>(convolution, *axes, lane) : nullptr;
+std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution,
+                                                     GpuSession& session) {
+  const auto axes = choose_fused_axes(convolution, session.device().shared_bytes());
+  return axes ? make_in_precision<FusedMethod>(convolution, *axes, session) : nullptr;
 }
 
 }  // namespace fftlift

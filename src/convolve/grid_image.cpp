@@ -1,8 +1,8 @@
 #include "convolve/grid_image.hpp"
 
 #include "base/numbers.hpp"
-#include "layout/side.hpp"
-#include "transfer/trip.hpp"
+#include "layout/strided_array.hpp"
+#include "ways/gpu/transfer/job.hpp"
 
 namespace fftlift {
 
@@ -16,16 +16,16 @@ const GridImage& GridImages::of(const Grid& grid, int components) {
   }
 
   const Extents n = convolution_.extents();
-  const Side side{{{components, grid.component_stride},
-                   {n[2], grid.stride[2]},
-                   {n[1], grid.stride[1]},
-                   {n[0], grid.stride[0]}},
-                  real_bytes(convolution_.precision)};
-  const auto [first, strides] = image_strides_of(side);
-  GridImage image{walk_of(side),
+  const StridedArray strided{{{components, grid.component_stride},
+                              {n[2], grid.stride[2]},
+                              {n[1], grid.stride[1]},
+                              {n[0], grid.stride[0]}},
+                             real_bytes(convolution_.precision)};
+  const auto [first, strides] = image_strides_of(strided);
+  GridImage image{runs_of(strided),
                   {nullptr, {strides[3], strides[2], strides[1]}, strides[0]},
-                  first * static_cast<std::ptrdiff_t>(side.element_bytes),
-                  overlaps_itself(side),
+                  first * static_cast<std::ptrdiff_t>(strided.element_bytes),
+                  overlaps_itself(strided),
                   new_serial()};
   entries_.trim_to(most_images - 1);
   return entries_.insert(hash, {key, std::move(image)}, 1).image;

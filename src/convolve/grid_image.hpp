@@ -5,14 +5,14 @@
 #include <memory>
 
 #include "base/lru_cache.hpp"
-#include "layout/walk.hpp"
+#include "layout/byte_runs.hpp"
 #include "problem/convolution.hpp"
 
 namespace fftlift {
 
 // How a grid in host memory crosses the link, and how it lies on the other side.
 struct GridImage {
-  Walk walk;
+  ByteRuns runs;
   Grid strides;
   std::ptrdiff_t first_byte;  // Of element 0 in the image.
   bool overlaps_itself;

@@ -3,14 +3,15 @@
 #include <cstddef>
 #include <memory>
 
-#include "engine/lane.hpp"
 #include "engine/planner.hpp"
 #include "problem/convolution.hpp"
+#include "ways/gpu/session.hpp"
 
 namespace fftlift {
 
 // A way to do one convolution on one side. The large memory is the caller's, on that side, so that
-// several kernels can share a method. A device's method only queues its work on the lane's stream.
+// several kernels can share a method. A device's method only queues its work on the session's
+// stream.
 class ConvolutionMethod : public Resource {
  public:
   struct Needs {
@@ -34,15 +35,18 @@ std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolutio
                                                    Planner& planner);
 
 // Null if the sizes do not suit.
-std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution, Lane& lane);
+std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution,
+                                                     GpuSession& session);
 // Pad and cuFFT, multiply, cuFFT and crop.
 std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& convolution,
-                                                          Lane& lane, const MakeFft& make_fft);
+                                                          GpuSession& session,
+                                                          const MakeFft& make_fft);
 
 inline std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
-                                                             Lane& lane, const MakeFft& make_fft) {
-  auto fused = make_fused_method(convolution, lane);
-  return fused ? std::move(fused) : make_three_step_method(convolution, lane, make_fft);
+                                                             GpuSession& session,
+                                                             const MakeFft& make_fft) {
+  auto fused = make_fused_method(convolution, session);
+  return fused ? std::move(fused) : make_three_step_method(convolution, session, make_fft);
 }
 
 // Makes Method<float> or Method<double>.

@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "convolve/grid_rows.hpp"
 #include "engine/verification.hpp"
-#include "route/route.hpp"
+#include "route/policy.hpp"
 
 namespace fftlift {
 
@@ -14,9 +14,9 @@ RoutedConvolution::RoutedConvolution(Engine& engine, const Convolution& convolut
       images_(convolution_),
       result_(allocate_on_host(bytes_of(convolution.outputs))) {
   route = route_by_shape(mode, problem_of(convolution, smooth_periods(convolution)), std::nullopt);
-  learner = Learner(engine.patience().shape_seconds);
+  learner = Learner(engine.thresholds().shape_seconds);
   const Problem problem = problem_of(convolution, convolution.extents());
-  tally = engine.tally_for(problem, Operation::convolution);
+  counters = engine.counters_for(problem, Operation::convolution);
   label = "fftlift " + label_of(problem, Operation::convolution);
 }
 
@@ -29,8 +29,8 @@ std::size_t RoutedConvolution::bytes_of(int grids) const {
 void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, bool came_from_gpu) {
   const auto previous = std::atomic_exchange(&kernel_, std::move(kernel));
   try {
-    const auto ready_gpu = [&](Lane& lane, Lane::Build) {
-      prepare(lane, make_fft_at_once);
+    const auto ready_gpu = [&](GpuSession& session, GpuSession::Build) {
+      prepare(session, make_fft_at_once);
       return Attempt{};
     };
     const bool gpu_is_next = means_gpu(route) || last_ran_on_gpu_ || came_from_gpu;
@@ -39,7 +39,7 @@ void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, boo
     std::atomic_store(&kernel_, previous);
     throw;
   }
-  if (tally != nullptr) tally->count_plan();
+  if (counters != nullptr) counters->count_plan();
 }
 
 void RoutedConvolution::ready_cpu() {
@@ -63,44 +63,44 @@ void RoutedConvolution::ready_cpu() {
   cpu_->kernel_serial = kernel.serial;
 }
 
-void RoutedConvolution::prepare(Lane& lane, const MakeFft& make_fft) {
+void RoutedConvolution::prepare(GpuSession& session, const MakeFft& make_fft) {
   const bool is_new = !gpu_;
-  if (is_new) build_on_gpu(lane, make_fft);
-  load_on_gpu(lane);
+  if (is_new) build_on_gpu(session, make_fft);
+  load_on_gpu(session);
   if (!is_new) return;
   // A first run loads the kernels, which no caller should wait for.
   gpu_->apply(dense_grid(gpu_->in_image.get(), convolution_.extents()),
               dense_grid(gpu_->out_image.get(), convolution_.extents()), false);
-  lane.stream().finish();
+  session.stream().finish();
 }
 
-void RoutedConvolution::build_on_gpu(Lane& lane, const MakeFft& make_fft) {
+void RoutedConvolution::build_on_gpu(GpuSession& session, const MakeFft& make_fft) {
   auto made = std::make_unique<Ready>();
-  made->method = make_device_method(convolution_, lane, make_fft);
+  made->method = make_device_method(convolution_, session, make_fft);
   if (gpu_) return;  // Another thread was quicker, while the plans were being made.
   const auto needs = made->method->needs();
-  lane.store().require_room(needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes +
-                            bytes_of(convolution_.inputs + convolution_.outputs) +
-                            convolution_.kernel_bytes());
-  made->spectrum = lane.lease(needs.spectrum_bytes);
-  made->scratch = lane.lease(needs.scratch_bytes);
-  made->in_image = lane.lease(bytes_of(convolution_.inputs));
-  made->out_image = lane.lease(bytes_of(convolution_.outputs));
+  session.store().require_room(
+      needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes +
+      bytes_of(convolution_.inputs + convolution_.outputs) + convolution_.kernel_bytes());
+  made->spectrum = session.lease(needs.spectrum_bytes);
+  made->scratch = session.lease(needs.scratch_bytes);
+  made->in_image = session.lease(bytes_of(convolution_.inputs));
+  made->out_image = session.lease(bytes_of(convolution_.outputs));
   gpu_ = std::move(made);
 }
 
 // Returns whether there was anything to do.
-bool RoutedConvolution::load_on_gpu(Lane& lane) {
+bool RoutedConvolution::load_on_gpu(GpuSession& session) {
   const auto kernel = std::atomic_load(&kernel_);
   if (gpu_->kernel_serial == kernel->serial) return false;
-  const Memory values = lane.lease(convolution_.kernel_bytes());
-  const Memory scratch = lane.lease(gpu_->method->needs().load_scratch_bytes);
+  const Memory values = session.lease(convolution_.kernel_bytes());
+  const Memory scratch = session.lease(gpu_->method->needs().load_scratch_bytes);
   Grid on_device = kernel->grid;
   on_device.data = values.get();
   gpu_->kernel_serial = 0;
-  lane.upload(values.get(), kernel->values.get(), convolution_.kernel_bytes());
+  session.upload(values.get(), kernel->values.get(), convolution_.kernel_bytes());
   gpu_->method->load(on_device, gpu_->spectrum.get(), scratch.get());
-  lane.stream().finish();
+  session.stream().finish();
   gpu_->kernel_serial = kernel->serial;
   return true;
 }
@@ -125,7 +125,10 @@ void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
     const Memory input =
         engine_.verifies(*this) ? dense_copy(convolution_, in, convolution_.inputs) : nullptr;
     engine_.execute(
-        *this, [&](Lane& lane, Lane::Build build) { return round_trip(lane, build, from, to); },
+        *this,
+        [&](GpuSession& session, GpuSession::Build build) {
+          return round_trip(session, build, from, to);
+        },
         [&](std::size_t finished) {
           if (finished > 0) return;
           last_ran_on_gpu_ = false;
@@ -137,51 +140,52 @@ void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
   if (adds_on_host && last_ran_on_gpu_) store_dense(convolution_, result_.get(), out, true);
 }
 
-Attempt RoutedConvolution::round_trip(Lane& lane, Lane::Build build, const Operand& in,
-                                      const Operand& out) {
-  if (!gpu_ && build == Lane::Build::never) return {Reason::warming_up};
-  if (!gpu_) build_on_gpu(lane, make_fft_at_once);
-  const bool loaded = load_on_gpu(lane);
+Attempt RoutedConvolution::round_trip(GpuSession& session, GpuSession::Build build,
+                                      const Operand& in, const Operand& out) {
+  if (!gpu_ && build == GpuSession::Build::never) return {Reason::warming_up};
+  if (!gpu_) build_on_gpu(session, make_fft_at_once);
+  const bool loaded = load_on_gpu(session);
 
   const auto compute = [&](Stream&, std::size_t) {
     gpu_->apply(in.image->at(gpu_->in_image.get()), out.image->at(gpu_->out_image.get()), false);
   };
-  Trip trip{cargo_of(in.image->walk, in.grid.data, gpu_->in_image.get()),
-            cargo_of(out.image->walk, out.grid.data, gpu_->out_image.get()),
-            1,
-            in.image->walk.image_bytes(),
-            out.image->walk.image_bytes(),
-            false,
-            compute,
-            {in.image->serial, out.image->serial}};
-  trip.overwrites_input = overlap(trip.in, trip.out);
-  Attempt attempt = lane.make_trip(trip, device_seconds_);
+  TransferJob job{host_array(in.image->runs, in.grid.data, gpu_->in_image.get()),
+                  host_array(out.image->runs, out.grid.data, gpu_->out_image.get()),
+                  1,
+                  in.image->runs.image_bytes(),
+                  out.image->runs.image_bytes(),
+                  false,
+                  compute,
+                  {in.image->serial, out.image->serial}};
+  job.overwrites_input = overlap(job.in, job.out);
+  Attempt attempt = session.run_job(job, device_seconds_);
   attempt.atypical |= loaded;
   return attempt;
 }
 
 void RoutedConvolution::apply_to_device_arrays(const Operand& in, const Operand& out, bool adds) {
   const double start = now();
-  const Attempt attempt = engine_.gpu().run(label.c_str(), [&](Lane& lane, Lane::Build) {
-    if (!gpu_) build_on_gpu(lane, make_fft_at_once);
-    load_on_gpu(lane);
-    std::byte* const in_image = gpu_->in_image.get();
-    std::byte* const out_image = gpu_->out_image.get();
-    lane.device().await_program();
-    if (!in.on_gpu) lane.upload(cargo_of(in.image->walk, in.grid.data, in_image));
-    const Grid from = in.on_gpu ? in.grid : in.image->at(in_image);
-    const Grid to = out.on_gpu ? out.grid : out.image->at(out_image);
-    lane.queue_again(
-        {in.image->serial, out.image->serial, reinterpret_cast<std::uintptr_t>(from.data),
-         reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U},
-        [&] { gpu_->apply(from, to, adds); });
-    out.on_gpu ? lane.stream().finish()
-               : lane.download(cargo_of(out.image->walk, out.grid.data, out_image));
-    return Attempt{};
-  });
+  const Attempt attempt =
+      engine_.gpu().run(label.c_str(), [&](GpuSession& session, GpuSession::Build) {
+        if (!gpu_) build_on_gpu(session, make_fft_at_once);
+        load_on_gpu(session);
+        std::byte* const in_image = gpu_->in_image.get();
+        std::byte* const out_image = gpu_->out_image.get();
+        session.device().await_program();
+        if (!in.on_gpu) session.upload(host_array(in.image->runs, in.grid.data, in_image));
+        const Grid from = in.on_gpu ? in.grid : in.image->at(in_image);
+        const Grid to = out.on_gpu ? out.grid : out.image->at(out_image);
+        session.queue_again(
+            {in.image->serial, out.image->serial, reinterpret_cast<std::uintptr_t>(from.data),
+             reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U},
+            [&] { gpu_->apply(from, to, adds); });
+        out.on_gpu ? session.stream().finish()
+                   : session.download(host_array(out.image->runs, out.grid.data, out_image));
+        return Attempt{};
+      });
   if (attempt.refusal) throw error_for(attempt, "cannot convolve arrays on the GPU");
-  if (tally != nullptr) tally->count_split({0, attempt.seconds});
-  engine_.count_call(tally, Reason::device_arrays, now() - start);
+  if (counters != nullptr) counters->count_split({0, attempt.seconds});
+  engine_.count_call(counters, Reason::device_arrays, now() - start);
 }
 
 void RoutedConvolution::verify(const Memory& input, const Grid& out) {
@@ -195,7 +199,7 @@ void RoutedConvolution::verify(const Memory& input, const Grid& out) {
       norm_of(precision, input.get(), bytes_of(convolution_.inputs)) *
       norm_of(precision, kernel_->values.get(), convolution_.kernel_bytes());
   if (!check_result(precision, dense_copy(convolution_, out, convolution_.outputs).get(),
-                    expected.get(), bytes, typical, *tally)) {
+                    expected.get(), bytes, typical, *counters)) {
     store_dense(convolution_, expected.get(), out, false);
   }
 }

@@ -29,7 +29,7 @@ class RoutedConvolution final : public Routed {
   void set_kernel(std::shared_ptr<const HostKernel> kernel, bool came_from_gpu);
   void apply(const Grid& in, const Grid& out, bool adds);
 
-  void prepare(Lane& lane, const MakeFft& make_fft) override;
+  void prepare(GpuSession& session, const MakeFft& make_fft) override;
 
  private:
   struct Ready : Resource {
@@ -52,9 +52,10 @@ class RoutedConvolution final : public Routed {
 
   std::size_t bytes_of(int grids) const;
   void ready_cpu();
-  void build_on_gpu(Lane& lane, const MakeFft& make_fft);
-  bool load_on_gpu(Lane& lane);
-  Attempt round_trip(Lane& lane, Lane::Build build, const Operand& in, const Operand& out);
+  void build_on_gpu(GpuSession& session, const MakeFft& make_fft);
+  bool load_on_gpu(GpuSession& session);
+  Attempt round_trip(GpuSession& session, GpuSession::Build build, const Operand& in,
+                     const Operand& out);
   void apply_to_device_arrays(const Operand& in, const Operand& out, bool adds);
   void verify(const Memory& input, const Grid& out);
 

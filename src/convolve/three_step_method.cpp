@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "convolve/method.hpp"
-#include "device/sweep.hpp"
+#include "device/kernel.hpp"
 
 namespace fftlift {
 namespace {
@@ -9,15 +9,16 @@ namespace {
 template <class Real>
 class ThreeStepMethod final : public ConvolutionMethod {
  public:
-  ThreeStepMethod(const Convolution& convolution, Lane& lane, const MakeFft& make_fft)
+  ThreeStepMethod(const Convolution& convolution, GpuSession& session, const MakeFft& make_fft)
       : convolution_(convolution),
         periods_(smooth_periods(convolution)),
         inverse_shape_(real_shape_of(convolution, periods_, Kind::c2r)),
         pair_bytes_(inverse_shape_.input_bytes()),
-        stream_(lane.stream()) {
-    lane.store().require_room(3 * pair_bytes_);  // Before the time goes into plans.
-    forward_ = lane.store().provide_fft(real_shape_of(convolution, periods_, Kind::r2c), make_fft);
-    inverse_ = lane.store().provide_fft(inverse_shape_, make_fft);
+        stream_(session.stream()) {
+    session.store().require_room(3 * pair_bytes_);  // Before the time goes into plans.
+    forward_ =
+        session.store().provide_fft(real_shape_of(convolution, periods_, Kind::r2c), make_fft);
+    inverse_ = session.store().provide_fft(inverse_shape_, make_fft);
     work_at_ = aligned(inverse_shape_.output_bytes());
     spectra_at_ = work_at_ + aligned(std::max(forward_->work_bytes(), inverse_->work_bytes()));
   }
@@ -81,8 +82,9 @@ class ThreeStepMethod final : public ConvolutionMethod {
 }  // namespace
 
 std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& convolution,
-                                                          Lane& lane, const MakeFft& make_fft) {
-  return make_in_precision<ThreeStepMethod>(convolution, lane, make_fft);
+                                                          GpuSession& session,
+                                                          const MakeFft& make_fft) {
+  return make_in_precision<ThreeStepMethod>(convolution, session, make_fft);
 }
 
 }  // namespace fftlift

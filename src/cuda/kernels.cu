@@ -1,7 +1,7 @@
 #include "cuda/kernels.hpp"
 
 #include "cuda/launch.cuh"
-#include "device/kernel_bodies.hpp"
+#include "device/spectrum_kernels.hpp"
 
 namespace fftlift::cuda {
 namespace {

@@ -1,18 +1,18 @@
+#include "convolve/line_block.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/launch.cuh"
-#include "device/line_block.hpp"
 
 namespace fftlift::cuda {
 namespace {
 
-struct BlockTeam {
+struct BlockThreads {
   template <class Task>
   static __device__ __forceinline__ void each(int count, Task task) {
 #pragma unroll 1
     for (int t = static_cast<int>(threadIdx.x); t < count; t += static_cast<int>(blockDim.x))
       task(t);
   }
-  static __device__ __forceinline__ void meet() { __syncthreads(); }
+  static __device__ __forceinline__ void sync() { __syncthreads(); }
 };
 
 // The bounds give a thread twice the registers that a butterfly of 16 fills.
@@ -20,7 +20,7 @@ template <class Real>
 __global__ void __launch_bounds__(LinePass::max_threads, sizeof(double) / sizeof(Real))
     run_line_pass(const __grid_constant__ LinePass pass) {
   extern __shared__ Complex<double> shared[];
-  LineBlock<Real, BlockTeam> block(pass, blockIdx.x, reinterpret_cast<Complex<Real>*>(shared));
+  LineBlock<Real, BlockThreads> block(pass, blockIdx.x, reinterpret_cast<Complex<Real>*>(shared));
   follow_previous_kernel();
   block.run();
 }

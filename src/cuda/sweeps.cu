@@ -1,6 +1,6 @@
 #include "cuda/kernels.hpp"
 #include "cuda/sweep_kernels.cuh"
-#include "device/sweep.hpp"
+#include "device/kernel.hpp"
 
 namespace fftlift::cuda {
 

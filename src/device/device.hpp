@@ -11,8 +11,8 @@
 
 #include "base/address_range.hpp"
 #include "base/host_memory.hpp"
+#include "layout/byte_runs.hpp"
 #include "layout/steps.hpp"
-#include "layout/walk.hpp"
 
 namespace fftlift {
 

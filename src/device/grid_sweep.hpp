@@ -3,9 +3,9 @@
 
 #include <variant>
 
-#include "device/acoustic_sweeps.hpp"
-#include "device/rrb_factor_sweeps.hpp"
-#include "device/rrb_solve_sweeps.hpp"
+#include "solvers/acoustics/kernels.hpp"
+#include "solvers/five_point/factor_kernels.hpp"
+#include "solvers/five_point/solve_kernels.hpp"
 
 namespace fftlift {
 

@@ -20,7 +20,7 @@ std::unique_lock<std::mutex> briefly_await(std::mutex& mutex) {
 
 Attempt AutoRoute::offer(Routed& work, GpuCall call, Reason& route) {
   if (const auto why = gpu_.retired()) {
-    if (work.tally == nullptr) work.bypass = true;
+    if (work.counters == nullptr) work.bypass = true;
     return {work.too_small ? Reason::small : *why};
   }
   if (work.too_small) return {Reason::small};
@@ -52,7 +52,7 @@ void AutoRoute::record_cpu(Routed& work, Reason reason, double seconds) {
   learner.record_cpu(reason, seconds);
   if (learner.is_too_small()) {
     work.too_small = true;
-    work.bypass = work.tally == nullptr;
+    work.bypass = work.counters == nullptr;
     return;
   }
   if (!gpu_has_been_earned(seconds) || !learner.wants_preparing()) return;
@@ -67,8 +67,8 @@ void AutoRoute::record_cpu(Routed& work, Reason reason, double seconds) {
 bool AutoRoute::gpu_has_been_earned(double seconds) {
   if (gpu_.was_asked_for()) return true;
   const long total = cpu_microseconds_ += static_cast<long>(seconds * 1e6);
-  return static_cast<double>(total) * 1e-6 >= patience_.total_seconds &&
-         now() - process_start_ >= patience_.process_seconds;
+  return static_cast<double>(total) * 1e-6 >= thresholds_.total_seconds &&
+         now() - process_start_ >= thresholds_.process_seconds;
 }
 
 }  // namespace fftlift

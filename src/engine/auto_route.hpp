@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "engine/gpu.hpp"
 #include "engine/routed.hpp"
 #include "route/learner.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
 
@@ -12,8 +12,8 @@ namespace fftlift {
 class AutoRoute {
  public:
   // `process_start` is on the clock of now().
-  AutoRoute(Gpu& gpu, const Patience& patience, double process_start)
-      : gpu_(gpu), patience_(patience), process_start_(process_start) {}
+  AutoRoute(Gpu& gpu, const StartThresholds& thresholds, double process_start)
+      : gpu_(gpu), thresholds_(thresholds), process_start_(process_start) {}
 
   // Chooses a side, and runs the call if that is the GPU. A refusal means that the CPU must.
   Attempt offer(Routed& work, GpuCall call, Reason& route);
@@ -25,7 +25,7 @@ class AutoRoute {
   bool gpu_has_been_earned(double seconds);
 
   Gpu& gpu_;
-  const Patience patience_;
+  const StartThresholds thresholds_;
   const double process_start_;
   std::atomic<long> cpu_microseconds_{0};
 };

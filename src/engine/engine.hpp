@@ -9,10 +9,10 @@
 #include "base/settings.hpp"
 #include "device/device.hpp"
 #include "engine/auto_route.hpp"
-#include "engine/gpu.hpp"
 #include "engine/plan.hpp"
 #include "engine/planner.hpp"
-#include "report/ledger.hpp"
+#include "report/statistics.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
 
@@ -20,7 +20,7 @@ namespace fftlift {
 class Engine {
  public:
   // `process_start` is on the clock of now().
-  Engine(Settings settings, DeviceOpener open_device, const Patience& patience,
+  Engine(Settings settings, DeviceOpener open_device, const StartThresholds& thresholds,
          double process_start);
 
   const Settings& settings() const { return settings_; }
@@ -42,11 +42,11 @@ class Engine {
   bool verifies(const Routed& work) const;
 
   // For work that chooses its side itself. The tally is null unless a report is wanted.
-  Tally* tally_for(const Problem& problem, Operation operation);
-  void count_call(Tally* tally, Reason reason, double seconds);
-  void count_exchange(double seconds) { ledger_.count_exchange(seconds); }
+  Counters* counters_for(const Problem& problem, Operation operation);
+  void count_call(Counters* counters, Reason reason, double seconds);
+  void count_exchange(double seconds) { statistics_.count_exchange(seconds); }
   Gpu& gpu() { return gpu_; }
-  const Patience& patience() const { return patience_; }
+  const StartThresholds& thresholds() const { return thresholds_; }
 
   std::uint64_t gpu_calls() const { return gpu_calls_; }
   Summary summary() const;
@@ -62,9 +62,9 @@ class Engine {
   Reason dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu);
 
   const Settings settings_;
-  const Patience patience_;
+  const StartThresholds thresholds_;
   double run_start_;
-  Ledger ledger_;
+  Statistics statistics_;
   std::mutex loading_;
   std::array<std::unique_ptr<Planner>, 2> planners_;
   std::array<std::atomic<Planner*>, 2> ready_planners_{};

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <memory>
 
-#include "cpu/extras.hpp"
-#include "cpu/fftw.hpp"
-#include "cpu/halved_real.hpp"
 #include "engine/transform.hpp"
 #include "problem/problem.hpp"
+#include "ways/own/extras.hpp"
+#include "ways/own/fftw.hpp"
+#include "ways/own/halved_real.hpp"
 
 namespace fftlift {
 

@@ -46,14 +46,14 @@ std::size_t Planner::estimated_bytes(const Problem& problem) {
   return bytes;
 }
 
-Planner::Planner(Precision precision, const Settings& settings, const Patience& patience,
-                 Ledger& ledger)
+Planner::Planner(Precision precision, const Settings& settings, const StartThresholds& thresholds,
+                 Statistics& statistics)
     : precision_(precision),
       settings_(settings),
-      ledger_(ledger),
+      statistics_(statistics),
       library_(open_fftw(precision, settings.fftw_location)),
       fftw_(precision, library_),
-      transforms_(settings, patience, ledger) {}
+      transforms_(settings, thresholds, statistics) {}
 
 std::unique_ptr<Plan> Planner::plan(Problem problem, const Arrays& arrays, unsigned flags) {
   const std::lock_guard lock(mutex_);
@@ -63,7 +63,7 @@ std::unique_ptr<Plan> Planner::plan(Problem problem, const Arrays& arrays, unsig
   std::unique_ptr<Plan> plan = reusable ? std::move(*idle) : make_plan(std::move(request), arrays);
   if (!plan) return nullptr;
   plan->arrays = arrays;
-  if (plan->transform->tally != nullptr) plan->transform->tally->count_plan();
+  if (plan->transform->counters != nullptr) plan->transform->counters->count_plan();
   return plan;
 }
 
@@ -81,7 +81,7 @@ PlanRequest Planner::request_for(Problem problem, const Arrays& arrays, unsigned
 std::unique_ptr<Plan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
   const double start = now();
   auto plan = plan_on_fftw(fftw_, request, arrays);
-  ledger_.count_planning(now() - start);
+  statistics_.count_planning(now() - start);
   if (plan->handle == nullptr) return nullptr;
   plan->transform = transforms_.find_or_make(request.problem, request.threads);
   plan->rigour = std::max(plan->transform->rigour.load(), rigour_of(request.flags));

@@ -9,10 +9,10 @@
 #include "base/lru_cache.hpp"
 #include "base/numbers.hpp"
 #include "base/settings.hpp"
-#include "cpu/fftw.hpp"
 #include "engine/plan.hpp"
 #include "engine/transform.hpp"
-#include "report/ledger.hpp"
+#include "report/statistics.hpp"
+#include "ways/own/fftw.hpp"
 
 namespace fftlift {
 
@@ -25,7 +25,8 @@ class Planner {
   static std::size_t estimated_bytes(const Problem& problem);  // Of a plan.
 
   // Loads FFTW, or throws Error.
-  Planner(Precision precision, const Settings& settings, const Patience& patience, Ledger& ledger);
+  Planner(Precision precision, const Settings& settings, const StartThresholds& thresholds,
+          Statistics& statistics);
 
   const Fftw& fftw() const { return fftw_; }
 
@@ -83,7 +84,7 @@ class Planner {
 
   const Precision precision_;
   const Settings& settings_;
-  Ledger& ledger_;
+  Statistics& statistics_;
   void* const library_;
   const Fftw fftw_;
 

@@ -1,6 +1,6 @@
 #include "engine/transform.hpp"
 
-#include "route/route.hpp"
+#include "route/policy.hpp"
 
 namespace fftlift {
 namespace {
@@ -9,15 +9,15 @@ constexpr std::size_t most_transforms = 4096;
 
 }  // namespace
 
-void Transform::prepare(Lane& lane, const MakeFft& make_fft) {
-  const Scheduler::Ready ready = scheduler->provide(lane.store(), make_fft);
+void Transform::prepare(GpuSession& session, const MakeFft& make_fft) {
+  const Scheduler::Ready ready = scheduler->provide(session.store(), make_fft);
   // A plan's first run loads its kernels, which no caller should wait for.
-  for (const Schedule::Leg& leg : ready.schedule->legs) {
-    ready.space.queue_slice(lane.stream(), leg.layout, 0);
-    if (leg.layout.slices > 1)
-      ready.space.queue_slice(lane.stream(), leg.layout, leg.layout.slices - 1);
+  for (const Schedule::Pass& pass : ready.schedule->passes) {
+    ready.space.queue_slice(session.stream(), pass.layout, 0);
+    if (pass.layout.slices > 1)
+      ready.space.queue_slice(session.stream(), pass.layout, pass.layout.slices - 1);
   }
-  lane.stream().finish();
+  session.stream().finish();
 }
 
 std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested,
@@ -32,9 +32,9 @@ std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested
   auto transform = std::make_shared<Transform>();
   transform->route = route_by_shape(settings_.route, problem, obstacle_in(problem));
   transform->fftw_threads = fftw_threads;
-  transform->learner = Learner(patience_.shape_seconds);
-  if (settings_.reporting()) transform->tally = &ledger_.tally_for(problem);
-  transform->bypass = !transform->may_use_gpu() && transform->tally == nullptr;
+  transform->learner = Learner(thresholds_.shape_seconds);
+  if (settings_.reporting()) transform->counters = &statistics_.counters_for(problem);
+  transform->bypass = !transform->may_use_gpu() && transform->counters == nullptr;
   transform->problem = std::move(problem);
   if (transform->may_use_gpu()) {
     transform->scheduler.emplace(transform->problem);

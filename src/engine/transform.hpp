@@ -7,16 +7,16 @@
 #include "base/lru_cache.hpp"
 #include "base/settings.hpp"
 #include "engine/routed.hpp"
-#include "engine/scheduler.hpp"
 #include "problem/problem.hpp"
-#include "report/ledger.hpp"
+#include "report/statistics.hpp"
 #include "route/learner.hpp"
+#include "ways/gpu/scheduler.hpp"
 
 namespace fftlift {
 
 // What all plans of one canonical problem and thread count share.
 struct Transform final : Routed {
-  void prepare(Lane& lane, const MakeFft& make_fft) override;
+  void prepare(GpuSession& session, const MakeFft& make_fft) override;
 
   Problem problem;
   int fftw_threads = 1;
@@ -28,15 +28,16 @@ struct Transform final : Routed {
 // Remembers recent transforms, whether or not they have plans.
 class TransformTable {
  public:
-  TransformTable(const Settings& settings, const Patience& patience, Ledger& ledger)
-      : settings_(settings), patience_(patience), ledger_(ledger) {}
+  TransformTable(const Settings& settings, const StartThresholds& thresholds,
+                 Statistics& statistics)
+      : settings_(settings), thresholds_(thresholds), statistics_(statistics) {}
 
   std::shared_ptr<Transform> find_or_make(const Problem& requested, int fftw_threads);
 
  private:
   const Settings& settings_;
-  const Patience patience_;
-  Ledger& ledger_;
+  const StartThresholds thresholds_;
+  Statistics& statistics_;
   LruCache<std::shared_ptr<Transform>> transforms_;
 };
 

@@ -38,28 +38,29 @@ long double least_norm(std::size_t bytes) {
 }
 
 // The parts of a split array lie end to end in its image.
-std::size_t image_bytes_of(const Walk& walk, const void* imaginary) {
-  return walk.image_bytes() * (imaginary != nullptr ? 2 : 1);
+std::size_t image_bytes_of(const ByteRuns& runs, const void* imaginary) {
+  return runs.image_bytes() * (imaginary != nullptr ? 2 : 1);
 }
 
 template <class Copy>
-void for_each_part(const Walk& walk, void* real, void* imaginary, const Memory& image, Copy copy) {
-  const std::size_t bytes = walk.image_bytes();
-  copy(walk, static_cast<std::byte*>(real) + walk.start, 0, bytes, image.get());
+void for_each_part(const ByteRuns& runs, void* real, void* imaginary, const Memory& image,
+                   Copy copy) {
+  const std::size_t bytes = runs.image_bytes();
+  copy(runs, static_cast<std::byte*>(real) + runs.start, 0, bytes, image.get());
   if (imaginary == nullptr) return;
-  copy(walk, static_cast<std::byte*>(imaginary) + walk.start, 0, bytes, image.get() + bytes);
+  copy(runs, static_cast<std::byte*>(imaginary) + runs.start, 0, bytes, image.get() + bytes);
 }
 
-Memory image_of(const Walk& walk, void* real, void* imaginary) {
-  Memory image = allocate_on_host(image_bytes_of(walk, imaginary));
-  for_each_part(walk, real, imaginary, image, gather);
+Memory image_of(const ByteRuns& runs, void* real, void* imaginary) {
+  Memory image = allocate_on_host(image_bytes_of(runs, imaginary));
+  for_each_part(runs, real, imaginary, image, gather);
   return image;
 }
 
 // New arrays that are aligned like the caller's and overlap like them, as FFTW's plan requires.
-class Twins {
+class ArrayCopies {
  public:
-  Twins(const Footprint& footprint, const Arrays& like) : arrays_(like) {
+  ArrayCopies(const Footprint& footprint, const Arrays& like) : arrays_(like) {
     std::vector<Part> parts;
     for (void** const array : {&arrays_.in, &arrays_.in_imag, &arrays_.out, &arrays_.out_imag}) {
       const bool is_input = array == &arrays_.in || array == &arrays_.in_imag;
@@ -101,7 +102,7 @@ long double norm_of(Precision precision, const std::byte* values, std::size_t by
 }
 
 bool check_result(Precision precision, const std::byte* found, const std::byte* expected,
-                  std::size_t bytes, long double typical_norm, Tally& tally) {
+                  std::size_t bytes, long double typical_norm, Counters& counters) {
   const CallerStateGuard guard;
   const bool wide = precision == Precision::f64;
   const long double size = norm_of(precision, expected, bytes);
@@ -113,8 +114,8 @@ bool check_result(Precision precision, const std::byte* found, const std::byte* 
   // About a hundred times what rounding gives.
   const double tolerance = wide ? 1e-13 : 3e-5;
   const bool passed = error <= tolerance;
-  if (tally.count_check(std::isnan(error) ? HUGE_VAL : error, passed) == 1 && !passed) {
-    warn("FFTLIFT_VERIFY: the GPU's " + tally.label() + " differs from FFTW's by " +
+  if (counters.count_check(std::isnan(error) ? HUGE_VAL : error, passed) == 1 && !passed) {
+    warn("FFTLIFT_VERIFY: the GPU's " + counters.label() + " differs from FFTW's by " +
          number_text(error) + ", above the tolerance of " + number_text(tolerance) +
          "; the program gets FFTW's result");
   }
@@ -129,10 +130,10 @@ TransformCheck::TransformCheck(const Plan& plan, const Arrays& arrays)
 
 void TransformCheck::compare(Planner& planner) {
   const Problem& problem = plan_.request.problem;
-  const Walk& in = footprint_.in();
-  const Walk& out = footprint_.out();
-  const Twins twins(footprint_, arrays_);
-  const Arrays& copies = twins.arrays();
+  const ByteRuns& in = footprint_.in();
+  const ByteRuns& out = footprint_.out();
+  const ArrayCopies spare(footprint_, arrays_);
+  const Arrays& copies = spare.arrays();
   for_each_part(in, copies.in, copies.in_imag, input_, scatter);
   {
     const CallerStateGuard guard;
@@ -146,7 +147,7 @@ void TransformCheck::compare(Planner& planner) {
       std::sqrt(static_cast<long double>(count_of(problem.dims)) / 2) * std::abs(problem.scale);
   if (!check_result(problem.precision, image_of(out, arrays_.out, arrays_.out_imag).get(),
                     expected.get(), image_bytes_of(out, arrays_.out_imag), by_parseval,
-                    *plan_.transform->tally)) {
+                    *plan_.transform->counters)) {
     for_each_part(out, arrays_.out, arrays_.out_imag, expected, scatter);
   }
 }

@@ -5,7 +5,7 @@
 
 #include "base/host_memory.hpp"
 #include "engine/planner.hpp"
-#include "report/ledger.hpp"
+#include "report/statistics.hpp"
 
 namespace fftlift {
 
@@ -16,7 +16,7 @@ long double norm_of(Precision precision, const std::byte* values, std::size_t by
 // relative to `expected`, or to `typical_norm` if terms cancelled to less. Returns whether it
 // passed.
 bool check_result(Precision precision, const std::byte* found, const std::byte* expected,
-                  std::size_t bytes, long double typical_norm, Tally& tally);
+                  std::size_t bytes, long double typical_norm, Counters& counters);
 
 // Keeps a transform's input from before the call.
 class TransformCheck {

@@ -10,10 +10,10 @@ using Order = std::vector<std::size_t>;  // Of axes in memory, outermost first.
 
 // Follows a rank's part of the array. Axes are transformed as late as they can be, so that all
 // which are whole on the rank go together, in the step that also sorts them for the next exchange.
-class CourseBuilder {
+class PlanBuilder {
  public:
   // A real array's last axis has `real_pitch` places.
-  CourseBuilder(Problem kind, std::ptrdiff_t howmany, std::ptrdiff_t real_pitch, Order order)
+  PlanBuilder(Problem kind, std::ptrdiff_t howmany, std::ptrdiff_t real_pitch, Order order)
       : kind_(std::move(kind)),
         howmany_(howmany),
         real_pitch_(real_pitch),
@@ -25,23 +25,23 @@ class CourseBuilder {
     blocks_ = whole_;
   }
 
-  void share_out(std::size_t axis, const Team& team, std::ptrdiff_t block = 0) {
-    blocks_[axis] = team.block_or_default(whole_[axis], block);
-    held_[axis] = team.count(whole_[axis], block);
+  void share_out(std::size_t axis, const RankGroup& group, std::ptrdiff_t block = 0) {
+    blocks_[axis] = group.block_or_default(whole_[axis], block);
+    held_[axis] = group.count(whole_[axis], block);
   }
 
   void transform(const Order& axes) { due_.insert(due_.end(), axes.begin(), axes.end()); }
 
-  void exchange(std::size_t gathered, std::size_t split, const Team& team, std::size_t team_index,
-                std::ptrdiff_t block = 0) {
-    if (team.size == 1) return;
+  void exchange(std::size_t gathered, std::size_t split, const RankGroup& group,
+                std::size_t group_index, std::ptrdiff_t block = 0) {
+    if (group.size == 1) return;
     sort_into(led_by(split, gathered));
     std::ptrdiff_t tuple = howmany_ * (is_real_ ? 1 : 2);
     for (std::size_t place = 2; place < order_.size(); ++place) tuple *= held_[order_[place]];
     const std::size_t before = bytes();
     held_[gathered] = whole_[gathered];
-    share_out(split, team, block);
-    add({Exchange{team_index, whole_[gathered], blocks_[gathered], whole_[split], blocks_[split],
+    share_out(split, group, block);
+    add({Exchange{group_index, whole_[gathered], blocks_[gathered], whole_[split], blocks_[split],
                   tuple}},
         before);
   }
@@ -55,17 +55,17 @@ class CourseBuilder {
   }
 
   // The output is known to hold only its own result, and `spare_output_bytes`.
-  Course finish(const Order& order, std::size_t spare_output_bytes) {
+  DistributedPlan finish(const Order& order, std::size_t spare_output_bytes) {
     const std::size_t room =
         std::max(spare_output_bytes, bytes_when(!has_complex_output(kind_.kind)));
     // FFTW cannot reorder every array in place, so a lone step is then followed by a copy.
-    const bool reorders_in_place = course_.steps.empty() && kind_.in_place && order != order_;
+    const bool reorders_in_place = plan_.steps.empty() && kind_.in_place && order != order_;
     if (reorders_in_place) sort_into(order);
     const bool ends_in_exchange =
         !reorders_in_place && due_.empty() && order == order_ && needs_.back().bytes <= room;
     if (!ends_in_exchange) sort_into(order);
     assign_arrays(room);
-    return std::move(course_);
+    return std::move(plan_);
   }
 
   std::size_t bytes() const { return bytes_when(is_real_); }
@@ -122,31 +122,31 @@ class CourseBuilder {
     }
     problem.batch.push_back({howmany_, 1, 1});
     due_.clear();
-    course_.steps.push_back({problem});
+    plan_.steps.push_back({problem});
     needs_.push_back({before, bytes(), rows_stay});
   }
 
   // FFTW's transposes work in both of their arrays.
-  void add(Course::Step exchange, std::size_t bytes_before) {
-    course_.steps.push_back(std::move(exchange));
+  void add(DistributedPlan::Step exchange, std::size_t bytes_before) {
+    plan_.steps.push_back(std::move(exchange));
     const std::size_t larger = std::max(bytes_before, bytes());
     needs_.push_back({larger, larger, false});
   }
 
   // From the end. The first step reads the input, which may be the output too.
   void assign_arrays(std::size_t output_room) {
-    using Array = Course::Array;
-    for (std::size_t s = course_.steps.size() - 1; s > 0; --s) {
-      Course::Step& step = course_.steps[s];
+    using Array = DistributedPlan::Array;
+    for (std::size_t s = plan_.steps.size() - 1; s > 0; --s) {
+      DistributedPlan::Step& step = plan_.steps[s];
       const std::size_t needed = std::max(needs_[s].in_bytes, needs_[s - 1].bytes);
       if (s > 1 && needed <= output_room && (step.to != Array::output || needs_[s].may_stay)) {
         step.from = Array::output;
       } else {
         step.from = step.to == Array::scratch ? Array::more_scratch : Array::scratch;
-        std::size_t& scratch = course_.scratch_bytes.at(step.from == Array::scratch ? 0 : 1);
+        std::size_t& scratch = plan_.scratch_bytes.at(step.from == Array::scratch ? 0 : 1);
         scratch = std::max(scratch, needed);
       }
-      course_.steps[s - 1].to = step.from;
+      plan_.steps[s - 1].to = step.from;
     }
   }
 
@@ -159,38 +159,37 @@ class CourseBuilder {
   std::vector<std::ptrdiff_t> held_;
   std::vector<std::ptrdiff_t> blocks_;
   Order due_;
-  Course course_;
+  DistributedPlan plan_;
   std::vector<Need> needs_;
 };
 
 }  // namespace
 
-bool SlabRequest::is_regular(const Team& team) const {
+bool SlabRequest::is_regular(const RankGroup& group) const {
   const std::ptrdiff_t n0 = kind.dims[0].n;
   if (kind.kind == Kind::r2c) return !transposed_in;
   if (kind.kind == Kind::c2r) {
-    return !transposed_out && (transposed_in || team.block_or_default(n0, in_block) ==
-                                                    team.block_or_default(n0, out_block));
+    return !transposed_out && (transposed_in || group.block_or_default(n0, in_block) ==
+                                                    group.block_or_default(n0, out_block));
   }
   // It drops axes of length 1, and would then share out or transpose others.
   return n0 > 1 && kind.dims[1].n > 1;
 }
 
-Course course_of(const SlabRequest& request, const Team& team) {
+DistributedPlan distributed_plan_of(const SlabRequest& request, const RankGroup& group) {
   const std::size_t first = request.transposed_in ? 1 : 0;
   const std::size_t last = request.transposed_out ? 1 : 0;
   Order order(request.kind.dims.size());
   std::iota(order.begin(), order.end(), 0);
   const Order rest(order.begin() + 2, order.end());
   std::swap(order[0], order[first]);
-  CourseBuilder builder(request.kind, request.howmany, request.kind.dims.back().n / 2 * 2 + 2,
-                        order);
-  builder.share_out(first, team, request.in_block);
+  PlanBuilder builder(request.kind, request.howmany, request.kind.dims.back().n / 2 * 2 + 2, order);
+  builder.share_out(first, group, request.in_block);
   const std::size_t input_bytes = builder.bytes();
 
   std::size_t shared = first;
   const auto exchange = [&](std::ptrdiff_t block) {
-    builder.exchange(shared, 1 - shared, team, 0, block);
+    builder.exchange(shared, 1 - shared, group, 0, block);
     shared = 1 - shared;
   };
   if (request.kind.kind == Kind::c2r) {  // Its real axis comes last.
@@ -210,8 +209,8 @@ Course course_of(const SlabRequest& request, const Team& team) {
 }
 
 PencilRequest::Box PencilRequest::field() const {
-  return {{0, teams[0].start(n[1]), teams[1].start(n[2])},
-          {n[0], teams[0].count(n[1]), teams[1].count(n[2])}};
+  return {{0, groups[0].start(n[1]), groups[1].start(n[2])},
+          {n[0], groups[0].count(n[1]), groups[1].count(n[2])}};
 }
 
 PencilRequest::Box PencilRequest::spectrum() const {
@@ -219,11 +218,11 @@ PencilRequest::Box PencilRequest::spectrum() const {
   Box box = field();
   box.count[0] = x;
   if (!transposed) return box;
-  return {{teams[0].start(x), teams[1].start(n[1]), 0},
-          {teams[0].count(x), teams[1].count(n[1]), n[2]}};
+  return {{groups[0].start(x), groups[1].start(n[1]), 0},
+          {groups[0].count(x), groups[1].count(n[1]), n[2]}};
 }
 
-Course course_of(const PencilRequest& request, int sign) {
+DistributedPlan distributed_plan_of(const PencilRequest& request, int sign) {
   enum Axis : std::size_t { z, y, x };
   const bool forward = sign == forward_sign;
   Problem kind{request.precision, Kind::c2c, sign, {}, {}, {}};
@@ -231,13 +230,13 @@ Course course_of(const PencilRequest& request, int sign) {
   for (const Axis axis : {z, y, x}) kind.dims.push_back({request.n.at(x - axis), 0, 0});
 
   const bool from_z_pencils = request.transposed && !forward;
-  CourseBuilder builder(kind, 1, request.n[0], {z, y, x});
-  builder.share_out(from_z_pencils ? x : y, request.teams[0]);
-  builder.share_out(from_z_pencils ? y : z, request.teams[1]);
+  PlanBuilder builder(kind, 1, request.n[0], {z, y, x});
+  builder.share_out(from_z_pencils ? x : y, request.groups[0]);
+  builder.share_out(from_z_pencils ? y : z, request.groups[1]);
   const auto go_through = [&](const Order& axes, bool transforming) {
     for (std::size_t i = 0; i < axes.size(); ++i) {
-      const std::size_t team = i > 0 && (axes[i] == z || axes[i - 1] == z) ? 1 : 0;
-      if (i > 0) builder.exchange(axes[i], axes[i - 1], request.teams.at(team), team);
+      const std::size_t group = i > 0 && (axes[i] == z || axes[i - 1] == z) ? 1 : 0;
+      if (i > 0) builder.exchange(axes[i], axes[i - 1], request.groups.at(group), group);
       if (transforming) builder.transform({axes[i]});
     }
   };

@@ -13,7 +13,7 @@
 namespace fftlift {
 
 // One rank's place among those that share out an axis.
-struct Team {
+struct RankGroup {
   int size = 1;
   int rank = 0;
 
@@ -32,14 +32,14 @@ struct Team {
 // FFTW-MPI's transpose with FFTW_MPI_TRANSPOSED_IN: from [split][this rank's part of gathered] to
 // [this rank's part of split][gathered].
 struct Exchange {
-  std::size_t team;
+  std::size_t group;
   std::ptrdiff_t gathered, gathered_block;
   std::ptrdiff_t split, split_block;
   std::ptrdiff_t tuple_reals;
 };
 
 // Which exchanges it has depends on the request alone.
-struct Course {
+struct DistributedPlan {
   enum class Array : std::uint8_t { input, output, scratch, more_scratch };
   struct Step {
     std::variant<Problem, Exchange> work;  // A problem without dimensions is a copy.
@@ -61,9 +61,9 @@ struct SlabRequest {
   bool transposed_out = false;
 
   // False where FFTW-MPI has no plan, or departs from the layouts that its manual gives.
-  bool is_regular(const Team& team) const;
+  bool is_regular(const RankGroup& group) const;
 };
-Course course_of(const SlabRequest& request, const Team& team);
+DistributedPlan distributed_plan_of(const SlabRequest& request, const RankGroup& group);
 
 // Sizes and boxes are x first. In memory x is fastest, and real arrays are not padded.
 struct PencilRequest {
@@ -75,11 +75,11 @@ struct PencilRequest {
   std::array<std::ptrdiff_t, 3> n{};
   bool real = false;
   bool transposed = false;
-  std::array<Team, 2> teams;  // Those that share out y, and z.
+  std::array<RankGroup, 2> groups;  // Those that share out y, and z.
 
   Box field() const;
   Box spectrum() const;
 };
-Course course_of(const PencilRequest& request, int sign);
+DistributedPlan distributed_plan_of(const PencilRequest& request, int sign);
 
 }  // namespace fftlift

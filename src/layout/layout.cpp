@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "layout/side.hpp"
+#include "layout/strided_array.hpp"
 
 namespace fftlift {
 namespace {
@@ -16,9 +16,9 @@ constexpr std::size_t streamed_slots = 2;
 Layout in_one_slice(const Problem& problem, const Placement& placement) {
   Layout layout;
   layout.placement = placement;
-  layout.in = walk_of(input_of(problem, placement.in_imaginary));
-  layout.out = walk_of(output_of(problem, placement.out_imaginary));
-  layout.full = layout.last = stage_of(problem, placement);
+  layout.in = runs_of(input_of(problem, placement.in_imaginary));
+  layout.out = runs_of(output_of(problem, placement.out_imaginary));
+  layout.full = layout.last = step_list_of(problem, placement);
   return layout;
 }
 
@@ -28,8 +28,8 @@ Problem first_items(Problem problem, std::size_t items) {
 }
 
 // Whether the outermost batch dimension also leads the image, so that a slice is one stretch of it.
-bool batch_leads(const Side& side) {
-  return side.axes.front().stride > 0 && memory_order(side).back() == 0;
+bool batch_leads(const StridedArray& array) {
+  return array.axes.front().stride > 0 && memory_order(array).back() == 0;
 }
 
 Layout in_batch_slices(const Problem& problem, const Placement& placement,
@@ -54,8 +54,9 @@ Layout in_batch_slices(const Problem& problem, const Placement& placement,
   const auto step = static_cast<std::ptrdiff_t>(per_slice);
   layout.slicing = {{static_cast<std::ptrdiff_t>(layout.slices), step * outer.in_stride,
                      step * outer.out_stride}};
-  layout.full = stage_of(first_items(problem, per_slice), placement);
-  layout.last = stage_of(first_items(problem, items - (layout.slices - 1) * per_slice), placement);
+  layout.full = step_list_of(first_items(problem, per_slice), placement);
+  layout.last =
+      step_list_of(first_items(problem, items - (layout.slices - 1) * per_slice), placement);
   return layout;
 }
 
@@ -79,24 +80,24 @@ std::optional<Layout> begun_on_arrival(const Problem& problem, std::size_t least
   outer.batch.assign(problem.dims.begin() + 1, problem.dims.end());
   outer.dims.resize(1);
   outer.r2r_kinds.resize(1);
-  layout.closing = stage_of(outer, {});
-  layout.out = walk_of(output_of(problem, 0));
-  for (Stage* const stage : {&layout.full, &layout.last, &*layout.closing}) {
-    for (Step& step : stage->steps) {
+  layout.closing = step_list_of(outer, {});
+  layout.out = runs_of(output_of(problem, 0));
+  for (StepList* const list : {&layout.full, &layout.last, &*layout.closing}) {
+    for (Step& step : list->steps) {
       if (auto* const shape = std::get_if<Step::Transform>(&step.work)) shape->may_mix = true;
     }
   }
   return layout;
 }
 
-void repeat(Walk& walk, const Layout& layout, std::ptrdiff_t Dim::*stride,
+void repeat(ByteRuns& runs, const Layout& layout, std::ptrdiff_t Dim::*stride,
             std::size_t element_bytes) {
   const auto bytes = static_cast<std::ptrdiff_t>(element_bytes);
-  walk.start += layout.first.*stride * bytes;
+  runs.start += layout.first.*stride * bytes;
   for (auto dim = layout.slicing.rbegin(); dim != layout.slicing.rend(); ++dim) {
     const std::ptrdiff_t step = (*dim).*stride * bytes;
-    if (step < 0) walk.start += (dim->n - 1) * step;
-    walk.loops.push_back(
+    if (step < 0) runs.start += (dim->n - 1) * step;
+    runs.loops.push_back(
         {static_cast<std::size_t>(dim->n), static_cast<std::size_t>(std::abs(step)), step < 0});
   }
 }
@@ -110,8 +111,8 @@ Slots Layout::slots(Buffer image) const {
 }
 
 BufferBytes Layout::buffer_bytes() const {
-  const auto image = [&](Buffer buffer, const Walk& walk) {
-    return streamed ? slots(buffer).count * slots(buffer).pitch : walk.image_bytes();
+  const auto image = [&](Buffer buffer, const ByteRuns& runs) {
+    return streamed ? slots(buffer).count * slots(buffer).pitch : runs.image_bytes();
   };
   const auto scratch = [&](Buffer buffer) {
     return std::max({full.bytes(buffer), last.bytes(buffer), closing ? closing->bytes(buffer) : 0});
@@ -145,7 +146,7 @@ Arrays Layout::arrays_of(std::size_t slice, void* in_array, void* out_array) con
 std::optional<Obstacle> obstacle_in(const Problem& problem) {
   if (count_of(problem.dims) == 1 || count_of(problem.batch) == 0) return Obstacle::no_arithmetic;
   if (points_of(problem) >= std::int64_t{1} << (Reorder::max_rank - 1)) return Obstacle::high_rank;
-  Side output = output_of(problem, 0);
+  StridedArray output = output_of(problem, 0);
   if (problem.split && has_complex_output(problem.kind)) output.axes.pop_back();
   if (overlaps_itself(output)) return Obstacle::output_overlaps_itself;
   return std::nullopt;

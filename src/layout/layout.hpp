@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/numbers.hpp"
+#include "layout/byte_runs.hpp"
 #include "layout/placement.hpp"
-#include "layout/stage.hpp"
-#include "layout/walk.hpp"
+#include "layout/step_list.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift {
@@ -24,24 +24,24 @@ struct Slots {
   }
 };
 
-// One trip of a batch over the link and back. It is cut into slices, so that one can be uploaded
-// while another is downloaded.
+// One transfer of a batch over the link and back. It is cut into slices, so that one can be
+// uploaded while another is downloaded.
 struct Layout {
   Placement placement;
-  Walk in;
-  Walk out;
+  ByteRuns in;
+  ByteRuns out;
   Dim first{1, 0, 0};        // The offsets of the first slice from the two pointers.
   std::vector<Dim> slicing;  // From slice to slice, outermost first.
   std::size_t slices = 1;
   bool streamed = false;  // The device holds only a few slices at a time.
-  Stage full;
-  Stage last;
+  StepList full;
+  StepList last;
   // If present, the slices arrive in the output's image and leave their results in the input's.
   // This then finishes them all at once.
-  std::optional<Stage> closing;
+  std::optional<StepList> closing;
 
   Buffer arrival() const { return closing ? Buffer::out_image : Buffer::in_image; }
-  const Stage& stage(std::size_t slice) const { return slice + 1 == slices ? last : full; }
+  const StepList& steps_of(std::size_t slice) const { return slice + 1 == slices ? last : full; }
   Slots slots(Buffer image) const;
   BufferBytes buffer_bytes() const;
   // A slice's part of the arrays whose first elements are at `in_array` and `out_array`.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "layout/side.hpp"
+#include "layout/strided_array.hpp"
 
 namespace fftlift {
 namespace {
@@ -21,8 +21,8 @@ bool operator==(const Placement& a, const Placement& b) {
 }
 
 Footprint::Footprint(const Problem& problem)
-    : in_(walk_of(input_of(problem, 0))),
-      out_(walk_of(output_of(problem, 0))),
+    : in_(runs_of(input_of(problem, 0))),
+      out_(runs_of(output_of(problem, 0))),
       real_bytes_(static_cast<std::int64_t>(real_bytes(problem.precision))),
       in_place_(problem.in_place) {}
 
@@ -54,9 +54,9 @@ bool items_are_independent(const Problem& problem, const Placement& placement, s
   if (placement.sharing != Placement::Sharing::same_start) {
     return placement.sharing == Placement::Sharing::none;
   }
-  Side in = input_of(problem, placement.in_imaginary);
-  Side out = output_of(problem, placement.out_imaginary);
-  Side cells{{}, 1};
+  StridedArray in = input_of(problem, placement.in_imaginary);
+  StridedArray out = output_of(problem, placement.out_imaginary);
+  StridedArray cells{{}, 1};
   for (std::size_t a = 0; a < std::min(in.axes.size(), out.axes.size()); ++a) {
     const std::int64_t step = in.axes[a].stride * static_cast<std::int64_t>(in.element_bytes);
     if (in.axes[a].n == out.axes[a].n &&
@@ -67,10 +67,10 @@ bool items_are_independent(const Problem& problem, const Placement& placement, s
       return false;
     }
   }
-  const Walk read = walk_of(in);
-  const Walk written = walk_of(out);
-  const auto end_of = [](const Walk& walk) {
-    return walk.start + static_cast<std::ptrdiff_t>(walk.span_bytes());
+  const ByteRuns read = runs_of(in);
+  const ByteRuns written = runs_of(out);
+  const auto end_of = [](const ByteRuns& runs) {
+    return runs.start + static_cast<std::ptrdiff_t>(runs.span_bytes());
   };
   cells.axes.push_back(
       {std::max(end_of(read), end_of(written)) - std::min(read.start, written.start), 1});

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "layout/walk.hpp"
+#include "layout/byte_runs.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift {
@@ -27,8 +27,8 @@ class Footprint {
   explicit Footprint(const Problem& problem);
 
   // Of the real part alone, if an array is split.
-  const Walk& in() const { return in_; }
-  const Walk& out() const { return out_; }
+  const ByteRuns& in() const { return in_; }
+  const ByteRuns& out() const { return out_; }
 
   // Nothing if the parts of a split array are not a whole number of reals apart.
   std::optional<Placement> placement_of(const Arrays& arrays) const;
@@ -36,8 +36,8 @@ class Footprint {
   Placement usual_placement() const;
 
  private:
-  Walk in_;
-  Walk out_;
+  ByteRuns in_;
+  ByteRuns out_;
   std::int64_t real_bytes_;
   bool in_place_;
 };

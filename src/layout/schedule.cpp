@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "layout/side.hpp"
+#include "layout/strided_array.hpp"
 
 namespace fftlift {
 namespace {
@@ -21,7 +21,7 @@ struct Group {
 // One array as the passes see it.
 struct Station {
   Schedule::Array array;
-  Side side;
+  StridedArray strided;
   std::int64_t to_imaginary;
 };
 
@@ -54,7 +54,8 @@ std::vector<Group> groups_of(const Problem& problem, std::size_t tile_bytes) {
 
 // The transforms along one group of dimensions, as a batch over all others. With an empty group it
 // is a copy.
-Problem pass_of(const Problem& problem, Group group, const Side& from, const Side& to) {
+Problem pass_of(const Problem& problem, Group group, const StridedArray& from,
+                const StridedArray& to) {
   Problem pass = problem;
   pass.dims.clear();
   pass.batch.clear();
@@ -98,11 +99,11 @@ bool add_pass(Schedule& schedule, const Problem& pass, const Placement& placemen
   if (!outer.empty() && !items_are_independent(pass, placement, outer.size())) return false;
 
   Problem tile = pass;
-  const auto add_leg = [&](const Dim& first) {
+  const auto add_pass = [&](const Dim& first) {
     schedule.add({lay_out_tiles(canonical(tile), placement, first, outer), from.array, to.array});
   };
   if (outer.empty()) {
-    add_leg({1, 0, 0});
+    add_pass({1, 0, 0});
     return true;
   }
   const Dim cut = outer.back();
@@ -112,10 +113,10 @@ bool add_pass(Schedule& schedule, const Problem& pass, const Placement& placemen
                    tile.batch.begin() + static_cast<std::ptrdiff_t>(outer.size()) - 1);
   tile.batch.front().n = block;
   outer.back() = {cut.n / block, block * cut.in_stride, block * cut.out_stride};
-  add_leg({1, 0, 0});
+  add_pass({1, 0, 0});
   outer.pop_back();
   tile.batch.front().n = cut.n - covered;
-  if (covered < cut.n) add_leg({1, covered * cut.in_stride, covered * cut.out_stride});
+  if (covered < cut.n) add_pass({1, covered * cut.in_stride, covered * cut.out_stride});
   return true;
 }
 
@@ -129,35 +130,35 @@ Placement placement_between(const Station& from, const Station& to, Placement::S
 }
 
 // A dense array of the same shape. The parts of a split one lie end to end.
-Station spare_like(Side side, std::size_t rank) {
+Station spare_like(StridedArray strided, std::size_t rank) {
   std::int64_t inside = 1;
-  for (std::size_t a = rank; a-- > 0; inside *= side.axes[a].n) side.axes[a].stride = inside;
-  if (side.axes.size() > rank) side.axes.back().stride = inside;
-  return {Schedule::Array::spare, side, inside};
+  for (std::size_t a = rank; a-- > 0; inside *= strided.axes[a].n) strided.axes[a].stride = inside;
+  if (strided.axes.size() > rank) strided.axes.back().stride = inside;
+  return {Schedule::Array::spare, strided, inside};
 }
 
 }  // namespace
 
-void Schedule::add(Leg leg) {
-  const BufferBytes needed = leg.layout.buffer_bytes();
+void Schedule::add(Pass pass) {
+  const BufferBytes needed = pass.layout.buffer_bytes();
   for (std::size_t b = 0; b < needed.size(); ++b) {
     buffer_bytes[b] = std::max(buffer_bytes[b], needed[b]);
   }
-  const auto add_shapes = [&](const Stage& stage) {
-    for (const Step& step : stage.steps) {
+  const auto add_shapes = [&](const StepList& list) {
+    for (const Step& step : list.steps) {
       const auto* const shape = std::get_if<Step::Transform>(&step.work);
       if (shape != nullptr && std::find(shapes.begin(), shapes.end(), *shape) == shapes.end()) {
         shapes.push_back(*shape);
       }
     }
   };
-  add_shapes(leg.layout.full);
-  add_shapes(leg.layout.last);
-  if (leg.layout.closing) add_shapes(*leg.layout.closing);
-  legs.push_back(std::move(leg));
+  add_shapes(pass.layout.full);
+  add_shapes(pass.layout.last);
+  if (pass.layout.closing) add_shapes(*pass.layout.closing);
+  passes.push_back(std::move(pass));
 }
 
-Schedule in_one_trip(const Problem& problem, const Placement& placement) {
+Schedule in_one_pass(const Problem& problem, const Placement& placement) {
   Schedule schedule;
   schedule.add({lay_out(problem, placement)});
   return schedule;
@@ -176,7 +177,7 @@ std::optional<Schedule> in_passes(const Problem& problem, const Placement& place
     for (std::size_t g = 0; g < groups.size(); ++g) {
       const Station& from = g == 0 ? input : between;
       const Station& to = g + 1 == groups.size() ? output : between;
-      Problem pass = pass_of(problem, groups[g], from.side, to.side);
+      Problem pass = pass_of(problem, groups[g], from.strided, to.strided);
       if (g + 1 < groups.size()) pass.scale = 1;
       if (!add_pass(schedule, pass, placement_between(from, to, placement.sharing), from, to,
                     tile_bytes)) {
@@ -190,13 +191,13 @@ std::optional<Schedule> in_passes(const Problem& problem, const Placement& place
   const bool waits_in_input = problem.kind == Kind::c2r && groups.size() > 1;
   const Station& between = waits_in_input ? input : output;
   if (!waits_in_input ||
-      (placement.sharing == Placement::Sharing::same_start && !overlaps_itself(input.side))) {
+      (placement.sharing == Placement::Sharing::same_start && !overlaps_itself(input.strided))) {
     if (auto schedule = by_way_of(between)) return schedule;
   }
   if (groups.size() == 1) groups.push_back({0, 0});
-  const Station spare = spare_like(between.side, problem.batch.size() + problem.dims.size());
+  const Station spare = spare_like(between.strided, problem.batch.size() + problem.dims.size());
   auto schedule = by_way_of(spare);
-  if (schedule) schedule->spare_bytes = walk_of(spare.side).image_bytes();
+  if (schedule) schedule->spare_bytes = runs_of(spare.strided).image_bytes();
   return schedule;
 }
 

@@ -9,28 +9,28 @@
 
 namespace fftlift {
 
-// The trips that make up one call: one, unless the problem is streamed.
+// The transfers that make up one call: one, unless the problem is streamed.
 struct Schedule {
   // The spare is host memory of fftlift's own, for results on their way between passes.
   enum class Array : std::uint8_t { input, output, spare };
-  struct Leg {
+  struct Pass {
     Layout layout;
     Array from = Array::input;
     Array to = Array::output;
   };
 
-  std::vector<Leg> legs;
+  std::vector<Pass> passes;
   std::size_t spare_bytes = 0;
-  // What the legs need on the device between them.
+  // What the passes need on the device between them.
   BufferBytes buffer_bytes{};
   std::vector<FftShape> shapes;
 
-  void add(Leg leg);
+  void add(Pass pass);
 };
 
 // For both, `problem` is canonical and has no obstacle. The result depends on the arguments alone,
 // so the bits computed do too.
-Schedule in_one_trip(const Problem& problem, const Placement& placement);
+Schedule in_one_pass(const Problem& problem, const Placement& placement);
 
 // In passes over as few axes as make a tile of at most `tile_bytes` fit. Each pass is a batch of
 // smaller transforms. The input is written only where it is also the output. Gives nothing if a

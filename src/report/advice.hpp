@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/ledger.hpp"
+#include "report/statistics.hpp"
 
 namespace fftlift {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/settings.hpp"
-#include "report/ledger.hpp"
+#include "report/statistics.hpp"
 
 namespace fftlift {
 

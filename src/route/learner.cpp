@@ -19,8 +19,8 @@ constexpr double gpu_must_save = 0.05;
 // Ending a process that has a CUDA context, or is making one or a plan, adds up to a quarter of a
 // second, which `process_seconds` keeps under 15 %. With no spare core, starting takes the
 // program's own time too.
-Patience patience_for(int cores) {
-  return cores > 1 ? Patience{1.75, 0.5, 0.05} : Patience{4, 2, 1};
+StartThresholds thresholds_for(int cores) {
+  return cores > 1 ? StartThresholds{1.75, 0.5, 0.05} : StartThresholds{4, 2, 1};
 }
 
 void Learner::Estimate::add(double sample, double rival) {
@@ -33,9 +33,9 @@ bool Learner::gpu_is_faster() const {
 }
 
 Reason Learner::choose() {
-  if (stage_ == Stage::too_small) return Reason::small;
-  if (stage_ == Stage::counting) return waiting_reason_;
-  if (stage_ == Stage::preparing) return Reason::gpu_starting;
+  if (phase_ == Phase::too_small) return Reason::small;
+  if (phase_ == Phase::counting) return waiting_reason_;
+  if (phase_ == Phase::preparing) return Reason::gpu_starting;
   if (trying_) return *trying_;
 
   const double faster = std::min(cpu_.seconds, gpu_.seconds);
@@ -49,14 +49,14 @@ Reason Learner::choose() {
 }
 
 void Learner::record_cpu(Reason chosen, double seconds) {
-  if (stage_ == Stage::ready) return record(cpu_, gpu_, trying_ == chosen, seconds);
+  if (phase_ == Phase::ready) return record(cpu_, gpu_, trying_ == chosen, seconds);
   spent_ += seconds;
   if (seconds < cpu_.seconds / 2) cpu_ = {};  // The first calls were slowed by page faults.
   cpu_.add(seconds, 0);
   fastest_cpu_ = cpu_calls_ == 0 ? seconds : std::min(fastest_cpu_, seconds);
   cpu_calls_ = std::min(cpu_calls_ + 1, calls_to_judge_size);
   if (cpu_calls_ == calls_to_judge_size && fastest_cpu_ < shortest_round_trip) {
-    stage_ = Stage::too_small;
+    phase_ = Phase::too_small;
   }
 }
 
@@ -86,12 +86,12 @@ void Learner::record(Estimate& own, const Estimate& other, bool in_trial, double
 }
 
 void Learner::prepared() {
-  if (stage_ == Stage::preparing) stage_ = Stage::ready;
+  if (phase_ == Phase::preparing) phase_ = Phase::ready;
 }
 
 void Learner::unprepared(Reason why) {
-  if (stage_ != Stage::preparing && stage_ != Stage::ready) return;
-  stage_ = Stage::counting;
+  if (phase_ != Phase::preparing && phase_ != Phase::ready) return;
+  phase_ = Phase::counting;
   waiting_reason_ = why;
   needed_seconds_ *= 2;
   spent_ = 0;

@@ -7,12 +7,12 @@
 namespace fftlift {
 
 // How much work must have gone to FFTW before the GPU's fixed costs are risked.
-struct Patience {
+struct StartThresholds {
   double process_seconds;  // The age of the process,
   double total_seconds;    // and FFTW's time on all that might gain, before CUDA starts.
   double shape_seconds;    // FFTW's time on one problem before its GPU plan is built.
 };
-Patience patience_for(int cores);
+StartThresholds thresholds_for(int cores);
 
 // Learns from the times of its calls which side is faster for one problem. It has no clock and no
 // lock. docs/routing.md explains the policy.
@@ -28,11 +28,11 @@ class Learner {
   void record_gpu(Reason chosen, double seconds, bool atypical);
 
   // No GPU could win, so there is nothing more to learn.
-  bool is_too_small() const { return stage_ == Stage::too_small; }
+  bool is_too_small() const { return phase_ == Phase::too_small; }
 
   // The GPU's plan is built elsewhere; these follow its progress.
-  bool wants_preparing() const { return stage_ == Stage::counting && spent_ >= needed_seconds_; }
-  void begin_preparing() { stage_ = Stage::preparing; }
+  bool wants_preparing() const { return phase_ == Phase::counting && spent_ >= needed_seconds_; }
+  void begin_preparing() { phase_ = Phase::preparing; }
   void prepared();
   // It was never built or is gone, for this reason. The next try waits twice as long.
   void unprepared(Reason why);
@@ -41,7 +41,7 @@ class Learner {
   double gpu_seconds() const { return gpu_.seconds; }
 
  private:
-  enum class Stage { counting, too_small, preparing, ready };
+  enum class Phase { counting, too_small, preparing, ready };
 
   // A running mean that one hiccup cannot upset. 0 until it has a sample.
   struct Estimate {
@@ -57,7 +57,7 @@ class Learner {
   bool gpu_is_faster() const;
   void record(Estimate& own, const Estimate& other, bool in_trial, double seconds);
 
-  Stage stage_ = Stage::counting;
+  Phase phase_ = Phase::counting;
   Reason waiting_reason_ = Reason::warming_up;
   double needed_seconds_;
   double spent_ = 0;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/shared_object.hpp"
-#include "dfti/constants.hpp"
+#include "frontends/dfti/constants.hpp"
 #include "support/random_problem.hpp"
 #include "support/sample.hpp"
 

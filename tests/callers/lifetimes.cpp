@@ -207,12 +207,12 @@ void soak(long calls) {
   constexpr unsigned threads = 8;
   std::array<double, 3> early{};
   for (unsigned round = 0; round < rounds; ++round) {
-    std::array<std::thread, threads> team;
+    std::array<std::thread, threads> group;
     for (unsigned t = 0; t < threads; ++t) {
-      team.at(t) = std::thread(plan_run_and_destroy_at_random, calls / rounds / threads,
-                               t + threads * round);
+      group.at(t) = std::thread(plan_run_and_destroy_at_random, calls / rounds / threads,
+                                t + threads * round);
     }
-    for (std::thread& thread : team) thread.join();
+    for (std::thread& thread : group) thread.join();
     if (round == 2) early = {heap_bytes(), resident_bytes(), used_device_bytes()};
   }
   std::printf("heap growth %g\nresident growth %g\ndevice growth %g\n", heap_bytes() - early[0],

@@ -22,8 +22,9 @@ bool runs_until(Rig& rig, Sample& sample, Reason reason) {
 TEST(Auto, LeavesTheDeviceAloneUntilEnoughWorkHasBeenDone) {
   FFTLIFT_STAND_IN_ONLY();
   Sample sample(dense_problem(Kind::c2c, {128, 128}));
-  for (const Patience& patience : {Patience{1e3, 0, 0}, Patience{0, 1e3, 0}, Patience{0, 0, 1e3}}) {
-    Rig rig(automatic_settings(), patience);
+  for (const StartThresholds& thresholds :
+       {StartThresholds{1e3, 0, 0}, StartThresholds{0, 1e3, 0}, StartThresholds{0, 0, 1e3}}) {
+    Rig rig(automatic_settings(), thresholds);
     for (int call = 0; call < 20; ++call) ASSERT_EQ(rig.run(sample), "");
     EXPECT_EQ(rig.calls(Reason::warming_up), 20U);
     EXPECT_EQ(rig.stand_in.calls, 0);

@@ -105,7 +105,7 @@ TEST_F(Faults, DataThatIsTrulyLostGivesAnErrorAndNeverWrongNumbers) {
       0);
 }
 
-// Each round lets the arrays be pinned and the trip be recorded first.
+// Each round lets the arrays be pinned and the transfer be recorded first.
 TEST_F(Faults, AnyCallMayFailOnPinnedArraysToo) {
   for (const Problem& problem :
        {dense_problem(Kind::c2r, {64, 64}), dense_problem(Kind::r2c, {32, 128}, 1, true)}) {

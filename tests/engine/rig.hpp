@@ -28,7 +28,8 @@ struct QuietStderr {
 // An engine of a test's own, on this backend's device.
 class Rig {
  public:
-  explicit Rig(const Settings& settings = device_settings(), const Patience& patience = {});
+  explicit Rig(const Settings& settings = device_settings(),
+               const StartThresholds& thresholds = {});
 
   std::unique_ptr<Plan> plan(Sample& sample, unsigned flags = flag::estimate);
   void retire(std::unique_ptr<Plan> plan);

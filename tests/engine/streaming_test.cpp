@@ -78,21 +78,21 @@ TEST(Streaming, EndsWhenALeaseIsGivenBack) {
   Rig rig(device_settings(4 * mebibyte));
   Sample sample(dense_problem(Kind::c2c, {256, 200}));
   const auto plan = rig.plan(sample);
-  const auto legs_with_lease_of = [&](std::size_t leased) {
+  const auto passes_with_lease_of = [&](std::size_t leased) {
     Memory lease;
     const auto in_turn = [&](auto work) {
-      rig.engine.gpu().run("", [&](Lane& lane, Lane::Build) {
-        work(lane);
+      rig.engine.gpu().run("", [&](GpuSession& session, GpuSession::Build) {
+        work(session);
         return Attempt{};
       });
     };
-    in_turn([&](Lane& lane) { lease = lane.lease(leased); });
+    in_turn([&](GpuSession& session) { lease = session.lease(leased); });
     EXPECT_EQ(rig.run(*plan, sample), "");
-    in_turn([&](Lane&) { lease.reset(); });
+    in_turn([&](GpuSession&) { lease.reset(); });
     return plan->transform->scheduler->device_seconds.size();
   };
-  EXPECT_GT(legs_with_lease_of(3 * mebibyte), 1U);
-  EXPECT_EQ(legs_with_lease_of(1), 1U);
+  EXPECT_GT(passes_with_lease_of(3 * mebibyte), 1U);
+  EXPECT_EQ(passes_with_lease_of(1), 1U);
   EXPECT_EQ(rig.engine.gpu_calls(), 2U);
 }
 

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "engine/rig.hpp"
-#include "solvers/acoustic_medium.hpp"
-#include "solvers/acoustic_stepper.hpp"
+#include "solvers/acoustics/medium.hpp"
+#include "solvers/acoustics/stepper.hpp"
 #include "support/backend.hpp"
 
 namespace fftlift::test {

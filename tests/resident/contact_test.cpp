@@ -7,7 +7,7 @@
 #include <random>
 
 #include "engine/rig.hpp"
-#include "solvers/contact_solver.hpp"
+#include "solvers/contact/solver.hpp"
 #include "support/backend.hpp"
 
 namespace fftlift::test {

@@ -151,20 +151,20 @@ TEST(Convolver, OutlivesFftwsCleanup) {
 class OnDevice {
  public:
   OnDevice(Rig& rig, const void* host, std::size_t bytes) : gpu_(rig.engine.gpu()), bytes_(bytes) {
-    in_turn([&](Lane& lane) {
-      memory_ = lane.device().allocate(bytes);
-      lane.upload(memory_.get(), host, bytes);
+    in_turn([&](GpuSession& session) {
+      memory_ = session.device().allocate(bytes);
+      session.upload(memory_.get(), host, bytes);
     });
   }
   std::byte* get() const { return memory_.get(); }
   void copy_to(void* host) {
-    in_turn([&](Lane& lane) { lane.download(host, memory_.get(), bytes_); });
+    in_turn([&](GpuSession& session) { session.download(host, memory_.get(), bytes_); });
   }
 
  private:
-  void in_turn(FunctionRef<void(Lane&)> work) {
-    const Attempt attempt = gpu_.run("test", [&](Lane& lane, Lane::Build) {
-      work(lane);
+  void in_turn(FunctionRef<void(GpuSession&)> work) {
+    const Attempt attempt = gpu_.run("test", [&](GpuSession& session, GpuSession::Build) {
+      work(session);
       return Attempt{};
     });
     EXPECT_FALSE(attempt.refusal);

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "engine/rig.hpp"
-#include "solvers/five_point_solver.hpp"
+#include "solvers/five_point/solver.hpp"
 #include "support/backend.hpp"
 
 namespace fftlift::test {

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "device/grid_sweep.hpp"
-#include "device/kernel_bodies.hpp"
-#include "device/sweep.hpp"
+#include "device/kernel.hpp"
+#include "device/spectrum_kernels.hpp"
 #include "support/stand_in_work.hpp"
 
 namespace fftlift::test {

@@ -1,18 +1,18 @@
 #include <vector>
 
-#include "device/line_block.hpp"
+#include "convolve/line_block.hpp"
 #include "support/stand_in_work.hpp"
 
 namespace fftlift::test {
 namespace {
 
 // One thread, going backwards, so that a task which relies on an earlier one gives wrong numbers.
-struct BackwardTeam {
+struct BackwardThreads {
   template <class Task>
   static void each(int count, Task task) {
     for (int t = count; t-- > 0;) task(t);
   }
-  static void meet() {}
+  static void sync() {}
 };
 
 template <class Real>
@@ -20,7 +20,7 @@ void run_blocks(const LinePass& pass) {
   std::vector<Complex<Real>> shared(pass.shared_bytes() / sizeof(Complex<Real>));
   for (auto block = static_cast<unsigned>(pass.blocks()); block-- > 0;) {
     poison(reinterpret_cast<std::byte*>(shared.data()), pass.shared_bytes());
-    LineBlock<Real, BackwardTeam>(pass, block, shared.data()).run();
+    LineBlock<Real, BackwardThreads>(pass, block, shared.data()).run();
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "device/kernel_bodies.hpp"
+#include "device/spectrum_kernels.hpp"
 #include "support/oracle.hpp"
 
 namespace fftlift::test {

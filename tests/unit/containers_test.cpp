@@ -5,8 +5,8 @@
 #include <set>
 #include <thread>
 
-#include "api/plan_registry.hpp"
 #include "base/lru_cache.hpp"
+#include "engine/plan_registry.hpp"
 
 namespace fftlift::test {
 namespace {

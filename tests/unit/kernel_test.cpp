@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "device/kernel_bodies.hpp"
+#include "device/spectrum_kernels.hpp"
 #include "support/sample.hpp"
 #include "support/stand_in_work.hpp"
 

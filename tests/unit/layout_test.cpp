@@ -31,16 +31,16 @@ std::vector<std::ptrdiff_t> reals_of(const Problem& problem, Side side) {
   return reals;
 }
 
-// The same from the walks of the legs that read the input, or that write the output last.
+// The same from the byte runs of the passes that read the input, or that write the output last.
 std::vector<std::ptrdiff_t> reals_of(const Schedule& schedule, Side side) {
   const bool input = side == Side::input;
   std::set<std::ptrdiff_t> reals;
-  for (const auto& [layout, from, to] : schedule.legs) {
+  for (const auto& [layout, from, to] : schedule.passes) {
     if (input ? from != Schedule::Array::input : to != Schedule::Array::output) continue;
-    const Walk& walk = input ? layout.in : layout.out;
+    const ByteRuns& runs = input ? layout.in : layout.out;
     const std::size_t real = real_bytes(layout.full.problem.precision);
-    for (std::size_t at = 0; at < walk.image_bytes(); at += real) {
-      reals.insert(walk.start + static_cast<std::ptrdiff_t>(walk.span_offset(at)));
+    for (std::size_t at = 0; at < runs.image_bytes(); at += real) {
+      reals.insert(runs.start + static_cast<std::ptrdiff_t>(runs.span_offset(at)));
     }
   }
   return {reals.begin(), reals.end()};
@@ -52,10 +52,10 @@ TEST(Layout, ReachesEachElementWhereBruteForceFindsIt) {
   for (int trial = 0; trial < 1000; ++trial) {
     const Problem problem = canonical(random.next(600));
     ASSERT_FALSE(obstacle_in(problem)) << describe(problem);
-    const auto schedule = trial % 2 == 0 ? in_one_trip(problem, usual(problem))
+    const auto schedule = trial % 2 == 0 ? in_one_pass(problem, usual(problem))
                                          : in_passes(problem, usual(problem), 512);
     if (!schedule) continue;
-    streamed += schedule->legs.size() > 1 ? 1 : 0;
+    streamed += schedule->passes.size() > 1 ? 1 : 0;
     for (const Side side : {Side::input, Side::output}) {
       std::vector<std::ptrdiff_t> expected = reals_of(problem, side);
       expected.erase(std::unique(expected.begin(), expected.end()), expected.end());
@@ -68,21 +68,21 @@ TEST(Layout, ReachesEachElementWhereBruteForceFindsIt) {
 TEST(Layout, GatherAndScatterTakeAnyStretchOfTheImage) {
   RandomProblems random(2, RandomProblems::Use::layout_only);
   for (int trial = 0; trial < 300; ++trial) {
-    const Walk walk = laid_out(canonical(random.next(300))).out;
-    std::vector<std::byte> array(walk.span_bytes());
+    const ByteRuns runs = laid_out(canonical(random.next(300))).out;
+    std::vector<std::byte> array(runs.span_bytes());
     for (std::byte& byte : array) byte = static_cast<std::byte>(random.between(1, 255));
-    const int last = static_cast<int>(walk.image_bytes());
+    const int last = static_cast<int>(runs.image_bytes());
     const int begin = random.between(0, last - 1);
     std::vector<std::byte> piece(static_cast<std::size_t>(random.between(1, last - begin)));
     const auto first = static_cast<std::size_t>(begin);
 
-    gather(walk, array.data(), first, first + piece.size(), piece.data());
+    gather(runs, array.data(), first, first + piece.size(), piece.data());
     std::vector<std::byte> scattered(array.size());
-    scatter(walk, scattered.data(), first, first + piece.size(), piece.data());
+    scatter(runs, scattered.data(), first, first + piece.size(), piece.data());
 
     std::vector<std::byte> expected(array.size());
     for (std::size_t i = 0; i < piece.size(); ++i) {
-      const std::size_t place = walk.span_offset(first + i);
+      const std::size_t place = runs.span_offset(first + i);
       ASSERT_EQ(piece[i], expected[place] = array[place]);
     }
     ASSERT_EQ(scattered, expected);
@@ -132,7 +132,7 @@ TEST(Layout, ACubeTakesTwoPassesAndASpareOnlyWhereNoArrayMayHoldItsSpectrum) {
       const Problem cube = dense_problem(kind, {512, 512, 512}, 1, in_place);
       const auto schedule = in_passes(cube, usual(cube), 32 * mebibyte);
       std::size_t uploaded = 0;
-      for (const auto& leg : schedule->legs) uploaded += leg.layout.in.image_bytes();
+      for (const auto& pass : schedule->passes) uploaded += pass.layout.in.image_bytes();
       EXPECT_EQ(uploaded / Footprint(cube).in().image_bytes(), 2U);
       EXPECT_EQ(schedule->spare_bytes > 0, kind == Kind::c2r && !in_place);
     }

@@ -11,14 +11,14 @@ namespace fftlift::test {
 namespace {
 
 Summary two_problems() {
-  Ledger ledger;
-  Tally& large = ledger.tally_for(dense_problem(Kind::r2c, {648, 576}));
+  Statistics statistics;
+  Counters& large = statistics.counters_for(dense_problem(Kind::r2c, {648, 576}));
   large.count_plan();
   large.count_call(Reason::gpu_failed, 0.5);
   for (int call = 0; call < 3; ++call) large.count_call(Reason::large, 0.25);
-  ledger.tally_for(dense_problem(Kind::c2c, {8}, 5)).count_call(Reason::small, 0.125);
-  ledger.note("a \"quoted\"\nnote");
-  return ledger.summary();
+  statistics.counters_for(dense_problem(Kind::c2c, {8}, 5)).count_call(Reason::small, 0.125);
+  statistics.note("a \"quoted\"\nnote");
+  return statistics.summary();
 }
 
 TEST(Report, JsonHasShapeCallsRouteReasonAndTime) {
@@ -44,12 +44,12 @@ TEST(Report, TableHasALineForEachRoute) {
 }
 
 TEST(Report, GivesTheShareAndTheTimeSavedWhereBothSidesWereTimed) {
-  Ledger ledger;
-  Tally& timed = ledger.tally_for(dense_problem(Kind::c2c, {512}));
+  Statistics statistics;
+  Counters& timed = statistics.counters_for(dense_problem(Kind::c2c, {512}));
   for (int call = 0; call < 5; ++call) timed.count_call(Reason::warming_up, 0.5);
   for (int call = 0; call < 4; ++call) timed.count_call(Reason::gpu_faster, 0.125);
-  ledger.tally_for(dense_problem(Kind::c2c, {256})).count_call(Reason::large, 1);
-  Summary summary = ledger.summary();
+  statistics.counters_for(dense_problem(Kind::c2c, {256})).count_call(Reason::large, 1);
+  Summary summary = statistics.summary();
   summary.run_seconds = 16;
   const auto json = nlohmann::json::parse(report_json(summary));
   EXPECT_EQ(json["fft_share"].get<double>(), 0.25);
@@ -60,12 +60,12 @@ TEST(Report, GivesTheShareAndTheTimeSavedWhereBothSidesWereTimed) {
 
 TEST(Report, AdvisesOnlyWhereItApplies) {
   const auto advice = [](Kind back, Reason reason, double run_seconds) {
-    Ledger ledger;
+    Statistics statistics;
     for (int call = 0; call < 50; ++call) {
-      ledger.tally_for(dense_problem(Kind::r2c, {64, 48})).count_call(reason, 0.01);
-      ledger.tally_for(dense_problem(back, {64, 48})).count_call(reason, 0.01);
+      statistics.counters_for(dense_problem(Kind::r2c, {64, 48})).count_call(reason, 0.01);
+      statistics.counters_for(dense_problem(back, {64, 48})).count_call(reason, 0.01);
     }
-    Summary summary = ledger.summary();
+    Summary summary = statistics.summary();
     summary.run_seconds = run_seconds;
     const auto json = nlohmann::json::parse(report_json(summary));
     std::string names;
@@ -79,12 +79,12 @@ TEST(Report, AdvisesOnlyWhereItApplies) {
 }
 
 TEST(Report, StaysBoundedAndLosesNoCall) {
-  Ledger ledger;
+  Statistics statistics;
   for (int n = 1; n <= 3000; ++n) {
-    ledger.tally_for(dense_problem(Kind::c2c, {n})).count_call(Reason::small, 0);
+    statistics.counters_for(dense_problem(Kind::c2c, {n})).count_call(Reason::small, 0);
   }
-  EXPECT_EQ(ledger.summary().rows.size(), Ledger::most_rows + 1);
-  EXPECT_EQ(totals_of(ledger.summary()).cpu_calls, 3000U);
+  EXPECT_EQ(statistics.summary().rows.size(), Statistics::most_rows + 1);
+  EXPECT_EQ(totals_of(statistics.summary()).cpu_calls, 3000U);
 }
 
 TEST(Report, EachReasonHasItsOwnName) {

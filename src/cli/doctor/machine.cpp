@@ -6,13 +6,13 @@
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "cli/bench/fftw_contender.hpp"
-#include "cli/bench/timer.hpp"
+#include "bench/fftw_contender.hpp"
+#include "bench/timer.hpp"
 #include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
 #include "device/module.hpp"
 #include "fftlift/fftlift.h"
-#include "transfer/page_watch.hpp"
+#include "ways/gpu/transfer/page_watch.hpp"
 
 namespace fftlift::cli {
 namespace {

@@ -1,0 +1,249 @@
+#include <algorithm>
+#include <cstring>
+
+#include "base/clock.hpp"
+#include "bench/families.hpp"
+#include "convolve/grid_rows.hpp"
+#include "device/kernel.hpp"
+#include "fftlift/convolver.h"
+#include "ways/own/fftw.hpp"
+
+namespace fftlift::bench {
+namespace {
+
+// A case's convolution, with a random kernel that joins every element to every other.
+struct Setting {
+  explicit Setting(const Case& benchmark) {
+    const FftShape& shape = benchmark.shape;
+    convolution.precision = shape.precision;
+    convolution.rank = shape.rank;
+    Extents sizes{1, 1, 1};
+    for (int d = 0; d < shape.rank; ++d) {
+      const auto a = static_cast<std::size_t>(shape.rank - 1 - d);
+      sizes.at(a) = benchmark.periodic ? shape.n[d] : 2 * shape.n[d] - 1;
+      convolution.axes.at(a) = {shape.n[d], benchmark.periodic, sizes.at(a), sizes.at(a) / 2};
+    }
+    values = noise(shape.precision, convolution.kernel_bytes());
+    kernel = dense_grid(values.get(), sizes);
+    periods = smooth_periods(convolution);
+  }
+
+  FftShape shape(Kind kind) const { return real_shape_of(convolution, periods, kind); }
+  double scale() const { return 1 / static_cast<double>(volume_of(periods)); }
+
+  template <class Real>
+  MultiplySpectra<Real> multiply(const Memory& by, const Memory& spectrum) const {
+    return {static_cast<std::int64_t>(shape(Kind::r2c).output_bytes() / sizeof(Complex<Real>)), 1,
+            1, reinterpret_cast<Complex<Real>*>(by.get()),
+            reinterpret_cast<Complex<Real>*>(spectrum.get())};
+  }
+
+  Convolution convolution;
+  Memory values;
+  Grid kernel;
+  Extents periods{};
+};
+
+// What a legacy program does: pad, transform, multiply, transform back, crop.
+template <class Real>
+class FftwSequence final : public Contender {
+ public:
+  FftwSequence(const Library& library, const Setting& setting)
+      : setting_(setting),
+        forward_(plan(library, Kind::r2c)),
+        inverse_(plan(library, Kind::c2r)),
+        padded_(allocate_plainly(setting.shape(Kind::r2c).input_bytes())),
+        spectrum_(allocate_plainly(setting.shape(Kind::r2c).output_bytes())),
+        kernel_(allocate_plainly(setting.shape(Kind::r2c).output_bytes())) {
+    sweep_on_host({wrap_kernel<Real>(setting.convolution, setting.kernel, 0, setting.periods,
+                                     setting.scale(), padded_.get())});
+    forward_->transform(padded_.get(), kernel_.get());
+  }
+
+  void transform(void* in, void* out) override {
+    const Extents n = setting_.convolution.extents();
+    const Grid padded = dense_grid(padded_.get(), setting_.periods);
+    if (n != setting_.periods) std::memset(padded.data, 0, setting_.shape(Kind::r2c).input_bytes());
+    for_each_row<Real>(padded, n, 1, [&](std::int64_t row, Real* to) {
+      std::copy_n(static_cast<Real*>(in) + row * n[0], n[0], to);
+    });
+    forward_->transform(padded.data, spectrum_.get());
+    sweep_on_host({setting_.multiply<Real>(kernel_, spectrum_)});
+    inverse_->transform(spectrum_.get(), padded.data);
+    for_each_row<Real>(padded, n, 1, [&](std::int64_t row, const Real* from) {
+      std::copy_n(from, n[0], static_cast<Real*>(out) + row * n[0]);
+    });
+  }
+
+ private:
+  std::unique_ptr<Contender> plan(const Library& library, Kind kind) const {
+    return library.transformer(library.fftw(setting_.convolution.precision),
+                               {"", setting_.shape(kind)}, 1, flag::measure);
+  }
+
+  const Setting& setting_;
+  std::unique_ptr<Contender> forward_, inverse_;
+  Memory padded_, spectrum_, kernel_;
+};
+
+class Ours final : public Contender {
+ public:
+  Ours(const Library& library, const Setting& setting, int route) : library_(library) {
+    const Convolution& convolution = setting.convolution;
+    fftlift_convolver_options options{};
+    options.size = sizeof options;
+    options.rank = convolution.rank;
+    options.precision = convolution.precision == Precision::f64 ? FFTLIFT_DOUBLE : FFTLIFT_SINGLE;
+    options.route = route;
+    Extents shape{};
+    for (int d = 0; d < options.rank; ++d) {
+      const auto& axis = convolution.axes.at(static_cast<std::size_t>(options.rank - 1 - d));
+      options.n[d] = axis.n;
+      options.periodic[d] = axis.periodic ? 1 : 0;
+      shape.at(static_cast<std::size_t>(d)) = axis.kernel_n;
+    }
+    fftlift_convolver* made = nullptr;
+    library.check(FFTLIFT_FIND(library.fftlift(), fftlift_convolver_create)(&made, &options));
+    convolver_.reset(made);
+    library.check(FFTLIFT_FIND(library.fftlift(), fftlift_convolver_set_kernel)(
+        made, setting.kernel.data, shape.data(), nullptr, 0));
+  }
+
+  void transform(void* in, void* out) override {
+    library_.check(apply_(convolver_.get(), in, out));
+  }
+
+ private:
+  const Library& library_;
+  decltype(&fftlift_convolver_apply) apply_ =
+      FFTLIFT_FIND(library_.fftlift(), fftlift_convolver_apply);
+  std::unique_ptr<fftlift_convolver, decltype(&fftlift_convolver_destroy)> convolver_{
+      nullptr, FFTLIFT_FIND(library_.fftlift(), fftlift_convolver_destroy)};
+};
+
+// Works on a grid in device memory, which is filled and read off the clock.
+class OnDevice : public Contender {
+ public:
+  OnDevice(Device& device, const Setting& setting)
+      : device_(device),
+        rows_{setting.convolution.grid_bytes()},
+        stream_(device.make_stream()),
+        in_(device.allocate(rows_.width)),
+        out_(device.allocate(rows_.width)) {}
+
+  bool needs_own_arrays() const override { return true; }
+  Memory allocate(std::size_t bytes) override { return device_.allocate_pinned(bytes); }
+
+  void before_call(void* in) override {
+    stream_->upload(in_.get(), static_cast<std::byte*>(in), rows_);
+    stream_->finish();
+  }
+  void after_call(void* out) override {
+    stream_->download(static_cast<std::byte*>(out), out_.get(), rows_);
+    stream_->finish();
+  }
+
+ protected:
+  Device& device_;
+  const Rows rows_;
+  const std::unique_ptr<Stream> stream_;
+  const Memory in_, out_;
+};
+
+class OursOnDevice final : public OnDevice {
+ public:
+  OursOnDevice(Device& device, const Setting& setting, std::unique_ptr<Contender> ours)
+      : OnDevice(device, setting), ours_(std::move(ours)) {}
+
+  void transform(void* /*in*/, void* /*out*/) override { ours_->transform(in_.get(), out_.get()); }
+
+ private:
+  std::unique_ptr<Contender> ours_;
+};
+
+// cuFFT, multiply, cuFFT. Its padding and cropping are off the clock.
+template <class Real>
+class CufftSequence final : public OnDevice {
+ public:
+  CufftSequence(Device& device, const Setting& setting)
+      : OnDevice(device, setting),
+        setting_(setting),
+        forward_(device.make_fft(setting.shape(Kind::r2c))),
+        inverse_(device.make_fft(setting.shape(Kind::c2r))),
+        padded_(device.allocate(setting.shape(Kind::r2c).input_bytes())),
+        spectrum_(device.allocate(setting.shape(Kind::r2c).output_bytes())),
+        kernel_(device.allocate(setting.shape(Kind::r2c).output_bytes())),
+        work_(device.allocate(
+            std::max({forward_->work_bytes(), inverse_->work_bytes(), sizeof(Real)}))) {
+    const Rows rows{setting.shape(Kind::r2c).input_bytes()};
+    const Memory wrapped = device.allocate_pinned(rows.width);
+    sweep_on_host({wrap_kernel<Real>(setting.convolution, setting.kernel, 0, setting.periods,
+                                     setting.scale(), wrapped.get())});
+    stream_->upload(padded_.get(), wrapped.get(), rows);
+    stream_->transform(*forward_, forward_sign, padded_.get(), kernel_.get(), work_.get());
+    stream_->finish();
+  }
+
+  void before_call(void* in) override {
+    OnDevice::before_call(in);
+    stream_->sweep({Pad<Real>{padding_for(in_)}});
+    stream_->finish();
+  }
+  void transform(void* /*in*/, void* /*out*/) override {
+    stream_->transform(*forward_, forward_sign, padded_.get(), spectrum_.get(), work_.get());
+    stream_->sweep({setting_.multiply<Real>(kernel_, spectrum_)});
+    stream_->transform(*inverse_, backward_sign, spectrum_.get(), padded_.get(), work_.get());
+    stream_->finish();
+  }
+  void after_call(void* out) override {
+    stream_->sweep({Crop<Real>{padding_for(out_), false}});
+    OnDevice::after_call(out);
+  }
+
+ private:
+  Padding<Real> padding_for(const Memory& grid) const {
+    const Extents n = setting_.convolution.extents();
+    return padding_of<Real>(dense_grid(grid.get(), n), 0, n, setting_.periods, padded_.get());
+  }
+
+  const Setting& setting_;
+  const std::unique_ptr<Fft> forward_, inverse_;
+  const Memory padded_, spectrum_, kernel_, work_;
+};
+
+template <class Real>
+Row measure(const Library& library, const Case& benchmark, Device* device) {
+  const Setting setting(benchmark);
+  auto sequence = std::make_unique<FftwSequence<Real>>(library, setting);
+  const Workload workload(benchmark, *sequence);
+  Row row{benchmark, {{"cufft_on_device", {}}, {"fftlift_on_device", {}}}, {}};
+  const auto timed_set_up = [&](int route) {
+    const double start = now();
+    auto ours = std::make_unique<Ours>(library, setting, route);
+    row.figures.emplace("set_up_seconds", now() - start);  // The GPU's, if there is one.
+    return ours;
+  };
+
+  if (device != nullptr) {
+    Timer ours(std::make_unique<OursOnDevice>(*device, setting, timed_set_up(FFTLIFT_ROUTE_GPU)),
+               workload);
+    Timer cufft(std::make_unique<CufftSequence<Real>>(*device, setting), workload);
+    measure_in_turns({&cufft, &ours}, library.options().seconds);
+    row.times = {{"cufft_on_device", cufft.result()}, {"fftlift_on_device", ours.result()}};
+  }
+  Timer fftw(std::move(sequence), workload);
+  Timer ours(timed_set_up(FFTLIFT_ROUTE_DEFAULT), workload);
+  library.settle(ours);
+  row.figures["gpu_share"] = library.measure({&fftw, &ours}, ours);
+  row.times.insert({{"fftw", fftw.result()}, {"fftlift", ours.result()}});
+  return row;
+}
+
+}  // namespace
+
+Row measure_convolution(const Library& library, const Case& benchmark, Device* device) {
+  return benchmark.shape.precision == Precision::f64 ? measure<double>(library, benchmark, device)
+                                                     : measure<float>(library, benchmark, device);
+}
+
+}  // namespace fftlift::bench

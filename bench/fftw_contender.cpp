@@ -1,0 +1,75 @@
+#include "bench/fftw_contender.hpp"
+
+#include <array>
+#include <cstdlib>
+
+#include "base/error.hpp"
+
+namespace fftlift::bench {
+namespace {
+
+const char* execute_name(Kind kind) {
+  if (kind == Kind::c2c) return "execute_dft";
+  if (kind == Kind::r2r) return "execute_r2r";
+  return kind == Kind::r2c ? "execute_dft_r2c" : "execute_dft_c2r";
+}
+
+}  // namespace
+
+Memory allocate_plainly(std::size_t bytes) {
+  Memory memory(static_cast<std::byte*>(std::malloc(bytes)), [](std::byte* p) { std::free(p); });
+  if (!memory) throw Error("out of memory for an array of " + std::to_string(bytes) + " bytes");
+  return memory;
+}
+
+FftwContender::FftwContender(void* library, const Case& benchmark, unsigned flags,
+                             std::function<void()> configure)
+    : FftwSymbols(benchmark.shape.precision, library),
+      shape_(benchmark.shape),
+      r2r_kinds_(benchmark.r2r_kinds),
+      flags_(flags),
+      configure_(std::move(configure)),
+      plan_real_(required(shape_.kind == Kind::r2c ? "plan_many_dft_r2c" : "plan_many_dft_c2r")),
+      execute_(required(execute_name(shape_.kind))) {
+  if (benchmark.replan) return;
+  configure_();
+  const Memory in = allocate_plainly(shape_.input_bytes());
+  const Memory out = allocate_plainly(shape_.output_bytes());
+  kept_ = plan(in.get(), benchmark.in_place ? in.get() : out.get());
+}
+
+FftwContender::~FftwContender() {
+  if (kept_ != nullptr) destroy_(kept_);
+}
+
+void FftwContender::transform(void* in, void* out) {
+  if (kept_ != nullptr) return execute_(kept_, in, out);
+  FftwPlan made = plan(in, out);
+  execute_(made, in, out);
+  destroy_(made);
+}
+
+FftwPlan FftwContender::plan(void* in, void* out) const {
+  std::array<int, FftShape::max_rank> n{};
+  int points = 1;
+  int last = 1;
+  for (int d = 0; d < shape_.rank; ++d) {
+    points *= last = n.at(static_cast<std::size_t>(d)) = static_cast<int>(shape_.n[d]);
+  }
+  const int half = points / last * (last / 2 + 1);
+  const auto call = [&](auto planner, auto... rest) {
+    return planner(shape_.rank, n.data(), static_cast<int>(shape_.batch), in, nullptr, 1,
+                   shape_.kind == Kind::c2r ? half : points, out, nullptr, 1,
+                   shape_.kind == Kind::r2c ? half : points, rest..., flags_);
+  };
+  FftwPlan made = nullptr;
+  if (shape_.kind == Kind::r2r) {
+    made = call(plan_r2r_, r2r_kinds_.data());
+  } else {
+    made = shape_.kind == Kind::c2c ? call(plan_complex_, forward_sign) : call(plan_real_);
+  }
+  if (made == nullptr) throw Error("a library refused to plan this case");
+  return made;
+}
+
+}  // namespace fftlift::bench

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstddef>
+#include <string>
+
+#include "base/settings.hpp"
+#include "bench/options.hpp"
+#include "bench/timer.hpp"
+
+namespace fftlift::bench {
+
+// Measures cuFFTW and the link's floor. They run in a process of their own, so that fftlift has
+// this one to itself as it would a user's program. The two never run at the same time.
+class GpuRivals {
+ public:
+  struct Results {
+    Measurement cufftw;
+    Measurement floor;
+  };
+
+  // Forks, so it comes before any thread or CUDA.
+  GpuRivals(const Options& options, const Settings& settings, const std::string& library_folder);
+  ~GpuRivals();
+  GpuRivals(const GpuRivals&) = delete;
+  GpuRivals& operator=(const GpuRivals&) = delete;
+
+  bool has_gpu() const { return greeting_.has_gpu; }
+  // The GPU's name, or why there is none.
+  std::string device() const { return greeting_.text.data(); }
+
+  Results measure(std::size_t case_index) const;
+
+ private:
+  struct Greeting {
+    bool has_gpu = false;
+    std::array<char, 400> text{};
+  };
+
+  void serve(const Options& options, const Settings& settings,
+             const std::string& library_folder) const;
+
+  pid_t child_ = 0;
+  int socket_ = -1;
+  Greeting greeting_;
+};
+
+}  // namespace fftlift::bench

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/case.hpp"
+
+namespace fftlift::bench {
+
+struct Options {
+  std::vector<Case> cases;
+  double seconds = 0.06;      // Of calls, for each contender in each case.
+  double plan_seconds = 0.2;  // FFTW's time limit.
+  int fftw_threads = 1;       // What the program asks of fftlift's FFTW.
+  std::string launcher = "mpirun";
+  std::string json_file;
+  std::string csv_file;
+  bool help = false;
+};
+
+// Throws Error.
+Options parse_options(const std::vector<std::string>& arguments);
+
+extern const char* const usage;
+
+}  // namespace fftlift::bench

@@ -1,0 +1,75 @@
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "bench/families.hpp"
+#include "device/module.hpp"
+#include "engine/engine.hpp"
+#include "ways/own/fftw.hpp"
+
+namespace fftlift::bench {
+namespace {
+
+// The library reads its cap once for the process, so this has an engine of its own.
+class Capped final : public Contender {
+ public:
+  Capped(const Library& library, const Case& benchmark)
+      : engine_(
+            settings_for(library.settings(), benchmark),
+            [](const DeviceChoice& choice) {
+              return open_device_module(device_module_path(cli::library_folder()), choice);
+            },
+            {}, now()),
+        problem_(benchmark.problem()) {}
+
+  void transform(void* in, void* out) override {
+    if (!plan_)
+      plan_ = engine_.planner(problem_.precision).plan(problem_, {in, out}, flag::estimate);
+    const std::uint64_t before = engine_.gpu_calls();
+    engine_.execute(*plan_, {in, out});
+    if (engine_.gpu_calls() == before) throw Error("under the cap it did not run on the GPU");
+  }
+
+ private:
+  static Settings settings_for(const Settings& given, const Case& benchmark) {
+    Settings settings = given;
+    settings.route = RouteMode::gpu;
+    settings.memory_cap = std::max(benchmark.input_bytes() / 4, mebibyte);
+    return settings;
+  }
+
+  Engine engine_;
+  const Problem problem_;
+  std::unique_ptr<Plan> plan_;
+};
+
+}  // namespace
+
+Row measure_transform(const Library& library, const Case& benchmark, int cores,
+                      const GpuRivals::Results& rivals) {
+  void* const fftw = library.fftw(benchmark.shape.precision);
+  const Workload workload(benchmark, fftw);
+  // Programs that plan on every call cannot afford to measure.
+  const unsigned flags = benchmark.replan ? flag::estimate : flag::measure;
+  Timer one(library.transformer(fftw, benchmark, 1, flags), workload);
+  Timer all(library.transformer(fftw, benchmark, cores, flags), workload);
+  Timer ours(
+      library.transformer(library.fftlift(), benchmark, library.options().fftw_threads, flags),
+      workload);
+
+  library.settle(ours);
+  const double gpu_share = library.measure({&one, &all, &ours}, ours);
+  Row row{benchmark,
+          {{"fftw", one.result()},
+           {"fftw_all_cores", all.result()},
+           {"cufftw", rivals.cufftw},
+           {"floor", rivals.floor},
+           {"fftlift", ours.result()}},
+          {{"input_bytes", benchmark.input_bytes()}, {"gpu_share", gpu_share}}};
+  if (benchmark.capped && library.gpu_calls() > 0) {
+    row.times["fftlift_capped"] = measure_alone(workload, library.options().seconds, [&] {
+      return std::make_unique<Capped>(library, benchmark);
+    });
+  }
+  return row;
+}
+
+}  // namespace fftlift::bench

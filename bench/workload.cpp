@@ -1,0 +1,104 @@
+#include "bench/workload.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "bench/fftw_contender.hpp"
+
+namespace fftlift::bench {
+namespace {
+
+// Calls `work` with a value of the real type and the number of them in `bytes`.
+template <class Work>
+auto with_real(Precision precision, std::size_t bytes, Work work) {
+  return precision == Precision::f64 ? work(0.0, bytes / sizeof(double))
+                                     : work(0.0F, bytes / sizeof(float));
+}
+
+float scale_of(std::size_t call) {
+  constexpr std::array<float, 7> scales{1, -2, 4, -1, 0.5, 2, -0.5};
+  return scales.at(call % scales.size());
+}
+
+Memory transformed(void* fftw, const FftShape& shape, const Memory& input,
+                   const std::vector<int>& r2r_kinds = {}) {
+  const Memory copy = allocate_plainly(shape.input_bytes());
+  std::memcpy(copy.get(), input.get(), shape.input_bytes());
+  Memory output = allocate_plainly(shape.output_bytes());
+  FftwContender(fftw, {"", shape, r2r_kinds}, flag::estimate, [] {
+  }).transform(copy.get(), output.get());
+  return output;
+}
+
+// Only a Hermitian spectrum has the same c2r in every library.
+Memory input_for(void* fftw, FftShape shape) {
+  if (shape.kind != Kind::c2r) return noise(shape.precision, shape.input_bytes());
+  shape.kind = Kind::r2c;
+  return transformed(fftw, shape, noise(shape.precision, shape.input_bytes()));
+}
+
+}  // namespace
+
+Memory noise(Precision precision, std::size_t bytes) {
+  Memory memory = allocate_plainly(bytes);
+  with_real(precision, bytes, [&](auto real, std::size_t count) {
+    using Real = decltype(real);
+    std::minstd_rand random(1);
+    auto* const values = reinterpret_cast<Real*>(memory.get());
+    for (std::size_t i = 0; i < count; ++i)
+      values[i] = static_cast<Real>(random()) / Real{1 << 30} - 1;
+  });
+  return memory;
+}
+
+Workload::Workload(const Case& benchmark, void* fftw)
+    : case_(benchmark),
+      input_(input_for(fftw, benchmark.shape)),
+      answer_(transformed(fftw, benchmark.shape, input_, benchmark.r2r_kinds)) {}
+
+Workload::Workload(const Case& benchmark)
+    : case_(benchmark),
+      input_(noise(benchmark.shape.precision, benchmark.input_bytes())),
+      answer_(noise(benchmark.shape.precision, benchmark.input_bytes())) {}
+
+Workload::Workload(const Case& benchmark, Contender& reference)
+    : case_(benchmark),
+      input_(noise(benchmark.shape.precision, benchmark.input_bytes())),
+      answer_(allocate_plainly(benchmark.output_bytes())) {
+  reference.transform(input_.get(), answer_.get());
+}
+
+void Workload::write_input(void* in, std::size_t call) const {
+  with_real(case_.shape.precision, case_.input_bytes(), [&](auto real, std::size_t count) {
+    using Real = decltype(real);
+    const auto* const from = reinterpret_cast<const Real*>(input_.get());
+    const Real scale = scale_of(call);
+    for (std::size_t i = 0; i < count; ++i) static_cast<Real*>(in)[i] = from[i] * scale;
+  });
+}
+
+double Workload::error(const void* out, std::size_t call) const {
+  return with_real(case_.shape.precision, case_.output_bytes(), [&](auto real, std::size_t count) {
+    using Real = decltype(real);
+    const auto* const answer = reinterpret_cast<const Real*>(answer_.get());
+    const double scale = scale_of(call);
+    double error = 0;
+    double size = 0;
+#pragma omp simd reduction(+ : error, size)
+    for (std::size_t i = 0; i < count; ++i) {
+      const double expected = answer[i] * scale;
+      const double difference = static_cast<const Real*>(out)[i] - expected;
+      error += difference * difference;
+      size += expected * expected;
+    }
+    return std::sqrt(error / size);
+  });
+}
+
+double Workload::tolerance() const {
+  return case_.shape.precision == Precision::f64 ? 4e-15 : 2e-6;
+}
+
+}  // namespace fftlift::bench

@@ -1,0 +1,115 @@
+#include "distributed/slabs.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "distributed/distributed_transform.hpp"
+#include "frontends/native/status.hpp"
+
+namespace fftlift::mpi {
+namespace {
+
+FftwPlan plan_on_fftw_mpi(const FftwMpi& library, const SlabCall& c, unsigned flags) {
+  const auto call = [&](auto planner, auto... rest) {
+    return planner(c.rank, c.n, c.howmany, c.in_block, c.out_block, c.arrays.in, c.arrays.out,
+                   c.comm, rest..., flags);
+  };
+  return library.planner.locked([&](const Fftw&) {
+    if (c.kind == Kind::c2c) return call(library.plan_c2c, c.sign);
+    if (c.kind == Kind::r2r) return call(library.plan_r2r, c.r2r_kinds);
+    return call(c.kind == Kind::r2c ? library.plan_r2c : library.plan_c2r);
+  });
+}
+
+// Otherwise FFTW would run and destroy our plans behind our back.
+bool fftw_calls_reach_us() {
+  static const bool reach = [] {
+    const auto file_of = [](const char* name) { return file_holding(dlsym(RTLD_DEFAULT, name)); };
+    if (file_of("fftw_destroy_plan") == file_of("fftlift_version")) return true;
+    warn(
+        "FFTW comes before libfftlift.so, so MPI plans stay on FFTW. Link with -lfftlift_mpi "
+        "-lfftlift first");
+    return false;
+  }();
+  return reach;
+}
+
+// On the CPU, FFTW-MPI's own plan can be the faster. A report still wants to see the steps.
+bool may_gain(const Settings& settings, const SlabCall& call) {
+  constexpr std::int64_t fewest_points_for_a_rank = 1 << 14;
+  if (settings.route == RouteMode::cpu) return false;
+  if (settings.route == RouteMode::gpu) return true;
+  double points = static_cast<double>(call.howmany) / group_of(call.comm).size;
+  for (int d = 0; d < call.rank; ++d) points *= static_cast<double>(call.n[d]);
+  const bool has_driver = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+  return points >= fewest_points_for_a_rank && (has_driver || settings.reporting());
+}
+
+SlabRequest request_of(const SlabCall& call) {
+  Problem kind{call.precision,
+               call.kind,
+               call.sign == forward_sign ? forward_sign : backward_sign,
+               {},
+               {},
+               {}};
+  kind.in_place = call.arrays.in == call.arrays.out;
+  for (int d = 0; d < call.rank; ++d) {
+    kind.dims.push_back({call.n[d], 0, 0});
+    if (call.kind == Kind::r2r) kind.r2r_kinds.push_back(call.r2r_kinds[d]);
+  }
+  return {kind,
+          call.howmany,
+          call.in_block,
+          call.out_block,
+          (call.flags & flag::mpi_transposed_in) != 0,
+          (call.flags & flag::mpi_transposed_out) != 0};
+}
+
+// Null, on all ranks, if any lacks memory or a plan.
+std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const SlabCall& call,
+                                                 unsigned flags) {
+  DistributedPlan plan = distributed_plan_of(request_of(call), group_of(call.comm));
+  std::shared_ptr<Scratch> scratch;
+  try {
+    scratch = scratch_for(plan.scratch_bytes);
+  } catch (const Error& error) {
+    warn(std::string(error.what()) + ", so it stays on FFTW");
+  }
+  if (!on_all_ranks(scratch != nullptr, call.comm)) return nullptr;
+  auto made = std::make_unique<DistributedTransform>(library, std::move(plan), std::move(scratch));
+  if (!on_all_ranks(made->plan(call.arrays, {call.comm}, flags & ~flag::mpi_all), call.comm))
+    return nullptr;
+  return made;
+}
+
+}  // namespace
+
+// Every choice here is the same on all ranks, whatever their own settings.
+FftwPlan plan_slabs(const SlabCall& call) {
+  const FftwMpi& library = FftwMpi::of(call.precision);
+  if (call.rank < 2 || call.howmany < 1 || !request_of(call).is_regular(group_of(call.comm)) ||
+      on_all_ranks(!may_gain(library.engine.settings(), call), call.comm) ||
+      !on_all_ranks(fftw_calls_reach_us(), call.comm)) {
+    return plan_on_fftw_mpi(library, call, call.flags);
+  }
+
+  // Wisdom that fftlift gathered has the steps, and FFTW-MPI's own has the whole.
+  const unsigned quick = flag::estimated(call.flags & ~flag::wisdom_only);
+  auto name = library.planner.wrap(plan_on_fftw_mpi(library, call, quick));
+  if (name->handle == nullptr) return nullptr;
+  name->composite = distribute(library, call, call.flags);
+  if (!name->composite) {
+    library.planner.destroy_own(std::move(name));
+    name = library.planner.wrap(plan_on_fftw_mpi(library, call, call.flags));
+    if (name->handle != nullptr) name->composite = distribute(library, call, quick);
+    if (!name->composite) return std::exchange(name->handle, nullptr);
+  }
+  name->transform = std::make_shared<Transform>();
+  name->arrays = call.arrays;
+  FftwPlan handle = name->handle;
+  fftlift_private_adopt(name.release());
+  return handle;
+}
+
+}  // namespace fftlift::mpi

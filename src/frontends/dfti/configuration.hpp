@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "frontends/dfti/constants.hpp"
+#include "problem/problem.hpp"
+
+namespace fftlift::dfti {
+
+// Lengths; or an offset and then strides. In the order of the program's language.
+using List = std::array<std::int64_t, most_rank + 1>;
+
+// The settings of a descriptor that decide its results. Zeros stand for what was never set.
+struct Configuration {
+  struct Storage {
+    List strides{};
+    std::int64_t distance = 0;
+
+    bool has_strides() const { return strides != List{}; }
+    bool is_set() const { return has_strides() || distance != 0; }
+  };
+
+  std::int64_t precision = 0;
+  std::int64_t domain = 0;
+  std::size_t rank = 0;
+  std::int64_t column_major = 0;
+  List lengths{};
+  std::array<double, 2> scales{1, 1};  // Forward, backward.
+  std::int64_t transforms = 1;
+  std::int64_t placement = value::inplace;
+  std::int64_t conjugate_even_storage = 0;
+  std::int64_t packed_format = 0;
+  // A program describes its arrays in one of two ways.
+  Storage input, output;
+  Storage forward_domain, backward_domain;
+
+  // The spectrum's strides then count real numbers.
+  bool is_ccs() const;
+};
+bool operator==(const Configuration& a, const Configuration& b);
+std::size_t hash_of(const Configuration& configuration);
+
+// What a descriptor does in one direction.
+struct Task {
+  Problem problem;
+  std::ptrdiff_t in_offset = 0;  // In bytes.
+  std::ptrdiff_t out_offset = 0;
+};
+
+// Forward, then backward. Throws Refusal.
+std::array<Task, 2> tasks_of(const Configuration& configuration);
+
+// Of the forward or the backward domain, where the program gives none.
+List default_strides(const Configuration& configuration, bool of_spectrum);
+
+}  // namespace fftlift::dfti

@@ -1,0 +1,35 @@
+#include "fftlift/fftlift.h"
+
+#include <array>
+#include <cstring>
+
+#include "frontends/native/status.hpp"
+#include "frontends/process.hpp"
+
+namespace {
+
+// Not a string, which would need memory just when there may be none.
+thread_local std::array<char, 512> last_message;
+
+}  // namespace
+
+const char* fftlift_error_message() { return last_message.data(); }
+
+void fftlift_private_set_message(const char* text) {
+  std::strncpy(last_message.data(), text, last_message.size() - 1);
+}
+
+fftlift::Engine* fftlift_private_engine(const char* version) {
+  return std::strcmp(version, FFTLIFT_VERSION) == 0 ? &fftlift::Process::get().engine : nullptr;
+}
+
+void fftlift_private_adopt(fftlift::Plan* plan) {
+  fftlift::Process::get().registry.add(std::unique_ptr<fftlift::Plan>(plan));
+}
+
+const char* fftlift_version() { return FFTLIFT_VERSION; }
+
+uint64_t fftlift_gpu_calls() {
+  const fftlift::Process* const process = fftlift::Process::if_started();
+  return process != nullptr ? process->engine.gpu_calls() : 0;
+}

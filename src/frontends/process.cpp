@@ -1,0 +1,87 @@
+#include "frontends/process.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/clock.hpp"
+#include "base/cores.hpp"
+#include "base/error.hpp"
+#include "base/guest.hpp"
+#include "device/module.hpp"
+#include "report/report.hpp"
+
+namespace fftlift {
+namespace {
+
+// Still 0 if another library's constructor calls in before ours have run.
+const double load_time = now();
+
+// CUDA takes itself down in exit handlers, so we must be out of it before they run.
+void leave_gpu() {
+  if (Process* const process = Process::if_started()) process->engine.close_gpu();
+}
+
+// The exiting thread's thread_local objects are destroyed ahead of every exit handler.
+__attribute__((constructor)) void watch_main_thread() {
+  struct Watch {
+    Watch() = default;
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch() { leave_gpu(); }
+  };
+  if (gettid() == getpid()) {
+    [[maybe_unused]] static thread_local const Watch watch;
+  }
+}
+
+std::unique_ptr<Device> open_device(DeviceChoice choice) {
+  choice.driver_was_loaded = gpu_driver_is_loaded();
+  choice.local_ranks = Process::get().engine.settings().local_ranks;
+  auto device = open_device_module(device_module_path(), choice);
+  static_cast<void>(std::atexit(leave_gpu));  // For an exit from any other thread.
+  return device;
+}
+
+// Later than the program's exit handlers, so that their transforms count too.
+__attribute__((destructor)) void report_at_exit() {
+  const Process* const process = Process::if_started();
+  if (process == nullptr || !process->engine.settings().reporting()) return;
+  try {
+    const CallerStateGuard guard;
+    write_report(process->engine.summary(), process->engine.settings(), process->forked);
+  } catch (const std::exception& error) {
+    warn(std::string("cannot write the report: ") + error.what());
+  }
+}
+
+void before_fork() {
+  Process::get().engine.before_fork();
+  Process::get().registry.before_fork();
+}
+
+template <bool InChild>
+void after_fork() {
+  Process& process = Process::get();
+  if (InChild) process.forked = true;
+  process.registry.after_fork();
+  process.engine.after_fork(InChild);
+}
+
+}  // namespace
+
+Process::Process(const Settings& settings)
+    : engine(settings, open_device, thresholds_for(usable_cores(settings.local_ranks)),
+             load_time > 0 ? load_time : now()) {}
+
+Process& Process::start() {
+  static Process* const process = [] {
+    instance = new Process(read_settings());
+    pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
+    return instance.load();
+  }();
+  return *process;
+}
+
+}  // namespace fftlift

@@ -1,0 +1,35 @@
+// The state that the process has one of, and its ties to fork and exit.
+#pragma once
+
+#include <atomic>
+
+#include "engine/engine.hpp"
+#include "engine/plan_registry.hpp"
+
+namespace fftlift {
+
+// Made on the first call into the library and never destroyed, since exit handlers may still call.
+class Process {
+ public:
+  static Process& get() {
+    Process* const process = if_started();
+    return process != nullptr ? *process : start();
+  }
+  static Process* if_started() { return instance; }
+
+  PlanRegistry registry;
+  Engine engine;
+  bool forked = false;
+
+ private:
+  explicit Process(const Settings& settings);
+  static Process& start();
+
+  static inline std::atomic<Process*> instance{nullptr};
+};
+
+inline Planner& planner_for(Precision precision) {
+  return Process::get().engine.planner(precision);
+}
+
+}  // namespace fftlift

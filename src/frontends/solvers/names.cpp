@@ -1,0 +1,130 @@
+// The C interfaces of the solvers.
+#include "frontends/native/status.hpp"
+#include "solvers/acoustics/medium.hpp"
+#include "solvers/acoustics/stepper.hpp"
+#include "solvers/contact/solver.hpp"
+#include "solvers/five_point/solver.hpp"
+
+struct fftlift_contact : fftlift::contact::Solver {
+  using Solver::Solver;
+};
+
+struct fftlift_five_point {
+  std::unique_ptr<fftlift::rrb::Solver> solver;
+};
+
+struct fftlift_acoustics {
+  std::unique_ptr<fftlift::acoustic::Stepper> stepper;
+};
+
+using namespace fftlift;
+
+namespace {
+
+constexpr std::size_t first_options_size = 88;
+constexpr std::size_t first_load_size = 56;
+constexpr std::size_t first_result_size = 48;
+constexpr std::size_t first_five_point_options_size = 72;
+constexpr std::size_t first_five_point_control_size = 32;
+constexpr std::size_t first_five_point_result_size = 24;
+constexpr std::size_t first_acoustics_options_size = 120;
+
+SolverRoute route;
+
+// `solve` fills in a result whenever it fills in the arrays, even if an error follows.
+template <class Result, class Solve>
+fftlift_status with_result(Result* result, std::size_t first_size, Solve solve) {
+  Result found{};
+  const fftlift_status status = status_of([&] {
+    if (result != nullptr) checked_size(result, first_size, "the result");
+    solve(found);
+  });
+  if (result != nullptr && found.size != 0) {
+    found.size = result->size;
+    std::memcpy(result, &found, std::min(found.size, sizeof found));
+  }
+  return status;
+}
+
+acoustic::Stepper& stepper_in(fftlift_acoustics* handle) {
+  return *required(handle, "the stepper")->stepper;
+}
+
+}  // namespace
+
+fftlift_status fftlift_contact_create(fftlift_contact** solver,
+                                      const fftlift_contact_options* options) {
+  return status_of([&] {
+    *required(solver, "the place for the solver") = nullptr;
+    const auto chosen = read_sized(options, first_options_size, "the options");
+    *solver = new fftlift_contact(shared_engine(), route, chosen, wish_of(chosen.route));
+  });
+}
+
+void fftlift_contact_destroy(fftlift_contact* solver) { delete solver; }
+
+fftlift_status fftlift_contact_solve(fftlift_contact* solver, const double* gap,
+                                     const fftlift_contact_load* load, double* pressure,
+                                     double* displacement, fftlift_contact_result* result) {
+  return with_result(result, first_result_size, [&](fftlift_contact_result& found) {
+    required(solver, "the solver")
+        ->solve(gap, read_sized(load, first_load_size, "the load"), pressure, displacement, found);
+  });
+}
+
+fftlift_status fftlift_five_point_create(fftlift_five_point** solver,
+                                         const fftlift_five_point_options* options) {
+  return status_of([&] {
+    *required(solver, "the place for the solver") = nullptr;
+    const auto chosen = read_sized(options, first_five_point_options_size, "the options");
+    if (chosen.reserved != 0) reject_argument("the options' `reserved` is not 0");
+    *solver = new fftlift_five_point{
+        rrb::Solver::make(shared_engine(), route, chosen, wish_of(chosen.route))};
+  });
+}
+
+void fftlift_five_point_destroy(fftlift_five_point* solver) { delete solver; }
+
+fftlift_status fftlift_five_point_solve(fftlift_five_point* solver, const void* b, void* x,
+                                        const fftlift_five_point_control* control,
+                                        fftlift_five_point_result* result) {
+  return with_result(result, first_five_point_result_size, [&](fftlift_five_point_result& found) {
+    const auto chosen = control != nullptr
+                            ? read_sized(control, first_five_point_control_size, "the control")
+                            : fftlift_five_point_control{};
+    required(solver, "the solver")->solver->solve(b, x, chosen, found);
+  });
+}
+
+fftlift_status fftlift_acoustics_stable_step(const fftlift_acoustics_options* options, double* dt) {
+  return status_of([&] {
+    *required(dt, "the place for the step") =
+        acoustic::stable_step(read_sized(options, first_acoustics_options_size, "the options"));
+  });
+}
+
+fftlift_status fftlift_acoustics_create(fftlift_acoustics** stepper,
+                                        const fftlift_acoustics_options* options) {
+  return status_of([&] {
+    *required(stepper, "the place for the stepper") = nullptr;
+    const auto chosen = read_sized(options, first_acoustics_options_size, "the options");
+    *stepper = new fftlift_acoustics{
+        acoustic::Stepper::make(shared_engine(), route, chosen, wish_of(chosen.route))};
+  });
+}
+
+void fftlift_acoustics_destroy(fftlift_acoustics* stepper) { delete stepper; }
+
+fftlift_status fftlift_acoustics_set(fftlift_acoustics* stepper, const void* p, const void* u,
+                                     const void* v) {
+  return status_of([&] { stepper_in(stepper).set({p, u, v}); });
+}
+
+fftlift_status fftlift_acoustics_get(fftlift_acoustics* stepper, void* p, void* u, void* v) {
+  return status_of([&] { stepper_in(stepper).get({p, u, v}); });
+}
+
+fftlift_status fftlift_acoustics_advance(fftlift_acoustics* stepper, int64_t steps,
+                                         const void* signals, void* traces) {
+  return status_of([&] { stepper_in(stepper).advance(steps, signals, traces); });
+}

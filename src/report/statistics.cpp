@@ -1,0 +1,182 @@
+#include "report/statistics.hpp"
+
+#include <algorithm>
+
+namespace fftlift {
+namespace {
+
+// The first calls on FFTW are slowed by page faults.
+constexpr std::uint64_t fewest_calls_to_trust = 5;
+
+void add_seconds(std::atomic<std::uint64_t>& nanoseconds, double seconds) {
+  nanoseconds.fetch_add(static_cast<std::uint64_t>(seconds * 1e9), std::memory_order_relaxed);
+}
+
+double seconds_in(const std::atomic<std::uint64_t>& nanoseconds) {
+  return static_cast<double>(nanoseconds) * 1e-9;
+}
+
+// Calls after a failure are no measure of FFTW, since they include the attempt on the GPU.
+std::optional<double> saved_by(const Summary::Row& row) {
+  Summary::Route gpu{};
+  Summary::Route cpu{};
+  for (const auto& route : row.routes) {
+    if (route.reason >= Reason::no_arithmetic) continue;
+    Summary::Route& side = means_gpu(route.reason) ? gpu : cpu;
+    side.calls += route.calls;
+    side.seconds += route.seconds;
+  }
+  if (!row.problem || gpu.calls == 0 || cpu.calls < fewest_calls_to_trust) return std::nullopt;
+  return cpu.seconds / static_cast<double>(cpu.calls) * static_cast<double>(gpu.calls) -
+         gpu.seconds;
+}
+
+}  // namespace
+
+const char* name_of(const Problem& problem, Operation operation) {
+  if (operation == Operation::transform) return name_of(problem.kind);
+  constexpr std::array names{"", "convolution", "contact", "five_point", "acoustics"};
+  return names.at(static_cast<std::size_t>(operation));
+}
+
+std::string label_of(const Problem& problem, Operation operation) {
+  return std::string(name_of(problem, operation)) + " " + name_of(problem.precision) + " " +
+         shape_text(problem);
+}
+
+void Totals::add(const Summary::Row& row) {
+  pinned_calls += row.pinned_calls;
+  copy_seconds += row.copy_seconds;
+  transform_seconds += row.transform_seconds;
+  verified_calls += row.verified_calls;
+  wrong_calls += row.wrong_calls;
+  if (const auto saved = saved_by(row)) saved_seconds = saved_seconds.value_or(0) + *saved;
+  for (const auto& route : row.routes) {
+    (means_gpu(route.reason) ? gpu_calls : cpu_calls) += route.calls;
+    (means_gpu(route.reason) ? gpu_seconds : cpu_seconds) += route.seconds;
+  }
+}
+
+Totals totals_of(const Summary::Row& row) {
+  Totals totals;
+  totals.add(row);
+  return totals;
+}
+
+Totals totals_of(const Summary& summary) {
+  Totals totals;
+  for (const auto& row : summary.rows) totals.add(row);
+  return totals;
+}
+
+void Counters::count_call(Reason reason, double seconds) {
+  Counter& counter = counters_[static_cast<std::size_t>(reason)];
+  counter.calls.fetch_add(1, std::memory_order_relaxed);
+  add_seconds(counter.nanoseconds, seconds);
+}
+
+void Counters::count_split(const GpuSplit& split) {
+  if (split.pinned) ++pinned_calls_;
+  if (split.new_arrays) ++new_array_calls_;
+  add_seconds(copy_nanoseconds_, split.copy_seconds);
+  add_seconds(transform_nanoseconds_, split.transform_seconds);
+}
+
+std::uint64_t Counters::count_check(double error, bool passed) {
+  ++verified_calls_;
+  for (double worst = worst_error_;
+       error > worst && !worst_error_.compare_exchange_weak(worst, error);) {
+  }
+  return passed ? wrong_calls_.load() : ++wrong_calls_;
+}
+
+void Counters::clear() {
+  for (auto* const count : {&plans_, &pinned_calls_, &new_array_calls_, &copy_nanoseconds_,
+                            &transform_nanoseconds_, &verified_calls_, &wrong_calls_}) {
+    *count = 0;
+  }
+  worst_error_ = 0;
+  for (Counter& counter : counters_) {
+    counter.calls = 0;
+    counter.nanoseconds = 0;
+  }
+}
+
+Summary::Row Counters::read() const {
+  Summary::Row row{problem_,
+                   plans_,
+                   pinned_calls_,
+                   {},
+                   operation_,
+                   new_array_calls_,
+                   seconds_in(copy_nanoseconds_),
+                   seconds_in(transform_nanoseconds_),
+                   verified_calls_,
+                   wrong_calls_,
+                   worst_error_};
+  for (std::size_t r = 0; r < reason_count; ++r) {
+    const std::uint64_t calls = counters_[r].calls;
+    const double seconds = seconds_in(counters_[r].nanoseconds);
+    if (calls > 0) row.routes.push_back({static_cast<Reason>(r), calls, seconds});
+  }
+  std::stable_sort(row.routes.begin(), row.routes.end(),
+                   [](const auto& a, const auto& b) { return a.calls > b.calls; });
+  return row;
+}
+
+Counters& Statistics::counters_for(const Problem& problem, Operation operation) {
+  const Key key{problem, operation};
+  const std::lock_guard lock(mutex_);
+  if (const auto found = index_.find(key); found != index_.end()) return *found->second;
+  if (index_.size() == most_rows) return others();
+  return *(index_[key] = &rows_.emplace_back(problem, operation));
+}
+
+void Statistics::name_device(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  device_ = name;
+}
+
+void Statistics::count_planning(double seconds) { add_seconds(planning_nanoseconds_, seconds); }
+
+void Statistics::count_exchange(double seconds) { add_seconds(exchange_nanoseconds_, seconds); }
+
+void Statistics::record_device_use(std::uint64_t plans, std::size_t peak_bytes) {
+  gpu_plans_.store(plans, std::memory_order_relaxed);
+  peak_device_bytes_.store(peak_bytes, std::memory_order_relaxed);
+}
+
+void Statistics::note(const std::string& text) {
+  constexpr std::size_t most_notes = 16;
+  const std::lock_guard lock(mutex_);
+  if (notes_.size() < most_notes && std::find(notes_.begin(), notes_.end(), text) == notes_.end()) {
+    notes_.push_back(text);
+  }
+}
+
+Summary Statistics::summary() const {
+  const std::lock_guard lock(mutex_);
+  Summary summary{{},         device_,           notes_, {}, 0, seconds_in(planning_nanoseconds_),
+                  gpu_plans_, peak_device_bytes_};
+  summary.exchange_seconds = seconds_in(exchange_nanoseconds_);
+  for (const Counters& counters : rows_) {
+    Summary::Row row = counters.read();
+    if (row.plans > 0 || !row.routes.empty()) summary.rows.push_back(std::move(row));
+  }
+  std::stable_sort(summary.rows.begin(), summary.rows.end(), [](const auto& a, const auto& b) {
+    return totals_of(a).seconds() > totals_of(b).seconds();
+  });
+  return summary;
+}
+
+void Statistics::after_fork(bool in_child) {
+  if (in_child) {
+    for (Counters& counters : rows_) counters.clear();
+    planning_nanoseconds_ = 0;
+    exchange_nanoseconds_ = 0;
+    record_device_use(0, 0);
+  }
+  mutex_.unlock();
+}
+
+}  // namespace fftlift

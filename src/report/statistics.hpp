@@ -1,0 +1,161 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "problem/problem.hpp"
+#include "report/reason.hpp"
+
+namespace fftlift {
+
+// What a row of the report is about. All but the first take only precision, sizes and batch from
+// their problem.
+enum class Operation : std::uint8_t { transform, convolution, contact, five_point, acoustics };
+
+const char* name_of(const Problem& problem, Operation operation);
+// Such as "r2c double 648x576".
+std::string label_of(const Problem& problem, Operation operation);
+
+// The parts of one call on the GPU.
+struct GpuSplit {
+  double copy_seconds = 0;
+  double transform_seconds = 0;
+  bool pinned = false;      // Neither array was staged.
+  bool new_arrays = false;  // One was staged only because it has not come back often enough.
+};
+
+// A still copy of the statistics.
+struct Summary {
+  struct Route {
+    Reason reason;
+    std::uint64_t calls;
+    double seconds;
+  };
+  struct Row {
+    std::optional<Problem> problem;  // Absent in the row that collects all others.
+    std::uint64_t plans = 0;
+    std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
+    std::vector<Route> routes;       // Most calls first.
+    Operation operation = Operation::transform;
+    std::uint64_t new_array_calls = 0;
+    double copy_seconds = 0;
+    double transform_seconds = 0;
+    std::uint64_t verified_calls = 0;
+    std::uint64_t wrong_calls = 0;
+    double worst_error = 0;
+  };
+
+  std::string route_mode;
+  std::string device;  // Empty if none was started.
+  std::vector<std::string> notes;
+  std::vector<Row> rows;  // Most time first.
+  double run_seconds = 0;
+  double planning_seconds = 0;
+  std::uint64_t gpu_plans = 0;
+  std::size_t peak_device_bytes = 0;
+  double exchange_seconds = 0;
+  std::optional<int> rank = std::nullopt;  // In a job of several.
+};
+
+struct Totals {
+  std::uint64_t gpu_calls = 0;
+  std::uint64_t cpu_calls = 0;
+  std::uint64_t pinned_calls = 0;
+  double gpu_seconds = 0;
+  double cpu_seconds = 0;
+  double copy_seconds = 0;
+  double transform_seconds = 0;
+  std::uint64_t verified_calls = 0;
+  std::uint64_t wrong_calls = 0;
+  std::optional<double> saved_seconds;  // On problems that were timed on both sides.
+
+  void add(const Summary::Row& row);
+  std::uint64_t calls() const { return gpu_calls + cpu_calls; }
+  double seconds() const { return gpu_seconds + cpu_seconds; }
+};
+Totals totals_of(const Summary::Row& row);
+Totals totals_of(const Summary& summary);
+
+// The counters of one problem. Any thread may count, without a lock.
+class Counters {
+ public:
+  Counters() = default;
+  Counters(const Problem& problem, Operation operation)
+      : problem_(problem), operation_(operation) {}
+
+  void count_plan() { plans_.fetch_add(1, std::memory_order_relaxed); }
+  void count_split(const GpuSplit& split);
+  // Returns how many checks have failed so far.
+  std::uint64_t count_check(double error, bool passed);
+  void count_call(Reason reason, double seconds);
+  void clear();
+  Summary::Row read() const;
+  std::string label() const { return problem_ ? label_of(*problem_, operation_) : "result"; }
+
+ private:
+  struct Counter {
+    std::atomic<std::uint64_t> calls{0};
+    std::atomic<std::uint64_t> nanoseconds{0};
+  };
+
+  std::optional<Problem> problem_;
+  Operation operation_ = Operation::transform;
+  std::atomic<std::uint64_t> plans_{0};
+  std::atomic<std::uint64_t> pinned_calls_{0};
+  std::atomic<std::uint64_t> new_array_calls_{0};
+  std::atomic<std::uint64_t> copy_nanoseconds_{0};
+  std::atomic<std::uint64_t> transform_nanoseconds_{0};
+  std::atomic<std::uint64_t> verified_calls_{0};
+  std::atomic<std::uint64_t> wrong_calls_{0};
+  std::atomic<double> worst_error_{0};
+  std::array<Counter, reason_count> counters_;
+};
+
+// What the process did, in bounded memory.
+class Statistics {
+ public:
+  static constexpr std::size_t most_rows = 1000;
+
+  // Valid as long as the statistics. Problems beyond `most_rows` share `others`.
+  Counters& counters_for(const Problem& problem, Operation operation = Operation::transform);
+  Counters& others() { return *others_; }
+
+  void name_device(const std::string& name);
+  void count_planning(double seconds);
+  void count_exchange(double seconds);
+  void record_device_use(std::uint64_t plans, std::size_t peak_bytes);
+  // A sentence for the foot of the report. Repeats are dropped.
+  void note(const std::string& text);
+
+  Summary summary() const;
+
+  void before_fork() { mutex_.lock(); }
+  // A child reports only what it does itself.
+  void after_fork(bool in_child);
+
+ private:
+  using Key = std::pair<Problem, Operation>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const { return hash_of(key.first); }
+  };
+
+  mutable std::mutex mutex_;
+  std::deque<Counters> rows_;
+  Counters* others_ = &rows_.emplace_back();
+  std::unordered_map<Key, Counters*, KeyHash> index_;
+  std::string device_;
+  std::vector<std::string> notes_;
+  std::atomic<std::uint64_t> planning_nanoseconds_{0};
+  std::atomic<std::uint64_t> exchange_nanoseconds_{0};
+  std::atomic<std::uint64_t> gpu_plans_{0};
+  std::atomic<std::size_t> peak_device_bytes_{0};
+};
+
+}  // namespace fftlift

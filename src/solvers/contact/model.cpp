@@ -1,0 +1,109 @@
+#include "solvers/contact/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/complex.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/own_plan.hpp"
+#include "solvers/checks.hpp"
+#include "solvers/contact/kernels.hpp"
+
+namespace fftlift::contact {
+namespace {
+
+double positive(double value, const std::string& name) {
+  if (std::isfinite(value) && value > 0) return value;
+  reject_argument(name + " must be finite and above 0, not " + number_text(value));
+}
+
+// The two bodies' compliances add.
+double combined_modulus(const fftlift_contact_options& options) {
+  double compliance = 0;
+  for (const int body : {0, options.shear_modulus[1] == 0 ? 0 : 1}) {
+    const double ratio = options.poisson_ratio[body];
+    if (!std::isfinite(ratio) || ratio <= -1 || ratio > 0.5) {
+      reject_argument("Poisson's ratio must be above -1 and at most 0.5, not " +
+                      number_text(ratio));
+    }
+    compliance += (1 - ratio) / (2 * positive(options.shear_modulus[body], "the shear modulus"));
+  }
+  return positive(1 / compliance, "the combined modulus");
+}
+
+// A wave of pressure with wave number k displaces the surfaces by 2 / (modulus k).
+std::vector<double> periodic_half_space(const Model& model, Engine& engine) {
+  require_host_memory(3 * model.grid_bytes(), "the periodic kernel");
+  const std::int64_t width = model.mx / 2 + 1;
+  const Memory memory =
+      allocate_on_host(static_cast<std::size_t>(width * model.my) * sizeof(Complex<double>));
+  auto* const spectrum = reinterpret_cast<Complex<double>*>(memory.get());
+  const auto wave_number = [](std::int64_t i, std::int64_t n, double spacing) {
+    return 2 * pi * static_cast<double>(std::min(i, n - i)) / (static_cast<double>(n) * spacing);
+  };
+  for (std::int64_t j = 0; j < model.my; ++j) {
+    for (std::int64_t i = 0; i < width; ++i) {
+      const double k =
+          std::hypot(wave_number(i, model.mx, model.dx), wave_number(j, model.my, model.dy));
+      const double compliance = k > 0 ? 2 / (model.modulus * k) : 0;
+      spectrum[j * width + i] = {compliance / static_cast<double>(model.elements()), 0};
+    }
+  }
+  const Memory values = allocate_on_host(model.grid_bytes());
+  OwnPlan(engine.planner(Precision::f64), {Precision::f64,
+                                           Kind::c2r,
+                                           backward_sign,
+                                           {{model.my, width, model.mx}, {model.mx, 1, 1}},
+                                           {},
+                                           {}})
+      .run(spectrum, values.get());
+  const auto* const first = reinterpret_cast<const double*>(values.get());
+  return {first, first + model.elements()};
+}
+
+std::vector<double> callers_kernel(const Model& model, const double* values) {
+  const std::int64_t width = model.periodic ? model.mx : 2 * model.mx - 1;
+  const std::int64_t height = model.periodic ? model.my : 2 * model.my - 1;
+  const std::int64_t count = width * height;
+  require_host_memory(static_cast<std::size_t>(count) * sizeof(double), "a copy of the kernel");
+  require_finite(values, count, width, "the kernel");
+  const double centre = positive(values[model.periodic ? 0 : count / 2], "the kernel at offset 0");
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t opposite =
+        model.periodic ? (height - i / width) % height * width + (width - i % width) % width
+                       : count - 1 - i;
+    if (std::abs(values[i] - values[opposite]) <= 1e-8 * centre) continue;
+    reject_argument("the kernel is not symmetric about offset 0: it differs between " +
+                    place_in_rows(i, width) + " and " + place_in_rows(opposite, width) +
+                    ", counted from 0");
+  }
+  return {values, values + count};
+}
+
+}  // namespace
+
+Model::Model(const fftlift_contact_options& options, Engine& engine)
+    : mx(options.mx),
+      my(options.my),
+      dx(positive(options.dx, "dx")),
+      dy(options.dy == 0 ? dx : positive(options.dy, "dy")),
+      periodic(options.periodic != 0) {
+  check_extents({mx, my, 1}, "the grid");
+  positive(element_area(), "an element's area");
+  const double unit_influence = half_space_influence(0, 0, dx, dy) / pi;
+  if (options.kernel != nullptr) {
+    if (options.shear_modulus[0] != 0) reject_argument("give either materials or a kernel");
+    kernel = callers_kernel(*this, options.kernel);
+    self_influence = kernel[periodic ? 0 : kernel.size() / 2];
+    modulus = unit_influence / self_influence;
+  } else {
+    modulus = combined_modulus(options);
+    self_influence = positive(unit_influence / modulus, "an element's compliance");
+    if (periodic) kernel = periodic_half_space(*this, engine);
+  }
+  floats = periodic && std::accumulate(kernel.begin(), kernel.end(), 0.0) < 1e-6 * self_influence;
+}
+
+}  // namespace fftlift::contact

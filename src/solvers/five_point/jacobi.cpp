@@ -1,0 +1,63 @@
+#include "solvers/five_point/method.hpp"
+
+namespace fftlift::rrb {
+namespace {
+
+template <class Real>
+class Jacobi final : public Method<Real> {
+ public:
+  Jacobi(const Matrix<Real>& matrix, std::unique_ptr<Executor> own)
+      : Method<Real>(matrix, std::move(own), 6) {}
+
+  typename Method<Real>::Progress advance(std::int64_t most) override {
+    constexpr std::int64_t sweeps_between_checks = 100;
+    const std::int64_t sweeps = std::min(most, sweeps_between_checks);
+    for (std::int64_t s = 0; s < sweeps; ++s) {
+      this->run(sweep());
+      std::swap(x_, next_);
+    }
+    return {sweeps, residual()};
+  }
+
+  void read(Real* x) override { this->get(x, x_, this->matrix_.count); }
+
+ private:
+  std::pair<double, double> start(bool warm, double weight) override {
+    if (x_ != this->guess_) std::swap(x_, next_);
+    if (!warm) this->run(Clear<Real>{this->matrix_.count, x_});
+    return {weight, warm ? residual() : weight};
+  }
+
+  JacobiSweep<Real> sweep() const {
+    return {this->matrix_.count,
+            this->matrix_.nx,
+            this->centre_,
+            this->east_,
+            this->north_,
+            this->b_,
+            x_,
+            next_};
+  }
+
+  double residual() {
+    this->run(JacobiResidual<Real>{this->matrix_.count, this->partials_, this->scalars_, sweep()});
+    return this->read_scalars().rz;
+  }
+
+  Real* x_ = this->guess_;
+  Real* next_ = this->grid_of_zeros();
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix,
+                                          std::unique_ptr<Executor> executor) {
+  return std::make_unique<Jacobi<Real>>(matrix, std::move(executor));
+}
+template std::unique_ptr<Method<double>> make_jacobi(const Matrix<double>&,
+                                                     std::unique_ptr<Executor>);
+template std::unique_ptr<Method<float>> make_jacobi(const Matrix<float>&,
+                                                    std::unique_ptr<Executor>);
+
+}  // namespace fftlift::rrb

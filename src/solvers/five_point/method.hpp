@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+
+#include "solvers/executor_arrays.hpp"
+#include "solvers/five_point/matrix.hpp"
+
+namespace fftlift::rrb {
+
+// One way of iterating, with its arrays on one side. Its members throw Error.
+template <class Real>
+class Method : public ExecutorArrays {
+ public:
+  // Squares of norms.
+  struct Start {
+    Scalars admitted;
+    double reference;
+    double residual;
+  };
+  struct Progress {
+    std::int64_t iterations;
+    double residual;
+    bool broke_down = false;
+  };
+
+  // `guess` may be null. The figures mean nothing if a value was not finite.
+  Start begin(const Real* b, const Real* guess) {
+    const Scalars none{};
+    put(scalars_, &none, 1);
+    if (guess != nullptr) admit(guess_, guess);
+    admit(b_, b);
+    const Scalars admitted = read_scalars();
+    const auto [reference, residual] = start(guess != nullptr, admitted.weight);
+    return {admitted, reference, residual};
+  }
+  // At least one iteration.
+  virtual Progress advance(std::int64_t most) = 0;
+  virtual void read(Real* x) = 0;
+
+ protected:
+  Method(const Matrix<Real>& matrix, std::unique_ptr<Executor> own, std::size_t reals_per_point)
+      : ExecutorArrays(with_room(std::move(own), matrix, reals_per_point)), matrix_(matrix) {}
+
+  // Returns the squared norms of the right-hand side and of the first residual.
+  virtual std::pair<double, double> start(bool warm, double weight) = 0;
+
+  Scalars read_scalars() {
+    Scalars now{};
+    get(&now, scalars_, 1);
+    return now;
+  }
+  Real* grid_of_zeros() { return zeros<Real>(matrix_.count, matrix_.nx); }
+
+  const Matrix<Real>& matrix_;
+  Partials* const partials_ = zeros<Partials>(1);
+  Scalars* const scalars_ = zeros<Scalars>(1);
+  Real* const centre_ = copy_of(matrix_.centre, matrix_.nx);
+  Real* const east_ = copy_of(matrix_.east, matrix_.nx);
+  Real* const north_ = copy_of(matrix_.north, matrix_.nx);
+  Real* const b_ = grid_of_zeros();
+  Real* const guess_ = grid_of_zeros();
+
+ private:
+  static std::unique_ptr<Executor> with_room(std::unique_ptr<Executor> own,
+                                             const Matrix<Real>& matrix,
+                                             std::size_t reals_per_point) {
+    own->require(static_cast<std::size_t>(matrix.count) * reals_per_point * sizeof(Real),
+                 "a five-point system of " + matrix.name + " points");
+    return own;
+  }
+
+  void admit(Real* to, const Real* host) {
+    put(to, host, matrix_.count);
+    run(Admit<Real>{matrix_.count, partials_, scalars_, centre_, to});
+  }
+};
+
+template <class Real>
+std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix,
+                                             std::unique_ptr<Executor> executor, bool by_diagonal);
+template <class Real>
+std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix,
+                                          std::unique_ptr<Executor> executor);
+
+}  // namespace fftlift::rrb

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "base/lru_cache.hpp"
+#include "device/device.hpp"
+#include "layout/schedule.hpp"
+#include "ways/gpu/workspace.hpp"
+
+namespace fftlift {
+
+// May let other threads use the GPU meanwhile.
+using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
+std::unique_ptr<Fft> make_fft_at_once(Device& device, const FftShape& shape);
+
+struct OverMemoryCap : std::exception {};
+
+// Device memory under a cap: FFT plans by shape, one arena that all transforms use in turn, and
+// leases. Nothing outside keeps a pointer into the arena, so evicting never breaks a caller's plan.
+class DeviceStore {
+ public:
+  DeviceStore(Device& device, std::size_t cap_bytes)
+      : device_(device), whole_cap_bytes_(cap_bytes), cap_bytes_(cap_bytes) {}
+
+  // Gives nothing unless all is there already.
+  std::optional<Workspace> find(const Schedule& schedule);
+  // Builds and allocates what is missing. This and all that take room throw OverMemoryCap.
+  Workspace provide(const Schedule& schedule, const MakeFft& make_fft);
+
+  std::size_t room() const { return cap_bytes_; }
+  void require_room(std::size_t bytes) const;
+  std::shared_ptr<Fft> provide_fft(const FftShape& shape, const MakeFft& make_fft);
+  // Memory that stays with its holder. It is taken from the cap, and evicts what no longer fits.
+  Memory lease(std::size_t bytes);
+
+  // Gives back all memory but the leases.
+  void clear();
+
+  std::uint64_t ffts_made() const { return ffts_made_; }
+  std::size_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  std::shared_ptr<Fft> find_fft(const FftShape& shape);
+  std::shared_ptr<Fft> provide_fft(const FftShape& shape, std::size_t bytes_in_use,
+                                   const MakeFft& make_fft);
+  Workspace place(Workspace space, const Schedule& schedule) const;
+  void release_arena();
+  void note_growth();
+
+  Device& device_;
+  const std::size_t whole_cap_bytes_;
+  std::size_t cap_bytes_;  // Less the leases.
+  LruCache<ShapedFft> ffts_;
+  Memory arena_;
+  std::size_t arena_bytes_ = 0;
+  std::uint64_t serial_ = 0;
+  std::uint64_t ffts_made_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+}  // namespace fftlift

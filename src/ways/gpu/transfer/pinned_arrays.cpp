@@ -1,0 +1,171 @@
+#include "ways/gpu/transfer/pinned_arrays.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "base/numbers.hpp"
+
+namespace fftlift {
+namespace {
+
+constexpr std::size_t most_sightings = 1024;
+constexpr std::size_t fewest_pages = 4;
+
+}  // namespace
+
+PinnedArrays::PinnedArrays(Device& device, std::size_t cap_bytes, Listeners listeners)
+    : device_(device),
+      cap_bytes_(cap_bytes),
+      listeners_(std::move(listeners)),
+      page_bytes_(static_cast<std::size_t>(getpagesize())) {}
+
+bool PinnedArrays::notice(AddressRange array) {
+  if (!could_pin(array)) return false;
+  if (const auto slot = slot_covering(array); slot && !watch_->known_lost(*slot)) {
+    pins_.at(*slot)->last_use = ++clock_;
+    return false;
+  }
+  Sighting& sighting = sighting_of(array);
+  if (++sighting.calls < sighting.calls_needed) {
+    return sighting.calls > 1 && sighting.calls_needed == calls_before_pinning;
+  }
+  // Unless this pin pays, the next waits twice as long. So addresses that come back with new pages
+  // every time, or that cannot be pinned, cost ever less.
+  sighting = {array, 0, 2 * sighting.calls_needed};
+  pin(array);
+  sighting_of(array).refused = !slot_covering(array);
+  return true;
+}
+
+bool PinnedArrays::awaits_return(AddressRange array) {
+  return could_pin(array) && !sighting_of(array).refused;
+}
+
+bool PinnedArrays::could_pin(AddressRange array) const {
+  return array.bytes() >= fewest_pages * page_bytes_ && (watch_ || !tried_watching_);
+}
+
+std::optional<AddressRange> PinnedArrays::find(AddressRange array) {
+  const auto slot = slot_covering(array);
+  if (!slot) return std::nullopt;
+  const auto verdict = watch_->verdict(*slot);
+  if (verdict == PageWatch::Verdict::lost) release(*slot);
+  if (verdict != PageWatch::Verdict::unchanged) return std::nullopt;
+  Pin& found = *pins_.at(*slot);
+  ++found.uses;
+  return found.pages;
+}
+
+PinnedArrays::Sighting& PinnedArrays::sighting_of(AddressRange array) {
+  const std::size_t hash = hash_with(0, array.begin, array.end);
+  Sighting* const known =
+      sightings_.find(hash, [&](const Sighting& s) { return s.array == array; });
+  if (known != nullptr) return *known;
+  sightings_.trim_to(most_sightings - 1);
+  return sightings_.insert(hash, {array}, 1);
+}
+
+std::optional<std::size_t> PinnedArrays::slot_covering(AddressRange array) const {
+  if (pinned_bytes_ == 0 || array.bytes() < fewest_pages * page_bytes_) return std::nullopt;
+  const AddressRange inner{array.begin + page_bytes_ - 1, array.end - page_bytes_ + 1};
+  for (std::size_t slot = 0; slot < pins_.size(); ++slot) {
+    if (pins_[slot] && pins_[slot]->pages.covers(inner)) return slot;
+  }
+  return std::nullopt;
+}
+
+void PinnedArrays::pin(AddressRange array) {
+  if (!start_watching()) return;
+  release_lost();
+  // An end page is left out if it is in another mapping or another pin.
+  const AddressRange inner{round_up(array.begin, page_bytes_),
+                           array.end / page_bytes_ * page_bytes_};
+  const auto mappings = anonymous_mappings_under(inner);
+  if (mappings.empty())
+    return listeners_.cannot_pin("their memory is shared, read-only or from a file");
+  const AddressRange pages = clear_of_other_pins(
+      {std::max(array.begin / page_bytes_ * page_bytes_, mappings.front().begin),
+       std::min(round_up(array.end, page_bytes_), mappings.back().end)},
+      inner);
+  if (pages.bytes() > cap_bytes_) return listeners_.cannot_pin("pinned memory is capped");
+
+  const std::size_t slot = make_room(pages.bytes());
+  // Watched first, so that no change can fall between the two.
+  if (!watch_->watch(slot, pages, mappings)) {
+    return listeners_.cannot_pin("the kernel cannot watch their pages");
+  }
+  try {
+    pins_.at(slot) = Pin{pages, array, device_.pin(pages), 0, ++clock_};
+    pinned_bytes_ += pages.bytes();
+  } catch (const DeviceError& error) {
+    watch_->forget(slot);
+    if (error.severity() == DeviceError::Severity::device_lost) throw;
+    listeners_.cannot_pin(error.what());
+  }
+}
+
+// Pins that reach into `inner` are released.
+AddressRange PinnedArrays::clear_of_other_pins(AddressRange pages, AddressRange inner) {
+  for (std::size_t slot = 0; slot < pins_.size(); ++slot) {
+    if (!pins_[slot] || !pins_[slot]->pages.overlaps(pages)) continue;
+    if (pins_[slot]->pages.overlaps(inner)) {
+      release(slot);
+    } else if (pins_[slot]->pages.begin < inner.begin) {
+      pages.begin = inner.begin;
+    } else {
+      pages.end = inner.end;
+    }
+  }
+  return pages;
+}
+
+// Releases the pins used longest ago until there is a free slot and room under the cap.
+std::size_t PinnedArrays::make_room(std::size_t bytes) {
+  const auto age_order = [](const auto& a, const auto& b) {
+    return a && (!b || a->last_use < b->last_use);
+  };
+  for (;;) {
+    auto* const free = std::find(pins_.begin(), pins_.end(), std::nullopt);
+    if (free != pins_.end() && pinned_bytes_ + bytes <= cap_bytes_) {
+      return static_cast<std::size_t>(free - pins_.begin());
+    }
+    release(static_cast<std::size_t>(std::min_element(pins_.begin(), pins_.end(), age_order) -
+                                     pins_.begin()));
+  }
+}
+
+void PinnedArrays::release(std::size_t slot) {
+  const Pin& released = *pins_.at(slot);
+  const bool paid = released.uses >= 4 * calls_before_pinning;
+  if (paid) sighting_of(released.array) = {released.array};
+  pinned_bytes_ -= released.pages.bytes();
+  pins_.at(slot).reset();
+  watch_->forget(slot);
+}
+
+void PinnedArrays::release_lost() {
+  for (std::size_t slot = 0; slot < pins_.size(); ++slot) {
+    if (pins_[slot] && watch_->known_lost(slot)) release(slot);
+  }
+}
+
+void PinnedArrays::release_all() {
+  for (std::size_t slot = 0; pinned_bytes_ > 0; ++slot) {
+    if (pins_.at(slot)) release(slot);
+  }
+}
+
+bool PinnedArrays::start_watching() {
+  if (!std::exchange(tried_watching_, true)) {
+    try {
+      watch_ = std::make_unique<PageWatch>(listeners_.pages_lost);
+    } catch (const std::system_error& error) {
+      listeners_.cannot_pin(std::string("freed pages could go unnoticed (") + error.what() + ")");
+    }
+  }
+  return watch_ != nullptr;
+}
+
+}  // namespace fftlift

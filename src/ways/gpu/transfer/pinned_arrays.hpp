@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/address_range.hpp"
+#include "base/lru_cache.hpp"
+#include "device/device.hpp"
+#include "ways/gpu/transfer/page_watch.hpp"
+
+namespace fftlift {
+
+// Pins the caller's arrays once they have come back often enough, and never offers a pin whose
+// pages the program has given up since. One thread calls at a time.
+class PinnedArrays {
+ public:
+  // Pinning and unpinning cost about as much as staging an array this many times.
+  static constexpr std::uint64_t calls_before_pinning = 6;
+
+  struct Listeners {
+    std::function<void()> pages_lost;                    // As PageWatch's `on_loss`.
+    std::function<void(const std::string&)> cannot_pin;  // With the reason.
+  };
+
+  PinnedArrays(Device& device, std::size_t cap_bytes, Listeners listeners);
+
+  // Counts a call on these bytes, and pins them if that is due. Returns whether the array is on its
+  // way to its first pin or has just been pinned, so that this call's time is not typical.
+  bool notice(AddressRange array);
+
+  // Pinned pages that hold all of the array, but for less than a page at each end.
+  std::optional<AddressRange> find(AddressRange array);
+
+  // Whether all that keeps this array from a pin is that it has not come back often enough.
+  bool awaits_return(AddressRange array);
+
+  void release_lost();
+  void release_all();
+
+ private:
+  struct Sighting {
+    AddressRange array;
+    std::uint64_t calls = 0;
+    std::uint64_t calls_needed = calls_before_pinning;
+    bool refused = false;
+  };
+  struct Pin {
+    AddressRange pages;
+    AddressRange array;  // The one that it was made for.
+    Memory registration;
+    std::uint64_t uses = 0;
+    std::uint64_t last_use = 0;
+  };
+
+  bool could_pin(AddressRange array) const;
+  Sighting& sighting_of(AddressRange array);
+  std::optional<std::size_t> slot_covering(AddressRange array) const;
+  void pin(AddressRange array);
+  AddressRange clear_of_other_pins(AddressRange pages, AddressRange inner);
+  std::size_t make_room(std::size_t bytes);
+  void release(std::size_t slot);
+  bool start_watching();
+
+  Device& device_;
+  const std::size_t cap_bytes_;
+  const Listeners listeners_;
+  const std::size_t page_bytes_;
+  bool tried_watching_ = false;
+  std::unique_ptr<PageWatch> watch_;
+  LruCache<Sighting> sightings_;
+  std::array<std::optional<Pin>, PageWatch::slots> pins_;
+  std::size_t pinned_bytes_ = 0;
+  std::uint64_t clock_ = 0;
+};
+
+}  // namespace fftlift

@@ -1,0 +1,212 @@
+#include "ways/gpu/transfer/pipeline.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+
+namespace fftlift {
+namespace {
+
+// With this many helpers the calling thread does better by keeping the link fed than by copying
+// too.
+constexpr int helpers_that_free_the_caller = 4;
+
+std::size_t end_of_slices(const HostArray& array, std::size_t slice_bytes, std::size_t slices) {
+  return std::min(slices * slice_bytes, array.runs.image_bytes());
+}
+
+bool device_overwrites_input(const TransferJob& job) {
+  return job.overwrites_input && job.out.pinned;
+}
+
+std::size_t slots_of(const TransferJob& job) {
+  return job.out.slots ? job.out.slots->count : job.slices;
+}
+
+// The result before it in its slot must have reached the host.
+bool slot_is_free(const TransferJob& job, std::size_t slice, const Downloader& downloader) {
+  return slice < slots_of(job) ||
+         downloader.touched() >= (slice + 1 - slots_of(job)) * job.out_slice_bytes;
+}
+
+// Room for either kind of copier, so that a transfer allocates nothing.
+template <class Copier, class Direct, class Staged>
+class CopierSlot {
+ public:
+  Copier& make(const HostArray& array, Ring& ring, CopyThreads& threads) {
+    if (array.pinned) return direct_.emplace(array, ring.queue.in_ring(0));
+    return staged_.emplace(array, ring, threads);
+  }
+
+ private:
+  std::optional<Direct> direct_;
+  std::optional<Staged> staged_;
+};
+
+}  // namespace
+
+Pipeline::Pipeline(Device& device, std::size_t ring_bytes)
+    : device_(device),
+      upload_stream_(device.make_stream()),
+      compute_stream_(device.make_stream()),
+      download_stream_(device.make_stream()),
+      uploaded_(device.make_event()),
+      up_(CopyQueue::Direction::to_ring, device, ring_bytes),
+      down_(CopyQueue::Direction::from_ring, device, ring_bytes),
+      threads_(up_.queue, down_.queue) {}
+
+std::optional<TransferFailure> Pipeline::run(const TransferJob& job, int copy_threads) {
+  if (!job.in.pinned || !job.out.pinned) call_helpers(job.in, copy_threads);
+  std::size_t touched = 0;
+  std::size_t written = 0;
+  try {
+    if (replay(job)) return std::nullopt;
+    CopierSlot<Uploader, DirectUploader, StagedUploader> up;
+    CopierSlot<Downloader, DirectDownloader, StagedDownloader> down;
+    Uploader& uploader = up.make(job.in, up_, threads_);
+    Downloader& downloader = down.make(job.out, down_, threads_);
+    try {
+      overlap_slices(job, uploader, downloader);
+    } catch (const DeviceError&) {
+      touched = downloader.touched();
+      written = downloader.salvage();
+      throw;
+    }
+    return std::nullopt;
+  } catch (const DeviceError& error) {
+    drain();
+    return TransferFailure{error, recover(job, written, touched, error)};
+  }
+}
+
+void Pipeline::upload(const HostArray& array, int copy_threads) {
+  call_helpers(array, copy_threads);
+  StagedUploader uploader(array, up_, threads_);
+  const std::size_t bytes = array.runs.image_bytes();
+  for (Backoff backoff; uploader.advance(*compute_stream_, bytes) < bytes;) help_or_pause(backoff);
+  compute_stream_->finish();
+}
+
+void Pipeline::download(const HostArray& array, int copy_threads) {
+  call_helpers(array, copy_threads);
+  StagedDownloader downloader(array, down_, threads_);
+  for (Backoff backoff; !downloader.finished(*compute_stream_); help_or_pause(backoff)) {
+    downloader.advance(*compute_stream_, array.runs.image_bytes());
+  }
+}
+
+void Pipeline::call_helpers(const HostArray& array, int copy_threads) {
+  const std::size_t pieces = array.runs.image_bytes() / up_.queue.piece_bytes();
+  threads_.want(pieces > 2 ? copy_threads - 1 : 0);
+}
+
+void Pipeline::help_or_pause(Backoff& backoff) {
+  if (threads_.copying() < helpers_that_free_the_caller && threads_.copy_one()) {
+    backoff.reset();
+  } else {
+    backoff.pause();
+  }
+}
+
+bool Pipeline::replay(const TransferJob& job) {
+  if (!Replays::suit(job)) return false;
+  DirectUploader uploader(job.in, up_.queue.in_ring(0));
+  DirectDownloader downloader(job.out, down_.queue.in_ring(0));
+  return replays_.run(job, *compute_stream_, uploader, downloader);
+}
+
+void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader) {
+  while (computed_.size() < slots_of(job)) computed_.push_back(device_.make_event());
+  Stream& up = stream_for(job, *upload_stream_);
+  Stream& down = stream_for(job, *download_stream_);
+
+  std::size_t launched = 0;  // Slices.
+  std::size_t cleared = 0;
+  std::size_t uploaded = 0;  // Bytes queued.
+  std::size_t downloaded = 0;
+  for (Backoff backoff; !downloader.finished(down);) {
+    const std::size_t progress = launched + cleared + uploaded + downloaded;
+
+    if (launched < job.slices) {
+      const std::size_t goal = end_of_slices(job.in, job.in_slice_bytes, launched + 1);
+      uploaded = uploader.advance(up, goal);
+      if (uploaded >= goal && slot_is_free(job, launched, downloader)) launch(job, launched++);
+    }
+    const auto limit = [&] { return end_of_slices(job.out, job.out_slice_bytes, cleared); };
+    const std::size_t maker = job.has_one_result ? job.slices - 1 + cleared : cleared;
+    if (maker < launched && downloaded == limit() && clear_for_download(job, maker)) ++cleared;
+    downloaded = downloader.advance(down, limit());
+
+    const bool advanced = launched + cleared + uploaded + downloaded != progress;
+    advanced ? backoff.reset() : help_or_pause(backoff);
+  }
+}
+
+// A single slice has nothing to overlap with, and one stream orders its steps for free.
+Stream& Pipeline::stream_for(const TransferJob& job, Stream& own) {
+  return job.slices > 1 ? own : *compute_stream_;
+}
+
+void Pipeline::launch(const TransferJob& job, std::size_t slice) {
+  if (job.slices > 1) {
+    upload_stream_->record(*uploaded_);
+    compute_stream_->wait_for(*uploaded_);
+  }
+  job.compute(*compute_stream_, slice);
+  if (job.slices > 1 || device_overwrites_input(job)) compute_stream_->record(computed(job, slice));
+  const std::size_t next = slice + 1;  // Its upload must wait for the last user of its slot.
+  if (next >= slots_of(job) && next < job.slices) upload_stream_->wait_for(computed(job, next));
+}
+
+Event& Pipeline::computed(const TransferJob& job, std::size_t slice) {
+  return *computed_[slice % slots_of(job)];
+}
+
+// The device may write over the input only once it is known to hold the result.
+bool Pipeline::clear_for_download(const TransferJob& job, std::size_t slice) {
+  if (device_overwrites_input(job)) return computed(job, slice).reached();
+  if (job.slices > 1) download_stream_->wait_for(computed(job, slice));
+  return true;
+}
+
+// A slice that is partly overwritten must be finished from the device, or else be restored.
+std::size_t Pipeline::recover(const TransferJob& job, std::size_t written, std::size_t touched,
+                              const DeviceError& cause) {
+  if (!job.overwrites_input || touched == 0) return 0;
+  const std::size_t slices = divide_up(touched, job.out_slice_bytes);
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    try {
+      download_plainly(job.out, written, end_of_slices(job.out, job.out_slice_bytes, slices));
+      return job.has_one_result ? job.slices : slices;
+    } catch (const DeviceError&) {
+      drain();
+    }
+  }
+  const std::size_t input_bytes = job.in.runs.image_bytes();
+  if (!job.in.pinned && input_bytes <= up_.queue.ring_bytes()) {
+    scatter(job.in.runs, job.in.span, 0, input_bytes, up_.queue.in_ring(0));
+    return 0;
+  }
+  throw Error(std::string("the GPU failed while it was overwriting an in-place array (") +
+                  cause.what() + "), so the data is lost. FFTLIFT_ROUTE=cpu avoids the GPU",
+              Status::gpu_failed);
+}
+
+void Pipeline::download_plainly(const HostArray& array, std::size_t from, std::size_t to) {
+  std::byte* const ring = down_.queue.in_ring(0);
+  for (std::size_t begin = from; begin < to; begin += down_.queue.ring_bytes()) {
+    const std::size_t end = std::min(begin + down_.queue.ring_bytes(), to);
+    download_stream_->download(ring, array.on_device(begin), Rows{end - begin});
+    download_stream_->finish();
+    scatter(array.runs, array.span, begin, end, ring);
+  }
+}
+
+void Pipeline::drain() noexcept {
+  upload_stream_->drain();
+  compute_stream_->drain();
+  download_stream_->drain();
+}
+
+}  // namespace fftlift

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/spin.hpp"
+#include "device/device.hpp"
+#include "ways/gpu/transfer/copiers.hpp"
+#include "ways/gpu/transfer/copy_threads.hpp"
+#include "ways/gpu/transfer/job.hpp"
+#include "ways/gpu/transfer/replays.hpp"
+#include "ways/gpu/transfer/staged.hpp"
+
+namespace fftlift {
+
+// Overlaps host copies, uploads, device work and downloads. One thread uses it at a time.
+class Pipeline {
+ public:
+  Pipeline(Device& device, std::size_t ring_bytes);
+
+  // Throws Error only if input was overwritten and neither it nor the result can be had again.
+  std::optional<TransferFailure> run(const TransferJob& job, int copy_threads);
+
+  // One way only, staged, and done on return. They throw DeviceError.
+  void upload(const HostArray& array, int copy_threads);
+  void download(const HostArray& array, int copy_threads);
+
+  // The stream that a transfer's `compute` is given.
+  Stream& compute_stream() { return *compute_stream_; }
+  Replays& replays() { return replays_; }
+  void drain() noexcept;
+
+ private:
+  void call_helpers(const HostArray& array, int copy_threads);
+  void help_or_pause(Backoff& backoff);
+  bool replay(const TransferJob& job);
+  void overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader);
+  Stream& stream_for(const TransferJob& job, Stream& own);
+  void launch(const TransferJob& job, std::size_t slice);
+  Event& computed(const TransferJob& job, std::size_t slice);
+  bool clear_for_download(const TransferJob& job, std::size_t slice);
+  std::size_t recover(const TransferJob& job, std::size_t written, std::size_t touched,
+                      const DeviceError& cause);
+  void download_plainly(const HostArray& array, std::size_t from, std::size_t to);
+
+  Device& device_;
+  std::unique_ptr<Stream> upload_stream_;
+  std::unique_ptr<Stream> compute_stream_;
+  std::unique_ptr<Stream> download_stream_;
+  std::unique_ptr<Event> uploaded_;
+  std::vector<std::unique_ptr<Event>> computed_;  // One for each slot.
+  Ring up_;
+  Ring down_;
+  CopyThreads threads_;
+  Replays replays_;
+};
+
+}  // namespace fftlift
