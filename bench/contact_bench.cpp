@@ -36,7 +36,7 @@ double peak_device_bytes(Device& device, const std::function<void()>& work) {
 // Runs the example program on the same case, where a build folder has it. It times itself.
 void measure_example(const ContactCase& problem, Row& row) {
   row.times["contact_fftw"] = {};
-  const std::string program = own_folder() + "/../examples/contact_fftw";
+  const std::string program = cli::library_folder() + "/../examples/contact_fftw";
   if (access(program.c_str(), X_OK) != 0 || problem.gap.size() > most_elements_for_example) return;
 
   const FileDescriptor file(memfd_create("gap", 0));

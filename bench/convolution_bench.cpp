@@ -4,7 +4,7 @@
 #include "base/clock.hpp"
 #include "bench/families.hpp"
 #include "convolve/grid_rows.hpp"
-#include "device/kernel.hpp"
+#include "convolve/kernels.hpp"
 #include "fftlift/convolver.h"
 #include "ways/own/fftw.hpp"
 
@@ -55,8 +55,9 @@ class FftwSequence final : public Contender {
         padded_(allocate_plainly(setting.shape(Kind::r2c).input_bytes())),
         spectrum_(allocate_plainly(setting.shape(Kind::r2c).output_bytes())),
         kernel_(allocate_plainly(setting.shape(Kind::r2c).output_bytes())) {
-    sweep_on_host({wrap_kernel<Real>(setting.convolution, setting.kernel, 0, setting.periods,
-                                     setting.scale(), padded_.get())});
+    ConvolutionKernels::of(wrap_kernel<Real>(setting.convolution, setting.kernel, 0,
+                                             setting.periods, setting.scale(), padded_.get()))
+        .run_on_host();
     forward_->transform(padded_.get(), kernel_.get());
   }
 
@@ -68,7 +69,7 @@ class FftwSequence final : public Contender {
       std::copy_n(static_cast<Real*>(in) + row * n[0], n[0], to);
     });
     forward_->transform(padded.data, spectrum_.get());
-    sweep_on_host({setting_.multiply<Real>(kernel_, spectrum_)});
+    ConvolutionKernels::of(setting_.multiply<Real>(kernel_, spectrum_)).run_on_host();
     inverse_->transform(spectrum_.get(), padded.data);
     for_each_row<Real>(padded, n, 1, [&](std::int64_t row, const Real* from) {
       std::copy_n(from, n[0], static_cast<Real*>(out) + row * n[0]);
@@ -177,26 +178,27 @@ class CufftSequence final : public OnDevice {
             std::max({forward_->work_bytes(), inverse_->work_bytes(), sizeof(Real)}))) {
     const Rows rows{setting.shape(Kind::r2c).input_bytes()};
     const Memory wrapped = device.allocate_pinned(rows.width);
-    sweep_on_host({wrap_kernel<Real>(setting.convolution, setting.kernel, 0, setting.periods,
-                                     setting.scale(), wrapped.get())});
+    ConvolutionKernels::of(wrap_kernel<Real>(setting.convolution, setting.kernel, 0,
+                                             setting.periods, setting.scale(), wrapped.get()))
+        .run_on_host();
     stream_->upload(padded_.get(), wrapped.get(), rows);
-    stream_->transform(*forward_, forward_sign, padded_.get(), kernel_.get(), work_.get());
+    forward_->queue(*stream_, forward_sign, padded_.get(), kernel_.get(), work_.get());
     stream_->finish();
   }
 
   void before_call(void* in) override {
     OnDevice::before_call(in);
-    stream_->sweep({Pad<Real>{padding_for(in_)}});
+    stream_->launch(ConvolutionKernels::of(Pad<Real>{padding_for(in_)}));
     stream_->finish();
   }
   void transform(void* /*in*/, void* /*out*/) override {
-    stream_->transform(*forward_, forward_sign, padded_.get(), spectrum_.get(), work_.get());
-    stream_->sweep({setting_.multiply<Real>(kernel_, spectrum_)});
-    stream_->transform(*inverse_, backward_sign, spectrum_.get(), padded_.get(), work_.get());
+    forward_->queue(*stream_, forward_sign, padded_.get(), spectrum_.get(), work_.get());
+    stream_->launch(ConvolutionKernels::of(setting_.multiply<Real>(kernel_, spectrum_)));
+    inverse_->queue(*stream_, backward_sign, spectrum_.get(), padded_.get(), work_.get());
     stream_->finish();
   }
   void after_call(void* out) override {
-    stream_->sweep({Crop<Real>{padding_for(out_), false}});
+    stream_->launch(ConvolutionKernels::of(Crop<Real>{padding_for(out_), false}));
     OnDevice::after_call(out);
   }
 

@@ -32,8 +32,8 @@ class Floor final : public Contender {
   void transform(void* in, void* out) override {
     stream_->upload(in_.get(), static_cast<std::byte*>(in), Rows{shape_.input_bytes()});
     if (fft_) {
-      stream_->transform(*fft_, shape_.kind == Kind::c2r ? backward_sign : forward_sign, in_.get(),
-                         out_.get(), work_.get());
+      fft_->queue(*stream_, shape_.kind == Kind::c2r ? backward_sign : forward_sign, in_.get(),
+                  out_.get(), work_.get());
     }
     stream_->download(static_cast<std::byte*>(out), (fft_ ? out_ : in_).get(),
                       Rows{shape_.output_bytes()});

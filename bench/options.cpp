@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "cli/options.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -18,9 +19,7 @@ double parse_number(const std::string& option, const std::string& text, bool who
   return value;
 }
 
-}  // namespace
-
-const char* const usage = R"(usage: fftlift bench [options] [case ...]
+constexpr const char* usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
 sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `mpi`,
@@ -52,33 +51,28 @@ For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan  conv:647x57
   --launcher COMMAND        what starts ranks, given -n (mpirun)
 )";
 
-Options parse_options(const std::vector<std::string>& arguments) {
+}  // namespace
+
+Options read_options(int argc, char** argv) {
   Options options;
-  for (std::size_t at = 0; at < arguments.size(); ++at) {
-    const std::string& word = arguments[at];
-    const auto value = [&]() -> const std::string& {
-      if (++at == arguments.size()) throw Error(word + " lacks a value");
-      return arguments[at];
-    };
-    if (word == "--help" || word == "-h") {
-      options.help = true;
-    } else if (word == "--json") {
-      options.json_file = value();
-    } else if (word == "--csv") {
-      options.csv_file = value();
-    } else if (word == "--launcher") {
-      options.launcher = value();
-    } else if (word == "--seconds") {
-      options.seconds = parse_number(word, value(), false);
-    } else if (word == "--plan-seconds") {
-      options.plan_seconds = parse_number(word, value(), false);
-    } else if (word == "--fftw-threads") {
-      options.fftw_threads = static_cast<int>(parse_number(word, value(), true));
-    } else if (word.rfind('-', 0) == 0) {
-      throw Error("unknown option '" + word + "'; see fftlift bench --help");
-    } else {
-      for (const Case& benchmark : parse_cases(word)) options.cases.push_back(benchmark);
-    }
+  const auto text = [](const char* name, std::string& field) {
+    return cli::Option{name, true, [&field](const std::string& value) { field = value; }};
+  };
+  const auto number = [](const char* name, auto& field) {
+    using Number = std::decay_t<decltype(field)>;
+    return cli::Option{name, true, [name, &field](const std::string& value) {
+                         field = static_cast<Number>(parse_number(std::string("--") + name, value,
+                                                                  std::is_integral_v<Number>));
+                       }};
+  };
+  const cli::Command command{
+      "bench",
+      usage,
+      {text("json", options.json_file), text("csv", options.csv_file),
+       text("launcher", options.launcher), number("seconds", options.seconds),
+       number("plan-seconds", options.plan_seconds), number("fftw-threads", options.fftw_threads)}};
+  for (const std::string& word : cli::parse_options(command, argc, argv)) {
+    for (const Case& benchmark : parse_cases(word)) options.cases.push_back(benchmark);
   }
   if (options.cases.empty()) options.cases = parse_cases("transforms");
   return options;

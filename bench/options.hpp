@@ -15,12 +15,9 @@ struct Options {
   std::string launcher = "mpirun";
   std::string json_file;
   std::string csv_file;
-  bool help = false;
 };
 
 // Throws Error.
-Options parse_options(const std::vector<std::string>& arguments);
-
-extern const char* const usage;
+Options read_options(int argc, char** argv);
 
 }  // namespace fftlift::bench

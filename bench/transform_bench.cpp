@@ -24,7 +24,7 @@ class Capped final : public Contender {
     if (!plan_)
       plan_ = engine_.planner(problem_.precision).plan(problem_, {in, out}, flag::estimate);
     const std::uint64_t before = engine_.gpu_calls();
-    engine_.execute(*plan_, {in, out});
+    plan_->execute({in, out});
     if (engine_.gpu_calls() == before) throw Error("under the cap it did not run on the GPU");
   }
 
@@ -38,7 +38,7 @@ class Capped final : public Contender {
 
   Engine engine_;
   const Problem problem_;
-  std::unique_ptr<Plan> plan_;
+  PlanPointer plan_;
 };
 
 }  // namespace

@@ -10,13 +10,6 @@
 namespace fftlift::bench {
 namespace {
 
-// Calls `work` with a value of the real type and the number of them in `bytes`.
-template <class Work>
-auto with_real(Precision precision, std::size_t bytes, Work work) {
-  return precision == Precision::f64 ? work(0.0, bytes / sizeof(double))
-                                     : work(0.0F, bytes / sizeof(float));
-}
-
 float scale_of(std::size_t call) {
   constexpr std::array<float, 7> scales{1, -2, 4, -1, 0.5, 2, -0.5};
   return scales.at(call % scales.size());
@@ -43,7 +36,8 @@ Memory input_for(void* fftw, FftShape shape) {
 
 Memory noise(Precision precision, std::size_t bytes) {
   Memory memory = allocate_plainly(bytes);
-  with_real(precision, bytes, [&](auto real, std::size_t count) {
+  with_real(precision, [&](auto real) {
+    const std::size_t count = bytes / sizeof real;
     using Real = decltype(real);
     std::minstd_rand random(1);
     auto* const values = reinterpret_cast<Real*>(memory.get());
@@ -71,7 +65,8 @@ Workload::Workload(const Case& benchmark, Contender& reference)
 }
 
 void Workload::write_input(void* in, std::size_t call) const {
-  with_real(case_.shape.precision, case_.input_bytes(), [&](auto real, std::size_t count) {
+  with_real(case_.shape.precision, [&](auto real) {
+    const std::size_t count = case_.input_bytes() / sizeof real;
     using Real = decltype(real);
     const auto* const from = reinterpret_cast<const Real*>(input_.get());
     const Real scale = scale_of(call);
@@ -80,7 +75,8 @@ void Workload::write_input(void* in, std::size_t call) const {
 }
 
 double Workload::error(const void* out, std::size_t call) const {
-  return with_real(case_.shape.precision, case_.output_bytes(), [&](auto real, std::size_t count) {
+  return with_real(case_.shape.precision, [&](auto real) {
+    const std::size_t count = case_.output_bytes() / sizeof real;
     using Real = decltype(real);
     const auto* const answer = reinterpret_cast<const Real*>(answer_.get());
     const double scale = scale_of(call);

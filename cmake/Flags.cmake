@@ -7,6 +7,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a small file's time goes into the standard headers.
+set(CMAKE_UNITY_BUILD ${FFTLIFT_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # The build folder has the layout of an installation, and can be moved like one.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

@@ -2,7 +2,7 @@
 # Functions for the scripts that take a fresh Debian or Ubuntu machine to a finished build.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build_packages=(build-essential cmake gfortran libfftw3-dev)
+build_packages=(build-essential cmake ninja-build ccache gfortran libfftw3-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
 test_packages=("${build_packages[@]}" libgtest-dev nlohmann-json3-dev pkg-config file git
   openmpi-bin libopenmpi-dev libfftw3-mpi-dev)
@@ -32,12 +32,15 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Configures the folder $1 with the CMake options that follow, and shows what was left out.
+# Configures the folder $1 with the CMake options that follow, which may name another preset, and
+# shows what was left out.
 configure() {
   local folder=$1
   shift
   mkdir -p "$folder"
-  if ! cmake -S "$root" -B "$folder" "$@" >"$folder/configure.log" 2>&1; then
+  # CMake refuses a folder that it has set up for Make.
+  [[ -e $folder/build.ninja ]] || rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
+  if ! cmake -S "$root" -B "$folder" --preset default "$@" >"$folder/configure.log" 2>&1; then
     cat "$folder/configure.log" >&2
     return 1
   fi
@@ -54,5 +57,5 @@ build() {
   shift
   echo "Building in $folder ..."
   cmake --build "$folder" --parallel "$(nproc)" "$@" >"$folder/build.log" 2>&1 ||
-    { grep -vE '^\[ *[0-9]+%\]' "$folder/build.log" >&2; return 1; }
+    { grep -vE '^\[[0-9]+/[0-9]+\]' "$folder/build.log" >&2; return 1; }
 }

@@ -9,14 +9,14 @@ add_library(test_oracle STATIC
   support/oracle.cpp support/stand_in_device.cpp support/stand_in_line_pass.cpp
   support/stand_in_work.cpp)
 target_include_directories(test_oracle PUBLIC .)
-target_link_libraries(test_oracle PUBLIC fftlift_core system_fftw::headers system_fftw::fftw3l)
+target_link_libraries(test_oracle PUBLIC fftlift_engine system_fftw::headers system_fftw::fftw3l)
 
 add_library(test_support STATIC
   support/main.cpp support/random_problem.cpp support/sample.cpp support/subprocess.cpp)
-target_compile_definitions(test_support PRIVATE FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}>)
+target_compile_definitions(test_support PUBLIC
+  FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}> FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
 target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LIBS})
 
-set_target_properties(test_oracle test_support PROPERTIES UNITY_BUILD ON)
 
 # A copy of the library that finds the stand-in device where the CUDA module would be.
 set(stand_in "${CMAKE_CURRENT_BINARY_DIR}/stand-in")
@@ -36,7 +36,6 @@ function(fftlift_suite name)
   cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES;BACKENDS;LAUNCHER" ${ARGN})
   add_executable(${name}_tests ${suite_SOURCES})
   target_link_libraries(${name}_tests PRIVATE test_support ${suite_LIBRARIES})
-  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)  # GoogleTest's headers are slow.
   foreach(backend ${suite_BACKENDS})
     add_test(NAME ${name}.${backend} COMMAND ${suite_LAUNCHER} $<TARGET_FILE:${name}_tests> ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
@@ -46,16 +45,17 @@ function(fftlift_suite name)
   endforeach()
 endfunction()
 
-fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_core nlohmann_json::nlohmann_json SOURCES
-  unit/containers_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
+fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine nlohmann_json::nlohmann_json SOURCES
+  ../src/cli/doctor/elf_file.cpp
+  unit/containers_test.cpp unit/elf_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
   unit/report_test.cpp unit/settings_test.cpp)
 
 add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
-  engine/guest_test.cpp engine/report_test.cpp engine/streaming_test.cpp)
-fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES engine_rig fftlift_solvers_core SOURCES
+  engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
+fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
   resident/convolver_test.cpp resident/five_point_test.cpp)
 
@@ -66,6 +66,16 @@ fftlift_suite(api BACKENDS cpu stand-in gpu LIBRARIES api_caller fftlift_solvers
   api/random_test.cpp api/results_test.cpp)
 add_dependencies(api_tests fftlift_dfti)
 
+find_library(FFTW_MPI_LIBRARY fftw3_mpi)
+if(FFTLIFT_HAS_MPI AND FFTW_MPI_LIBRARY)
+  # Open MPI keeps memory until the process ends, which a leak check would report.
+  fftlift_suite(mpi BACKENDS stand-in gpu LIBRARIES fftlift_mpi api_caller fftlift_mpi_for_cpp
+    LAUNCHER ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --quiet -n 6
+      env ASAN_OPTIONS=detect_leaks=0
+    SOURCES mpi/pencils_test.cpp mpi/slabs_test.cpp)
+  set_tests_properties(mpi.stand-in mpi.gpu PROPERTIES RUN_SERIAL ON)  # Ranks spin as they wait.
+endif()
+
 # The rest preloads the library into plain programs, or needs more memory than sanitizers leave.
 if(FFTLIFT_SANITIZE)
   return()
@@ -74,7 +84,7 @@ fftlift_suite(huge BACKENDS cpu gpu LIBRARIES api_caller SOURCES api/huge_test.c
 set_tests_properties(huge.cpu huge.gpu PROPERTIES RESOURCE_LOCK memory)
 fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohmann_json SOURCES
   programs/bench_test.cpp programs/command_test.cpp programs/lifetimes_test.cpp
-  programs/linking_test.cpp)
+  programs/linking_test.cpp programs/released_test.cpp)
 # These judge the whole card's memory, and one fills it.
 set_tests_properties(programs.gpu PROPERTIES RUN_SERIAL ON)
 configure_file(exports.txt exports.txt COPYONLY)
@@ -106,6 +116,19 @@ fftlift_link_caller(c_caller_ahead c_caller -Wl,--no-as-needed fftlift ${fftw_th
 fftlift_link_caller(c_caller_threads c_caller ${fftw_threads})
 fftlift_link_caller(c_caller_omp c_caller system_fftw::fftw3_omp system_fftw::fftw3f_omp ${fftw})
 
+foreach(library libfftlift libfftlift_dfti libfftlift_mpi libfftlift_solvers report)
+  configure_file(released/${library}.txt released/${library}.txt COPYONLY)
+endforeach()
+foreach(caller released_binary released_source)
+  add_executable(${caller} released/caller.c)
+  target_link_libraries(${caller} PRIVATE fftlift::solvers system_fftw::headers m)
+  if(FFTLIFT_HAS_MPI)
+    target_compile_definitions(${caller} PRIVATE WITH_MPI)
+    target_link_libraries(${caller} PRIVATE fftlift::mpi MPI::MPI_C)
+  endif()
+endforeach()
+target_compile_definitions(released_source PRIVATE TODAYS_HEADERS)
+
 if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR NOT TARGET contact_fftw)
   return()
 endif()
@@ -131,17 +154,15 @@ fftlift_fortran_caller(modern callers/modern_caller.f90)
 add_executable(module_caller callers/module_caller.f90)
 target_link_libraries(module_caller PRIVATE fftlift::fortran fftlift::solvers)
 
+add_executable(released_fortran released/caller.f90)
+target_link_libraries(released_fortran PRIVATE fftlift::fortran fftlift::solvers system_fftw::headers)
 add_executable(dfti_caller callers/dfti_caller.f90)
 target_link_libraries(dfti_caller PRIVATE fftlift::dfti)
 
-find_library(FFTW_MPI_LIBRARY fftw3_mpi)
-if(NOT TARGET rism3d OR NOT FFTW_MPI_LIBRARY)
+if(NOT TARGET rism3d OR NOT TARGET mpi_tests)
   return()
 endif()
-fftlift_suite(mpi BACKENDS stand-in gpu LIBRARIES fftlift_mpi api_caller fftlift_mpi_for_cpp
-  LAUNCHER ${MPIEXEC_EXECUTABLE} --allow-run-as-root --oversubscribe --quiet -n 6
-  SOURCES mpi/pencils_test.cpp mpi/slabs_test.cpp)
-set_tests_properties(mpi.stand-in mpi.gpu PROPERTIES RUN_SERIAL ON)  # Ranks spin as they wait.
+
 target_sources(programs_tests PRIVATE programs/mpi_test.cpp)
 add_library(mpi_caller OBJECT callers/mpi_caller.f90)
 target_link_libraries(mpi_caller PRIVATE system_fftw::headers MPI::MPI_Fortran)

@@ -32,7 +32,7 @@ moved() {
     -include fftlift/convolver.h $(pkg-config --cflags --libs fftlift) -Wl,-rpath,"$config/.." -lm -o caller
   ./caller
   # Where the build has a CUDA module, the installed library must have found its own.
-  if [ -d "$build/lib/fftlift" ] && grep 'built without' report; then exit 1; fi
+  if compgen -G "$build/lib/fftlift/*cuda*" && grep 'built without' report; then exit 1; fi
   moved/bin/fftlift doctor ./caller | grep 'linked to fftlift already'
   moved/bin/fftlift bench --seconds 0.001 c2c:8 contact:8x8
 
@@ -72,7 +72,7 @@ FetchContent_MakeAvailable(fftlift)
 include(\${fftlift_SOURCE_DIR}/cmake/SystemFftw.cmake)
 add_subdirectory(\${fftlift_SOURCE_DIR}/examples examples)
 END
-  cmake -S . -B user -DFFTLIFT_CUDA=OFF -DCMAKE_UNITY_BUILD=ON >/dev/null
+  cmake -S . -B user -DFFTLIFT_CUDA=OFF  -GNinja >/dev/null
   cmake --build user --parallel 2 --target contact_relinked contact_resident >/dev/null
   solves user/examples/contact_relinked
   solves user/examples/contact_resident

@@ -6,10 +6,11 @@
 
 namespace fftlift::cli {
 
-// A build folder always has "lib", whatever an installation calls it.
+// A build folder always has "lib", whatever an installation calls it. The benchmark lies in a
+// folder inside it.
 std::string library_folder() {
   const std::filesystem::path own = own_folder();
-  for (const char* const relative : {FFTLIFT_BIN_TO_LIB, "../lib"}) {
+  for (const char* const relative : {FFTLIFT_BIN_TO_LIB, "../lib", ".."}) {
     std::error_code ignored;
     if (exists(own / relative / library_name, ignored)) return canonical(own / relative);
   }

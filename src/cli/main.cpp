@@ -1,11 +1,14 @@
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <exception>
 #include <string>
-#include <vector>
 
 #include "base/error.hpp"
-#include "bench/bench.hpp"
 #include "cli/doctor/findings.hpp"
+#include "cli/installation.hpp"
 #include "cli/run.hpp"
 
 namespace {
@@ -18,12 +21,16 @@ constexpr const char* usage =
     "       fftlift --version\n"
     "Each command says more with --help.\n";
 
-int dispatch(const std::vector<std::string>& arguments) {
-  const std::string command = arguments.empty() ? "--help" : arguments.front();
-  const std::vector rest(arguments.begin() + (arguments.empty() ? 0 : 1), arguments.end());
-  if (command == "run") return fftlift::cli::run_program(rest);
-  if (command == "doctor") return fftlift::cli::run_doctor(rest);
-  if (command == "bench") return fftlift::bench::run(rest);
+// Each command's arguments begin with its name.
+int dispatch(int argc, char** argv) {
+  const std::string command = argc > 0 ? argv[0] : "--help";
+  if (command == "run") return fftlift::cli::run_program(argc, argv);
+  if (command == "doctor") return fftlift::cli::run_doctor(argc, argv);
+  if (command == "bench") {
+    const std::string program = fftlift::cli::library_folder() + "/fftlift/bench";
+    execv(program.c_str(), argv);
+    throw fftlift::Error("cannot run " + program + ": " + std::strerror(errno));
+  }
   if (command == "--version") {
     std::puts("fftlift " FFTLIFT_VERSION);
   } else if (command == "--help" || command == "-h") {
@@ -38,7 +45,7 @@ int dispatch(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return dispatch({argv + 1, argv + argc});
+    return dispatch(argc - 1, argv + 1);
   } catch (const std::exception& error) {
     fftlift::stop(error.what());
   }

@@ -14,6 +14,7 @@
 #include "base/settings.hpp"
 #include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
+#include "cli/options.hpp"
 
 namespace fftlift::cli {
 namespace {
@@ -37,50 +38,34 @@ With MPI: mpirun -n 4 fftlift run -- program
   --fftw PATH      where the real FFTW is
 )";
 
-struct Option {
-  const char* variable;
-  const char* value;  // Null if the user gives one.
-};
-
 using Variables = std::map<std::string, std::string>;
 
-bool chooses_library(const std::string& option, std::set<std::string>& libraries) {
-  if (option == "--no-dfti") libraries.erase(dfti_library_name);
-  if (option == "--mpi") libraries.insert(mpi_library_name);
-  return option == "--no-dfti" || option == "--mpi";
-}
-
-// Returns where the program's name is.
-std::size_t parse(const std::vector<std::string>& arguments, Variables& variables,
-                  std::set<std::string>& libraries) {
-  const std::map<std::string, Option> options{
-      {"--report", {"FFTLIFT_REPORT", "1"}},     {"--json", {"FFTLIFT_REPORT", nullptr}},
-      {"--verify", {"FFTLIFT_VERIFY", "1"}},     {"--route", {"FFTLIFT_ROUTE", nullptr}},
-      {"--memory", {"FFTLIFT_MEMORY", nullptr}}, {"--threads", {"FFTLIFT_THREADS", nullptr}},
-      {"--device", {"FFTLIFT_DEVICE", nullptr}}, {"--no-pin", {"FFTLIFT_PIN", "0"}},
-      {"--fftw", {"FFTLIFT_FFTW", nullptr}}};
-  std::size_t at = 0;
-  for (; at < arguments.size() && arguments[at].rfind('-', 0) == 0; ++at) {
-    if (arguments[at] == "--") return at + 1;
-    if (chooses_library(arguments[at], libraries)) continue;
-    const std::string word = arguments[at].substr(0, arguments[at].find('='));
-    const bool joined = word != arguments[at];
-    const auto option = options.find(word);
-    if (option == options.end() || (joined && option->second.value != nullptr)) {
-      throw Error("unknown option '" + arguments[at] + "'; see fftlift run --help");
-    }
-    std::string& value = variables[option->second.variable];
-    if (option->second.value != nullptr) {
-      value = option->second.value;
-      continue;
-    }
-    value = joined ? arguments[at].substr(word.size() + 1)
-                   : (++at < arguments.size() ? arguments[at] : "");
-    if (value.empty() || value == "--") throw Error(word + " lacks a value");
-    // The program may change its folder before it reads them.
-    if (word == "--json" || word == "--fftw") value = std::filesystem::absolute(value);
-  }
-  return at;
+Command run_command(Variables& variables, std::set<std::string>& libraries) {
+  const auto sets = [&](const char* name, const char* variable, const char* fixed = nullptr) {
+    return Option{name, fixed == nullptr, [&variables, variable, fixed](const std::string& value) {
+                    variables[variable] = fixed != nullptr ? fixed : value;
+                  }};
+  };
+  // The program may change its folder before it reads a path.
+  const auto sets_path = [&](const char* name, const char* variable) {
+    return Option{name, true, [&variables, variable](const std::string& path) {
+                    variables[variable] = std::filesystem::absolute(path);
+                  }};
+  };
+  return {"run",
+          run_usage,
+          {sets("report", "FFTLIFT_REPORT", "1"),
+           sets_path("json", "FFTLIFT_REPORT"),
+           sets("verify", "FFTLIFT_VERIFY", "1"),
+           sets("route", "FFTLIFT_ROUTE"),
+           sets("memory", "FFTLIFT_MEMORY"),
+           sets("threads", "FFTLIFT_THREADS"),
+           sets("device", "FFTLIFT_DEVICE"),
+           sets("no-pin", "FFTLIFT_PIN", "0"),
+           sets_path("fftw", "FFTLIFT_FFTW"),
+           {"no-dfti", false, [&](const std::string&) { libraries.erase(dfti_library_name); }},
+           {"mpi", false, [&](const std::string&) { libraries.insert(mpi_library_name); }}},
+          true};
 }
 
 // The library would only warn, in the middle of a long run.
@@ -123,26 +108,20 @@ void preload(const std::set<std::string>& libraries) {
 
 }  // namespace
 
-int run_program(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && (arguments[0] == "--help" || arguments[0] == "-h")) {
-    return std::fputs(run_usage, stdout) < 0 ? 1 : 0;
-  }
+int run_program(int argc, char** argv) {
   Variables variables;
   std::set<std::string> libraries{library_name, dfti_library_name};
-  const std::size_t first = parse(arguments, variables, libraries);
-  if (first == arguments.size()) throw Error("no program is named; see fftlift run --help");
+  const auto words = parse_options(run_command(variables, libraries), argc, argv);
+  if (words.empty()) throw Error("no program is named; see fftlift run --help");
   check(variables);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  if (suits_mpi_library(arguments[first])) libraries.insert(mpi_library_name);
+  if (suits_mpi_library(words[0])) libraries.insert(mpi_library_name);
   preload(libraries);
 
-  std::vector<char*> words;
-  for (std::size_t at = first; at < arguments.size(); ++at)
-    words.push_back(const_cast<char*>(arguments[at].c_str()));
-  words.push_back(nullptr);
-  execvp(words[0], words.data());
+  char** const program = argv + argc - words.size();
+  execvp(program[0], program);
   const int cause = errno;
-  std::fprintf(stderr, "fftlift: error: cannot run %s: %s\n", words[0], std::strerror(cause));
+  std::fprintf(stderr, "fftlift: error: cannot run %s: %s\n", program[0], std::strerror(cause));
   return cause == ENOENT ? 127 : 126;
 }
 

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 namespace fftlift::cli {
 
-// `fftlift run`. Returns only after --help, or with a shell's status if the program cannot start.
-int run_program(const std::vector<std::string>& arguments);
+// `fftlift run`. Returns only with a shell's status, if the program cannot start.
+int run_program(int argc, char** argv);
 
 }  // namespace fftlift::cli

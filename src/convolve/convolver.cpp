@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
 
@@ -69,14 +70,12 @@ Memory GridConvolver::copy_of(const Kernel& kernel, std::size_t bytes, bool on_g
     copy_pairs(std::memcpy);
     return copy;
   }
-  const Attempt attempt =
-      engine_.gpu().run("fftlift set-up", [&](GpuSession& session, GpuSession::Build) {
-        session.device().await_program();
-        copy_pairs([&](void* to, const void* from, std::size_t count) {
-          session.download(to, from, count);
-        });
-        return Attempt{};
-      });
+  const Attempt attempt = engine_.gpu().run("fftlift set-up", [&](GpuSession& session) {
+    session.device().await_program();
+    copy_pairs(
+        [&](void* to, const void* from, std::size_t count) { session.get(to, from, count); });
+    return Attempt{};
+  });
   if (attempt.refusal) throw error_for(attempt, "cannot read the kernel from the GPU");
   return copy;
 }

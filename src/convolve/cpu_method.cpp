@@ -3,7 +3,6 @@
 #include "convolve/grid_rows.hpp"
 #include "convolve/kernels.hpp"
 #include "convolve/method.hpp"
-#include "engine/own_plan.hpp"
 
 namespace fftlift {
 namespace {
@@ -15,7 +14,7 @@ class CpuMethod final : public ConvolutionMethod {
  public:
   using Value = Complex<Real>;
 
-  CpuMethod(const Convolution& convolution, Planner& planner)
+  CpuMethod(const Convolution& convolution, OwnLibrary& library)
       : convolution_(convolution),
         periods_(smooth_periods(convolution)),
         frequencies_(periods_[0] / 2 + 1),
@@ -24,12 +23,12 @@ class CpuMethod final : public ConvolutionMethod {
         pitch_(round_up(frequencies_, band_)),
         plane_(band_ * periods_[1] + (periods_[2] > 1 ? 4 : 0)),
         band_size_(plane_ * periods_[2]),
-        x_forward_(planner, problem(Kind::r2c, forward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
-        x_inverse_(planner, problem(Kind::c2r, backward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
-        y_forward_(planner, along_y(forward_sign)),
-        y_inverse_(planner, along_y(backward_sign)),
-        z_forward_(planner, along_z(forward_sign)),
-        z_inverse_(planner, along_z(backward_sign)) {}
+        x_forward_(library, problem(Kind::r2c, forward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
+        x_inverse_(library, problem(Kind::c2r, backward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
+        y_forward_(library, along_y(forward_sign)),
+        y_inverse_(library, along_y(backward_sign)),
+        z_forward_(library, along_z(forward_sign)),
+        z_inverse_(library, along_z(backward_sign)) {}
 
   Needs needs() const override {
     const int components = std::max(convolution_.inputs, convolution_.outputs);
@@ -167,14 +166,14 @@ class CpuMethod final : public ConvolutionMethod {
   const std::int64_t pitch_;
   const std::int64_t plane_;  // With a gap, or a line along z would fall into one set of the cache.
   const std::int64_t band_size_;
-  OwnPlan x_forward_, x_inverse_, y_forward_, y_inverse_, z_forward_, z_inverse_;
+  PrivatePlan x_forward_, x_inverse_, y_forward_, y_inverse_, z_forward_, z_inverse_;
 };
 
 }  // namespace
 
 std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
-                                                   Planner& planner) {
-  return make_in_precision<CpuMethod>(convolution, planner);
+                                                   OwnLibrary& library) {
+  return make_in_precision<CpuMethod>(convolution, library);
 }
 
 }  // namespace fftlift

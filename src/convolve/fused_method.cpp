@@ -1,6 +1,8 @@
+#include "convolve/kernels.hpp"
+#include "convolve/line_block.hpp"
 #include "convolve/method.hpp"
-#include "device/kernel.hpp"
 #include "layout/fused_plan.hpp"
+#include "ways/gpu/session.hpp"
 
 namespace fftlift {
 namespace {
@@ -13,8 +15,8 @@ class FusedMethod final : public ConvolutionMethod {
       : convolution_(convolution),
         plan_(convolution, axes),
         stream_(session.stream()),
-        tables_(session.lease(plan_.tables().size())) {
-    session.upload(tables_.get(), plan_.tables().data(), plan_.tables().size());
+        tables_(session.allocate(plan_.tables().size())) {
+    session.put(tables_.get(), plan_.tables().data(), plan_.tables().size());
   }
 
   Needs needs() const override {
@@ -32,7 +34,7 @@ class FusedMethod final : public ConvolutionMethod {
       wrap.x.twisted = plan_.is_twisted(0);
       wrap.y.twisted = plan_.is_twisted(1);
       wrap.z.twisted = plan_.is_twisted(2);
-      stream_.sweep({wrap});
+      stream_.launch(ConvolutionKernels::of(wrap));
       queue(plan_.kernel_passes({tables_.get(), spectrum, scratch}, laid_out, pair));
     }
   }
@@ -44,7 +46,7 @@ class FusedMethod final : public ConvolutionMethod {
 
  private:
   void queue(const LinePasses& passes) {
-    for (const LinePass& pass : passes) stream_.line_pass(pass);
+    for (const LinePass& pass : passes) stream_.launch(LineKernels::of(LineKernel<Real>{pass, {}}));
   }
 
   const Convolution convolution_;

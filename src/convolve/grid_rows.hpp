@@ -40,26 +40,24 @@ void store_row(const Real* dense, std::int64_t n, Real* to, std::int64_t stride,
 inline Memory dense_copy(const Convolution& convolution, const Grid& grid, int components) {
   const Extents n = convolution.extents();
   Memory dense = allocate_on_host(static_cast<std::size_t>(components) * convolution.grid_bytes());
-  const auto copy = [&](auto real) {
+  with_real(convolution.precision, [&](auto real) {
     using Real = decltype(real);
     for_each_row<Real>(grid, n, components, [&](std::int64_t row, const Real* from) {
       load_row(from, grid.stride[0], n[0], reinterpret_cast<Real*>(dense.get()) + row * n[0]);
     });
-  };
-  convolution.precision == Precision::f64 ? copy(0.0) : copy(0.0F);
+  });
   return dense;
 }
 
 inline void store_dense(const Convolution& convolution, const std::byte* dense, const Grid& out,
                         bool adds) {
   const Extents n = convolution.extents();
-  const auto store = [&](auto real) {
+  with_real(convolution.precision, [&](auto real) {
     using Real = decltype(real);
     for_each_row<Real>(out, n, convolution.outputs, [&](std::int64_t row, Real* to) {
       store_row(reinterpret_cast<const Real*>(dense) + row * n[0], n[0], to, out.stride[0], adds);
     });
-  };
-  convolution.precision == Precision::f64 ? store(0.0) : store(0.0F);
+  });
 }
 
 }  // namespace fftlift

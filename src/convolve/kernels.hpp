@@ -1,10 +1,10 @@
-// The steps of a convolution that touch each element once. See device/sweep.hpp.
+// The steps of a convolution that touch each element once. See device/kernel.hpp.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "base/complex.hpp"
+#include "device/kernel.hpp"
 #include "problem/convolution.hpp"
 
 namespace fftlift {
@@ -139,17 +139,6 @@ struct MultiplySpectra {
   }
 };
 
-// Turns the spectrum of a symmetric kernel into that of a positive definite inverse. Both have
-// `scale` folded in.
-struct InvertSpectrum {
-  std::int64_t count;
-  Complex<double>* spectrum;
-  double scale;
-  double least;  // Smaller magnitudes count as this.
-
-  FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    spectrum[i] = {scale / std::fmax(std::fabs(spectrum[i].re) / scale, least), 0};
-  }
-};
+using ConvolutionKernels = InBothPrecisions<nullptr, WrapKernel, Pad, Crop, MultiplySpectra>;
 
 }  // namespace fftlift

@@ -4,21 +4,22 @@
 #include <cstdint>
 
 #include "convolve/butterflies.hpp"
+#include "device/kernel.hpp"
 #include "layout/line_pass.hpp"
 
 namespace fftlift {
 
 // NOLINTBEGIN(bugprone-implicit-widening-*): within a line, 32 bits are enough and a GPU is faster.
 
-// A Threads has `each(count, task)`, which shares task(0) to task(count - 1) among its threads, and
-// `meet()`, a barrier.
+// `Threads` has `each(count, task)`, which shares task(0) to task(count - 1) among its threads, and
+// `sync()`, a barrier.
 template <class Real, class Threads>
 class LineBlock {
  public:
   using Value = Complex<Real>;
 
-  FFTLIFT_INLINE LineBlock(const LinePass& pass, unsigned block, Value* shared)
-      : pass_(pass), fft_(pass.fft), shared_(shared) {
+  FFTLIFT_INLINE LineBlock(const LinePass& pass, unsigned block, void* shared)
+      : pass_(pass), fft_(pass.fft), shared_(static_cast<Value*>(shared)) {
     const auto tiles = static_cast<unsigned>(pass.tiles());
     const auto outer_lines = static_cast<unsigned>(pass.outer_lines);
     first_line_ = static_cast<int>(block % tiles) << pass.lines_log2;
@@ -278,5 +279,14 @@ class LineBlock {
 };
 
 // NOLINTEND(bugprone-implicit-widening-*)
+
+template <class Real>
+struct LineKernel : LinePass, BlockBody {
+  // This gives a thread twice the registers that a butterfly of 16 fills.
+  static constexpr int least_resident_blocks = sizeof(double) / sizeof(Real);
+  template <class Threads>
+  using Block = LineBlock<Real, Threads>;
+};
+using LineKernels = InBothPrecisions<nullptr, LineKernel>;
 
 }  // namespace fftlift

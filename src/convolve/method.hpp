@@ -3,13 +3,15 @@
 #include <cstddef>
 #include <memory>
 
-#include "engine/planner.hpp"
+#include "engine/engine.hpp"
 #include "problem/convolution.hpp"
-#include "ways/gpu/session.hpp"
+#include "ways/gpu/device_store.hpp"
 
 namespace fftlift {
 
-// A way to do one convolution on one side. The large memory is the caller's, on that side, so that
+class GpuSession;
+
+// One convolution on one executor. The large memory is the caller's, on that executor, so that
 // several kernels can share a method. A device's method only queues its work on the session's
 // stream.
 class ConvolutionMethod : public Resource {
@@ -30,9 +32,9 @@ class ConvolutionMethod : public Resource {
                      bool adds) = 0;
 };
 
-// On FFTW, skipping the rows that are all zeros or will be cropped.
+// On the own library, skipping the rows that are all zeros or will be cropped.
 std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
-                                                   Planner& planner);
+                                                   OwnLibrary& library);
 
 // Null if the sizes do not suit.
 std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution,
@@ -42,12 +44,12 @@ std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& con
                                                           GpuSession& session,
                                                           const MakeFft& make_fft);
 
-inline std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
-                                                             GpuSession& session,
-                                                             const MakeFft& make_fft) {
-  auto fused = make_fused_method(convolution, session);
-  return fused ? std::move(fused) : make_three_step_method(convolution, session, make_fft);
-}
+// The first of those two that suits.
+std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
+                                                      GpuSession& session, const MakeFft& make_fft);
+
+std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution, Executor& executor,
+                                               Engine& engine);
 
 // Makes Method<float> or Method<double>.
 template <template <class> class Method, class... Arguments>

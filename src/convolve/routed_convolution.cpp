@@ -1,23 +1,165 @@
 #include "convolve/routed_convolution.hpp"
 
-#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "convolve/grid_rows.hpp"
-#include "engine/verification.hpp"
-#include "route/policy.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
+
+// Setting a kernel.
+class RoutedConvolution::Loading final : public Call {
+ public:
+  explicit Loading(RoutedConvolution& work) : work_(work) {}
+
+  Attempt run(std::size_t way, const std::optional<Budget>& /*budget*/) override {
+    if (way == own_way) {
+      work_.ready_cpu();
+      return {};
+    }
+    return work_.engine_.gpu().run(work_.label_.c_str(), [&](GpuSession& session) {
+      work_.ready_gpu(session, make_fft_at_once);
+      return Attempt{};
+    });
+  }
+
+  std::optional<Check> verify() override { return std::nullopt; }
+
+ private:
+  RoutedConvolution& work_;
+};
+
+class RoutedConvolution::Applying final : public Call {
+ public:
+  Applying(RoutedConvolution& work, const Grid& in, const Grid& out, bool adds)
+      : work_(work),
+        in_{in, &work.images_.of(in, sizes_.inputs), gpu_.holds(in.data, "the input")},
+        out_{out, &work.images_.of(out, sizes_.outputs), gpu_.holds(out.data, "the output")},
+        adds_(adds) {
+    if (out_.image->overlaps_itself)
+      reject_argument("the output's strides make its elements overlap");
+    if (!adds || out_.on_gpu) return;
+    result_.grid = dense_grid(work.result_.get(), sizes_.extents());
+    result_.image = &work.images_.of(result_.grid, sizes_.outputs);
+  }
+
+  bool has_device_arrays() const { return in_.on_gpu || out_.on_gpu; }
+  bool has_sum_to_add() const { return adds_ && !out_.on_gpu && work_.last_ran_on_gpu_; }
+
+  Attempt run(std::size_t way, const std::optional<Budget>& budget) override {
+    if (way != own_way) {
+      work_.last_ran_on_gpu_ = true;
+      const auto in_turn = [&](GpuSession& session) -> Attempt {
+        if (!work_.gpu_ && budget) return {Reason::warming_up};
+        if (!work_.gpu_) work_.build_on_gpu(session, make_fft_at_once);
+        const bool loaded = work_.load_on_gpu(session);
+        Attempt attempt = has_device_arrays() ? on_device_arrays(session) : on_host_arrays(session);
+        attempt.atypical |= loaded;
+        return attempt;
+      };
+      return on_gpu_ = gpu_.run(work_.label_.c_str(), in_turn, budget);
+    }
+    if (has_device_arrays()) throw error_for(on_gpu_, "cannot convolve arrays on the GPU");
+    if (on_gpu_.partial) return {};  // Its one slice was finished.
+    work_.last_ran_on_gpu_ = false;
+    work_.ready_cpu();
+    work_.cpu_->apply(in_.grid, out_.grid, adds_);
+    return {};
+  }
+
+  void keep_input() override {
+    if (!has_device_arrays()) input_ = dense_copy(sizes_, in_.grid, sizes_.inputs);
+  }
+
+  std::optional<Check> verify() override {
+    if (!input_) return std::nullopt;
+    const std::size_t bytes = work_.bytes_of(sizes_.outputs);
+    const Memory expected = allocate_on_host(bytes);
+    work_.ready_cpu();
+    work_.cpu_->apply(dense_grid(input_.get(), sizes_.extents()),
+                      dense_grid(expected.get(), sizes_.extents()), false);
+    const long double typical =
+        norm_of(sizes_.precision, input_.get(), work_.bytes_of(sizes_.inputs)) *
+        norm_of(sizes_.precision, work_.kernel_->values.get(), sizes_.kernel_bytes());
+    auto check = compare(sizes_.precision, dense_copy(sizes_, result_.grid, sizes_.outputs).get(),
+                         expected.get(), bytes, typical);
+    if (check && check->fault) {
+      store_dense(sizes_, expected.get(), result_.grid, false);
+      check->repaired = true;
+    }
+    return check;
+  }
+
+ private:
+  struct Operand {
+    Grid grid;
+    const GridImage* image;
+    bool on_gpu;
+
+    HostArray on_host(const Memory& place) const {
+      return host_array(image->runs, grid.data, place.get());
+    }
+    Grid on_device(const Memory& place) const { return on_gpu ? grid : image->at(place.get()); }
+  };
+
+  Attempt on_host_arrays(GpuSession& session) {
+    const Ready& ready = *work_.gpu_;
+    const auto compute = [&](Stream&, std::size_t) {
+      ready.apply(in_.on_device(ready.in_image), result_.on_device(ready.out_image), false);
+    };
+    TransferJob job{in_.on_host(ready.in_image),
+                    result_.on_host(ready.out_image),
+                    1,
+                    in_.image->runs.image_bytes(),
+                    result_.image->runs.image_bytes(),
+                    false,
+                    compute,
+                    {in_.image->serial, result_.image->serial}};
+    job.overwrites_input = job.in.range().overlaps(job.out.range());
+    Attempt attempt = session.pipeline().run(job, work_.device_seconds_);
+    attempt.partial = job.finished_slices > 0;
+    return attempt;
+  }
+
+  Attempt on_device_arrays(GpuSession& session) {
+    const Ready& ready = *work_.gpu_;
+    Pipeline& pipeline = session.pipeline();
+    const Grid from = in_.on_device(ready.in_image);
+    const Grid to = result_.on_device(ready.out_image);
+    const bool adds = adds_ && out_.on_gpu;
+    const auto queue = [&] { ready.apply(from, to, adds); };
+    const Replays::Key key{in_.image->serial, result_.image->serial,
+                           reinterpret_cast<std::uintptr_t>(from.data),
+                           reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U};
+    session.device().await_program();
+    if (!in_.on_gpu) pipeline.upload(in_.on_host(ready.in_image));
+    if (!pipeline.replays().queue(key, session.stream(), queue)) queue();
+    out_.on_gpu ? session.stream().finish() : pipeline.download(result_.on_host(ready.out_image));
+    return {};
+  }
+
+  RoutedConvolution& work_;
+  const Convolution& sizes_ = work_.convolution_;
+  Gpu& gpu_ = work_.engine_.gpu();
+  const Operand in_, out_;
+  Operand result_ = out_;  // Where the GPU writes.
+  const bool adds_;
+  Attempt on_gpu_;
+  Memory input_;
+};
 
 RoutedConvolution::RoutedConvolution(Engine& engine, const Convolution& convolution, RouteMode mode)
     : engine_(engine),
       convolution_(convolution),
+      policy_(policy_by_shape(mode, problem_of(convolution, smooth_periods(convolution)),
+                              std::nullopt)),
+      label_("fftlift " +
+             label_of(problem_of(convolution, convolution.extents()), Operation::convolution)),
       images_(convolution_),
       result_(allocate_on_host(bytes_of(convolution.outputs))) {
-  route = route_by_shape(mode, problem_of(convolution, smooth_periods(convolution)), std::nullopt);
-  learner = Learner(engine.thresholds().shape_seconds);
-  const Problem problem = problem_of(convolution, convolution.extents());
-  counters = engine.counters_for(problem, Operation::convolution);
-  label = "fftlift " + label_of(problem, Operation::convolution);
+  add_way(*engine.ways()[own_way]);
+  add_way(engine.gpu());
+  counters = engine.router().counters_for(problem_of(convolution, convolution.extents()),
+                                          Operation::convolution);
 }
 
 RoutedConvolution::~RoutedConvolution() { engine_.gpu().discard(std::move(gpu_)); }
@@ -29,12 +171,12 @@ std::size_t RoutedConvolution::bytes_of(int grids) const {
 void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, bool came_from_gpu) {
   const auto previous = std::atomic_exchange(&kernel_, std::move(kernel));
   try {
-    const auto ready_gpu = [&](GpuSession& session, GpuSession::Build) {
-      prepare(session, make_fft_at_once);
-      return Attempt{};
-    };
-    const bool gpu_is_next = means_gpu(route) || last_ran_on_gpu_ || came_from_gpu;
-    if (!gpu_is_next || engine_.gpu().run(label.c_str(), ready_gpu).refusal) ready_cpu();
+    const Route* const told = std::get_if<Route>(&policy_);
+    const bool gpu_is_next =
+        (told != nullptr && told->on_gpu()) || last_ran_on_gpu_ || came_from_gpu;
+    Loading call(*this);
+    engine_.router().run(*this, call,
+                         Route{gpu_is_next ? Processor::gpu : Processor::cpu, Reason::requested});
   } catch (...) {
     std::atomic_store(&kernel_, previous);
     throw;
@@ -48,7 +190,7 @@ void RoutedConvolution::ready_cpu() {
     const std::string purpose = "the convolution";
     require_host_memory(bytes_of(convolution_.pairs() + 2), purpose);
     auto made = std::make_unique<Ready>();
-    made->method = make_cpu_method(convolution_, engine_.planner(convolution_.precision));
+    made->method = make_cpu_method(convolution_, engine_.library(convolution_.precision));
     const auto needs = made->method->needs();
     require_host_memory(needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes,
                         purpose);
@@ -63,7 +205,12 @@ void RoutedConvolution::ready_cpu() {
   cpu_->kernel_serial = kernel.serial;
 }
 
-void RoutedConvolution::prepare(GpuSession& session, const MakeFft& make_fft) {
+void RoutedConvolution::prepare(std::size_t /*way*/, const Prepared& done) {
+  engine_.gpu().prepare(
+      [this](GpuSession& session, const MakeFft& make_fft) { ready_gpu(session, make_fft); }, done);
+}
+
+void RoutedConvolution::ready_gpu(GpuSession& session, const MakeFft& make_fft) {
   const bool is_new = !gpu_;
   if (is_new) build_on_gpu(session, make_fft);
   load_on_gpu(session);
@@ -82,10 +229,10 @@ void RoutedConvolution::build_on_gpu(GpuSession& session, const MakeFft& make_ff
   session.store().require_room(
       needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes +
       bytes_of(convolution_.inputs + convolution_.outputs) + convolution_.kernel_bytes());
-  made->spectrum = session.lease(needs.spectrum_bytes);
-  made->scratch = session.lease(needs.scratch_bytes);
-  made->in_image = session.lease(bytes_of(convolution_.inputs));
-  made->out_image = session.lease(bytes_of(convolution_.outputs));
+  made->spectrum = session.allocate(needs.spectrum_bytes);
+  made->scratch = session.allocate(needs.scratch_bytes);
+  made->in_image = session.allocate(bytes_of(convolution_.inputs));
+  made->out_image = session.allocate(bytes_of(convolution_.outputs));
   gpu_ = std::move(made);
 }
 
@@ -93,12 +240,12 @@ void RoutedConvolution::build_on_gpu(GpuSession& session, const MakeFft& make_ff
 bool RoutedConvolution::load_on_gpu(GpuSession& session) {
   const auto kernel = std::atomic_load(&kernel_);
   if (gpu_->kernel_serial == kernel->serial) return false;
-  const Memory values = session.lease(convolution_.kernel_bytes());
-  const Memory scratch = session.lease(gpu_->method->needs().load_scratch_bytes);
+  const Memory values = session.allocate(convolution_.kernel_bytes());
+  const Memory scratch = session.allocate(gpu_->method->needs().load_scratch_bytes);
   Grid on_device = kernel->grid;
   on_device.data = values.get();
   gpu_->kernel_serial = 0;
-  session.upload(values.get(), kernel->values.get(), convolution_.kernel_bytes());
+  session.put(values.get(), kernel->values.get(), convolution_.kernel_bytes());
   gpu_->method->load(on_device, gpu_->spectrum.get(), scratch.get());
   session.stream().finish();
   gpu_->kernel_serial = kernel->serial;
@@ -106,102 +253,13 @@ bool RoutedConvolution::load_on_gpu(GpuSession& session) {
 }
 
 void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
-  Gpu& gpu = engine_.gpu();
-  const Operand from{in, &images_.of(in, convolution_.inputs), gpu.holds(in.data, "the input")};
-  Operand to{out, &images_.of(out, convolution_.outputs), gpu.holds(out.data, "the output")};
-  if (to.image->overlaps_itself) {
-    reject_argument("the output's strides make its elements overlap");
-  }
-  const bool adds_on_host = adds && !to.on_gpu;
-  if (adds_on_host) {
-    to.grid = dense_grid(result_.get(), convolution_.extents());
-    to.image = &images_.of(to.grid, convolution_.outputs);
-  }
-
-  last_ran_on_gpu_ = true;
-  if (from.on_gpu || to.on_gpu) {
-    apply_to_device_arrays(from, to, adds && to.on_gpu);
-  } else {
-    const Memory input =
-        engine_.verifies(*this) ? dense_copy(convolution_, in, convolution_.inputs) : nullptr;
-    engine_.execute(
-        *this,
-        [&](GpuSession& session, GpuSession::Build build) {
-          return round_trip(session, build, from, to);
-        },
-        [&](std::size_t finished) {
-          if (finished > 0) return;
-          last_ran_on_gpu_ = false;
-          ready_cpu();
-          cpu_->apply(in, out, adds);
-        });
-    if (input && last_ran_on_gpu_) verify(input, to.grid);
-  }
-  if (adds_on_host && last_ran_on_gpu_) store_dense(convolution_, result_.get(), out, true);
-}
-
-Attempt RoutedConvolution::round_trip(GpuSession& session, GpuSession::Build build,
-                                      const Operand& in, const Operand& out) {
-  if (!gpu_ && build == GpuSession::Build::never) return {Reason::warming_up};
-  if (!gpu_) build_on_gpu(session, make_fft_at_once);
-  const bool loaded = load_on_gpu(session);
-
-  const auto compute = [&](Stream&, std::size_t) {
-    gpu_->apply(in.image->at(gpu_->in_image.get()), out.image->at(gpu_->out_image.get()), false);
-  };
-  TransferJob job{host_array(in.image->runs, in.grid.data, gpu_->in_image.get()),
-                  host_array(out.image->runs, out.grid.data, gpu_->out_image.get()),
-                  1,
-                  in.image->runs.image_bytes(),
-                  out.image->runs.image_bytes(),
-                  false,
-                  compute,
-                  {in.image->serial, out.image->serial}};
-  job.overwrites_input = overlap(job.in, job.out);
-  Attempt attempt = session.run_job(job, device_seconds_);
-  attempt.atypical |= loaded;
-  return attempt;
-}
-
-void RoutedConvolution::apply_to_device_arrays(const Operand& in, const Operand& out, bool adds) {
-  const double start = now();
-  const Attempt attempt =
-      engine_.gpu().run(label.c_str(), [&](GpuSession& session, GpuSession::Build) {
-        if (!gpu_) build_on_gpu(session, make_fft_at_once);
-        load_on_gpu(session);
-        std::byte* const in_image = gpu_->in_image.get();
-        std::byte* const out_image = gpu_->out_image.get();
-        session.device().await_program();
-        if (!in.on_gpu) session.upload(host_array(in.image->runs, in.grid.data, in_image));
-        const Grid from = in.on_gpu ? in.grid : in.image->at(in_image);
-        const Grid to = out.on_gpu ? out.grid : out.image->at(out_image);
-        session.queue_again(
-            {in.image->serial, out.image->serial, reinterpret_cast<std::uintptr_t>(from.data),
-             reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U},
-            [&] { gpu_->apply(from, to, adds); });
-        out.on_gpu ? session.stream().finish()
-                   : session.download(host_array(out.image->runs, out.grid.data, out_image));
-        return Attempt{};
-      });
-  if (attempt.refusal) throw error_for(attempt, "cannot convolve arrays on the GPU");
-  if (counters != nullptr) counters->count_split({0, attempt.seconds});
-  engine_.count_call(counters, Reason::device_arrays, now() - start);
-}
-
-void RoutedConvolution::verify(const Memory& input, const Grid& out) {
-  const Precision precision = convolution_.precision;
-  const std::size_t bytes = bytes_of(convolution_.outputs);
-  const Memory expected = allocate_on_host(bytes);
-  ready_cpu();
-  cpu_->apply(dense_grid(input.get(), convolution_.extents()),
-              dense_grid(expected.get(), convolution_.extents()), false);
-  const long double typical =
-      norm_of(precision, input.get(), bytes_of(convolution_.inputs)) *
-      norm_of(precision, kernel_->values.get(), convolution_.kernel_bytes());
-  if (!check_result(precision, dense_copy(convolution_, out, convolution_.outputs).get(),
-                    expected.get(), bytes, typical, *counters)) {
-    store_dense(convolution_, expected.get(), out, false);
-  }
+  Applying call(*this, in, out, adds);
+  Router& router = engine_.router();
+  router.count(*this,
+               router.run(*this, call,
+                          call.has_device_arrays() ? Route{Processor::gpu, Reason::device_arrays}
+                                                   : policy_));
+  if (call.has_sum_to_add()) store_dense(convolution_, result_.get(), out, true);
 }
 
 }  // namespace fftlift

@@ -6,30 +6,31 @@
 #include "convolve/grid_image.hpp"
 #include "convolve/method.hpp"
 #include "engine/engine.hpp"
+#include "ways/gpu/transfer/job.hpp"
 
 namespace fftlift {
 
-// Our copy of a kernel, from which either side can be readied at any time.
+// Our copy of a kernel, from which any way can be readied at any time.
 struct HostKernel {
   Memory values;
   Grid grid;
   std::uint64_t serial = new_serial();
 };
 
-// One convolution of fixed sizes, run wherever the engine sends it. One thread calls at a time,
-// besides the engine's background thread in `prepare`.
-class RoutedConvolution final : public Routed {
+// One convolution of fixed sizes, run wherever the router sends it. One thread calls at a time,
+// besides the GPU's background thread in `prepare`.
+class RoutedConvolution final : public Work {
  public:
   RoutedConvolution(Engine& engine, const Convolution& convolution, RouteMode mode);
   ~RoutedConvolution() override;
 
   const Convolution& convolution() const { return convolution_; }
 
-  // Readies the side that is likely to run the next call. The other follows when it is needed.
+  // Readies the way that is likely to run the next call. The other follows when it is needed.
   void set_kernel(std::shared_ptr<const HostKernel> kernel, bool came_from_gpu);
   void apply(const Grid& in, const Grid& out, bool adds);
 
-  void prepare(GpuSession& session, const MakeFft& make_fft) override;
+  void prepare(std::size_t way, const Prepared& done) override;
 
  private:
   struct Ready : Resource {
@@ -44,23 +45,19 @@ class RoutedConvolution final : public Routed {
       method->apply(spectrum.get(), scratch.get(), in, out, adds);
     }
   };
-  struct Operand {
-    Grid grid;
-    const GridImage* image;
-    bool on_gpu;
-  };
+  class Loading;
+  class Applying;
 
   std::size_t bytes_of(int grids) const;
   void ready_cpu();
+  void ready_gpu(GpuSession& session, const MakeFft& make_fft);
   void build_on_gpu(GpuSession& session, const MakeFft& make_fft);
   bool load_on_gpu(GpuSession& session);
-  Attempt round_trip(GpuSession& session, GpuSession::Build build, const Operand& in,
-                     const Operand& out);
-  void apply_to_device_arrays(const Operand& in, const Operand& out, bool adds);
-  void verify(const Memory& input, const Grid& out);
 
   Engine& engine_;
   const Convolution convolution_;
+  const Policy policy_;
+  const std::string label_;  // For profilers.
   GridImages images_;
   // A result that is to be added comes here first, so that no failure can leave half a sum.
   Memory result_;

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "convolve/kernels.hpp"
 #include "convolve/method.hpp"
-#include "device/kernel.hpp"
+#include "device/spectrum_kernels.hpp"
+#include "ways/gpu/session.hpp"
 
 namespace fftlift {
 namespace {
@@ -31,10 +33,10 @@ class ThreeStepMethod final : public ConvolutionMethod {
 
   void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
     for (int pair = 0; pair < convolution_.pairs(); ++pair) {
-      stream_.sweep(
-          {wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, scratch)});
-      stream_.transform(*forward_, forward_sign, scratch, spectrum + bytes_of(pair),
-                        scratch + work_at_);
+      stream_.launch(ConvolutionKernels::of(
+          wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, scratch)));
+      forward_->queue(stream_, forward_sign, scratch, spectrum + bytes_of(pair),
+                      scratch + work_at_);
     }
   }
 
@@ -43,17 +45,18 @@ class ThreeStepMethod final : public ConvolutionMethod {
     std::byte* const spectra = scratch + spectra_at_;
     std::byte* const work = scratch + work_at_;
     for (int c = 0; c < convolution_.inputs; ++c) {
-      stream_.sweep({Pad<Real>{padding(in, c, scratch)}});
-      stream_.transform(*forward_, forward_sign, scratch, spectra + bytes_of(c), work);
+      stream_.launch(ConvolutionKernels::of(Pad<Real>{padding(in, c, scratch)}));
+      forward_->queue(stream_, forward_sign, scratch, spectra + bytes_of(c), work);
     }
-    stream_.sweep({MultiplySpectra<Real>{
+    stream_.launch(ConvolutionKernels::of(MultiplySpectra<Real>{
         static_cast<std::int64_t>(pair_bytes_ / sizeof(Complex<Real>)), convolution_.inputs,
         convolution_.outputs, reinterpret_cast<Complex<Real>*>(spectrum),
-        reinterpret_cast<Complex<Real>*>(spectra)}});
+        reinterpret_cast<Complex<Real>*>(spectra)}));
     for (int c = 0; c < convolution_.outputs; ++c) {
-      stream_.symmetrize(inverse_shape_, spectra + bytes_of(c));
-      stream_.transform(*inverse_, backward_sign, spectra + bytes_of(c), scratch, work);
-      stream_.sweep({Crop<Real>{padding(out, c, scratch), adds}});
+      stream_.launch(SpectrumKernels::of(Symmetrize<Real>{
+          inverse_shape_, reinterpret_cast<Complex<Real>*>(spectra + bytes_of(c))}));
+      inverse_->queue(stream_, backward_sign, spectra + bytes_of(c), scratch, work);
+      stream_.launch(ConvolutionKernels::of(Crop<Real>{padding(out, c, scratch), adds}));
     }
   }
 

@@ -1,5 +1,5 @@
 #include <array>
-#include <exception>
+
 #include <memory>
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -9,173 +9,11 @@
 
 #include "cuda/context.hpp"
 #include "cuda/cufft_plan.hpp"
-#include "cuda/kernels.hpp"
+#include "cuda/stream.hpp"
 #include "device/device.hpp"
 
 namespace fftlift::cuda {
 namespace {
-
-class CudaEvent final : public Event {
- public:
-  explicit CudaEvent(const Context& context, unsigned flags = cudaEventDisableTiming)
-      : context_(context) {
-    context_.run("cudaEventCreate", [&] { return cudaEventCreateWithFlags(&handle_, flags); });
-  }
-  ~CudaEvent() override {
-    context_.run_unchecked([&] { return cudaEventDestroy(handle_); });
-  }
-
-  bool reached() override {
-    const Context::Scope scope(context_);
-    const cudaError_t status = cudaEventQuery(handle_);
-    if (status == cudaErrorNotReady) return false;
-    check(status, "cudaEventQuery");
-    return true;
-  }
-
-  static cudaEvent_t handle_of(Event& event) { return static_cast<CudaEvent&>(event).handle_; }
-
- private:
-  const Context& context_;
-  cudaEvent_t handle_ = nullptr;
-};
-
-class CudaRecording final : public Recording {
- public:
-  CudaRecording(const Context& context, cudaGraph_t graph) : context_(context) {
-    context_.run("cudaGraphInstantiate", [&] { return cudaGraphInstantiate(&handle_, graph, 0); });
-  }
-  ~CudaRecording() override {
-    context_.run_unchecked([&] { return cudaGraphExecDestroy(handle_); });
-  }
-
-  cudaGraphExec_t handle() const { return handle_; }
-
- private:
-  const Context& context_;
-  cudaGraphExec_t handle_ = nullptr;
-};
-
-class CudaStream final : public Stream {
- public:
-  // Non-blocking, so that it neither waits for the caller's default stream nor holds it up.
-  explicit CudaStream(const Context& context) : context_(context) {
-    context_.run("cudaStreamCreate",
-                 [&] { return cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking); });
-  }
-  ~CudaStream() override {
-    context_.run_unchecked([&] { return cudaStreamDestroy(handle_); });
-  }
-
-  void upload(std::byte* image, const std::byte* host, const Rows& rows) override {
-    context_.run("upload", [&] {
-      return cross(image, rows.width, host, rows.pitch, rows, cudaMemcpyHostToDevice);
-    });
-  }
-  void download(std::byte* host, const std::byte* image, const Rows& rows) override {
-    context_.run("download", [&] {
-      return cross(host, rows.pitch, image, rows.width, rows, cudaMemcpyDeviceToHost);
-    });
-  }
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    context_.run("copy", [&] {
-      return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, handle_);
-    });
-  }
-
-  void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) override {
-    context_.run("unpack", [&] { return launch_unpack(reorder, image, dense, handle_); });
-  }
-  void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) override {
-    context_.run("pack", [&] { return launch_pack(reorder, dense, image, handle_); });
-  }
-  void symmetrize(const FftShape& shape, std::byte* spectrum) override {
-    context_.run("symmetrize", [&] { return launch_symmetrize(shape, spectrum, handle_); });
-  }
-  void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) override {
-    static_cast<CufftPlan&>(fft).queue(handle_, sign, in, out, work);
-  }
-  void line_pass(const LinePass& pass) override {
-    context_.run("line pass",
-                 [&] { return launch_line_pass(pass, context_.shared_bytes(), handle_); });
-  }
-  void sweep(const Sweep& sweep) override {
-    context_.run("sweep", [&] { return launch_sweep(sweep, handle_); });
-  }
-  void grid_sweep(const GridSweep& sweep) override {
-    context_.run("sweep", [&] { return launch_sweep(sweep, handle_); });
-  }
-
-  std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) override {
-    const Context::Scope scope(context_);
-    check(cudaStreamBeginCapture(handle_, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
-    recording_ = true;
-    std::exception_ptr failure;
-    try {
-      queue_work();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    recording_ = false;
-    cudaGraph_t graph = nullptr;
-    const cudaError_t status = cudaStreamEndCapture(handle_, &graph);
-    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, cudaGraphDestroy);
-    check(status, "cudaStreamEndCapture");
-    if (failure) std::rethrow_exception(failure);
-    return std::make_unique<CudaRecording>(context_, graph);
-  }
-  void replay(Recording& recording) override {
-    context_.run("cudaGraphLaunch", [&] {
-      return cudaGraphLaunch(static_cast<CudaRecording&>(recording).handle(), handle_);
-    });
-  }
-
-  double time_work(const std::function<void()>& queue_work) override {
-    CudaEvent start(context_, cudaEventDefault);
-    CudaEvent end(context_, cudaEventDefault);
-    record(start);
-    queue_work();
-    record(end);
-    finish();
-    float milliseconds = 0;
-    context_.run("cudaEventElapsedTime", [&] {
-      return cudaEventElapsedTime(&milliseconds, CudaEvent::handle_of(start),
-                                  CudaEvent::handle_of(end));
-    });
-    return 1e-3 * milliseconds;
-  }
-
-  void record(Event& event) override {
-    context_.run("cudaEventRecord",
-                 [&] { return cudaEventRecord(CudaEvent::handle_of(event), handle_); });
-  }
-  void wait_for(Event& event) override {
-    context_.run("cudaStreamWaitEvent",
-                 [&] { return cudaStreamWaitEvent(handle_, CudaEvent::handle_of(event), 0); });
-  }
-  void finish() override {
-    context_.run("cudaStreamSynchronize", [&] { return cudaStreamSynchronize(handle_); });
-  }
-  void drain() noexcept override {
-    context_.run_unchecked([&] { return cudaStreamSynchronize(handle_); });
-  }
-
- private:
-  cudaError_t cross(std::byte* to, std::size_t to_pitch, const std::byte* from,
-                    std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction) {
-    // A graph of kernels alone is spared the hand-overs to and from the copy engines.
-    if (recording_ && context_.kernels_reach_pinned_memory()) {
-      return launch_copy(to, to_pitch, from, from_pitch, rows, direction, handle_);
-    }
-    if (rows.count == 1) return cudaMemcpyAsync(to, from, rows.width, direction, handle_);
-    return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, rows.width, rows.count, direction,
-                             handle_);
-  }
-
-  const Context& context_;
-  cudaStream_t handle_ = nullptr;
-  bool recording_ = false;
-};
 
 class CudaDevice final : public Device {
  public:
@@ -267,8 +105,8 @@ class CudaDevice final : public Device {
     return static_cast<std::size_t>(context_.shared_bytes());
   }
 
-  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(context_); }
-  std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_); }
+  std::unique_ptr<Stream> make_stream() override { return cuda::make_stream(context_); }
+  std::unique_ptr<Event> make_event() override { return cuda::make_event(context_); }
   std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
     require_default_stream();  // cuFFT uses it while it plans.
     return std::make_unique<CufftPlan>(context_, shape);

@@ -6,7 +6,8 @@
 #include <array>
 
 #include "base/numbers.hpp"
-#include "cuda/kernels.hpp"
+#include "cuda/stream.hpp"
+#include "device/spectrum_kernels.hpp"
 
 namespace fftlift::cuda {
 namespace {
@@ -81,18 +82,23 @@ CufftPlan::~CufftPlan() {
   context_.run_unchecked([&] { return cufftDestroy(handle_); });
 }
 
-void CufftPlan::queue(cudaStream_t stream, int sign, std::byte* in, std::byte* out,
-                      std::byte* work) {
+void CufftPlan::queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) {
   const Context::Scope scope(context_);
-  const bool as_complex = complex_bytes_ > 0;
-  check(cufftSetStream(handle_, stream), "cufftSetStream");
+  check(cufftSetStream(handle_, handle_of(stream)), "cufftSetStream");
   if (cufft_work_bytes_ > 0)
     check(cufftSetWorkArea(handle_, work + complex_bytes_), "cufftSetWorkArea");
-  if (as_complex) check(launch_widen(shape_, in, work, stream), "widen");
-  check(cufftXtExec(handle_, as_complex ? work : in, as_complex ? work : out,
-                    sign == forward_sign ? CUFFT_FORWARD : CUFFT_INVERSE),
-        "cufftXtExec");
-  if (as_complex) check(launch_narrow(shape_, work, out, stream), "narrow");
+  const auto transform = [&](void* from, void* to) {
+    check(cufftXtExec(handle_, from, to, sign == forward_sign ? CUFFT_FORWARD : CUFFT_INVERSE),
+          "cufftXtExec");
+  };
+  if (complex_bytes_ == 0) return transform(in, out);
+  with_real(shape_.precision, [&](auto real) {
+    using Real = decltype(real);
+    auto* const full = reinterpret_cast<Complex<Real>*>(work);
+    stream.launch(SpectrumKernels::of(Widen<Real>{shape_, reinterpret_cast<Real*>(in), full}));
+    transform(full, full);
+    stream.launch(SpectrumKernels::of(Narrow<Real>{shape_, full, reinterpret_cast<Real*>(out)}));
+  });
 }
 
 }  // namespace fftlift::cuda

@@ -13,7 +13,7 @@ class CufftPlan final : public Fft {
   std::size_t work_bytes() const override { return complex_bytes_ + cufft_work_bytes_; }
   static std::size_t held_bytes(const FftShape& shape);
 
-  void queue(cudaStream_t stream, int sign, std::byte* in, std::byte* out, std::byte* work);
+  void queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) override;
 
  private:
   // Delegating to this lets the destructor release the handle if planning throws.

@@ -1,26 +1,20 @@
+// Each module has a table of its kernels.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
-#include <cstddef>
+#include <string_view>
+#include <unordered_map>
 
-#include "device/device.hpp"
+#include "device/kernel.hpp"
 
 namespace fftlift::cuda {
 
-// One side is pinned host memory, as `direction` says.
-cudaError_t launch_copy(std::byte* to, std::size_t to_pitch, const std::byte* from,
-                        std::size_t from_pitch, const Rows& rows, cudaMemcpyKind direction,
-                        cudaStream_t stream);
-cudaError_t launch_unpack(const Reorder& reorder, const std::byte* image, std::byte* dense,
-                          cudaStream_t stream);
-cudaError_t launch_pack(const Reorder& reorder, const std::byte* dense, std::byte* image,
-                        cudaStream_t stream);
-cudaError_t launch_symmetrize(const FftShape& shape, std::byte* spectrum, cudaStream_t stream);
-cudaError_t launch_widen(const FftShape& shape, const void* in, void* full, cudaStream_t stream);
-cudaError_t launch_narrow(const FftShape& shape, const void* full, void* out, cudaStream_t stream);
-cudaError_t launch_line_pass(const LinePass& pass, int most_shared_bytes, cudaStream_t stream);
-cudaError_t launch_sweep(const Sweep& sweep, cudaStream_t stream);
-cudaError_t launch_sweep(const GridSweep& sweep, cudaStream_t stream);
+using Launcher = cudaError_t (*)(const void* body, cudaStream_t stream, int most_shared_bytes);
+std::unordered_map<std::string_view, Launcher>& launchers();
 
 }  // namespace fftlift::cuda
+
+// Null if this module has no such kernel.
+extern "C" __attribute__((visibility("default"))) fftlift::cuda::Launcher fftlift_find_kernel(
+    const char* name);

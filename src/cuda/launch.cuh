@@ -1,10 +1,12 @@
-// Launching kernels. Every kernel begins with `follow_previous_kernel`.
+// The kernel around each kind of body, and its launch. All begin with `follow_previous_kernel`.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <cuda/atomic>
 
 #include "base/numbers.hpp"
+#include "cuda/kernels.hpp"
 
 namespace fftlift::cuda {
 
@@ -21,21 +23,21 @@ __device__ inline void follow_previous_kernel() {
 
 // Not if the driver compiled the kernel from older PTX, which has no wait in it. Graphs need
 // CUDA 12.3.
-template <auto Kernel>
+template <auto Function>
 bool may_start_early() {
   static const bool allowed = [] {
     cudaFuncAttributes attributes{};
     int driver = 0;
-    return cudaFuncGetAttributes(&attributes, Kernel) == cudaSuccess &&
+    return cudaFuncGetAttributes(&attributes, Function) == cudaSuccess &&
            attributes.ptxVersion >= 90 && cudaDriverGetVersion(&driver) == cudaSuccess &&
            std::min(driver, CUDART_VERSION) >= 12030;
   }();
   return allowed;
 }
 
-template <auto Kernel, class... Arguments>
+template <auto Function, class Body>
 cudaError_t launch_blocks(std::int64_t blocks, int threads, std::size_t shared_bytes,
-                          cudaStream_t stream, const Arguments&... arguments) {
+                          cudaStream_t stream, const Body& body) {
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
@@ -44,8 +46,8 @@ cudaError_t launch_blocks(std::int64_t blocks, int threads, std::size_t shared_b
                                          shared_bytes,
                                          stream,
                                          &early,
-                                         may_start_early<Kernel>() ? 1U : 0U};
-  return cudaLaunchKernelEx(&configuration, Kernel, arguments...);
+                                         may_start_early<Function>() ? 1U : 0U};
+  return cudaLaunchKernelEx(&configuration, Function, body);
 }
 
 template <class Task>
@@ -58,15 +60,119 @@ __device__ void for_own_indices(std::int64_t count, Task task) {
 }
 
 template <class Body>
-__global__ void for_each_index(std::int64_t count, Body body) {
+__global__ void for_each_index(Body body) {
   follow_previous_kernel();
-  for_own_indices(count, body);
+  for_own_indices(body.count, body);
+}
+
+constexpr int warp_threads = 32;
+constexpr int block_warps = block_threads / warp_threads;
+
+// Leaves the block's sums with its first thread.
+template <int N>
+__device__ void add_across_block(Sums<N>& sums) {
+  __shared__ double of_warps[N][block_warps];
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+#pragma unroll
+    for (int distance = warp_threads / 2; distance > 0; distance /= 2) {
+      sums[k] += __shfl_down_sync(~0U, sums[k], distance);
+    }
+    if (threadIdx.x % warp_threads == 0) of_warps[k][threadIdx.x / warp_threads] = sums[k];
+  }
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+#pragma unroll
+    for (int warp = 1; warp < block_warps; ++warp) sums[k] += of_warps[k][warp];
+  }
+}
+
+// Whichever block is last adds the partial sums, always in the same order.
+template <class Body>
+__global__ void sum_over_indices(Body body) {
+  using Totals = typename Body::Totals;
+  static_assert(Totals::size <= Partials::most_sums);
+  Partials& partials = *body.partials;
+  Totals sums{};
+  follow_previous_kernel();
+  for_own_indices(body.count, [&](std::int64_t i) { body(i, sums); });
+  add_across_block(sums);
+
+  bool last = false;
+  if (threadIdx.x == 0) {
+#pragma unroll
+    for (int k = 0; k < Totals::size; ++k) partials.sums[k][blockIdx.x] = sums[k];
+    ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device> arrived(partials.arrived);
+    last = arrived.fetch_add(1, ::cuda::memory_order_acq_rel) == gridDim.x - 1;
+    if (last) arrived.store(0, ::cuda::memory_order_relaxed);
+  }
+  if (__syncthreads_or(last) == 0) return;
+
+  sums = {};
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_threads) {
+#pragma unroll
+    for (int k = 0; k < Totals::size; ++k) sums[k] += __ldcg(&partials.sums[k][block]);
+  }
+  add_across_block(sums);
+  if (threadIdx.x == 0) body.finish(sums);
+}
+
+struct BlockThreads {
+  template <class Task>
+  static __device__ __forceinline__ void each(int count, Task task) {
+#pragma unroll 1
+    for (int t = static_cast<int>(threadIdx.x); t < count; t += static_cast<int>(blockDim.x))
+      task(t);
+  }
+  static __device__ __forceinline__ void sync() { __syncthreads(); }
+};
+
+template <class Body>
+__global__ void __launch_bounds__(Body::max_threads, Body::least_resident_blocks)
+    for_each_block(const __grid_constant__ Body body) {
+  extern __shared__ double2 shared[];
+  typename Body::template Block<BlockThreads> block(body, blockIdx.x, shared);
+  follow_previous_kernel();
+  block.run();
 }
 
 template <class Body>
-cudaError_t launch(std::int64_t count, const Body& body, cudaStream_t stream) {
-  const auto blocks = std::min<std::int64_t>(divide_up<std::int64_t>(count, block_threads), 65536);
-  return launch_blocks<for_each_index<Body>>(blocks, block_threads, 0, stream, count, body);
+cudaError_t launch(const void* erased, cudaStream_t stream,
+                   [[maybe_unused]] int most_shared_bytes) {
+  const Body& body = *static_cast<const Body*>(erased);
+  if constexpr (is_block_body<Body>) {
+    constexpr std::size_t shared_bytes_without_asking = 48 * kibibyte;
+    if (body.shared_bytes() > shared_bytes_without_asking) {
+      cudaFuncSetAttribute(for_each_block<Body>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                           most_shared_bytes);
+    }
+    return launch_blocks<for_each_block<Body>>(body.blocks(), body.threads, body.shared_bytes(),
+                                               stream, body);
+  } else if constexpr (has_sums<Body>) {
+    // Blocks queue up at their counter, so there are more of them only while the GPU is idle.
+    const auto full = divide_up<std::int64_t>(body.count, block_threads);
+    const auto blocks = std::min<std::int64_t>(
+        {full, std::max<std::int64_t>(128, full / 2), Partials::most_blocks});
+    return launch_blocks<sum_over_indices<Body>>(blocks, block_threads, 0, stream, body);
+  } else {
+    const auto blocks =
+        std::min<std::int64_t>(divide_up<std::int64_t>(body.count, block_threads), 65536);
+    return launch_blocks<for_each_index<Body>>(blocks, block_threads, 0, stream, body);
+  }
+}
+
+template <const char* Module, class... Bodies>
+void add_launchers(KernelList<Module, Bodies...> /*list*/) {
+  (launchers().emplace(typeid(Bodies).name(), launch<Bodies>), ...);
+}
+
+// Puts these lists' kernels in the module that is being built.
+template <class... Lists>
+bool compile(Lists... lists) {
+  (add_launchers(lists), ...);
+  return true;
 }
 
 }  // namespace fftlift::cuda

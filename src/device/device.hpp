@@ -11,6 +11,7 @@
 
 #include "base/address_range.hpp"
 #include "base/host_memory.hpp"
+#include "device/kernel.hpp"
 #include "layout/byte_runs.hpp"
 #include "layout/steps.hpp"
 
@@ -33,10 +34,6 @@ class DeviceError : public std::runtime_error {
   Severity severity_;
 };
 
-struct GridSweep;
-struct LinePass;
-struct Sweep;
-
 // An object that lives on the device and is held by pointer.
 class Resource {
  public:
@@ -44,12 +41,6 @@ class Resource {
   virtual ~Resource() = default;
   Resource(const Resource&) = delete;
   Resource& operator=(const Resource&) = delete;
-};
-
-class Fft : public Resource {
- public:
-  // Scratch that the caller provides for each run.
-  virtual std::size_t work_bytes() const = 0;
 };
 
 class Event : public Resource {
@@ -68,15 +59,7 @@ class Stream : public Resource {
   virtual void download(std::byte* host, const std::byte* image, const Rows& rows) = 0;
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;  // On the device.
 
-  virtual void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) = 0;
-  virtual void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) = 0;
-  // Makes the input of a c2r shape exactly Hermitian, as `transform` requires.
-  virtual void symmetrize(const FftShape& shape, std::byte* spectrum) = 0;
-  // Out of place. The input may be overwritten.
-  virtual void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
-  virtual void line_pass(const LinePass& pass) = 0;
-  virtual void sweep(const Sweep& sweep) = 0;
-  virtual void grid_sweep(const GridSweep& sweep) = 0;
+  virtual void launch(const Kernel& kernel) = 0;
 
   // Keeps what `queue_work` queues here, instead of doing it. Meant for small copies and kernels.
   virtual std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) = 0;
@@ -90,6 +73,14 @@ class Stream : public Resource {
   virtual void finish() = 0;
   // After a failure: returns once nothing queued can touch memory any more.
   virtual void drain() noexcept = 0;
+};
+
+class Fft : public Resource {
+ public:
+  // Scratch that the caller provides for each run.
+  virtual std::size_t work_bytes() const = 0;
+  // Out of place. The input may be overwritten, and that of a c2r must be exactly Hermitian.
+  virtual void queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
 };
 
 // Any thread may call. Each stream, event and plan is used by one thread at a time.
@@ -116,7 +107,7 @@ class Device : public Resource {
   virtual Place place_of(const void* address) noexcept = 0;
   // Waits for what the program has queued on its default stream, and on those that block it.
   virtual void await_program() = 0;
-  // The most that a block of a LinePass may have.
+  // The most that a block of threads may have.
   virtual std::size_t shared_bytes() const noexcept = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;

@@ -14,6 +14,27 @@ bool is_idle(const DistributedPlan::Step& step) {
                              : points_of(std::get<Problem>(step.work)) == 0;
 }
 
+// An exchange, or a copy that is part of one. It is no transform for the report.
+class ExchangePlan final : public Plan {
+ public:
+  static PlanPointer of(std::unique_ptr<OwnPlan> own, Engine& engine) {
+    return PlanPointer(own ? new ExchangePlan(std::move(own), engine) : nullptr);
+  }
+
+  void execute(const Arrays& on) override {
+    const double start = now();
+    own_->execute(on);
+    engine_.count_exchange(now() - start);
+  }
+
+ private:
+  ExchangePlan(std::unique_ptr<OwnPlan> own, Engine& engine)
+      : own_(std::move(own)), engine_(engine) {}
+
+  const std::unique_ptr<OwnPlan> own_;
+  Engine& engine_;
+};
+
 }  // namespace
 
 std::shared_ptr<Scratch> scratch_for(const std::array<std::size_t, 2>& bytes) {
@@ -28,95 +49,67 @@ DistributedTransform::DistributedTransform(const FftwMpi& library, DistributedPl
       scratch_(std::move(scratch)),
       planned_(plan_.steps.size()) {}
 
-DistributedTransform::~DistributedTransform() {
-  for (Planned& planned : planned_) release(std::move(planned.plan));
-}
-
-void DistributedTransform::release(std::unique_ptr<Plan> plan) {
-  if (!plan) return;
-  plan->transform ? library_.planner.retire(std::move(plan))
-                  : library_.planner.destroy_own(std::move(plan));
-}
-
-Arrays DistributedTransform::arrays_of(const DistributedPlan::Step& step,
-                                       const Arrays& arrays) const {
-  const std::array<void*, 4> all{arrays.in, arrays.out, (*scratch_)[0].get(), (*scratch_)[1].get()};
+Arrays DistributedTransform::arrays_of(const DistributedPlan::Step& step, const Arrays& on) const {
+  const std::array<void*, 4> all{on.in, on.out, (*scratch_)[0].get(), (*scratch_)[1].get()};
   return {all.at(static_cast<std::size_t>(step.from)), all.at(static_cast<std::size_t>(step.to))};
 }
 
-std::array<int, 3> DistributedTransform::character_of(const Arrays& arrays) const {
-  const Fftw& fftw = library_.planner.fftw();
-  return {fftw.alignment_of(arrays.in), fftw.alignment_of(arrays.out),
-          arrays.in == arrays.out ? 1 : 0};
+std::array<int, 3> DistributedTransform::character_of(const Arrays& on) const {
+  const OwnLibrary& fftw = library_.fftw;
+  return {fftw.alignment_of(on.in), fftw.alignment_of(on.out), on.in == on.out ? 1 : 0};
 }
 
-bool DistributedTransform::plan(const Arrays& arrays, const std::vector<MPI_Comm>& groups,
-                                unsigned flags) {
+bool DistributedTransform::plan_steps(const Arrays& on, const std::vector<MPI_Comm>& groups,
+                                      unsigned flags) {
   flags_ = flags;
   bool complete = true;
   for (std::size_t s = 0; s < planned_.size(); ++s) {
     const DistributedPlan::Step& step = plan_.steps[s];
     if (is_idle(step)) continue;
-    const Arrays these = arrays_of(step, arrays);
+    const Arrays these = arrays_of(step, on);
     planned_[s].suits = character_of(these);
     if (const auto* const x = std::get_if<Exchange>(&step.work)) {
       const unsigned wishes = (flags & ~flag::preserve_input) | flag::destroy_input |
                               flag::unaligned | flag::mpi_transposed_in;
-      planned_[s].plan = library_.planner.locked([&](const Fftw&) {
-        return library_.planner.wrap(library_.plan_transpose(
-            x->gathered, x->split, x->tuple_reals, x->gathered_block, x->split_block, these.in,
-            these.out, groups.at(x->group), wishes));
-      });
+      const std::lock_guard lock(library_.fftw.mutex);
+      FftwPlan transpose =
+          library_.plan_transpose(x->gathered, x->split, x->tuple_reals, x->gathered_block,
+                                  x->split_block, these.in, these.out, groups.at(x->group), wishes);
+      planned_[s].plan = ExchangePlan::of(library_.fftw.own_mpi_plan(transpose), library_.engine);
     } else {
       planned_[s].plan = plan_local(step, these, flags);
     }
-    complete &= planned_[s].plan && planned_[s].plan->handle != nullptr;
+    complete &= planned_[s].plan != nullptr;
   }
   return complete;
 }
 
-std::unique_ptr<Plan> DistributedTransform::plan_local(const DistributedPlan::Step& step,
-                                                       const Arrays& arrays, unsigned flags) {
+PlanPointer DistributedTransform::plan_local(const DistributedPlan::Step& step, const Arrays& on,
+                                             unsigned flags) {
   Problem problem = std::get<Problem>(step.work);
-  problem.in_place = arrays.in == arrays.out;
+  problem.in_place = on.in == on.out;
   const bool reads_input = step.from == DistributedPlan::Array::input;
   problem.keeps_input = reads_input && problem.kind == Kind::c2r && !problem.in_place &&
                         (flags & flag::preserve_input) != 0;
   if (!reads_input || problem.keeps_input)
     flags = (flags & ~flag::preserve_input) | flag::destroy_input;
-  if (!problem.dims.empty()) return library_.planner.plan(problem, arrays, flags);
+  if (!problem.dims.empty()) return library_.planner.plan(problem, on, flags);
 
-  // A copy is part of an exchange, and not a transform for the report.
-  auto copy = library_.planner.locked(
-      [&](const Fftw& fftw) { return library_.planner.wrap(fftw.plan(problem, arrays, flags)); });
-  copy->request.problem = problem;
-  return copy;
+  return ExchangePlan::of(library_.fftw.plan(problem, on, flags), library_.engine);
 }
 
-void DistributedTransform::run_local(std::size_t index, const Arrays& arrays) {
-  Planned& planned = planned_[index];
-  if (planned.suits != character_of(arrays)) {
-    auto plan =
-        plan_local(plan_.steps[index], arrays, flag::estimated(flags_ & ~flag::wisdom_only));
-    if (!plan || plan->handle == nullptr)
-      throw Error("FFTW cannot plan a transform on these arrays");
-    release(std::exchange(planned.plan, std::move(plan)));
-    planned.suits = character_of(arrays);
-  }
-  const Plan& plan = *planned.plan;
-  if (plan.transform && !plan.transform->bypass) return library_.engine.execute(plan, arrays);
-  plan.execute_on(arrays);
-}
-
-void DistributedTransform::execute(const Arrays& arrays) {
+void DistributedTransform::execute(const Arrays& on) {
   for (std::size_t s = 0; s < planned_.size(); ++s) {
-    if (!planned_[s].plan) continue;
+    Planned& planned = planned_[s];
+    if (!planned.plan) continue;
     const DistributedPlan::Step& step = plan_.steps[s];
-    const Arrays these = arrays_of(step, arrays);
-    const double start = now();
-    std::holds_alternative<Exchange>(step.work) ? planned_[s].plan->execute_on(these)
-                                                : run_local(s, these);
-    if (!planned_[s].plan->transform) library_.engine.count_exchange(now() - start);
+    const Arrays these = arrays_of(step, on);
+    if (std::holds_alternative<Problem>(step.work) && planned.suits != character_of(these)) {
+      auto suited = plan_local(step, these, flag::estimated(flags_ & ~flag::wisdom_only));
+      if (!suited) throw Error("FFTW cannot plan a transform on these arrays");
+      planned = {std::move(suited), character_of(these)};
+    }
+    planned.plan->execute(these);
   }
 }
 

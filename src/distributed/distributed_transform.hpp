@@ -9,39 +9,38 @@
 
 namespace fftlift::mpi {
 
-// For results between steps. Courses that never run at once may share it.
+// For results between steps. Transforms that never run at once may share it.
 using Scratch = std::array<Memory, 2>;
 // Throws Error.
 std::shared_ptr<Scratch> scratch_for(const std::array<std::size_t, 2>& bytes);
 
-// Runs a course: its transforms on the engine, and its exchanges on FFTW-MPI's transposes. A rank
-// makes the same exchanges whichever side does its transforms.
-class DistributedTransform final : public Composite {
+// Runs a distributed plan: its transforms through the router, and its exchanges on FFTW-MPI's
+// transposes. A rank makes the same exchanges whichever way does its transforms.
+class DistributedTransform final : public Plan {
  public:
   DistributedTransform(const FftwMpi& library, DistributedPlan plan,
                        std::shared_ptr<Scratch> scratch);
-  ~DistributedTransform() override;
 
   // By all ranks together. Returns false if FFTW refuses a step on this one. The flags may let it
   // overwrite the arrays.
-  bool plan(const Arrays& arrays, const std::vector<MPI_Comm>& groups, unsigned flags);
+  bool plan_steps(const Arrays& on, const std::vector<MPI_Comm>& groups, unsigned flags);
 
   // Throws Error only where a single process could not go on either. The others would wait for
   // this rank, so the caller must end the job.
-  void execute(const Arrays& arrays) override;
+  void execute(const Arrays& on) override;
+
+  // FFTW-MPI's own plan for the whole, if the caller holds one.
+  std::unique_ptr<OwnPlan> whole;
 
  private:
   struct Planned {
-    std::unique_ptr<Plan> plan;  // Null where there is nothing to do.
+    PlanPointer plan;            // Null where there is nothing to do.
     std::array<int, 3> suits{};  // What FFTW requires to be the same in all arrays.
   };
 
-  Arrays arrays_of(const DistributedPlan::Step& step, const Arrays& arrays) const;
-  std::array<int, 3> character_of(const Arrays& arrays) const;
-  std::unique_ptr<Plan> plan_local(const DistributedPlan::Step& step, const Arrays& arrays,
-                                   unsigned flags);
-  void run_local(std::size_t index, const Arrays& arrays);
-  void release(std::unique_ptr<Plan> plan);
+  Arrays arrays_of(const DistributedPlan::Step& step, const Arrays& on) const;
+  std::array<int, 3> character_of(const Arrays& on) const;
+  PlanPointer plan_local(const DistributedPlan::Step& step, const Arrays& on, unsigned flags);
 
   const FftwMpi& library_;
   const DistributedPlan plan_;

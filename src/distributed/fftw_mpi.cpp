@@ -1,22 +1,20 @@
 #include "distributed/fftw_mpi.hpp"
 
-#include "frontends/native/status.hpp"
-
 namespace fftlift::mpi {
 
-const FftwMpi& FftwMpi::of(Precision precision) {
+const FftwMpi& FftwMpi::of(Engine& engine, Precision precision) {
   if (precision == Precision::f64) {
-    static const FftwMpi wide(precision, shared_engine());
+    static const FftwMpi wide(precision, engine);
     return wide;
   }
-  static const FftwMpi narrow(precision, shared_engine());
+  static const FftwMpi narrow(precision, engine);
   return narrow;
 }
 
 FftwMpi::FftwMpi(Precision precision, Engine& shared)
-    : FftwSymbols(precision,
-                  open_fftw_mpi(precision, open_fftw(precision, shared.settings().fftw_location))),
+    : FftwSymbols(precision, shared.fftw(precision).open_mpi()),
       engine(shared),
+      fftw(shared.fftw(precision)),
       planner(shared.planner(precision)) {}
 
 RankGroup group_of(MPI_Comm comm) {

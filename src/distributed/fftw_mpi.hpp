@@ -10,7 +10,7 @@
 
 namespace fftlift::mpi {
 
-// FFTW's own MPI library, of one precision. All calls but those for sizes need the planner's lock.
+// FFTW's own MPI library, of one precision. All calls but those for sizes need FFTW's lock.
 class FftwMpi : FftwSymbols {
   using Size = std::ptrdiff_t;
   template <class... Rest>
@@ -19,9 +19,10 @@ class FftwMpi : FftwSymbols {
 
  public:
   // Loads it on first use, or throws Error.
-  static const FftwMpi& of(Precision precision);
+  static const FftwMpi& of(Engine& engine, Precision precision);
 
   Engine& engine;
+  FftwLibrary& fftw;
   Planner& planner;
 
   // Such as "mpi_init".

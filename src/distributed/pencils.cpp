@@ -97,12 +97,12 @@ Pencils::Communicator::Communicator(MPI_Comm parent, int colour) {
 
 Pencils::Communicator::~Communicator() { MPI_Comm_free(&comm); }
 
-Pencils::Pencils(const fftlift_pencils_options& options, MPI_Comm comm)
+Pencils::Pencils(Engine& engine, const fftlift_pencils_options& options, MPI_Comm comm)
     : request_(request_of(options, comm)),
       all_(comm, 0),
       along_y_(comm, request_.groups[1].rank),
       along_z_(comm, request_.groups[0].rank) {
-  plan((options.measure != 0 ? flag::measure : flag::estimate) | flag::preserve_input);
+  plan(engine, (options.measure != 0 ? flag::measure : flag::estimate) | flag::preserve_input);
 }
 
 std::size_t Pencils::bytes_of(bool spectrum) const {
@@ -112,11 +112,11 @@ std::size_t Pencils::bytes_of(bool spectrum) const {
 }
 
 // On arrays of its own, whose pages are not touched unless FFTW measures.
-void Pencils::plan(unsigned flags) {
+void Pencils::plan(Engine& engine, unsigned flags) {
   Memory field;
   Memory spectrum;
   check_together(all_.comm, [&] {
-    const FftwMpi& library = FftwMpi::of(request_.precision);
+    const FftwMpi& library = FftwMpi::of(engine, request_.precision);
     const DistributedPlan forward = distributed_plan_of(request_, forward_sign);
     const DistributedPlan backward = distributed_plan_of(request_, backward_sign);
     const auto larger = [&](std::size_t s) {
@@ -130,8 +130,8 @@ void Pencils::plan(unsigned flags) {
   });
   check_together(all_.comm, [&] {
     const std::vector<MPI_Comm> groups{along_y_.comm, along_z_.comm};
-    const bool forward = directions_[0]->plan({field.get(), spectrum.get()}, groups, flags);
-    if (!directions_[1]->plan({spectrum.get(), field.get()}, groups, flags) || !forward) {
+    const bool forward = directions_[0]->plan_steps({field.get(), spectrum.get()}, groups, flags);
+    if (!directions_[1]->plan_steps({spectrum.get(), field.get()}, groups, flags) || !forward) {
       throw Error("FFTW cannot plan a step of this transform");
     }
   });

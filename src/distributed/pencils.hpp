@@ -16,7 +16,7 @@ void check_together(MPI_Comm comm, FunctionRef<void()> check);
 // Its functions are called by all ranks together, and throw the same Error on all.
 class Pencils {
  public:
-  Pencils(const fftlift_pencils_options& options, MPI_Comm comm);
+  Pencils(Engine& engine, const fftlift_pencils_options& options, MPI_Comm comm);
 
   const PencilRequest& request() const { return request_; }
   // `complaint` is null, or what the caller found wrong on this rank.
@@ -33,7 +33,7 @@ class Pencils {
     MPI_Comm comm = MPI_COMM_NULL;
   };
 
-  void plan(unsigned flags);
+  void plan(Engine& engine, unsigned flags);
   std::size_t bytes_of(bool spectrum) const;
 
   const PencilRequest request_;

@@ -1,11 +1,10 @@
 #include "distributed/slabs.hpp"
 
-#include <unistd.h>
+#include <algorithm>
 
 #include <utility>
 
 #include "distributed/distributed_transform.hpp"
-#include "frontends/native/status.hpp"
 
 namespace fftlift::mpi {
 namespace {
@@ -15,7 +14,7 @@ FftwPlan plan_on_fftw_mpi(const FftwMpi& library, const SlabCall& c, unsigned fl
     return planner(c.rank, c.n, c.howmany, c.in_block, c.out_block, c.arrays.in, c.arrays.out,
                    c.comm, rest..., flags);
   };
-  return library.planner.locked([&](const Fftw&) {
+  return library.fftw.locked([&](const Fftw&) {
     if (c.kind == Kind::c2c) return call(library.plan_c2c, c.sign);
     if (c.kind == Kind::r2r) return call(library.plan_r2r, c.r2r_kinds);
     return call(c.kind == Kind::r2c ? library.plan_r2c : library.plan_c2r);
@@ -35,15 +34,13 @@ bool fftw_calls_reach_us() {
   return reach;
 }
 
-// On the CPU, FFTW-MPI's own plan can be the faster. A report still wants to see the steps.
-bool may_gain(const Settings& settings, const SlabCall& call) {
-  constexpr std::int64_t fewest_points_for_a_rank = 1 << 14;
-  if (settings.route == RouteMode::cpu) return false;
-  if (settings.route == RouteMode::gpu) return true;
+bool may_gain(const Engine& engine, const SlabCall& call) {
   double points = static_cast<double>(call.howmany) / group_of(call.comm).size;
   for (int d = 0; d < call.rank; ++d) points *= static_cast<double>(call.n[d]);
-  const bool has_driver = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
-  return points >= fewest_points_for_a_rank && (has_driver || settings.reporting());
+  const auto is_present = [](const auto& way) { return way->may_be_present(); };
+  return local_steps_may_gain(
+      engine.settings().route, points,
+      std::any_of(engine.ways().begin() + 1, engine.ways().end(), is_present));
 }
 
 SlabRequest request_of(const SlabCall& call) {
@@ -78,7 +75,7 @@ std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const S
   }
   if (!on_all_ranks(scratch != nullptr, call.comm)) return nullptr;
   auto made = std::make_unique<DistributedTransform>(library, std::move(plan), std::move(scratch));
-  if (!on_all_ranks(made->plan(call.arrays, {call.comm}, flags & ~flag::mpi_all), call.comm))
+  if (!on_all_ranks(made->plan_steps(call.arrays, {call.comm}, flags & ~flag::mpi_all), call.comm))
     return nullptr;
   return made;
 }
@@ -86,30 +83,30 @@ std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const S
 }  // namespace
 
 // Every choice here is the same on all ranks, whatever their own settings.
-FftwPlan plan_slabs(const SlabCall& call) {
-  const FftwMpi& library = FftwMpi::of(call.precision);
+SlabPlan plan_slabs(Engine& engine, const SlabCall& call) {
+  const FftwMpi& library = FftwMpi::of(engine, call.precision);
   if (call.rank < 2 || call.howmany < 1 || !request_of(call).is_regular(group_of(call.comm)) ||
-      on_all_ranks(!may_gain(library.engine.settings(), call), call.comm) ||
+      on_all_ranks(!may_gain(engine, call), call.comm) ||
       !on_all_ranks(fftw_calls_reach_us(), call.comm)) {
-    return plan_on_fftw_mpi(library, call, call.flags);
+    return {plan_on_fftw_mpi(library, call, call.flags)};
   }
 
   // Wisdom that fftlift gathered has the steps, and FFTW-MPI's own has the whole.
   const unsigned quick = flag::estimated(call.flags & ~flag::wisdom_only);
-  auto name = library.planner.wrap(plan_on_fftw_mpi(library, call, quick));
-  if (name->handle == nullptr) return nullptr;
-  name->composite = distribute(library, call, call.flags);
-  if (!name->composite) {
-    library.planner.destroy_own(std::move(name));
-    name = library.planner.wrap(plan_on_fftw_mpi(library, call, call.flags));
-    if (name->handle != nullptr) name->composite = distribute(library, call, quick);
-    if (!name->composite) return std::exchange(name->handle, nullptr);
+  auto whole = library.fftw.own_mpi_plan(plan_on_fftw_mpi(library, call, quick));
+  if (!whole) return {};
+  auto steps = distribute(library, call, call.flags);
+  if (!steps) {
+    whole.reset();
+    FftwPlan handle = plan_on_fftw_mpi(library, call, call.flags);
+    if (handle != nullptr) steps = distribute(library, call, quick);
+    if (!steps) return {handle};
+    whole = library.fftw.own_mpi_plan(handle);
   }
-  name->transform = std::make_shared<Transform>();
-  name->arrays = call.arrays;
-  FftwPlan handle = name->handle;
-  fftlift_private_adopt(name.release());
-  return handle;
+  steps->handle = whole->handle();
+  steps->arrays = call.arrays;
+  steps->whole = std::move(whole);
+  return {steps->handle, PlanPointer(steps.release())};
 }
 
 }  // namespace fftlift::mpi

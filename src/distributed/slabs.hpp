@@ -20,7 +20,12 @@ struct SlabCall {
   unsigned flags;
 };
 
-// Gives a real FFTW-MPI plan, or null where that library does. Throws Error.
-FftwPlan plan_slabs(const SlabCall& call);
+struct SlabPlan {
+  FftwPlan handle = nullptr;    // A real FFTW-MPI plan, or null where that library gives none.
+  PlanPointer steps = nullptr;  // What runs in its place, if anything, and then owns it.
+};
+
+// Throws Error.
+SlabPlan plan_slabs(Engine& engine, const SlabCall& call);
 
 }  // namespace fftlift::mpi

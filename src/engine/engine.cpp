@@ -1,95 +1,33 @@
 #include "engine/engine.hpp"
 
 #include "base/clock.hpp"
-#include "engine/verification.hpp"
-#include "ways/gpu/transformer.hpp"
+#include "base/guest.hpp"
+#include "ways/gpu/gpu.hpp"
+#include "ways/own/own_way.hpp"
 
 namespace fftlift {
 
-Engine::Engine(Settings settings, DeviceOpener open_device, const StartThresholds& thresholds,
+Engine::Engine(Settings settings, DeviceOpener open_device, const StartThresholds& gpu_thresholds,
                double process_start)
     : settings_(std::move(settings)),
-      thresholds_(thresholds),
       run_start_(process_start),
-      gpu_(settings_, std::move(open_device), statistics_),
-      auto_route_(gpu_, thresholds, process_start) {}
+      router_(std::make_unique<Router>(settings_, statistics_, process_start)) {
+  add_way(make_own_way());
+  gpu_ = &static_cast<Gpu&>(add_way(
+      std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
+}
 
-Planner& Engine::load_planner(Precision precision) {
-  const auto index = static_cast<std::size_t>(precision);
+void Engine::load(Precision precision, Loaded& slot) {
   // Outside the lock: loading takes the loader's, which a thread that calls us may already hold.
-  auto planner = std::make_unique<Planner>(precision, settings_, thresholds_, statistics_);
+  auto library = std::make_unique<FftwLibrary>(precision, settings_.fftw_location);
   const std::lock_guard lock(loading_);
-  if (!planners_[index]) planners_[index] = std::move(planner);
-  ready_planners_[index] = planners_[index].get();
-  return *planners_[index];
+  if (slot.ready) return;
+  slot.planner = std::make_unique<Planner>(*this, *library, statistics_);
+  slot.library = std::move(library);
+  slot.ready = true;
 }
 
-void Engine::execute(const Plan& plan, const Arrays& arrays) {
-  if (plan.composite) return plan.composite->execute(arrays);
-  Transform& transform = *plan.transform;
-  std::optional<TransformCheck> check;
-  if (verifies(transform)) check.emplace(plan, arrays);
-  TransformCall call(arrays);
-  const Reason reason = execute(
-      transform,
-      [&](GpuSession& session, GpuSession::Build build) {
-        return call.run(*transform.scheduler, session, build);
-      },
-      [&](std::size_t finished_slices) {
-        if (finished_slices == 0) return plan.execute_on(arrays);
-        call.finish_on_cpu(planner(transform.problem.precision), finished_slices);
-      });
-  if (check && means_gpu(reason)) check->compare(planner(transform.problem.precision));
-}
-
-bool Engine::verifies(const Routed& work) const {
-  return settings_.verify && work.counters != nullptr && work.may_use_gpu() && !work.too_small &&
-         !gpu_.retired() && (means_gpu(work.route) || gpu_.was_asked_for());
-}
-
-Reason Engine::execute(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu) {
-  const double start = work.counters != nullptr ? now() : 0;
-  const Reason reason = dispatch(work, on_gpu, on_cpu);
-  count_call(work.counters, reason, work.counters != nullptr ? now() - start : 0);
-  return reason;
-}
-
-Counters* Engine::counters_for(const Problem& problem, Operation operation) {
-  return settings_.reporting() ? &statistics_.counters_for(problem, operation) : nullptr;
-}
-
-void Engine::count_call(Counters* counters, Reason reason, double seconds) {
-  if (means_gpu(reason)) ++gpu_calls_;
-  if (counters != nullptr) counters->count_call(reason, seconds);
-}
-
-void Engine::execute_foreign(const std::function<void()>& call_fftw) {
-  if (!settings_.reporting()) return call_fftw();
-  const double start = now();
-  call_fftw();
-  statistics_.others().count_call(Reason::foreign_plan, now() - start);
-}
-
-Reason Engine::dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu) {
-  Reason route = work.route;
-  if (!work.may_use_gpu()) {
-    on_cpu(0);
-    return route;
-  }
-  const bool learning = route == Reason::warming_up;
-  const Attempt attempt =
-      learning ? auto_route_.offer(work, on_gpu, route) : gpu_.run(work.label.c_str(), on_gpu);
-  if (!attempt.refusal) {
-    if (work.counters != nullptr) work.counters->count_split(attempt.split);
-    return route;
-  }
-  const double start = now();
-  on_cpu(attempt.finished_slices);
-  if (learning && attempt.finished_slices == 0) {
-    auto_route_.record_cpu(work, *attempt.refusal, now() - start);
-  }
-  return *attempt.refusal;
-}
+void Engine::count_exchange(double seconds) { statistics_.count_exchange(seconds); }
 
 Summary Engine::summary() const {
   Summary summary = statistics_.summary();
@@ -99,23 +37,27 @@ Summary Engine::summary() const {
   return summary;
 }
 
+void Engine::close() {
+  for (const auto& way : ways_) way->close();
+}
+
 void Engine::before_fork() {
   loading_.lock();
-  for (const auto& planner : planners_) {
-    if (planner) planner->before_fork();
+  for (Loaded& slot : loaded_) {
+    if (slot.ready) slot.library->mutex.lock();
   }
   statistics_.before_fork();
 }
 
 void Engine::after_fork(bool in_child) {
-  gpu_.after_fork(in_child);
+  for (const auto& way : ways_) way->after_fork(in_child);
   if (in_child) {
-    gpu_calls_ = 0;
+    router_->gpu_calls = 0;
     run_start_ = now();
   }
   statistics_.after_fork(in_child);
-  for (const auto& planner : planners_) {
-    if (planner) planner->after_fork(in_child);
+  for (Loaded& slot : loaded_) {
+    if (slot.ready) in_child ? reset_after_fork(slot.library->mutex) : slot.library->mutex.unlock();
   }
   loading_.unlock();
 }

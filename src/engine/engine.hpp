@@ -2,75 +2,74 @@
 
 #include <array>
 #include <atomic>
-#include <cstdint>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "base/settings.hpp"
-#include "device/device.hpp"
-#include "engine/auto_route.hpp"
-#include "engine/plan.hpp"
 #include "engine/planner.hpp"
-#include "report/statistics.hpp"
-#include "ways/gpu/gpu.hpp"
+#include "engine/router.hpp"
+#include "ways/own/fftw_library.hpp"
 
 namespace fftlift {
 
-// Runs plans on the GPU or on FFTW and keeps the record. A process has one; tests make their own.
-class Engine {
+class Gpu;
+
+// The ways, the router, the planners and the record. A process has one; tests make their own.
+//
+// The libraries beside libfftlift.so hold none of this code. They reach it through the virtual
+// functions of this class and of those that it hands out.
+class Engine : public Resource {
  public:
   // `process_start` is on the clock of now().
-  Engine(Settings settings, DeviceOpener open_device, const StartThresholds& thresholds,
+  Engine(Settings settings, DeviceOpener open_device, const StartThresholds& gpu_thresholds,
          double process_start);
 
+  // Before any work. The list goes from the way of last resort to the most specialised.
+  Way& add_way(std::unique_ptr<Way> way) { return *ways_.emplace_back(std::move(way)); }
+  const std::vector<std::unique_ptr<Way>>& ways() const { return ways_; }
+  Gpu& gpu() { return *gpu_; }
+
   const Settings& settings() const { return settings_; }
+  Router& router() { return *router_; }
 
-  // Loads FFTW for this precision on first use.
-  Planner& planner(Precision precision) {
-    Planner* const ready = ready_planners_[static_cast<std::size_t>(precision)];
-    return ready != nullptr ? *ready : load_planner(precision);
-  }
+  // These load the library on first use, or throw Error.
+  FftwLibrary& fftw(Precision precision) { return *loaded(precision).library; }
+  OwnLibrary& library(Precision precision) { return fftw(precision); }
+  Planner& planner(Precision precision) { return *loaded(precision).planner; }
 
-  void execute(const Plan& plan, const Arrays& arrays);
-  // Runs a plan that the engine knows nothing about.
-  void execute_foreign(const std::function<void()>& call_fftw);
+  std::uint64_t gpu_calls() const { return router_->gpu_calls; }
+  virtual void count_exchange(double seconds);
+  virtual Summary summary() const;
 
-  // One call of any routed work. `on_cpu` does what the GPU did not: all but that many slices.
-  Reason execute(Routed& work, GpuCall on_gpu,
-                 FunctionRef<void(std::size_t finished_slices)> on_cpu);
-  // Whether the next call may run on the GPU and must then be checked.
-  bool verifies(const Routed& work) const;
-
-  // For work that chooses its side itself. The tally is null unless a report is wanted.
-  Counters* counters_for(const Problem& problem, Operation operation);
-  void count_call(Counters* counters, Reason reason, double seconds);
-  void count_exchange(double seconds) { statistics_.count_exchange(seconds); }
-  Gpu& gpu() { return gpu_; }
-  const StartThresholds& thresholds() const { return thresholds_; }
-
-  std::uint64_t gpu_calls() const { return gpu_calls_; }
-  Summary summary() const;
-
-  // From now on everything runs on FFTW.
-  void close_gpu() { gpu_.close(); }
+  // From now on everything runs on the own library.
+  void close();
 
   void before_fork();
   void after_fork(bool in_child);
 
  private:
-  Planner& load_planner(Precision precision);
-  Reason dispatch(Routed& work, GpuCall on_gpu, FunctionRef<void(std::size_t)> on_cpu);
+  struct Loaded {
+    std::unique_ptr<FftwLibrary> library;
+    std::unique_ptr<Planner> planner;
+    std::atomic<bool> ready{false};
+  };
+
+  Loaded& loaded(Precision precision) {
+    Loaded& slot = loaded_[static_cast<std::size_t>(precision)];
+    if (!slot.ready) load(precision, slot);
+    return slot;
+  }
+  virtual void load(Precision precision, Loaded& slot);
 
   const Settings settings_;
-  const StartThresholds thresholds_;
   double run_start_;
   Statistics statistics_;
+  const std::unique_ptr<Router> router_;
   std::mutex loading_;
-  std::array<std::unique_ptr<Planner>, 2> planners_;
-  std::array<std::atomic<Planner*>, 2> ready_planners_{};
-  Gpu gpu_;
-  AutoRoute auto_route_;
-  std::atomic<std::uint64_t> gpu_calls_{0};
+  std::array<Loaded, 2> loaded_;
+  std::vector<std::unique_ptr<Way>> ways_;
+  Gpu* gpu_;
 };
 
 }  // namespace fftlift

@@ -8,7 +8,7 @@ PlanRegistry::PlanRegistry() {
 }
 
 PlanRegistry::~PlanRegistry() {
-  for (const Slot& slot : tables_.back()->slots) delete slot.plan.load();
+  for (const Slot& slot : tables_.back()->slots) PlanPointer(slot.plan).reset();
 }
 
 template <class Change>
@@ -19,28 +19,28 @@ void PlanRegistry::publish(Change change) {
   version_.store(version + 2, std::memory_order_release);
 }
 
-void PlanRegistry::add(std::unique_ptr<Plan> plan) {
+void PlanRegistry::add(PlanPointer plan) {
   const std::lock_guard lock(mutex_);
   if (2 * (plans_ + 1) > tables_.back()->slots.size()) grow();
   Table& table = *tables_.back();
-  FftwPlan handle = plan->handle;
+  void* handle = plan->handle;
   publish([&] { table.slots[table.probe(handle)].set(handle, plan.release()); });
   ++plans_;
 }
 
-void PlanRegistry::add_owner(FftwPlan handle) {
+void PlanRegistry::add_owner(void* handle) {
   const std::lock_guard lock(mutex_);
   ++extra_owners_[handle];
 }
 
-PlanRegistry::Release PlanRegistry::release(FftwPlan handle) {
+PlanRegistry::Release PlanRegistry::release(void* handle) {
   const std::lock_guard lock(mutex_);
   if (const auto shared = extra_owners_.find(handle); shared != extra_owners_.end()) {
     if (--shared->second == 0) extra_owners_.erase(shared);
     return {false, nullptr};
   }
   const std::size_t at = tables_.back()->probe(handle);
-  std::unique_ptr<Plan> plan(tables_.back()->slots[at].plan);
+  PlanPointer plan(tables_.back()->slots[at].plan);
   if (plan) {
     publish([&] { erase(at); });
     --plans_;

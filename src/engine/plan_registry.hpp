@@ -13,7 +13,7 @@
 
 namespace fftlift {
 
-// The live plans, by the FFTW handle that their owner holds. Look-ups take no lock and write
+// The live plans, by the handle that their owner holds. Look-ups take no lock and write
 // nothing: they read a version before and after, and try again if a change came between.
 class PlanRegistry {
  public:
@@ -22,35 +22,35 @@ class PlanRegistry {
   PlanRegistry(const PlanRegistry&) = delete;
   PlanRegistry& operator=(const PlanRegistry&) = delete;
 
-  // Null for a plan that FFTW made without us.
-  const Plan* find(FftwPlan handle) const {
+  // Null for a plan that the own library made without us.
+  Plan* find(void* handle) const {
     for (;;) {
       const std::uint64_t version = version_;
       const Table& table = *table_;
-      const Plan* const plan = table.slots[table.probe(handle)].plan;
+      Plan* const plan = table.slots[table.probe(handle)].plan;
       if (version % 2 == 0 && version == version_) return plan;
     }
   }
 
-  void add(std::unique_ptr<Plan> plan);
+  void add(PlanPointer plan);
   // Gives a plan, ours or not, one more owner who will destroy it.
-  void add_owner(FftwPlan handle);
+  void add_owner(void* handle);
 
   struct Release {
     bool was_last_owner;
-    std::unique_ptr<Plan> plan;  // If it was, and the plan is ours.
+    PlanPointer plan;  // If it was, and the plan is ours.
   };
-  Release release(FftwPlan handle);
+  Release release(void* handle);
 
   void before_fork() { mutex_.lock(); }
   void after_fork() { mutex_.unlock(); }
 
  private:
   struct Slot {
-    std::atomic<FftwPlan> handle{nullptr};
+    std::atomic<void*> handle{nullptr};
     std::atomic<Plan*> plan{nullptr};
 
-    void set(FftwPlan new_handle, Plan* new_plan) {
+    void set(void* new_handle, Plan* new_plan) {
       handle.store(new_handle, std::memory_order_release);
       plan.store(new_plan, std::memory_order_release);
     }
@@ -60,13 +60,13 @@ class PlanRegistry {
   struct Table {
     explicit Table(std::size_t size) : slots(size), mask(size - 1) {}
 
-    std::size_t home(FftwPlan handle) const {
+    std::size_t home(void* handle) const {
       return hash_with(0, reinterpret_cast<std::uintptr_t>(handle)) >> 32 & mask;
     }
     // The slot that holds the handle, or the empty one where it would go.
-    std::size_t probe(FftwPlan handle) const {
+    std::size_t probe(void* handle) const {
       for (std::size_t at = home(handle);; at = (at + 1) & mask) {
-        FftwPlan held = slots[at].handle;
+        void* held = slots[at].handle;
         if (held == handle || held == nullptr) return at;
       }
     }
@@ -86,7 +86,7 @@ class PlanRegistry {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Table>> tables_;  // Outgrown ones stay, as a reader may be in them.
   std::size_t plans_ = 0;
-  std::unordered_map<FftwPlan, std::size_t> extra_owners_;
+  std::unordered_map<void*, std::size_t> extra_owners_;
 };
 
 }  // namespace fftlift

@@ -1,48 +1,76 @@
 #include "engine/transform.hpp"
 
-#include "route/policy.hpp"
+#include "engine/engine.hpp"
+#include "engine/verification.hpp"
 
 namespace fftlift {
 namespace {
 
-constexpr std::size_t most_transforms = 4096;
+class PlanCall final : public Call {
+ public:
+  PlanCall(const TransformPlan& plan, const Arrays& arrays)
+      : plan_(plan), call_{*plan.own, arrays} {}
+
+  Attempt run(std::size_t way, const std::optional<Budget>& budget) override {
+    return plan_.transform->transformers[way]->run(call_, budget);
+  }
+
+  void keep_input() override {
+    input_ = std::make_unique<SavedInput>(plan_.transform->problem, call_.arrays);
+  }
+  std::optional<Check> verify() override {
+    return input_->verify(plan_.request.problem, *plan_.own);
+  }
+
+ private:
+  const TransformPlan& plan_;
+  TransformCall call_;
+  std::unique_ptr<SavedInput> input_;
+};
 
 }  // namespace
 
-void Transform::prepare(GpuSession& session, const MakeFft& make_fft) {
-  const Scheduler::Ready ready = scheduler->provide(session.store(), make_fft);
-  // A plan's first run loads its kernels, which no caller should wait for.
-  for (const Schedule::Pass& pass : ready.schedule->passes) {
-    ready.space.queue_slice(session.stream(), pass.layout, 0);
-    if (pass.layout.slices > 1)
-      ready.space.queue_slice(session.stream(), pass.layout, pass.layout.slices - 1);
+Transform::Transform(Engine& engine, Problem canonical_problem, int library_threads)
+    : router(engine.router()),
+      problem(std::move(canonical_problem)),
+      threads(library_threads),
+      policy(policy_by_shape(engine.settings().route, problem, obstacle_in(problem))) {
+  const Route* const told = std::get_if<Route>(&policy);
+  const bool stays_on_own = told != nullptr && !told->on_gpu();
+  counters = router.counters_for(problem, Operation::transform);
+  bypass = stays_on_own && counters == nullptr;
+  if (!stays_on_own) label = "fftlift " + label_of(problem, Operation::transform);
+  for (const auto& way : engine.ways()) {
+    if (auto transformer = way->transformer_for(problem, label)) {
+      add_way(*way);
+      transformers.push_back(std::move(transformer));
+    }
+    if (stays_on_own) break;
   }
-  session.stream().finish();
 }
 
-std::shared_ptr<Transform> TransformTable::find_or_make(const Problem& requested,
-                                                        int fftw_threads) {
-  Problem problem = canonical(requested);
-  const std::size_t hash = hash_of(problem);
-  const auto same = [&](const auto& transform) {
-    return transform->fftw_threads == fftw_threads && transform->problem == problem;
-  };
-  if (const auto* const known = transforms_.find(hash, same)) return *known;
-
-  auto transform = std::make_shared<Transform>();
-  transform->route = route_by_shape(settings_.route, problem, obstacle_in(problem));
-  transform->fftw_threads = fftw_threads;
-  transform->learner = Learner(thresholds_.shape_seconds);
-  if (settings_.reporting()) transform->counters = &statistics_.counters_for(problem);
-  transform->bypass = !transform->may_use_gpu() && transform->counters == nullptr;
-  transform->problem = std::move(problem);
-  if (transform->may_use_gpu()) {
-    transform->scheduler.emplace(transform->problem);
-    transform->label = "fftlift " + label_of(transform->problem, Operation::transform);
-  }
-
-  transforms_.trim_to(most_transforms - 1);
-  return transforms_.insert(hash, transform, 1);
+TransformPlan::TransformPlan(PlanPool& its_pool, PlanRequest its_request,
+                             std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared)
+    : pool(its_pool),
+      request(std::move(its_request)),
+      own(std::move(own_plan)),
+      transform(std::move(shared)) {
+  handle = own->handle();
+  kind = request.problem.kind;
+  split = request.problem.split;
 }
+
+void TransformPlan::execute(const Arrays& on) {
+  if (transform->bypass.load(std::memory_order_relaxed)) {
+    // Not stored again, since threads share this line of the cache.
+    if (const auto function = own->direct(); direct != function) direct = function;
+    return own->execute(on);
+  }
+  PlanCall call(*this, on);
+  Router& router = transform->router;
+  router.count(*transform, router.run(*transform, call, transform->policy));
+}
+
+void TransformPlan::release() { pool.put(std::unique_ptr<TransformPlan>(this)); }
 
 }  // namespace fftlift

@@ -1,44 +1,59 @@
 #pragma once
 
-#include <atomic>
+#include <array>
 #include <memory>
-#include <optional>
+#include <string>
+#include <vector>
 
-#include "base/lru_cache.hpp"
-#include "base/settings.hpp"
-#include "engine/routed.hpp"
-#include "problem/problem.hpp"
-#include "report/statistics.hpp"
-#include "route/learner.hpp"
-#include "ways/gpu/scheduler.hpp"
+#include "engine/plan.hpp"
+#include "engine/router.hpp"
 
 namespace fftlift {
 
-// What all plans of one canonical problem and thread count share.
-struct Transform final : Routed {
-  void prepare(GpuSession& session, const MakeFft& make_fft) override;
+class Engine;
+class PlanPool;
 
-  Problem problem;
-  int fftw_threads = 1;
-  std::optional<Scheduler> scheduler;  // Present where the GPU may be used.
+// What all plans of one canonical problem and thread count share.
+struct Transform final : Work {
+  Transform(Engine& engine, Problem canonical_problem, int library_threads);
+
+  void prepare(std::size_t way, const Prepared& done) override { transformers[way]->prepare(done); }
+
+  Router& router;
+  const Problem problem;
+  const int threads;
+  const Policy policy;
+  std::string label;                                       // For profilers.
+  std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
-  std::atomic<int> rigour{0};
+  int rigour = 0;
 };
 
-// Remembers recent transforms, whether or not they have plans.
-class TransformTable {
- public:
-  TransformTable(const Settings& settings, const StartThresholds& thresholds,
-                 Statistics& statistics)
-      : settings_(settings), thresholds_(thresholds), statistics_(statistics) {}
+// All that the own library's planner looks at. A plan made for one request serves any equal one.
+struct PlanRequest {
+  Problem problem;
+  unsigned flags = 0;
+  int threads = 1;
+  double time_limit = -1;
+  std::array<int, 2> alignments{};
+  std::array<std::uintptr_t, 2> imaginary_offsets{};  // Of split arrays.
+};
 
-  std::shared_ptr<Transform> find_or_make(const Problem& requested, int fftw_threads);
+// The own library's plan, and the other ways of doing the same.
+struct TransformPlan final : Plan {
+  TransformPlan(PlanPool& its_pool, PlanRequest its_request, std::unique_ptr<OwnPlan> own_plan,
+                std::shared_ptr<Transform> shared);
 
- private:
-  const Settings& settings_;
-  const StartThresholds thresholds_;
-  Statistics& statistics_;
-  LruCache<std::shared_ptr<Transform>> transforms_;
+  void execute(const Arrays& on) override;
+  void release() override;
+
+  PlanPool& pool;
+  const PlanRequest request;
+  const std::unique_ptr<OwnPlan> own;
+  const std::shared_ptr<Transform> transform;
+  // As they were when it was made.
+  const int rigour = transform->rigour;
+  const std::uint64_t wisdom_changes = own->library.wisdom_changes;
 };
 
 }  // namespace fftlift

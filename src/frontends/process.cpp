@@ -20,7 +20,7 @@ const double load_time = now();
 
 // CUDA takes itself down in exit handlers, so we must be out of it before they run.
 void leave_gpu() {
-  if (Process* const process = Process::if_started()) process->engine.close_gpu();
+  if (Process* const process = Process::if_started()) process->engine.close();
 }
 
 // The exiting thread's thread_local objects are destroyed ahead of every exit handler.
@@ -72,7 +72,7 @@ void after_fork() {
 }  // namespace
 
 Process::Process(const Settings& settings)
-    : engine(settings, open_device, thresholds_for(usable_cores(settings.local_ranks)),
+    : engine(settings, open_device, gpu_thresholds(usable_cores(settings.local_ranks)),
              load_time > 0 ? load_time : now()) {}
 
 Process& Process::start() {

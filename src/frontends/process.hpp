@@ -17,8 +17,8 @@ class Process {
   }
   static Process* if_started() { return instance; }
 
-  PlanRegistry registry;
   Engine engine;
+  PlanRegistry registry;
   bool forked = false;
 
  private:
@@ -28,8 +28,8 @@ class Process {
   static inline std::atomic<Process*> instance{nullptr};
 };
 
-inline Planner& planner_for(Precision precision) {
-  return Process::get().engine.planner(precision);
+inline FftwLibrary& fftw_library(Precision precision) {
+  return Process::get().engine.fftw(precision);
 }
 
 }  // namespace fftlift

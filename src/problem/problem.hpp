@@ -38,6 +38,12 @@ constexpr std::size_t real_bytes(Precision precision) {
 }
 template <class Real>
 constexpr Precision precision_of = sizeof(Real) == sizeof(double) ? Precision::f64 : Precision::f32;
+// Calls `work` with a zero of this precision's type.
+template <class Work>
+auto with_real(Precision precision, Work work) {
+  return precision == Precision::f64 ? work(0.0) : work(0.0F);
+}
+
 constexpr bool has_complex_input(Kind kind) { return kind == Kind::c2c || kind == Kind::c2r; }
 constexpr bool has_complex_output(Kind kind) { return kind == Kind::c2c || kind == Kind::r2c; }
 constexpr bool has_half_spectrum(Kind kind) { return kind == Kind::r2c || kind == Kind::c2r; }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t most_table_problems = 40;
 
-const char* route_name(Reason reason) { return means_gpu(reason) ? "gpu" : "cpu"; }
+const char* route_name(Route route) { return route.on_gpu() ? "gpu" : "cpu"; }
 
 std::vector<std::string> sizes_of(const Problem& problem) {
   std::vector<std::string> sizes;
@@ -58,8 +58,8 @@ void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string
   }
   for (const auto& route : row.routes) {
     auto& cells = table.emplace_back(lead);
-    cells.insert(cells.end(), {std::to_string(route.calls), route_name(route.reason),
-                               with_decimals(route.seconds, 6), text_of(route.reason).explanation});
+    cells.insert(cells.end(), {std::to_string(route.calls), route_name(route),
+                               with_decimals(route.seconds, 6), text_of(route).explanation});
     lead.assign(lead.size(), "");
   }
 }
@@ -144,14 +144,14 @@ std::string row_json(const Summary::Row& row) {
   add_totals(object, totals);
   if (row.verified_calls > 0) object.add("worst_error", std::min(row.worst_error, 1e300));
   if (!row.routes.empty()) {
-    const Reason usual = row.routes.front().reason;
+    const Route usual = row.routes.front();
     object.add("route", route_name(usual)).add("reason", text_of(usual).name);
   }
   std::vector<std::string> routes;
   for (const auto& route : row.routes) {
     routes.push_back(JsonObject()
-                         .add("route", route_name(route.reason))
-                         .add("reason", text_of(route.reason).name)
+                         .add("route", route_name(route))
+                         .add("reason", text_of(route).name)
                          .add("calls", route.calls)
                          .add("seconds", route.seconds)
                          .text());

@@ -18,13 +18,13 @@ double seconds_in(const std::atomic<std::uint64_t>& nanoseconds) {
 
 // Calls after a failure are no measure of FFTW, since they include the attempt on the GPU.
 std::optional<double> saved_by(const Summary::Row& row) {
-  Summary::Route gpu{};
-  Summary::Route cpu{};
+  Summary::Calls gpu{};
+  Summary::Calls cpu{};
   for (const auto& route : row.routes) {
     if (route.reason >= Reason::no_arithmetic) continue;
-    Summary::Route& side = means_gpu(route.reason) ? gpu : cpu;
-    side.calls += route.calls;
-    side.seconds += route.seconds;
+    Summary::Calls& total = route.on_gpu() ? gpu : cpu;
+    total.calls += route.calls;
+    total.seconds += route.seconds;
   }
   if (!row.problem || gpu.calls == 0 || cpu.calls < fewest_calls_to_trust) return std::nullopt;
   return cpu.seconds / static_cast<double>(cpu.calls) * static_cast<double>(gpu.calls) -
@@ -52,8 +52,8 @@ void Totals::add(const Summary::Row& row) {
   wrong_calls += row.wrong_calls;
   if (const auto saved = saved_by(row)) saved_seconds = saved_seconds.value_or(0) + *saved;
   for (const auto& route : row.routes) {
-    (means_gpu(route.reason) ? gpu_calls : cpu_calls) += route.calls;
-    (means_gpu(route.reason) ? gpu_seconds : cpu_seconds) += route.seconds;
+    (route.on_gpu() ? gpu_calls : cpu_calls) += route.calls;
+    (route.on_gpu() ? gpu_seconds : cpu_seconds) += route.seconds;
   }
 }
 
@@ -69,8 +69,9 @@ Totals totals_of(const Summary& summary) {
   return totals;
 }
 
-void Counters::count_call(Reason reason, double seconds) {
-  Counter& counter = counters_[static_cast<std::size_t>(reason)];
+void Counters::count_call(Route route, double seconds) {
+  Counter& counter = by_route_[static_cast<std::size_t>(route.processor) * reason_count +
+                               static_cast<std::size_t>(route.reason)];
   counter.calls.fetch_add(1, std::memory_order_relaxed);
   add_seconds(counter.nanoseconds, seconds);
 }
@@ -96,7 +97,7 @@ void Counters::clear() {
     *count = 0;
   }
   worst_error_ = 0;
-  for (Counter& counter : counters_) {
+  for (Counter& counter : by_route_) {
     counter.calls = 0;
     counter.nanoseconds = 0;
   }
@@ -114,10 +115,12 @@ Summary::Row Counters::read() const {
                    verified_calls_,
                    wrong_calls_,
                    worst_error_};
-  for (std::size_t r = 0; r < reason_count; ++r) {
-    const std::uint64_t calls = counters_[r].calls;
-    const double seconds = seconds_in(counters_[r].nanoseconds);
-    if (calls > 0) row.routes.push_back({static_cast<Reason>(r), calls, seconds});
+  for (std::size_t r = 0; r < by_route_.size(); ++r) {
+    const std::uint64_t calls = by_route_[r].calls;
+    const double seconds = seconds_in(by_route_[r].nanoseconds);
+    const Route route{static_cast<Processor>(r / reason_count),
+                      static_cast<Reason>(r % reason_count)};
+    if (calls > 0) row.routes.push_back({route, calls, seconds});
   }
   std::stable_sort(row.routes.begin(), row.routes.end(),
                    [](const auto& a, const auto& b) { return a.calls > b.calls; });

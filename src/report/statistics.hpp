@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "problem/problem.hpp"
-#include "report/reason.hpp"
+#include "report/route.hpp"
 
 namespace fftlift {
 
@@ -33,8 +33,7 @@ struct GpuSplit {
 
 // A still copy of the statistics.
 struct Summary {
-  struct Route {
-    Reason reason;
+  struct Calls : Route {
     std::uint64_t calls;
     double seconds;
   };
@@ -42,7 +41,7 @@ struct Summary {
     std::optional<Problem> problem;  // Absent in the row that collects all others.
     std::uint64_t plans = 0;
     std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
-    std::vector<Route> routes;       // Most calls first.
+    std::vector<Calls> routes;       // Most calls first.
     Operation operation = Operation::transform;
     std::uint64_t new_array_calls = 0;
     double copy_seconds = 0;
@@ -74,7 +73,7 @@ struct Totals {
   double transform_seconds = 0;
   std::uint64_t verified_calls = 0;
   std::uint64_t wrong_calls = 0;
-  std::optional<double> saved_seconds;  // On problems that were timed on both sides.
+  std::optional<double> saved_seconds;  // On problems that were timed on both processors.
 
   void add(const Summary::Row& row);
   std::uint64_t calls() const { return gpu_calls + cpu_calls; }
@@ -94,7 +93,7 @@ class Counters {
   void count_split(const GpuSplit& split);
   // Returns how many checks have failed so far.
   std::uint64_t count_check(double error, bool passed);
-  void count_call(Reason reason, double seconds);
+  void count_call(Route route, double seconds);
   void clear();
   Summary::Row read() const;
   std::string label() const { return problem_ ? label_of(*problem_, operation_) : "result"; }
@@ -115,7 +114,7 @@ class Counters {
   std::atomic<std::uint64_t> verified_calls_{0};
   std::atomic<std::uint64_t> wrong_calls_{0};
   std::atomic<double> worst_error_{0};
-  std::array<Counter, reason_count> counters_;
+  std::array<Counter, 2 * reason_count> by_route_;  // The GPU's, then the CPU's.
 };
 
 // What the process did, in bounded memory.

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
+#include "base/text.hpp"
 #include "fftlift/fftlift.h"
 
 namespace fftlift {
@@ -34,6 +35,11 @@ void require_finite(const Real* values, std::int64_t count, std::int64_t width, 
       std::find_if_not(values, values + count, [](Real value) { return std::isfinite(value); });
   if (bad != values + count)
     reject_element(std::string(name) + " is not finite", bad - values, width);
+}
+
+inline double positive(double value, const std::string& name) {
+  if (std::isfinite(value) && value > 0) return value;
+  reject_argument(name + " must be finite and above 0, not " + number_text(value));
 }
 
 inline bool is_double(int precision) {

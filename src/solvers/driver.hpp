@@ -1,87 +1,88 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
-#include <string>
+#include <optional>
+#include <vector>
 
-#include "base/error.hpp"
-#include "ways/executor.hpp"
+#include "base/clock.hpp"
+#include "convolve/method.hpp"
+#include "engine/engine.hpp"
 
 namespace fftlift {
 
-struct GpuRefused : std::exception {
-  explicit GpuRefused(Reason why) : reason(why) {}
-  Reason reason;
+// What the solvers of a process share.
+struct SolverContext {
+  Engine& engine;
+  decltype(&make_method) make_convolution_method;
+  std::atomic<std::int64_t> counted_work{0};
 };
 
-// Holds a solver's arrays on the GPU or on the CPU. They are made where they are first needed.
-template <class Resident>
-class Sides {
+// Takes a solver through the router. The solver says what its state on an executor is, what a solve
+// does with that, and how to check the result. Every member throws Error.
+class Driver {
  public:
-  using Make = std::function<std::unique_ptr<Resident>(std::unique_ptr<Executor>)>;
+  struct Description {
+    const char* label;  // For profilers.
+    Operation operation;
+    Precision precision;
+    std::int64_t nx, ny;
+    std::optional<RouteMode> wish;
+  };
+  using MakeState = std::function<std::unique_ptr<Resource>(Executor&)>;
+  using Steps = FunctionRef<void(std::size_t way)>;
+  using Verify = FunctionRef<std::optional<Check>()>;
 
-  Sides(Engine& engine, const char* label, Make make)
-      : engine_(engine), label_(label), make_(std::move(make)) {}
-  ~Sides() { leave_gpu(); }
-  Sides(const Sides&) = delete;
-  Sides& operator=(const Sides&) = delete;
+  Driver(SolverContext& context, const Description& solver, MakeState make_state);
+  ~Driver();
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
 
-  // Throws GpuRefused.
-  void in_turn(bool on_gpu, FunctionRef<void(Resident&)> work) {
-    if (!on_gpu) {
-      if (!cpu_) cpu_ = make_(make_cpu_executor(engine_));
-      return work(*cpu_);
+  // Work is counted as route/policy.hpp says.
+  Route choose(std::int64_t work) const;
+  // Does `steps` on the chosen way, and from their start on the next if that fails or is wrong.
+  Route run(Route chosen, Steps steps, Verify verify);
+  Route run(Route chosen, Steps steps);
+  void count(Route route, std::int64_t work, double began);
+
+  // Makes the state on the way that the first solve will take.
+  void prepare(std::int64_t work);
+
+  // All three. A warm `start`, if any, is pointed at a copy where a wrong result may overwrite it.
+  template <class Real>
+  void solve(std::int64_t work, double began, const Real*& start, Steps steps, Verify verify) {
+    std::vector<Real> copy;
+    if (start != nullptr && verifies()) {
+      copy.assign(start, start + solver_.nx * solver_.ny);
+      start = copy.data();
     }
-    const Attempt attempt = engine_.gpu().run(label_, [&](GpuSession& session, GpuSession::Build) {
-      if (!gpu_) gpu_ = make_(make_gpu_executor(session));
-      work(*gpu_);
-      return Attempt{};
-    });
-    if (attempt.refusal) throw GpuRefused(*attempt.refusal);
-    if (!engine_.settings().verify) cpu_.reset();
+    count(run(choose(work), steps, verify), work, began);
   }
 
-  // Does the work on the chosen side, and again on the CPU if the GPU refuses. Returns the reason.
-  Reason on_first_that_works(Reason chosen, FunctionRef<void(bool on_gpu)> work) {
-    try {
-      work(means_gpu(chosen));
-      return chosen;
-    } catch (const GpuRefused& refused) {
-      leave_gpu();
-      try {
-        work(false);
-      } catch (const Error& error) {
-        if (error.status() != Status::out_of_memory) throw;
-        throw Error(error.what() + std::string("; nor can the GPU take it: ") +
-                        text_of(refused.reason).explanation,
-                    error.status());
-      }
-      return refused.reason;
-    }
+  // For use inside `steps`, and on the own way inside `verify`. The state is made where it is first
+  // needed. A way is held only this long, so that callbacks and other threads can use it too.
+  template <class State, class Step>
+  void with_state(std::size_t way, Step step) {
+    with_any_state(way, [&](Resource& state) { step(static_cast<State&>(state)); });
   }
+
+  bool is_gpu(std::size_t way) const { return work_.ways[way]->processor == Processor::gpu; }
+  // Whether results from other ways than the own are checked.
+  bool verifies() const { return router_.verifies(work_, own_way + 1); }
 
  private:
-  void leave_gpu() { engine_.gpu().discard(std::move(gpu_)); }
+  class SolverCall;
 
-  Engine& engine_;
-  const char* const label_;
-  const Make make_;
-  std::unique_ptr<Resident> cpu_;
-  std::unique_ptr<Resident> gpu_;
+  void with_any_state(std::size_t way, FunctionRef<void(Resource&)> step);
+  void leave(std::size_t way) { work_.ways[way]->discard(std::move(states_[way])); }
+
+  SolverContext& context_;
+  Router& router_;
+  const Description solver_;
+  const MakeState make_state_;
+  Work work_;
+  std::vector<std::unique_ptr<Resource>> states_;  // One for each way.
 };
-
-inline Counters* counters_of_grid(Engine& engine, Operation operation, Precision precision,
-                                  std::int64_t nx, std::int64_t ny) {
-  Counters* const counters = engine.counters_for(
-      {precision, Kind::r2c, forward_sign, {{ny, 1, 1}, {nx, 1, 1}}, {}, {}}, operation);
-  if (counters != nullptr) counters->count_plan();
-  return counters;
-}
-
-// A solver's whole call is the GPU's own work.
-inline void count_solve(Engine& engine, Counters* counters, Reason reason, double seconds) {
-  if (counters != nullptr && means_gpu(reason)) counters->count_split({0, seconds});
-  engine.count_call(counters, reason, seconds);
-}
 
 }  // namespace fftlift

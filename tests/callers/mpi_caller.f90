@@ -1,16 +1,18 @@
 ! FFTW-MPI from Fortran: a plane wave there and back. With four planes, a fifth rank has no data.
+! With any argument the grid is large, and the first rank prints its wisdom.
 program mpi_caller
   use, intrinsic :: iso_c_binding
   use mpi
   implicit none
   include 'fftw3-mpi.f03'
-  integer(c_intptr_t), parameter :: nx = 30, ny = 10, nz = 4, half = nx / 2 + 1
-  integer(c_intptr_t) :: room, planes, first_plane, rows, first_row, i
+  integer(c_intptr_t), parameter :: nx = 30, nz = 4, half = nx / 2 + 1
+  integer(c_intptr_t) :: ny, room, planes, first_plane, rows, first_row, i
   real(c_double), allocatable :: field(:), wave(:)
   complex(c_double_complex), allocatable :: spectrum(:)
   type(c_ptr) :: forward, backward
   integer :: status, round
 
+  ny = merge(400, 10, command_argument_count() > 0)
   call MPI_Init(status)
   call fftw_mpi_init()
   room = fftw_mpi_local_size_3d_transposed(nz, ny, half, MPI_COMM_WORLD, planes, first_plane, rows, first_row)
@@ -34,6 +36,7 @@ program mpi_caller
       if (.not. abs(field(i) / (nx * ny * nz) - round * wave(i)) < 1d-13) error stop 'wrong field'
     end do
   end do
+  if (ny > 10 .and. first_plane == 0) status = fftw_export_wisdom_to_filename('/dev/stdout'//c_null_char)
   call fftw_destroy_plan(forward)
   call fftw_destroy_plan(backward)
   call fftw_mpi_cleanup()

@@ -10,7 +10,7 @@ namespace fftlift::test {
 namespace {
 
 // Whether calls come to be made for this reason, all with the right result.
-bool runs_until(Rig& rig, Sample& sample, Reason reason) {
+bool runs_until(Rig& rig, Sample& sample, const char* reason) {
   const std::uint64_t before = rig.calls(reason);
   for (int call = 0; call < 5000 && rig.calls(reason) == before; ++call) {
     if (!rig.run(sample).empty()) return false;
@@ -26,7 +26,7 @@ TEST(Auto, LeavesTheDeviceAloneUntilEnoughWorkHasBeenDone) {
        {StartThresholds{1e3, 0, 0}, StartThresholds{0, 1e3, 0}, StartThresholds{0, 0, 1e3}}) {
     Rig rig(automatic_settings(), thresholds);
     for (int call = 0; call < 20; ++call) ASSERT_EQ(rig.run(sample), "");
-    EXPECT_EQ(rig.calls(Reason::warming_up), 20U);
+    EXPECT_EQ(rig.calls("warming_up"), 20U);
     EXPECT_EQ(rig.stand_in.calls, 0);
   }
 }
@@ -38,15 +38,15 @@ TEST(Auto, NoCallWaitsForTheStartOrForAPlan) {
   Sample first(dense_problem(Kind::c2c, {128, 128}));
   Sample second(dense_problem(Kind::r2c, {128, 256}));
   rig.stand_in.hold_start = true;
-  EXPECT_TRUE(runs_until(rig, first, Reason::gpu_starting));
+  EXPECT_TRUE(runs_until(rig, first, "gpu_starting"));
   rig.stand_in.hold_start = false;
-  EXPECT_TRUE(runs_until(rig, first, Reason::gpu_trial));
+  EXPECT_TRUE(runs_until(rig, first, "gpu_trial"));
 
   rig.stand_in.hold_planning = true;
-  EXPECT_TRUE(runs_until(rig, second, Reason::gpu_starting));
-  EXPECT_TRUE(runs_until(rig, first, Reason::gpu_trial));
+  EXPECT_TRUE(runs_until(rig, second, "gpu_starting"));
+  EXPECT_TRUE(runs_until(rig, first, "gpu_trial"));
   rig.stand_in.hold_planning = false;
-  EXPECT_TRUE(runs_until(rig, second, Reason::gpu_trial));
+  EXPECT_TRUE(runs_until(rig, second, "gpu_trial"));
 }
 
 TEST(Auto, ManyThreadsGetRightAnswersWhileItLearns) {
@@ -72,19 +72,19 @@ TEST(Auto, AProblemOverTheCapSaysSo) {
   settings.memory_cap = mebibyte;
   Rig rig(settings);
   Sample sample(dense_problem(Kind::c2c, {256 * 256}));
-  EXPECT_TRUE(runs_until(rig, sample, Reason::over_memory_cap));
+  EXPECT_TRUE(runs_until(rig, sample, "over_memory_cap"));
   EXPECT_EQ(rig.engine.gpu_calls(), 0U);
 }
 
 TEST(Auto, EachFftwThreadCountIsJudgedApart) {
   Rig rig(automatic_settings());
   Sample sample(dense_problem(Kind::c2c, {64, 64}));
-  Planner& planner = rig.engine.planner(Precision::f64);
-  planner.init_threads();
+  FftwLibrary& fftw = rig.engine.fftw(Precision::f64);
+  fftw.init_threads();
   const auto alone = rig.plan(sample);
-  planner.plan_with_threads(2);
-  EXPECT_NE(rig.plan(sample)->transform, alone->transform);
-  planner.plan_with_threads(1);
+  fftw.plan_with_threads(2);
+  EXPECT_NE(as_transform(rig.plan(sample)).transform, as_transform(alone).transform);
+  fftw.plan_with_threads(1);
 }
 
 }  // namespace

@@ -27,12 +27,12 @@ TEST(Cache, StaysUnderItsCapAndEvictedPlansStillRun) {
   constexpr int shapes = 100;
   Rig rig(device_settings(cap));
   std::vector<Sample> samples;
-  std::vector<std::unique_ptr<Plan>> plans;
+  std::vector<PlanPointer> plans;
   for (int batch = 1; batch <= shapes; ++batch) {
     plans.push_back(rig.plan(samples.emplace_back(dense_problem(Kind::r2c, {64}, batch))));
   }
   for (int round = 0; round < 2; ++round) {
-    for (std::size_t i = 0; i < shapes; ++i) ASSERT_EQ(rig.run(*plans[i], samples[i]), "");
+    for (std::size_t i = 0; i < shapes; ++i) ASSERT_EQ(Rig::run(*plans[i], samples[i]), "");
   }
   EXPECT_EQ(rig.engine.gpu_calls(), 2U * shapes);
   if (backend() != Backend::stand_in) return;
@@ -47,7 +47,7 @@ TEST(Cache, ASingleLineOverTheCapRunsOnTheCpu) {
   Sample small(dense_problem(Kind::c2c, {64, 64}));
   EXPECT_EQ(rig.run(large), "");
   EXPECT_EQ(rig.run(small), "");
-  EXPECT_EQ(rig.calls(Reason::over_memory_cap), 1U);
+  EXPECT_EQ(rig.calls("over_memory_cap"), 1U);
   EXPECT_EQ(rig.engine.gpu_calls(), 1U);
 }
 
@@ -58,19 +58,19 @@ TEST(Cache, IdlePlansAreBoundedInBytes) {
     return planner.plan(dense_problem(Kind::c2c, {n}, 1, true), {}, flag::estimate);
   };
   auto first = plan_of(8);
-  const std::weak_ptr<Transform> shared_by_plans = first->transform;
-  planner.retire(std::move(first));
+  const std::weak_ptr<Transform> shared_by_plans = as_transform(first).transform;
+  first.reset();
   const long owners_while_idle = shared_by_plans.use_count();
-  for (const int n : {1 << 20, 3 << 19, 1 << 21}) planner.retire(plan_of(n));
+  for (const int n : {1 << 20, 3 << 19, 1 << 21}) plan_of(n).reset();
   EXPECT_EQ(shared_by_plans.use_count(), owners_while_idle - 1);
 }
 
 TEST(Cache, AnEstimateIsNotReusedOnceFftwHasMeasured) {
   Rig rig;
   Sample sample(dense_problem(Kind::c2c, {32}));
-  rig.retire(rig.plan(sample, flag::estimate));
-  rig.retire(rig.plan(sample, flag::measure));
-  EXPECT_EQ(rig.plan(sample, flag::estimate)->rigour, 1);
+  rig.plan(sample, flag::estimate).reset();
+  rig.plan(sample, flag::measure).reset();
+  EXPECT_EQ(as_transform(rig.plan(sample, flag::estimate)).rigour, 1);
 }
 
 // The arrays are long enough for the copy threads to join in, and for batches to be sliced.
@@ -83,10 +83,10 @@ TEST(Pipeline, LargeRandomProblemsMatchTheOracle) {
     while (points_of(problem) < 200000) problem = random.next(400000);
     Sample sample(problem, trial);
     const auto plan = rig.plan(sample);
-    ASSERT_EQ(rig.run(*plan, sample), "");
+    ASSERT_EQ(Rig::run(*plan, sample), "");
     ASSERT_EQ(rig.engine.gpu_calls(), trial + 1) << describe(problem);
     const Layout layout =
-        lay_out(plan->transform->problem, plan->transform->scheduler->placement());
+        lay_out(as_transform(plan).transform->problem, scheduler_of(plan).placement());
     sliced += layout.slices > 1 ? 1U : 0U;
   }
 }

@@ -44,9 +44,7 @@ class Faults : public testing::Test {
       }
       EXPECT_EQ(rig.engine.gpu_calls(), 0U);
       EXPECT_TRUE(rig.has_note("planted failure"));
-      EXPECT_EQ(rig.calls(Reason::no_gpu) + rig.calls(Reason::gpu_failed) +
-                    rig.calls(Reason::out_of_memory),
-                1U);
+      EXPECT_EQ(rig.calls("no_gpu") + rig.calls("gpu_failed") + rig.calls("out_of_memory"), 1U);
     }
   }
 
@@ -113,10 +111,11 @@ TEST_F(Faults, AnyCallMayFailOnPinnedArraysToo) {
     for (long call = 1, last = 1; call <= last; ++call) {
       Rig rig(device_settings(8 * mebibyte));
       const auto plan = rig.plan(sample);
-      for (std::uint64_t i = 1; i < PinnedArrays::calls_before_pinning; ++i) rig.run(*plan, sample);
+      for (std::uint64_t i = 1; i < PinnedArrays::calls_before_pinning; ++i)
+        Rig::run(*plan, sample);
       const long before = rig.stand_in.calls;
       rig.stand_in.failing_call = before + call;
-      for (int i = 0; i < 3; ++i) ASSERT_EQ(rig.run(*plan, sample), "") << "failing call " << call;
+      for (int i = 0; i < 3; ++i) ASSERT_EQ(Rig::run(*plan, sample), "") << "failing call " << call;
       last = rig.stand_in.calls - before;
     }
   }
@@ -130,7 +129,7 @@ TEST_F(Faults, ALostDeviceIsLeftAloneAfterOneWarning) {
   rig.stand_in.failing_call = rig.stand_in.calls + 1;
   for (int call = 0; call < 3; ++call) EXPECT_EQ(rig.run(sample), "");
   EXPECT_EQ(rig.stand_in.calls, rig.stand_in.failing_call);
-  EXPECT_EQ(rig.calls(Reason::gpu_failed), 3U);
+  EXPECT_EQ(rig.calls("gpu_failed"), 3U);
   const std::string text = warnings();
   EXPECT_EQ(std::count(text.begin(), text.end(), '\n'), 1) << text;
 }
@@ -140,7 +139,7 @@ TEST_F(Faults, AFullCardMeansTheCpuUntilThereIsRoom) {
   Sample sample(dense_problem(Kind::c2c, {128, 128}));
   rig.stand_in.capacity = 100 * kibibyte;
   EXPECT_EQ(rig.run(sample), "");
-  EXPECT_EQ(rig.calls(Reason::out_of_memory), 1U);
+  EXPECT_EQ(rig.calls("out_of_memory"), 1U);
   EXPECT_EQ(rig.stand_in.device_bytes, 0U);
   rig.stand_in.capacity = 64 * mebibyte;
   EXPECT_EQ(rig.run(sample), "");

@@ -61,7 +61,7 @@ TEST(Guest, TheFloatingPointModeAndErrnoSurviveACall) {
   const auto plan = rig.plan(sample);
   std::fesetround(FE_UPWARD);
   errno = EDOM;
-  rig.engine.execute(*plan, sample.arrays());
+  plan->execute(sample.arrays());
   EXPECT_EQ(errno, EDOM);
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetround(FE_TONEAREST);

@@ -68,7 +68,7 @@ class Pinning : public testing::Test {
     }
     const double level = in[1].real();
     const std::uint64_t before = rig->engine.gpu_calls();
-    rig->engine.execute(*plan_, {in, out});
+    plan_->execute({in, out});
     const auto near = [&](Value value) { return std::abs(value - level) < 1e-9 * level; };
     return rig->engine.gpu_calls() > before && near(out[0] / (n + 1.0)) &&
            std::all_of(out + 1, out + n, near);
@@ -91,7 +91,7 @@ class Pinning : public testing::Test {
   std::unique_ptr<Rig> rig;
 
  private:
-  std::unique_ptr<Plan> plan_;
+  PlanPointer plan_;
   std::atomic<int> level_{0};
 };
 

@@ -57,7 +57,7 @@ TEST(EngineReport, SplitsCopiesFromTransformsAndSeesNewArrays) {
     for (int call = 0; call < 40; ++call) {
       if (renewed) madvise(array, array_bytes, MADV_DONTNEED);
       std::fill_n(static_cast<double*>(array), 2 * length, 1.0);
-      rig.engine.execute(*plan, {array, array});
+      plan->execute({array, array});
     }
     munmap(array, array_bytes);
     const Summary summary = rig.engine.summary();

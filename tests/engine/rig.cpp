@@ -50,33 +50,26 @@ Rig::Rig(const Settings& settings, const StartThresholds& thresholds)
           },
           thresholds, now()) {}
 
-std::unique_ptr<Plan> Rig::plan(Sample& sample, unsigned flags) {
+PlanPointer Rig::plan(Sample& sample, unsigned flags) {
   return engine.planner(sample.problem().precision).plan(sample.problem(), sample.arrays(), flags);
 }
 
-void Rig::retire(std::unique_ptr<Plan> plan) {
-  Planner& planner = engine.planner(plan->request.problem.precision);
-  planner.retire(std::move(plan));
-}
-
-std::string Rig::run(const Plan& plan, Sample& sample) {
+std::string Rig::run(Plan& plan, Sample& sample) {
   sample.restore();
-  engine.execute(plan, sample.arrays());
+  plan.execute(sample.arrays());
   return sample.fault();
 }
 
 std::string Rig::run(Sample& sample) {
   auto made = plan(sample);
   if (!made) return "no plan for " + describe(sample.problem());
-  std::string fault = run(*made, sample);
-  retire(std::move(made));
-  return fault;
+  return run(*made, sample);
 }
 
-std::uint64_t Rig::calls(Reason reason) const {
+std::uint64_t Rig::calls(const std::string& reason) const {
   std::uint64_t calls = 0;
   for (const auto& row : engine.summary().rows) {
-    for (const auto& route : row.routes) calls += route.reason == reason ? route.calls : 0;
+    for (const auto& route : row.routes) calls += text_of(route).name == reason ? route.calls : 0;
   }
   return calls;
 }

@@ -5,8 +5,10 @@
 #include <string>
 
 #include "engine/engine.hpp"
+#include "solvers/driver.hpp"
 #include "support/sample.hpp"
 #include "support/stand_in_device.hpp"
+#include "ways/gpu/transformer.hpp"
 
 namespace fftlift::test {
 
@@ -31,15 +33,14 @@ class Rig {
   explicit Rig(const Settings& settings = device_settings(),
                const StartThresholds& thresholds = {});
 
-  std::unique_ptr<Plan> plan(Sample& sample, unsigned flags = flag::estimate);
-  void retire(std::unique_ptr<Plan> plan);
+  PlanPointer plan(Sample& sample, unsigned flags = flag::estimate);
 
   // Restores the input, executes, and returns what is wrong with the result.
-  std::string run(const Plan& plan, Sample& sample);
+  static std::string run(Plan& plan, Sample& sample);
   // The same with a plan made for the purpose.
   std::string run(Sample& sample);
 
-  std::uint64_t calls(Reason reason) const;
+  std::uint64_t calls(const std::string& reason) const;  // By its name in the report.
   std::uint64_t pinned_calls() const;
   bool has_note(const std::string& part) const;
 
@@ -47,7 +48,17 @@ class Rig {
   // Destroyed just after the engine, which must have given everything back.
   const std::unique_ptr<StandIn, void (*)(StandIn*)> leak_check;
   Engine engine;
+  SolverContext solvers{engine, make_method};
 };
+
+inline TransformPlan& as_transform(const PlanPointer& plan) {
+  return static_cast<TransformPlan&>(*plan);
+}
+
+inline const Scheduler& scheduler_of(const PlanPointer& plan) {
+  return static_cast<GpuTransformer&>(*as_transform(plan).transform->transformers.back())
+      .scheduler();
+}
 
 }  // namespace fftlift::test
 

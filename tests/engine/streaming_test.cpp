@@ -68,7 +68,7 @@ TEST(Streaming, ALargeRealToRealTransformIsBegunOnArrival) {
     const std::uint64_t calls =
         backend() == Backend::gpu ? PinnedArrays::calls_before_pinning + 1 : 1;
     const std::uint64_t before = rig.engine.gpu_calls();
-    for (std::uint64_t call = 0; call < calls; ++call) EXPECT_EQ(rig.run(*plan, sample), "");
+    for (std::uint64_t call = 0; call < calls; ++call) EXPECT_EQ(Rig::run(*plan, sample), "");
     EXPECT_EQ(rig.engine.gpu_calls(), before + calls);
   }
 }
@@ -81,15 +81,15 @@ TEST(Streaming, EndsWhenALeaseIsGivenBack) {
   const auto passes_with_lease_of = [&](std::size_t leased) {
     Memory lease;
     const auto in_turn = [&](auto work) {
-      rig.engine.gpu().run("", [&](GpuSession& session, GpuSession::Build) {
+      rig.engine.gpu().run("", [&](GpuSession& session) {
         work(session);
         return Attempt{};
       });
     };
-    in_turn([&](GpuSession& session) { lease = session.lease(leased); });
-    EXPECT_EQ(rig.run(*plan, sample), "");
+    in_turn([&](GpuSession& session) { lease = session.allocate(leased); });
+    EXPECT_EQ(Rig::run(*plan, sample), "");
     in_turn([&](GpuSession&) { lease.reset(); });
-    return plan->transform->scheduler->device_seconds.size();
+    return scheduler_of(plan).device_seconds.size();
   };
   EXPECT_GT(passes_with_lease_of(3 * mebibyte), 1U);
   EXPECT_EQ(passes_with_lease_of(1), 1U);

@@ -66,8 +66,9 @@ TEST_F(Command, RunPassesStatusSignalsAndInputThrough) {
 
 TEST_F(Command, RunWorksInsideAndAroundMpirun) {
   if (run("mpirun --version | grep -q 'Open MPI'").status != 0) GTEST_SKIP() << "needs Open MPI";
-  const std::string mpirun = "mpirun --allow-run-as-root --oversubscribe -n 3 ";
-  for (const std::string& command : {mpirun + fftlift + " run ", fftlift + " run " + mpirun}) {
+
+  for (const std::string& command :
+       {mpirun(3) + fftlift + " run ", fftlift + " run " + mpirun(3)}) {
     const Outcome outcome = run(command + plain + " >/dev/null && grep -l '^{\"gpu_calls\": " +
                                 (has_device() ? "3" : "0") + ",' .report* | wc -l");
     EXPECT_EQ(outcome.out, "3\n") << outcome.err;
@@ -128,6 +129,31 @@ TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
         examined(preparation, "./made; status=$?; [ -e ran ] || exit $status; exit 99");
     EXPECT_EQ(outcome.status, status) << preparation << outcome.err;
     EXPECT_TRUE(has(outcome.out, message)) << outcome.out;
+  }
+}
+
+// The loader lists the libraries. It would run these, if it were asked less carefully.
+TEST_F(Command, DoctorRunsNoConstructorResolverAuditorOrLoaderOfTheProgram) {
+  const std::string library =
+      compiled(
+          "mark() { creat(\"ran\", 0600); } __attribute__((constructor)) void early() { mark(); }"
+          " void* choose() { mark(); return mark; } void* fftw_plan_dft_1d() "
+          "__attribute__((ifunc(\"choose\")));"
+          " la_version(int version) { mark(); return version; }",
+          "-shared -fPIC") +
+      "mv made libmark.so && ";
+  const std::string linked = "-L. -lmark -Wl,-rpath,'$ORIGIN' ";
+  const std::string loader =
+      compiled("main() { creat(\"ran\", 0600); }", "-static") + "mv made loader && ";
+  for (const auto& [preparation, message] :
+       {std::pair{compiled(calls_fftw, linked) + "LD_WARN=1 LD_BIND_NOW=1 ", "to libmark.so"},
+        {compiled(calls_fftw, linked + "-Wl,--audit,./libmark.so"), "not examined"},
+        {compiled(calls_fftw, linked + "-Wl,--depaudit,./libmark.so"), "not examined"},
+        {loader + compiled(calls_fftw, linked + "-Wl,--dynamic-linker,./loader"),
+         "to libmark.so"}}) {
+    const Outcome outcome = examined(library + preparation, "./made; test ! -e ran");
+    EXPECT_EQ(outcome.status, 0) << preparation << outcome.err;
+    EXPECT_TRUE(has(outcome.out, message)) << outcome.out << outcome.err;
   }
 }
 

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <iterator>
+#include <set>
+#include <sstream>
 #include <string>
 
 #include "support/backend.hpp"
@@ -13,6 +16,20 @@ inline std::string program(const std::string& relative) { return "'" + build_pat
 
 inline bool has(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
+}
+
+inline std::set<std::string> words(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+inline std::set<std::string> exports_of(const std::string& library) {
+  return words(run("nm -D --defined-only " + program("lib/" + library) + " | cut -d' ' -f3").out);
+}
+
+inline std::string mpirun(int ranks) {
+  return "mpirun --allow-run-as-root --oversubscribe --timeout 200 -n " + std::to_string(ranks) +
+         " ";
 }
 
 // The program succeeded, and its report shows that this backend made that many of its calls.

@@ -1,7 +1,4 @@
 // The ways in which a C program can reach the library, and what the library then says.
-#include <iterator>
-#include <set>
-#include <sstream>
 
 #include "programs/expectations.hpp"
 
@@ -12,21 +9,38 @@ constexpr int calls_of_c_caller = 3;
 
 std::string c_caller(const std::string& linking) { return program("tests/c_caller_" + linking); }
 
-std::set<std::string> words(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
 TEST(Library, ExportsExactlyTheListedNames) {
-  const Outcome nm =
-      run("nm -D --defined-only " + program("lib/libfftlift.so") + " | cut -d' ' -f3");
-  EXPECT_EQ(words(nm.out), words(read_file(build_path("tests/exports.txt"))));
+  EXPECT_EQ(exports_of("libfftlift.so"), words(read_file(build_path("tests/exports.txt"))));
   const std::string names = " | cut -d' ' -f3 | sed 's/^fftlift_//'";
   EXPECT_EQ(words(run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + names).out),
             words("contact_create contact_destroy contact_solve five_point_create "
                   "five_point_destroy five_point_solve "
                   "acoustics_stable_step acoustics_create acoustics_destroy acoustics_set "
                   "acoustics_get acoustics_advance"));
+}
+
+// The engine's notes and warnings stand for its code.
+TEST(Library, AloneHasTheEngine) {
+  const Outcome outcome = run(
+      "cd " + program("lib") +
+      " && grep -laE 'no usable GPU: |FFTLIFT_VERIFY: |cannot find the real FFTW' libfftlift*.so");
+  EXPECT_EQ(outcome.out, "libfftlift.so\n");
+}
+
+TEST(Library, OfAnotherBuildIsRefusedByThoseBesideIt) {
+  const Outcome outcome =
+      run("LC_ALL=C sed -E 's/[0-9a-f]{40}\\x00/0000000000000000000000000000000000000000\\x00/' " +
+          program("lib/libfftlift_solvers.so") +
+          " >libfftlift_solvers.so.0 && LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH " +
+          program("tests/released_source"));
+  EXPECT_TRUE(has(outcome.out, "libfftlift.so is of another build")) << outcome.out << outcome.err;
+}
+
+TEST(Library, HasNoSolverInItsCudaModule) {
+  if (FFTLIFT_HAS_CUDA == 0) GTEST_SKIP() << "needs a build with CUDA";
+  const Outcome outcome = run("cd " + program("lib/fftlift") +
+                              " && grep -laE 'N7fftlift(7contact|3rrb|8acoustic)' *.so");
+  EXPECT_EQ(outcome.out, "libfftlift_cuda_solvers-" FFTLIFT_VERSION ".so\n");
 }
 
 TEST(Library, NeedsOnlyTheRuntimes) {

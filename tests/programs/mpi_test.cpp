@@ -5,11 +5,6 @@
 namespace fftlift::test {
 namespace {
 
-std::string mpirun(int ranks) {
-  return "mpirun --allow-run-as-root --oversubscribe --timeout 200 -n " + std::to_string(ranks) +
-         " ";
-}
-
 // Gives the ranks' counts of GPU calls, in their order.
 std::string counting(const std::string& command) {
   return "FFTLIFT_REPORT=rank-%r " + command +
@@ -41,6 +36,17 @@ TEST(MpiPrograms, RanksOnOtherRoutesNeverHoldUpTheRest) {
   ASSERT_EQ(outcome.out.substr(0, 5), "20 0 ") << outcome.err;
   EXPECT_LT(outcome.printed("20 0 "), 20);
   EXPECT_EQ(outcome.printed("20 0 ") > 0, backend() == Backend::stand_in);
+}
+
+// Wisdom names every plan that FFTW has made, so it shows how the transform was done.
+TEST(MpiPrograms, AReportDoesNotChangeTheAlgorithm) {
+  const std::string command = mpirun(2) + program("tests/mpi_caller_relinked") + " large | sort";
+  const Outcome unreported = run("unset FFTLIFT_REPORT; FFTLIFT_ROUTE=auto " + command);
+  const Outcome reported = run("FFTLIFT_ROUTE=auto " + command + " && cat .report.* >.report");
+  EXPECT_TRUE(has(unreported.out, "fftw_mpi")) << unreported.out << unreported.err;
+  EXPECT_EQ(reported.out, unreported.out);
+  const bool has_driver = run("test -e /dev/nvidiactl -o -e /dev/dxg").status == 0;
+  EXPECT_EQ(reported.reported("exchange_seconds") > 0, has_driver);
 }
 
 TEST(MpiPrograms, EachLineOfATableNamesItsRank) {

@@ -31,7 +31,7 @@ struct Room {
   }
 
   void create(Rig& rig) {
-    stepper = acoustic::Stepper::make(rig.engine, route, options, std::nullopt);
+    stepper = acoustic::Stepper::make(rig.solvers, options, std::nullopt);
     stepper->set({p.data(), u.data(), v.data()});
   }
 
@@ -115,7 +115,7 @@ struct Room {
       {},
       sizeof(Real) == sizeof(double) ? FFTLIFT_DOUBLE : FFTLIFT_SINGLE,
       0};
-  SolverRoute route;
+
   std::unique_ptr<acoustic::Stepper> stepper;
 };
 
@@ -220,7 +220,7 @@ TEST(Acoustics, TheStateMovesToTheGpuOnceThatPays) {
   room.create(rig);
   EXPECT_LT(room.advance(5), 1e-12);
   EXPECT_EQ(rig.engine.gpu_calls(), 0U);
-  room.route.count(Reason::large, 0);
+  rig.solvers.counted_work = work_to_count({Processor::gpu, Reason::large}, 0);
   EXPECT_LT(room.advance(5), 1e-12);
   EXPECT_EQ(rig.engine.gpu_calls(), 1U);
 }
@@ -237,6 +237,25 @@ TEST(Acoustics, VerifyPassesItsResultAndCatchesAPlantedError) {
   rig.stand_in.flips_bits = true;
   EXPECT_LT(room.advance(1), 1e-11);
   EXPECT_EQ(rig.engine.gpu_calls(), backend() == Backend::stand_in ? 1U : 2U);
+}
+
+// After one step, a wrong velocity has not yet reached any pressure.
+TEST(Acoustics, VerifyCatchesAnErrorInEitherVelocityAlone) {
+  FFTLIFT_STAND_IN_ONLY();
+  const QuietStderr quiet;
+  using Fields = acoustic::Fields<double>;
+  for (const auto velocity : {&Fields::u, &Fields::v}) {
+    Rig rig(verifying_settings());
+    Room<double> room(12, 9, 3);
+    room.create(rig);
+    rig.stand_in.after_kernel = [&](const Kernel& kernel) {
+      if (const auto* const step = body_as<acoustic::Step<double>>(kernel))
+        (step->to.*velocity)[step->pitch + 1] *= 1 + 1e-6;
+    };
+    EXPECT_LT(room.advance(1), 1e-12);
+    EXPECT_EQ(totals_of(rig.engine.summary()).wrong_calls, 1U);
+    EXPECT_EQ(rig.calls("gpu_failed"), 1U);
+  }
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class ContactSolver : public testing::Test {
     load.value = value;
     status = Status::ok;
     try {
-      if (!solver) solver.emplace(rig->engine, route, options, std::nullopt);
+      if (!solver) solver.emplace(rig->solvers, options, std::nullopt);
       solver->solve(gap.data(), load, pressure.data(), displacement.data(), result);
       return "";
     } catch (const Error& error) {
@@ -109,7 +109,7 @@ class ContactSolver : public testing::Test {
   }
 
   std::unique_ptr<Rig> rig = std::make_unique<Rig>(backend_settings());
-  SolverRoute route;
+
   std::optional<contact::Solver> solver;
   fftlift_contact_options options{sizeof options, 0, 0, 0, 0, {82000}, {0.28}, nullptr, 0, 0};
   fftlift_contact_load load{};
@@ -303,17 +303,24 @@ TEST_F(ContactSolver, VerifyPassesItsResultAndCatchesAPlantedError) {
   EXPECT_EQ(result.on_gpu, backend() == Backend::stand_in ? 0 : 1);
 }
 
-TEST(SolverRoute, GoesBySizeAndByCountedWork) {
-  SolverRoute route;
-  EXPECT_EQ(route.choose(RouteMode::automatic, 287L * 323), Reason::large);
-  int on_cpu = 0;
-  for (; route.choose(RouteMode::automatic, 71L * 81) == Reason::warming_up; ++on_cpu) {
-    route.count(Reason::warming_up, 71L * 81);
-  }
-  EXPECT_EQ(on_cpu, 183);
-  EXPECT_EQ(route.choose(RouteMode::automatic, 71L * 81), Reason::large);
-  EXPECT_EQ(route.choose(RouteMode::automatic, 100), Reason::small);
-  EXPECT_EQ(route.choose(RouteMode::repeatable, 71L * 81), Reason::small);
+TEST_F(ContactSolver, AfterAFailedCheckAWarmSolveStartsFromTheCallersPressures) {
+  FFTLIFT_STAND_IN_ONLY();
+  const QuietStderr quiet;
+  const auto warm_solve = [&](const Settings& settings) {
+    make_sphere(15, 12, 0.5, 0.5);
+    rig = std::make_unique<Rig>(settings);
+    rig->stand_in.flips_bits = true;
+    std::fill(pressure.begin(), pressure.end(), 100);
+    load.warm_start = 1;
+    EXPECT_EQ(attempt(FFTLIFT_GIVEN_FORCE, 1e3), "");
+    EXPECT_EQ(result.on_gpu, 0);
+    return std::pair(result.iterations, pressure);
+  };
+  Settings on_cpu = verifying_settings();
+  on_cpu.route = RouteMode::cpu;
+  const auto expected = warm_solve(on_cpu);
+  EXPECT_EQ(warm_solve(verifying_settings()), expected);
+  EXPECT_EQ(totals_of(rig->engine.summary()).wrong_calls, 1U);
 }
 
 }  // namespace

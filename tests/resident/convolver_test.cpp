@@ -143,7 +143,7 @@ TEST(Convolver, OutlivesFftwsCleanup) {
   Rig rig(backend_settings());
   ConvolutionSample sample(padded({40, 30}), 1);
   GridConvolver convolver = convolver_for(rig, sample);
-  rig.engine.planner(Precision::f64).cleanup();
+  rig.engine.fftw(Precision::f64).cleanup();
   EXPECT_EQ(sample.run(convolver), "");
 }
 
@@ -153,17 +153,17 @@ class OnDevice {
   OnDevice(Rig& rig, const void* host, std::size_t bytes) : gpu_(rig.engine.gpu()), bytes_(bytes) {
     in_turn([&](GpuSession& session) {
       memory_ = session.device().allocate(bytes);
-      session.upload(memory_.get(), host, bytes);
+      session.put(memory_.get(), host, bytes);
     });
   }
   std::byte* get() const { return memory_.get(); }
   void copy_to(void* host) {
-    in_turn([&](GpuSession& session) { session.download(host, memory_.get(), bytes_); });
+    in_turn([&](GpuSession& session) { session.get(host, memory_.get(), bytes_); });
   }
 
  private:
   void in_turn(FunctionRef<void(GpuSession&)> work) {
-    const Attempt attempt = gpu_.run("test", [&](GpuSession& session, GpuSession::Build) {
+    const Attempt attempt = gpu_.run("test", [&](GpuSession& session) {
       work(session);
       return Attempt{};
     });
@@ -198,7 +198,7 @@ TEST(Convolver, TakesDevicePointersInAnyMixture) {
     if (seed % 3 != 2) out.copy_to(sample.output.bytes.data());
     ASSERT_EQ(sample.fault(seed % 2 == 0), "") << "seed " << seed;
   }
-  EXPECT_EQ(rig.calls(Reason::device_arrays), 18U);
+  EXPECT_EQ(rig.calls("device_arrays"), 18U);
 }
 
 TEST(Convolver, ADevicePointerStartsTheGpu) {
@@ -211,7 +211,7 @@ TEST(Convolver, ADevicePointerStartsTheGpu) {
   convolver_for(rig, sample)
       .apply(sample.input.grid_at(in.get(), Precision::f64), sample.out(), false);
   EXPECT_EQ(sample.fault(false), "");
-  EXPECT_EQ(rig.calls(Reason::device_arrays), 1U);
+  EXPECT_EQ(rig.calls("device_arrays"), 1U);
 }
 
 TEST(Convolver, AutoServesOnFftwUntilTheGpuIsReadyAndKeepsBothKernelsCurrent) {
@@ -223,11 +223,11 @@ TEST(Convolver, AutoServesOnFftwUntilTheGpuIsReadyAndKeepsBothKernelsCurrent) {
     sample.draw_new_kernel();
     convolver.set_kernel(sample.kernel());
     ASSERT_EQ(sample.run(convolver, call % 2 == 0), "");
-    if (rig.calls(Reason::gpu_trial) >= 3 && call >= 30) break;
+    if (rig.calls("gpu_trial") >= 3 && call >= 30) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  EXPECT_GT(rig.calls(Reason::warming_up), 0U);
-  EXPECT_GE(rig.calls(Reason::gpu_trial), 3U);
+  EXPECT_GT(rig.calls("warming_up"), 0U);
+  EXPECT_GE(rig.calls("gpu_trial"), 3U);
 }
 
 TEST(Convolver, ConvolversShareTheMemoryCapAndGiveTheirPartBack) {
@@ -239,7 +239,7 @@ TEST(Convolver, ConvolversShareTheMemoryCapAndGiveTheirPartBack) {
     ASSERT_EQ(sample.run(convolvers.emplace_back(convolver_for(rig, sample))), "");
   }
   EXPECT_GE(rig.engine.gpu_calls(), 3U);
-  EXPECT_GE(rig.calls(Reason::over_memory_cap), 1U);
+  EXPECT_GE(rig.calls("over_memory_cap"), 1U);
   EXPECT_LE(rig.stand_in.peak_device_bytes, 2 * mebibyte);
   convolvers.clear();
   EXPECT_EQ(rig.stand_in.device_bytes, 0U);

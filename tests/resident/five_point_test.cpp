@@ -66,7 +66,7 @@ struct FivePointSystem {
         0,
         0};
     try {
-      if (!solver) solver = rrb::Solver::make(rig.engine, route, options, std::nullopt);
+      if (!solver) solver = rrb::Solver::make(rig.solvers, options, std::nullopt);
       solver->solve(b.data(), x.data(), control, result);
       return "";
     } catch (const Error& error) {
@@ -87,7 +87,7 @@ struct FivePointSystem {
   std::vector<Real> x, b, exact;
   fftlift_five_point_control control{};
   fftlift_five_point_result result{};
-  SolverRoute route;
+
   std::unique_ptr<rrb::Solver> solver;
 };
 

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "device/grid_sweep.hpp"
-#include "device/kernel.hpp"
+#include "convolve/line_block.hpp"
 #include "device/spectrum_kernels.hpp"
 #include "support/stand_in_work.hpp"
+#include "ways/gpu/kernels.hpp"
 
 namespace fftlift::test {
 namespace {
@@ -119,19 +119,6 @@ struct StandInEvent final : Event {
   bool asked = false;
 };
 
-struct StandInFft final : Fft {
-  StandInFft(Machine& owner, const FftShape& planned) : machine(owner), shape(planned) {
-    machine.charge(StandIn::bytes_per_fft);
-    ++machine.control.ffts_made;
-  }
-  ~StandInFft() override { machine.control.device_bytes -= StandIn::bytes_per_fft; }
-
-  std::size_t work_bytes() const override { return shape.rank > 1 ? shape.input_bytes() : 0; }
-
-  Machine& machine;
-  FftShape shape;
-};
-
 struct StandInRecording final : Recording {
   std::vector<std::function<void()>> work;
 };
@@ -161,49 +148,30 @@ class StandInStream final : public Stream {
     queue([=] { std::memcpy(on_device(to, bytes), on_device(from, bytes), bytes); });
   }
 
-  void unpack(const Reorder& reorder, const std::byte* image, std::byte* dense) override {
-    queue([=] {
-      for_each_element(reorder, [&](std::size_t in_dense, std::size_t in_image, std::size_t bytes) {
-        std::memcpy(on_device(dense + in_dense, bytes), on_device(image + in_image, bytes), bytes);
-      });
-    });
-  }
-  void pack(const Reorder& reorder, const std::byte* dense, std::byte* image) override {
-    queue([=] {
-      for_each_element(reorder, [&](std::size_t in_dense, std::size_t in_image, std::size_t bytes) {
-        std::memcpy(on_device(image + in_image, bytes), on_device(dense + in_dense, bytes), bytes);
-      });
-    });
-  }
-  void symmetrize(const FftShape& shape, std::byte* spectrum) override {
-    queue([=] { host_symmetrize(shape, on_device(spectrum, shape.input_bytes())); });
-  }
-  void transform(Fft& fft, int sign, std::byte* in, std::byte* out, std::byte* work) override {
-    const FftShape shape = static_cast<StandInFft&>(fft).shape;
+  void transform(const FftShape& shape, int sign, std::byte* in, std::byte* out, std::byte* work,
+                 std::size_t work_bytes) {
     const auto addresses =
         reinterpret_cast<std::uintptr_t>(in) | reinterpret_cast<std::uintptr_t>(out);
     require(addresses % (2 * real_bytes(shape.precision)) == 0, "a misaligned transform");
-    queue([=, work_bytes = fft.work_bytes()] {
+    queue([=] {
       host_transform(shape, sign, on_device(in, shape.input_bytes()),
                      on_device(out, shape.output_bytes()));
       poison(in, shape.input_bytes());
       poison(on_device(work, work_bytes), work_bytes);
     });
   }
-  void line_pass(const LinePass& pass) override {
-    require(pass.shared_bytes() <= machine_.control.shared_bytes, "too much shared memory");
-    require(pass.threads > 0 && pass.threads <= LinePass::max_threads, "an impossible block");
-    queue([=] {
-      for (const Lines& lines : {pass.from, pass.to})
-        on_device(static_cast<std::byte*>(lines.data), 1);
-      host_line_pass(pass);
+
+  void launch(const Kernel& given) override {
+    const auto* const first = static_cast<const std::byte*>(given.body);
+    queue([this, given, body = std::vector(first, first + given.bytes)] {
+      Kernel kernel = given;
+      kernel.body = body.data();
+      check_as<MoveElements<4>, MoveElements<8>, MoveElements<16>, Symmetrize<float>,
+               Symmetrize<double>, LineKernel<float>, LineKernel<double>>(kernel);
+      kernel.loop != nullptr ? kernel.run_on_host()
+                             : host_line_pass(*static_cast<const LinePass*>(kernel.body));
+      if (machine_.control.after_kernel) machine_.control.after_kernel(kernel);
     });
-  }
-  void sweep(const Sweep& sweep) override {
-    queue([=] { sweep_on_host(sweep); });
-  }
-  void grid_sweep(const GridSweep& sweep) override {
-    queue([=] { sweep_on_host(sweep); });
   }
 
   std::unique_ptr<Recording> record_work(const std::function<void()>& queue_work) override {
@@ -256,18 +224,51 @@ class StandInStream final : public Stream {
     return machine_.device.checked(first, bytes);
   }
 
-  template <class Move>
-  static void for_each_element(const Reorder& reorder, Move move) {
-    const std::size_t bytes = reorder.element_bytes;
-    for (std::int64_t i = 0; i < reorder.elements; ++i) {
-      move(static_cast<std::size_t>(i) * bytes,
-           static_cast<std::size_t>(place_in_image(reorder, i)) * bytes, bytes);
-    }
+  template <class... Bodies>
+  void check_as(const Kernel& kernel) const {
+    ((body_as<Bodies>(kernel) != nullptr ? check(*body_as<Bodies>(kernel)) : void()), ...);
+  }
+
+  template <std::size_t Bytes>
+  void check(const MoveElements<Bytes>& move) const {
+    const auto* const image = static_cast<const std::byte*>(move.to_image ? move.to : move.from);
+    on_device(static_cast<const std::byte*>(move.to_image ? move.from : move.to),
+              static_cast<std::size_t>(move.count) * Bytes);
+    for (std::int64_t i = 0; i < move.count; ++i)
+      on_device(image + move.place_in_image(i) * std::int64_t{Bytes}, Bytes);
+  }
+
+  template <class Real>
+  void check(const Symmetrize<Real>& body) const {
+    on_device(reinterpret_cast<std::byte*>(body.spectrum), body.shape.input_bytes());
+  }
+
+  void check(const LinePass& pass) const {
+    require(pass.shared_bytes() <= machine_.control.shared_bytes, "too much shared memory");
+    require(pass.threads > 0 && pass.threads <= LinePass::max_threads, "an impossible block");
+    for (const Lines& lines : {pass.from, pass.to})
+      on_device(static_cast<std::byte*>(lines.data), 1);
   }
 
   Machine& machine_;
   Queue queue_;
   std::unique_ptr<StandInRecording> recording_;
+};
+
+struct StandInFft final : Fft {
+  StandInFft(Machine& owner, const FftShape& planned) : machine(owner), shape(planned) {
+    machine.charge(StandIn::bytes_per_fft);
+    ++machine.control.ffts_made;
+  }
+  ~StandInFft() override { machine.control.device_bytes -= StandIn::bytes_per_fft; }
+
+  std::size_t work_bytes() const override { return shape.rank > 1 ? shape.input_bytes() : 0; }
+  void queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) override {
+    static_cast<StandInStream&>(stream).transform(shape, sign, in, out, work, work_bytes());
+  }
+
+  Machine& machine;
+  FftShape shape;
 };
 
 class StandInDevice final : public Device {

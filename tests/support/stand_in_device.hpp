@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,7 +23,8 @@ struct StandIn {
   std::atomic<long> failing_call{0};  // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 
-  std::atomic<bool> flips_bits{false};  // One in each large download, with no error.
+  std::atomic<bool> flips_bits{false};              // One in each large download, with no error.
+  std::function<void(const Kernel&)> after_kernel;  // May spoil its results.
   std::atomic<bool> used_by_program{false};
   std::atomic<bool> hold_start{false};  // Opening and planning wait while these are set.
   std::atomic<bool> hold_planning{false};
@@ -39,6 +41,14 @@ struct StandIn {
 
   bool has_failed() const { return failing_call > 0 && calls >= failing_call; }
 };
+
+// Null if the kernel has another body.
+template <class Body>
+const Body* body_as(const Kernel& kernel) {
+  return std::string_view(kernel.name) == typeid(Body).name()
+             ? static_cast<const Body*>(kernel.body)
+             : nullptr;
+}
 
 std::unique_ptr<Device> make_stand_in_device(StandIn& control);
 

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "device/spectrum_kernels.hpp"
 #include "support/oracle.hpp"
 
 namespace fftlift::test {
@@ -44,16 +43,6 @@ void transform(const FftShape& shape, int sign, const std::byte* in_bytes, std::
 }  // namespace
 
 void poison(std::byte* memory, std::size_t bytes) { std::memset(memory, 0xff, bytes); }
-
-void host_symmetrize(const FftShape& shape, std::byte* spectrum) {
-  for (std::int64_t row = 0; row < spectrum_rows(shape); ++row) {
-    if (shape.precision == Precision::f64) {
-      symmetrize_row(shape, reinterpret_cast<Complex<double>*>(spectrum), row);
-    } else {
-      symmetrize_row(shape, reinterpret_cast<Complex<float>*>(spectrum), row);
-    }
-  }
-}
 
 void host_transform(const FftShape& shape, int sign, const std::byte* in, std::byte* out) {
   if (shape.precision == Precision::f64) return transform<double>(shape, sign, in, out);

@@ -22,28 +22,27 @@ TEST(LruCache, DropsWhatWasUsedLongestAgo) {
   EXPECT_EQ(cache.weight(), 10U);
 }
 
-// The handles are addresses in an array, which FFTW never sees.
+// The handles are addresses in an array.
 class Registry : public testing::Test {
  protected:
-  FftwPlan handle(std::size_t i) { return &places_[i]; }
-  void add(std::size_t i) { registry.add(std::make_unique<Plan>(fftw_, handle(i))); }
-  bool release(std::size_t i) {
-    const auto released = registry.release(handle(i));
-    if (released.plan) released.plan->handle = nullptr;
-    return released.plan != nullptr;
+  void* handle(std::size_t i) { return &places_[i]; }
+  void add(std::size_t i) {
+    struct Idle final : Plan {
+      void execute(const Arrays& /*on*/) override {}
+    };
+    PlanPointer plan(new Idle);
+    plan->handle = handle(i);
+    registry.add(std::move(plan));
   }
+  bool release(std::size_t i) { return registry.release(handle(i)).plan != nullptr; }
   bool holds(std::size_t i) {
     const Plan* const plan = registry.find(handle(i));
     return plan != nullptr && plan->handle == handle(i);
-  }
-  void TearDown() override {
-    for (std::size_t i = 0; i < places_.size(); ++i) release(i);
   }
 
   PlanRegistry registry;
 
  private:
-  const Fftw fftw_{Precision::f64, open_fftw(Precision::f64, "")};
   std::vector<long> places_ = std::vector<long>(3000);
 };
 

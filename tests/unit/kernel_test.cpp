@@ -18,15 +18,13 @@ TEST(Kernels, ARealTransformCanRunAsAComplexOne) {
       complex.kind = Kind::c2c;
       std::vector<Complex<double>> full(complex.input_bytes() / sizeof(Complex<double>));
       auto* const bytes = reinterpret_cast<std::byte*>(full.data());
-      const auto points = static_cast<std::int64_t>(full.size());
-
-      for (std::int64_t i = 0; i < points; ++i) {
-        widen_point(shape, static_cast<double*>(sample.arrays().in), full.data(), i);
-      }
+      SpectrumKernels::of(
+          Widen<double>{shape, static_cast<double*>(sample.arrays().in), full.data()})
+          .run_on_host();
       host_transform(complex, sample.problem().sign, bytes, bytes);
-      for (std::int64_t i = 0; i < points; ++i) {
-        narrow_point(shape, full.data(), static_cast<double*>(sample.arrays().out), i);
-      }
+      SpectrumKernels::of(
+          Narrow<double>{shape, full.data(), static_cast<double*>(sample.arrays().out)})
+          .run_on_host();
       EXPECT_EQ(sample.fault(), "");
     }
   }

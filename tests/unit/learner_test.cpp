@@ -3,48 +3,74 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <random>
+
+#include "route/policy.hpp"
 
 namespace fftlift::test {
 namespace {
 
+constexpr std::size_t gpu_way = 1;
+
+Learner learner_of(std::size_t ways, double shape_seconds) {
+  Learner learner;
+  for (std::size_t way = 0; way < ways; ++way) learner.add_way({0, 0, shape_seconds});
+  return learner;
+}
+
 struct Simulation {
   // Returns the mean time of a call.
-  double run(int calls, double cpu, const std::function<double()>& gpu) {
+  double run(int calls, const std::function<double(std::size_t way)>& seconds_on) {
     double total = 0;
     for (int call = 0; call < calls; ++call) {
       last = learner.choose();
-      const bool pinning = means_gpu(last) && staged_calls > 0;
-      const double seconds = (means_gpu(last) ? gpu() * (pinning ? 4 : 1) : cpu) * noise(random);
+      const bool pinning = last.way == gpu_way && staged_calls > 0;
+      const double seconds = seconds_on(last.way) * (pinning ? 4 : 1) * noise(random);
       total += seconds;
       staged_calls -= pinning ? 1 : 0;
-      means_gpu(last) ? learner.record_gpu(last, seconds, pinning)
-                      : learner.record_cpu(last, seconds);
-      if (learner.wants_preparing()) {
-        learner.begin_preparing();
-        learner.prepared();
+      learner.record(last, seconds, pinning);
+      for (std::size_t way = 1; way < ways; ++way) {
+        if (!learner.wants_preparing(way)) continue;
+        learner.begin_preparing(way);
+        learner.prepared(way);
       }
     }
     return total / calls;
+  }
+  double run(int calls, double cpu, const std::function<double()>& gpu) {
+    return run(calls, [&](std::size_t way) { return way == own_way ? cpu : gpu(); });
   }
   double run(int calls, double cpu, double gpu) {
     return run(calls, cpu, [gpu] { return gpu; });
   }
 
-  Learner learner{0.05};
-  Reason last = Reason::small;
+  std::size_t ways = 2;
+  Learner learner = learner_of(ways, 0.05);
+  Decision last{};
   int staged_calls = 0;
   std::mt19937 random{1};
   std::uniform_real_distribution<double> noise{0.95, 1.05};
 };
 
-TEST(Learner, EndsWithinThreePercentOfTheFasterSide) {
+TEST(Learner, EndsWithinThreePercentOfTheFasterWay) {
   for (const double ratio : {0.02, 0.3, 0.8, 1.0, 1.1, 2.0, 30.0}) {
     Simulation simulation;
     simulation.run(200, 1e-3, ratio * 1e-3);
     EXPECT_LT(simulation.run(20000, 1e-3, ratio * 1e-3), 1.03e-3 * std::min(ratio, 1.0)) << ratio;
   }
+}
+
+TEST(Learner, FindsTheFastestOfFourWaysAndFollowsAChange) {
+  std::array seconds{0.2e-3, 0.5e-3, 1e-3, 3e-3};
+  const auto seconds_on = [&](std::size_t way) { return seconds.at(way); };
+  Simulation simulation{seconds.size()};
+  do {
+    simulation.run(12000, seconds_on);
+    EXPECT_LT(simulation.run(3000, seconds_on), 1.05 * 0.2e-3);
+  } while (std::next_permutation(seconds.begin(), seconds.end()));
 }
 
 TEST(Learner, LeavesABusyGpuAndComesBack) {
@@ -67,7 +93,7 @@ TEST(Learner, IsNotFooledByAGpuThatIsSometimesQuick) {
 TEST(Learner, OneHiccupDoesNotChangeItsMind) {
   Simulation simulation;
   simulation.run(500, 1e-3, 0.5e-3);
-  simulation.learner.record_gpu(Reason::gpu_faster, 0.1, false);
+  simulation.learner.record({gpu_way, Reason::faster}, 0.1);
   EXPECT_LT(simulation.run(100, 1e-3, 0.5e-3), 0.55e-3);
 }
 
@@ -75,7 +101,8 @@ TEST(Learner, JudgesTheGpuByItsTimeOnPinnedArrays) {
   Simulation simulation;
   simulation.staged_calls = 6;
   simulation.run(70, 1e-3, 0.5e-3);
-  EXPECT_EQ(simulation.last, Reason::gpu_faster);
+  EXPECT_EQ(simulation.last.way, gpu_way);
+  EXPECT_EQ(simulation.last.reason, Reason::faster);
 }
 
 TEST(Learner, GivesUpOnWhatNoGpuCouldBeat) {
@@ -85,18 +112,43 @@ TEST(Learner, GivesUpOnWhatNoGpuCouldBeat) {
 }
 
 TEST(Learner, WaitsTwiceAsLongAfterEachRefusal) {
-  Learner learner(4);
+  Learner learner = learner_of(2, 4);
   for (const int calls : {4, 8, 16}) {
     for (int call = 0; call < calls; ++call) {
-      ASSERT_FALSE(learner.wants_preparing());
-      learner.record_cpu(learner.choose(), 1);
+      ASSERT_FALSE(learner.wants_preparing(gpu_way));
+      learner.record(learner.choose(), 1);
     }
-    ASSERT_TRUE(learner.wants_preparing());
-    learner.begin_preparing();
-    EXPECT_EQ(learner.choose(), Reason::gpu_starting);
-    learner.unprepared(Reason::out_of_memory);
-    EXPECT_EQ(learner.choose(), Reason::out_of_memory);
+    ASSERT_TRUE(learner.wants_preparing(gpu_way));
+    learner.begin_preparing(gpu_way);
+    EXPECT_EQ(learner.choose().reason, Reason::starting);
+    learner.unprepared(gpu_way, Reason::out_of_memory);
+    EXPECT_EQ(learner.choose().reason, Reason::out_of_memory);
   }
+}
+
+TEST(Policy, SolvesGoBySizeAndByCountedWork) {
+  std::int64_t solved = 0;
+  const auto route = [&](RouteMode mode, std::int64_t work) {
+    return route_by_counted_work(mode, work, solved);
+  };
+  EXPECT_TRUE(route(RouteMode::automatic, 287L * 323).on_gpu());
+  int on_cpu = 0;
+  for (Route next; (next = route(RouteMode::automatic, 71L * 81)).reason == Reason::warming_up;
+       ++on_cpu) {
+    solved += work_to_count(next, 71L * 81);
+  }
+  EXPECT_EQ(on_cpu, 183);
+  EXPECT_EQ(route(RouteMode::automatic, 71L * 81).reason, Reason::large);
+  EXPECT_EQ(route(RouteMode::automatic, 100).reason, Reason::small);
+  EXPECT_EQ(route(RouteMode::repeatable, 71L * 81).reason, Reason::small);
+}
+
+TEST(Policy, SlabsAreSplitOnlyWhereAnotherWayMayGain) {
+  EXPECT_TRUE(local_steps_may_gain(RouteMode::automatic, 1 << 14, true));
+  EXPECT_FALSE(local_steps_may_gain(RouteMode::automatic, (1 << 14) - 1, true));
+  EXPECT_FALSE(local_steps_may_gain(RouteMode::automatic, 1e9, false));
+  EXPECT_FALSE(local_steps_may_gain(RouteMode::cpu, 1e9, true));
+  EXPECT_TRUE(local_steps_may_gain(RouteMode::gpu, 1, false));
 }
 
 }  // namespace

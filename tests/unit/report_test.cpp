@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "support/sample.hpp"
 
@@ -14,9 +13,10 @@ Summary two_problems() {
   Statistics statistics;
   Counters& large = statistics.counters_for(dense_problem(Kind::r2c, {648, 576}));
   large.count_plan();
-  large.count_call(Reason::gpu_failed, 0.5);
-  for (int call = 0; call < 3; ++call) large.count_call(Reason::large, 0.25);
-  statistics.counters_for(dense_problem(Kind::c2c, {8}, 5)).count_call(Reason::small, 0.125);
+  large.count_call({Processor::cpu, Reason::failed}, 0.5);
+  for (int call = 0; call < 3; ++call) large.count_call({Processor::gpu, Reason::large}, 0.25);
+  statistics.counters_for(dense_problem(Kind::c2c, {8}, 5))
+      .count_call({Processor::cpu, Reason::small}, 0.125);
   statistics.note("a \"quoted\"\nnote");
   return statistics.summary();
 }
@@ -46,9 +46,10 @@ TEST(Report, TableHasALineForEachRoute) {
 TEST(Report, GivesTheShareAndTheTimeSavedWhereBothSidesWereTimed) {
   Statistics statistics;
   Counters& timed = statistics.counters_for(dense_problem(Kind::c2c, {512}));
-  for (int call = 0; call < 5; ++call) timed.count_call(Reason::warming_up, 0.5);
-  for (int call = 0; call < 4; ++call) timed.count_call(Reason::gpu_faster, 0.125);
-  statistics.counters_for(dense_problem(Kind::c2c, {256})).count_call(Reason::large, 1);
+  for (int call = 0; call < 5; ++call) timed.count_call({Processor::cpu, Reason::warming_up}, 0.5);
+  for (int call = 0; call < 4; ++call) timed.count_call({Processor::gpu, Reason::faster}, 0.125);
+  statistics.counters_for(dense_problem(Kind::c2c, {256}))
+      .count_call({Processor::gpu, Reason::large}, 1);
   Summary summary = statistics.summary();
   summary.run_seconds = 16;
   const auto json = nlohmann::json::parse(report_json(summary));
@@ -62,8 +63,10 @@ TEST(Report, AdvisesOnlyWhereItApplies) {
   const auto advice = [](Kind back, Reason reason, double run_seconds) {
     Statistics statistics;
     for (int call = 0; call < 50; ++call) {
-      statistics.counters_for(dense_problem(Kind::r2c, {64, 48})).count_call(reason, 0.01);
-      statistics.counters_for(dense_problem(back, {64, 48})).count_call(reason, 0.01);
+      statistics.counters_for(dense_problem(Kind::r2c, {64, 48}))
+          .count_call({Processor::cpu, reason}, 0.01);
+      statistics.counters_for(dense_problem(back, {64, 48}))
+          .count_call({Processor::cpu, reason}, 0.01);
     }
     Summary summary = statistics.summary();
     summary.run_seconds = run_seconds;
@@ -72,8 +75,8 @@ TEST(Report, AdvisesOnlyWhereItApplies) {
     for (const auto& item : json["advice"]) names += item["name"].get<std::string>();
     return names;
   };
-  EXPECT_EQ(advice(Kind::c2c, Reason::no_gpu, 2), "");
-  EXPECT_EQ(advice(Kind::c2r, Reason::no_gpu, 2), "convolution");
+  EXPECT_EQ(advice(Kind::c2c, Reason::absent, 2), "");
+  EXPECT_EQ(advice(Kind::c2r, Reason::absent, 2), "convolution");
   EXPECT_EQ(advice(Kind::c2c, Reason::small, 2), "small_transforms");
   EXPECT_EQ(advice(Kind::c2c, Reason::small, 100), "few_ffts");
 }
@@ -81,16 +84,26 @@ TEST(Report, AdvisesOnlyWhereItApplies) {
 TEST(Report, StaysBoundedAndLosesNoCall) {
   Statistics statistics;
   for (int n = 1; n <= 3000; ++n) {
-    statistics.counters_for(dense_problem(Kind::c2c, {n})).count_call(Reason::small, 0);
+    statistics.counters_for(dense_problem(Kind::c2c, {n}))
+        .count_call({Processor::cpu, Reason::small}, 0);
   }
   EXPECT_EQ(statistics.summary().rows.size(), Statistics::most_rows + 1);
   EXPECT_EQ(totals_of(statistics.summary()).cpu_calls, 3000U);
 }
 
-TEST(Report, EachReasonHasItsOwnName) {
-  std::set<std::string> names;
-  for (std::size_t r = 0; r < reason_count; ++r) names.insert(text_of(static_cast<Reason>(r)).name);
-  EXPECT_EQ(names.size(), reason_count);
+// Programs read these, so none may change.
+TEST(Report, EachReasonHasItsReleasedName) {
+  std::string names;
+  for (std::size_t r = 0; r < reason_count; ++r) {
+    const std::string on_gpu = text_of({Processor::gpu, static_cast<Reason>(r)}).name;
+    const std::string on_cpu = text_of({Processor::cpu, static_cast<Reason>(r)}).name;
+    names.append(on_gpu).append(on_cpu != on_gpu ? "/" + on_cpu : "").append(" ");
+  }
+  EXPECT_EQ(names,
+            "gpu_requested/cpu_requested large small warming_up gpu_starting gpu_faster/cpu_faster "
+            "gpu_trial/cpu_trial device_arrays gpu_busy no_arithmetic high_rank overlap "
+            "foreign_plan no_gpu "
+            "over_memory_cap out_of_memory gpu_failed forked exiting ");
 }
 
 TEST(Report, ProcessesDoNotShareAFile) {

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/doctor/findings.hpp"
+#include "cli/options.hpp"
 
 namespace fftlift::cli {
 namespace {
@@ -17,13 +18,9 @@ The exit status is 1 if something needs your attention. Having no GPU does not c
 
 }  // namespace
 
-int run_doctor(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && (arguments[0] == "--help" || arguments[0] == "-h")) {
-    return std::fputs(doctor_usage, stdout) < 0 ? 1 : 0;
-  }
-  if (arguments.size() > 1 || (arguments.size() == 1 && arguments[0].rfind('-', 0) == 0)) {
-    throw Error("the doctor takes one program and no options; see fftlift doctor --help");
-  }
+int run_doctor(int argc, char** argv) {
+  const auto arguments = parse_options({"doctor", doctor_usage, {}}, argc, argv);
+  if (arguments.size() > 1) throw Error("the doctor takes one program; see fftlift doctor --help");
   const Findings program = arguments.empty() ? Findings() : examine_program(arguments[0]);
   Findings all = examine_machine();
   if (!program.lines.empty()) all.add("", "");

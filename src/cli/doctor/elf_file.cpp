@@ -2,16 +2,16 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
-#include <algorithm>
-#include <cerrno>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string_view>
 
 #include "base/error.hpp"
@@ -74,8 +74,6 @@ void read_dynamic(const Bytes& bytes, const Elf64_Shdr& section, std::uint64_t n
   for (std::uint64_t i = 0; i < section.sh_size / sizeof(Elf64_Dyn); ++i) {
     const auto entry = bytes.at<Elf64_Dyn>(section.sh_offset, i);
     if (entry.d_tag == DT_NEEDED) file.needed.emplace_back(bytes.text_at(names + entry.d_un.d_val));
-    if (entry.d_tag == DT_RPATH) file.rpath = bytes.text_at(names + entry.d_un.d_val);
-    if (entry.d_tag == DT_RUNPATH) file.runpath = bytes.text_at(names + entry.d_un.d_val);
   }
 }
 
@@ -90,56 +88,37 @@ void read_symbols(const Bytes& bytes, const Elf64_Shdr& section, std::uint64_t n
   }
 }
 
-std::vector<std::string> folders_in(const std::string& list, const ElfFile& owner) {
-  std::vector<std::string> folders = list.empty() ? std::vector<std::string>() : split(list, ':');
-  const std::string origin = std::filesystem::canonical(owner.path).parent_path();
-  for (std::string& folder : folders) {
-    for (const std::string word : {"${ORIGIN}", "$ORIGIN"}) {
-      if (const auto at = folder.find(word); at != std::string::npos)
-        folder.replace(at, word.size(), origin);
-    }
-    if (folder.empty()) folder = ".";
+// The loader goes by segments, so a file cannot hide this by its sections.
+bool names_auditor(const Bytes& bytes, const Elf64_Phdr& dynamic) {
+  for (std::uint64_t i = 0;; ++i) {
+    const auto tag = bytes.at<Elf64_Dyn>(dynamic.p_offset, i).d_tag;
+    if (tag == DT_AUDIT || tag == DT_DEPAUDIT || tag == DT_NULL) return tag != DT_NULL;
   }
-  return folders;
 }
 
-// The cache ends in the full paths of its libraries, each closed by a zero.
-std::vector<std::string> cached_paths(const std::string& name) {
-  std::vector<std::string> paths;
-  if (!std::filesystem::exists("/etc/ld.so.cache")) return paths;
-  const Bytes cache("/etc/ld.so.cache");
-  const std::string ending = "/" + name + '\0';
-  for (auto at = cache.all.find(ending); at != std::string::npos;
-       at = cache.all.find(ending, at + 1)) {
-    paths.emplace_back(cache.text_at(cache.all.rfind('\0', at) + 1));
-  }
-  return paths;
-}
+// As ldd(1), in which the loader maps files and runs none. It is our own loader, since the program
+// may name any, and it gets none of the variables that would make it relocate or audit.
+std::optional<std::string> trace_loading(const std::string& program) {
+  std::string loader = ElfFile("/proc/self/exe").loader;
+  std::string path = std::filesystem::canonical(program);  // From which $ORIGIN follows.
+  const char* const folders = std::getenv("LD_LIBRARY_PATH");
+  std::string search = std::string("LD_LIBRARY_PATH=") + (folders != nullptr ? folders : "");
+  std::string trace = "LD_TRACE_LOADED_OBJECTS=1";
+  const std::array<char*, 3> arguments{loader.data(), path.data(), nullptr};
+  const std::array<char*, 3> environment{search.data(), trace.data(), nullptr};
 
-// In the order of ld.so(8).
-std::optional<ElfFile> find_library(const std::string& name, const ElfFile& user,
-                                    const ElfFile& program) {
-  const char* const variable = std::getenv("LD_LIBRARY_PATH");
-  const bool old_style = user.runpath.empty();
-  std::vector<std::string> paths;
-  for (const auto& folders :
-       {folders_in(old_style ? user.rpath : "", user),
-        folders_in(old_style ? program.rpath : "", program),
-        folders_in(variable != nullptr ? variable : "", program), folders_in(user.runpath, user)}) {
-    for (const std::string& folder : folders) paths.push_back(std::filesystem::path(folder) / name);
-  }
-  for (const std::string& path : cached_paths(name)) paths.push_back(path);
-  for (const char* folder : {"/lib64/", "/usr/lib64/", "/lib/", "/usr/lib/"})
-    paths.push_back(folder + name);
-  if (name.find('/') != std::string::npos) paths = {name};
-
-  for (const std::string& path : paths) {
-    try {
-      return ElfFile(std::filesystem::path(path).lexically_normal());
-    } catch (const Error&) {  // The loader, too, passes over what is absent or for another machine.
-    }
-  }
-  return std::nullopt;
+  const FileDescriptor output(memfd_create("trace", MFD_CLOEXEC));
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  int status =
+      posix_spawn(&child, loader.c_str(), &actions, nullptr, arguments.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (status == 0) waitpid(child, &status, 0);
+  if (status != 0) return std::nullopt;
+  return std::string(Bytes("/proc/self/fd/" + std::to_string(output.number())).all);
 }
 
 }  // namespace
@@ -154,7 +133,9 @@ ElfFile::ElfFile(std::string file) : path(std::move(file)) {
     throw Error(path + " is built for another kind of machine, or for 32 bits");
   }
   for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
-    has_loader |= bytes.at<Elf64_Phdr>(header.e_phoff, i).p_type == PT_INTERP;
+    const auto segment = bytes.at<Elf64_Phdr>(header.e_phoff, i);
+    if (segment.p_type == PT_INTERP) loader = bytes.text_at(segment.p_offset);
+    if (segment.p_type == PT_DYNAMIC) has_auditor |= names_auditor(bytes, segment);
   }
   for (std::uint64_t i = 0; i < header.e_shnum; ++i) {
     const auto section = bytes.at<Elf64_Shdr>(header.e_shoff, i);
@@ -172,12 +153,19 @@ ElfFile::ElfFile(std::string file) : path(std::move(file)) {
 }
 
 LinkMap::LinkMap(const std::string& program) : files{ElfFile(program)} {
-  std::set<std::string> seen;
-  for (std::size_t user = 0; user < files.size(); ++user) {
-    for (const std::string& name : std::vector(files[user].needed)) {
-      if (!seen.insert(name).second) continue;
-      auto found = find_library(name, files[user], files.front());
-      found ? files.push_back(std::move(*found)) : missing.push_back(name);
+  if (files.front().needed.empty()) return;
+  const auto trace = files.front().has_auditor ? std::nullopt : trace_loading(program);
+  is_complete = trace.has_value();
+  // Lines read "name => path (address)", "name => not found" or "path (address)".
+  for (const std::string& line : split(trace.value_or(""), '\n')) {
+    const auto arrow = line.find(" => ");
+    const auto start = arrow != std::string::npos ? arrow + 4 : 1;
+    if (line.empty()) continue;
+    const std::string path = line.substr(start, line.rfind(" (0x") - start);
+    if (path == "not found") {
+      missing.push_back(line.substr(1, arrow - 1));
+    } else if (std::filesystem::exists(path)) {  // The kernel's own library is no file.
+      files.emplace_back(std::filesystem::path(path).lexically_normal());
     }
   }
 }

@@ -11,10 +11,9 @@ struct ElfFile {
   explicit ElfFile(std::string file);
 
   std::string path;
-  bool has_loader = false;
+  std::string loader;  // Empty if it names none.
   std::vector<std::string> needed;
-  std::string rpath;
-  std::string runpath;
+  bool has_auditor = false;  // A library of its own that the loader would run first.
   // Of the symbols, only those that have "fft" or "dfti" in their names, in any case.
   std::vector<std::string> imports;
   std::vector<std::string> exports;
@@ -27,6 +26,7 @@ struct LinkMap {
 
   std::vector<ElfFile> files;
   std::vector<std::string> missing;
+  bool is_complete = true;  // False if the loader could not be asked.
 };
 
 }  // namespace fftlift::cli

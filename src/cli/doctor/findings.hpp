@@ -27,6 +27,6 @@ bool suits_mpi_library(const std::string& name);
 Findings examine_program(const std::string& name);
 
 // `fftlift doctor`.
-int run_doctor(const std::vector<std::string>& arguments);
+int run_doctor(int argc, char** argv);
 
 }  // namespace fftlift::cli

@@ -1,18 +1,20 @@
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <system_error>
 
 #include "base/cores.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "bench/fftw_contender.hpp"
-#include "bench/timer.hpp"
 #include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
 #include "device/module.hpp"
 #include "fftlift/fftlift.h"
+#include "problem/accuracy.hpp"
+#include "report/statistics.hpp"
 #include "ways/gpu/transfer/page_watch.hpp"
+#include "ways/own/fftw.hpp"
 
 namespace fftlift::cli {
 namespace {
@@ -73,29 +75,66 @@ struct SelfTest {
   std::string failure;
 };
 
+// Returns the worst error of these calls, each on new numbers.
+template <class Real>
+double worst_error(const Problem& problem, const Fftw& ours, const Fftw& fftw, std::size_t calls) {
+  const auto reals = static_cast<std::size_t>(2 * points_of(problem));
+  std::array<std::vector<Real>, 4> arrays;
+  arrays.fill(std::vector<Real>(reals));
+  const auto pair = [&](std::size_t first) {
+    return Arrays{arrays.at(first).data(), arrays.at(problem.in_place ? first : first + 1).data()};
+  };
+  FftwPlan tested = ours.plan(problem, pair(0), flag::estimate);
+  FftwPlan trusted = fftw.plan(problem, pair(2), flag::estimate);
+  std::minstd_rand random(1);
+  double worst = 0;
+  for (std::size_t call = 0; call < calls; ++call) {
+    for (Real& value : arrays[0]) value = static_cast<Real>(random()) / Real{1 << 30} - 1;
+    arrays[2] = arrays[0];
+    ours.execute(tested);
+    fftw.execute(trusted);
+    worst = std::max(worst,
+                     compare(problem.precision, pair(0).out, pair(2).out, reals * sizeof(Real), 0)
+                         .value()
+                         .error);
+  }
+  ours.destroy_plan(tested);
+  fftw.destroy_plan(trusted);
+  return worst;
+}
+
 // Enough calls to take each case through staging, pinning and replaying. The cases are large enough
 // for `repeatable` to choose a GPU, and that mode does not complain if there is none.
-SelfTest self_test(const std::vector<std::pair<std::string, void*>>& precisions) {
+SelfTest self_test(const std::vector<std::pair<Precision, void*>>& precisions) {
   constexpr std::size_t calls_of_each = 10;
   setenv("FFTLIFT_ROUTE", "repeatable", 1);
   for (const char* const name : {"FFTLIFT_REPORT", "FFTLIFT_VERIFY"}) unsetenv(name);
   void* const library = open_library(library_name);
   SelfTest found;
   for (const auto& [precision, fftw] : precisions) {
+    const bool wide = precision == Precision::f64;
     double worst = 0;
-    for (const char* const shape : {"400x360:", "c2r:400x360:", "c2c:256:batch=512:inplace:"}) {
-      const bench::Case test = bench::parse_case(shape + precision);
-      const bench::Workload workload(test, fftw);
-      bench::Timer timer(
-          std::make_unique<bench::FftwContender>(library, test, flag::estimate, [] {}), workload);
-      timer.take_turn(0, calls_of_each);
-      const bench::Measurement result = timer.result();
-      if (result.wrong)
-        found.failure = test.name + " differs from FFTW by " + number_text(result.error, 2);
-      worst = std::max(worst, result.error);
-      found.calls += timer.timed_calls();
+    for (const Problem& problem :
+         {Problem{precision, Kind::r2c, forward_sign, {{400, 360, 181}, {360, 1, 1}}, {}, {}},
+          Problem{precision, Kind::c2r, backward_sign, {{400, 181, 360}, {360, 1, 1}}, {}, {}},
+          Problem{precision,
+                  Kind::c2c,
+                  forward_sign,
+                  {{256, 1, 1}},
+                  {{512, 256, 256}},
+                  {},
+                  false,
+                  true}}) {
+      const double error =
+          (wide ? worst_error<double> : worst_error<float>)(problem, {precision, library},
+                                                            {precision, fftw}, calls_of_each);
+      if (error > (wide ? 4e-15 : 2e-6))
+        found.failure = label_of(problem, Operation::transform) + " differs from FFTW by " +
+                        number_text(error, 2);
+      worst = std::max(worst, error);
+      found.calls += calls_of_each;
     }
-    found.errors.push_back(number_text(worst, 2) + " in " + precision);
+    found.errors.push_back(number_text(worst, 2) + " in " + name_of(precision));
   }
   found.gpu_calls = FFTLIFT_FIND(library, fftlift_gpu_calls)();
   return found;
@@ -124,10 +163,10 @@ Findings examine_machine() {
       parse_settings([](const char* name) { return std::getenv(name); }, complaints);
   for (const std::string& complaint : complaints) findings.fail("settings", complaint);
 
-  std::vector<std::pair<std::string, void*>> precisions;
+  std::vector<std::pair<Precision, void*>> precisions;
   for (const Precision precision : {Precision::f64, Precision::f32}) {
     if (void* const fftw = examine_fftw(precision, settings, findings))
-      precisions.emplace_back(name_of(precision), fftw);
+      precisions.emplace_back(precision, fftw);
   }
   // First, or the library would take our look at the GPU for a program's own use of CUDA.
   const SelfTest test = self_test(precisions);

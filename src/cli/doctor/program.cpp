@@ -98,6 +98,11 @@ class Examination {
   }
 
   void report(Findings& findings) const {
+    if (!map_.is_complete) {
+      findings.add("libraries",
+                   "not examined, since the loader cannot list them without running the program's "
+                   "code, or at all");
+    }
     for (const std::string& name : map_.missing) {
       findings.fail("missing", name + ", which the loader would not find either");
     }
@@ -131,10 +136,10 @@ class Examination {
 
  private:
   const ElfFile& program() const { return map_.files.front(); }
-  bool is_static() const { return !program().has_loader && program().needed.empty(); }
+  bool is_static() const { return program().loader.empty() && program().needed.empty(); }
   bool uses(Prefixes prefixes) const { return any_starts_with(imports_, prefixes); }
   bool needs(Prefixes prefixes) const {
-    return any_starts_with(map_.missing, prefixes) ||
+    return any_starts_with(program().needed, prefixes) || any_starts_with(map_.missing, prefixes) ||
            std::any_of(map_.files.begin(), map_.files.end(), [&](const ElfFile& file) {
              return starts_with_any(file_name(file), prefixes);
            });
@@ -155,7 +160,8 @@ class Examination {
   }
 
   std::string run_line() const {
-    return "fftlift run --report -- " + (program().has_loader ? quoted(program().path) : "PROGRAM");
+    return "fftlift run --report -- " +
+           (program().loader.empty() ? "PROGRAM" : quoted(program().path));
   }
 
   std::string link_line() const {

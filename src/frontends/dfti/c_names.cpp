@@ -68,47 +68,33 @@ void get_into(const Descriptor& descriptor, Key key, void* result) {
     return status;                   \
   }
 
+// clang-format off
 FFTLIFT_PUBLIC long DftiCreateDescriptor(void** handle, int precision, int domain, long rank, ...)
-    FFTLIFT_VARIADIC(rank, create_from(handle, precision, domain, rank, rest))
+  FFTLIFT_VARIADIC(rank, create_from(handle, precision, domain, rank, rest))
 
-    // The header's macro of that name calls these four.
-    FFTLIFT_PUBLIC long DftiCreateDescriptor_s_1d(void** handle, int domain, ...)
-        FFTLIFT_VARIADIC(domain, create_from(handle, value::single_precision, domain, 1, rest))
+// The header's macro of that name calls these four.
+FFTLIFT_PUBLIC long DftiCreateDescriptor_s_1d(void** handle, int domain, ...)
+  FFTLIFT_VARIADIC(domain, create_from(handle, value::single_precision, domain, 1, rest))
+FFTLIFT_PUBLIC long DftiCreateDescriptor_d_1d(void** handle, int domain, ...)
+  FFTLIFT_VARIADIC(domain, create_from(handle, value::double_precision, domain, 1, rest))
+FFTLIFT_PUBLIC long DftiCreateDescriptor_s_md(void** handle, int domain, long rank, ...)
+  FFTLIFT_VARIADIC(rank, create(handle, value::single_precision, domain, rank, va_arg(rest, const long*), false))
+FFTLIFT_PUBLIC long DftiCreateDescriptor_d_md(void** handle, int domain, long rank, ...)
+  FFTLIFT_VARIADIC(rank, create(handle, value::double_precision, domain, rank, va_arg(rest, const long*), false))
 
-            FFTLIFT_PUBLIC
-    long DftiCreateDescriptor_d_1d(void** handle, int domain, ...)
-        FFTLIFT_VARIADIC(domain, create_from(handle, value::double_precision, domain, 1, rest))
+FFTLIFT_PUBLIC long DftiSetValue(void* handle, int key, ...)
+  FFTLIFT_VARIADIC(key, status_of_call([&] { set_from(Descriptor::at(handle), Key{key}, rest); }))
+FFTLIFT_PUBLIC long DftiGetValue(void* handle, int key, ...)
+  FFTLIFT_VARIADIC(key, status_of_call([&] { get_into(Descriptor::at(handle), Key{key}, va_arg(rest, void*)); }))
 
-            FFTLIFT_PUBLIC long DftiCreateDescriptor_s_md(void** handle, int domain, long rank, ...)
-                FFTLIFT_VARIADIC(rank, create(handle, value::single_precision, domain, rank,
-                                              va_arg(rest, const long*), false))
+// An in-place call has no second array. What is read in its place is a register, and is not used.
+FFTLIFT_PUBLIC long DftiComputeForward(void* handle, void* in, ...)
+  FFTLIFT_VARIADIC(in, compute_or_stop(handle, false, in, va_arg(rest, void*)))
+FFTLIFT_PUBLIC long DftiComputeBackward(void* handle, void* in, ...)
+  FFTLIFT_VARIADIC(in, compute_or_stop(handle, true, in, va_arg(rest, void*)))
 
-                    FFTLIFT_PUBLIC
-    long DftiCreateDescriptor_d_md(void** handle, int domain, long rank, ...)
-        FFTLIFT_VARIADIC(rank, create(handle, value::double_precision, domain, rank,
-                                      va_arg(rest, const long*), false))
-
-            FFTLIFT_PUBLIC
-    long DftiSetValue(void* handle, int key, ...)
-        FFTLIFT_VARIADIC(key,
-                         status_of_call([&] { set_from(Descriptor::at(handle), Key{key}, rest); }))
-
-            FFTLIFT_PUBLIC long DftiGetValue(void* handle, int key, ...)
-                FFTLIFT_VARIADIC(key, status_of_call([&] {
-                                   get_into(Descriptor::at(handle), Key{key}, va_arg(rest, void*));
-                                 }))
-
-    // An in-place call has no second array. What is read in its place is a register, and is not
-    // used.
-    FFTLIFT_PUBLIC long DftiComputeForward(void* handle, void* in, ...)
-        FFTLIFT_VARIADIC(in, compute_or_stop(handle, false, in, va_arg(rest, void*)))
-
-            FFTLIFT_PUBLIC long DftiComputeBackward(void* handle, void* in, ...)
-                FFTLIFT_VARIADIC(in, compute_or_stop(handle, true, in, va_arg(rest, void*)))
-
-                    FFTLIFT_PUBLIC long DftiCopyDescriptor(void* handle, void** copy) {
-  return copy_descriptor(handle, copy);
-}
+FFTLIFT_PUBLIC long DftiCopyDescriptor(void* handle, void** copy) { return copy_descriptor(handle, copy); }
+// clang-format on
 FFTLIFT_PUBLIC long DftiCommitDescriptor(void* handle) { return commit_descriptor(handle); }
 FFTLIFT_PUBLIC long DftiFreeDescriptor(void** handle) { return free_descriptor(handle); }
 FFTLIFT_PUBLIC const char* DftiErrorMessage(long status) { return text_of_status(status); }

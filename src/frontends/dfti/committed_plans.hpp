@@ -1,9 +1,8 @@
 #pragma once
 
 #include <array>
-#include <atomic>
+
 #include <memory>
-#include <vector>
 
 #include "engine/engine.hpp"
 #include "frontends/dfti/configuration.hpp"
@@ -16,25 +15,16 @@ class CommittedPlans {
   // A recent one, or else a new one. Throws Refusal or Error.
   static std::shared_ptr<CommittedPlans> of(const Configuration& configuration);
 
-  CommittedPlans(Engine& engine, const Configuration& configuration);
-  ~CommittedPlans();
-  CommittedPlans(const CommittedPlans&) = delete;
-  CommittedPlans& operator=(const CommittedPlans&) = delete;
+  CommittedPlans(Planner& planner, const Configuration& configuration);
 
   // Throws Error.
   void compute(bool backward, void* in, void* out);
 
  private:
-  const Plan& plan_for(bool backward, const Arrays& arrays);
-  const Plan* make_plan(Problem problem, const Arrays& arrays, bool aligned);
-
-  Engine& engine_;
   const Configuration configuration_;
+  // Forward, then backward.
   const std::array<Task, 2> tasks_;
-  Planner& planner_;
-  // By direction, placement and alignment, which only the arrays of a call can tell.
-  std::array<std::atomic<const Plan*>, 8> plans_{};
-  std::vector<std::unique_ptr<Plan>> owned_;  // Under the planner's lock.
+  const std::array<PlanPointer, 2> plans_;
 };
 
 }  // namespace fftlift::dfti

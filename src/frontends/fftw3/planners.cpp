@@ -1,6 +1,6 @@
 // FFTW's planners, in C and legacy Fortran.
 #include "frontends/export.hpp"
-#include "frontends/fftw3/fortran_handle.hpp"
+#include "frontends/fftw3/handle.hpp"
 #include "frontends/fftw3/request.hpp"
 
 namespace fftlift {

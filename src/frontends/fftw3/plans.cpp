@@ -1,38 +1,36 @@
-// FFTW's functions on plans, in C and legacy Fortran.
+// FFTW's other functions on plans, in C and legacy Fortran.
 #include <cstdio>
 
 #include "frontends/export.hpp"
-#include "frontends/fftw3/fortran_handle.hpp"
-#include "frontends/fftw3/plan_calls.hpp"
+#include "frontends/fftw3/handle.hpp"
+#include "frontends/process.hpp"
 
 namespace fftlift {
+namespace {
 
-// clang-format off
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define FFTLIFT_EXECUTE(name, parameters, arguments, kind, split, arrays)                          \
-  FFTLIFT_C(void, name, (FftwPlan plan, FFTLIFT_LIST parameters), (plan, FFTLIFT_LIST arguments)) {\
-    execute_plan_on(P, plan, Kind::kind, split, {FFTLIFT_LIST arrays});                            \
-  }                                                                                                \
-  FFTLIFT_FORTRAN(name, (const void* plan, FFTLIFT_LIST parameters),                               \
-                  (plan, FFTLIFT_LIST arguments)) {                                                \
-    c_##name<P>(load(plan), FFTLIFT_LIST arguments);                                               \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
+void destroy_plan(Precision precision, FftwPlan handle) {
+  if (handle == nullptr) return;
+  const auto [was_last_owner, plan] = Process::get().registry.release(handle);
+  if (!was_last_owner || plan) return;
+  fftw_library(precision).locked([&](const Fftw& fftw) {
+    if (!Process::get().engine.planner(precision).pool().holds(handle))
+      return fftw.destroy_plan(handle);
+    warn("the program destroyed a plan twice; ignoring the second time");
+  });
+}
 
-FFTLIFT_EXECUTE(execute_dft, (void* in, void* out), (in, out), c2c, false, (in, out))
-FFTLIFT_EXECUTE(execute_dft_r2c, (void* in, void* out), (in, out), r2c, false, (in, out))
-FFTLIFT_EXECUTE(execute_dft_c2r, (void* in, void* out), (in, out), c2r, false, (in, out))
-FFTLIFT_EXECUTE(execute_r2r, (void* in, void* out), (in, out), r2r, false, (in, out))
-FFTLIFT_EXECUTE(execute_split_dft, (void* ri, void* ii, void* ro, void* io), (ri, ii, ro, io),
-                c2c, true, (ri, ro, ii, io))
-FFTLIFT_EXECUTE(execute_split_dft_r2c, (void* in, void* ro, void* io), (in, ro, io),
-                r2c, true, (in, ro, nullptr, io))
-FFTLIFT_EXECUTE(execute_split_dft_c2r, (void* ri, void* ii, void* out), (ri, ii, out),
-                c2r, true, (ri, out, ii, nullptr))
-// clang-format on
+FftwPlan copy_plan(FftwPlan handle) {
+  if (handle != nullptr) Process::get().registry.add_owner(handle);
+  return handle;
+}
 
-FFTLIFT_C(void, execute, (FftwPlan plan), (plan)) { execute_plan(P, plan); }
-FFTLIFT_FORTRAN(execute, (const void* plan), (plan)) { execute_plan(P, load(plan)); }
+template <class Inspect>
+auto inspect_plan(Precision precision, FftwPlan handle, Inspect inspect) {
+  require_plan(handle);
+  return fftw_library(precision).locked(inspect);
+}
+
+}  // namespace
 
 FFTLIFT_C(void, destroy_plan, (FftwPlan plan), (plan)) { destroy_plan(P, plan); }
 FFTLIFT_FORTRAN(destroy_plan, (const void* plan), (plan)) { destroy_plan(P, load(plan)); }

@@ -71,13 +71,14 @@ Request& Request::kinds(const int* kinds) {
 
 FftwPlan Request::plan(unsigned flags, const void* caller) {
   if (!valid_) return nullptr;
-  Planner& planner = planner_for(problem_.precision);
+  FftwLibrary& library = fftw_library(problem_.precision);
   // Someone reached FFTW without us, and it is calling its own public names. Their execute and
   // destroy may pass us by too, so the plan must be wholly FFTW's.
-  if (planner.fftw().holds_code_at(caller)) {
-    return planner.locked([&](const Fftw& fftw) { return fftw.plan(problem_, arrays_, flags); });
+  if (library.functions().holds_code_at(caller)) {
+    return library.locked([&](const Fftw& fftw) { return fftw.plan(problem_, arrays_, flags); });
   }
-  std::unique_ptr<Plan> plan = planner.plan(std::move(problem_), arrays_, flags);
+  Planner& planner = Process::get().engine.planner(problem_.precision);
+  PlanPointer plan = planner.plan(std::move(problem_), arrays_, flags);
   if (!plan) return nullptr;
   FftwPlan handle = plan->handle;
   Process::get().registry.add(std::move(plan));

@@ -9,12 +9,12 @@ namespace {
 
 template <Precision P, class Function, class... Arguments>
 auto reading(Function Fftw::*function, Arguments... arguments) {
-  return planner_for(P).locked([&](const Fftw& fftw) { return (fftw.*function)(arguments...); });
+  return fftw_library(P).locked([&](const Fftw& fftw) { return (fftw.*function)(arguments...); });
 }
 
 template <Precision P, class Function, class... Arguments>
 auto changing(Function Fftw::*function, Arguments... arguments) {
-  return planner_for(P).changing_wisdom(
+  return fftw_library(P).changing_wisdom(
       [&](const Fftw& fftw) { return (fftw.*function)(arguments...); });
 }
 

@@ -3,6 +3,7 @@
 
 #include "distributed/slabs.hpp"
 #include "frontends/export.hpp"
+#include "frontends/shared.hpp"
 
 // libfftlift.so's, which know our plans. FFTW runs every distributed plan as one of real numbers.
 extern "C" void fftw_execute_r2r(void* plan, void* in, void* out);
@@ -15,9 +16,15 @@ using Size = std::ptrdiff_t;
 
 template <class Result, class... Arguments>
 Result forward_call(Precision precision, const char* name, Arguments... arguments) {
-  const FftwMpi& library = FftwMpi::of(precision);
-  return library.planner.locked(
+  const FftwMpi& library = FftwMpi::of(shared().engine, precision);
+  return library.fftw.locked(
       [&](const Fftw&) { return library.function<Result(Arguments...)>(name)(arguments...); });
+}
+
+FftwPlan plan_and_adopt(const SlabCall& call) {
+  SlabPlan plan = plan_slabs(shared().engine, call);
+  if (plan.steps) fftlift_private_adopt(plan.steps.release());
+  return plan.handle;
 }
 
 }  // namespace
@@ -76,8 +83,8 @@ FFTLIFT_FORWARDED(FftwPlan, plan_many_transpose,
   FFTLIFT_MPI(FftwPlan, name, (FFTLIFT_LIST sizes, void* in, void* out,),                          \
               (FFTLIFT_LIST extra, unsigned flags), (FFTLIFT_LIST size_names, in, out,),           \
               (FFTLIFT_LIST extra_names, flags)) {                                                 \
-    return plan_slabs({P, Kind::kind, FFTLIFT_LIST shape, {in, out}, comm, FFTLIFT_LIST meaning,   \
-                       flags});                                                                    \
+    return plan_and_adopt({P, Kind::kind, FFTLIFT_LIST shape, {in, out}, comm,                     \
+                           FFTLIFT_LIST meaning, flags});                                          \
   }
 #define FFTLIFT_ANY_RANK(name, ...)                                                                \
   FFTLIFT_SLABS(plan_many_##name, (int rank, const Size* n, Size howmany, Size ib, Size ob),    \
@@ -118,7 +125,7 @@ FFTLIFT_C(void, mpi_init, (), ()) { forward_call<void>(P, "mpi_init"); }
 
 // FFTW's calls fftw_cleanup, which need not be ours.
 FFTLIFT_C(void, mpi_cleanup, (), ()) {
-  FftwMpi::of(P).planner.cleanup();
+  shared().engine.fftw(P).cleanup();
   forward_call<void>(P, "mpi_cleanup");
 }
 

@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "distributed/pencils.hpp"
-#include "frontends/native/status.hpp"
+#include "frontends/shared.hpp"
+#include "frontends/status.hpp"
 
 struct fftlift_pencils : fftlift::mpi::Pencils {
   using Pencils::Pencils;
@@ -35,11 +36,13 @@ fftlift_status fftlift_pencils_create(fftlift_pencils** pencils,
     require_mpi();
     if (comm == MPI_COMM_NULL) reject_argument("the communicator is MPI_COMM_NULL");
     fftlift_pencils_options chosen{};
+    Engine* engine = nullptr;
     mpi::check_together(comm, [&] {
       required(pencils, "the place for the pencils");
       chosen = read_sized(options, first_pencils_options_size, "the options");
+      engine = &shared().engine;
     });
-    *pencils = new fftlift_pencils(chosen, comm);
+    *pencils = new fftlift_pencils(*engine, chosen, comm);
   });
 }
 

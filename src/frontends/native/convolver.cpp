@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "convolve/convolver.hpp"
-#include "frontends/native/status.hpp"
+#include "frontends/process.hpp"
+#include "frontends/status.hpp"
 
 struct fftlift_convolver : fftlift::GridConvolver {
   using GridConvolver::GridConvolver;
@@ -59,7 +60,8 @@ fftlift_status fftlift_convolver_create(fftlift_convolver** convolver,
   return status_of([&] {
     *required(convolver, "the place for the convolver") = nullptr;
     const auto chosen = read_sized(options, first_options_size, "the options");
-    *convolver = new fftlift_convolver(shared_engine(), grid_of(chosen), wish_of(chosen.route));
+    *convolver =
+        new fftlift_convolver(Process::get().engine, grid_of(chosen), wish_of(chosen.route));
   });
 }
 

@@ -3,8 +3,9 @@
 #include <array>
 #include <cstring>
 
-#include "frontends/native/status.hpp"
 #include "frontends/process.hpp"
+#include "frontends/shared.hpp"
+#include "frontends/status.hpp"
 
 namespace {
 
@@ -19,12 +20,14 @@ void fftlift_private_set_message(const char* text) {
   std::strncpy(last_message.data(), text, last_message.size() - 1);
 }
 
-fftlift::Engine* fftlift_private_engine(const char* version) {
-  return std::strcmp(version, FFTLIFT_VERSION) == 0 ? &fftlift::Process::get().engine : nullptr;
+const fftlift::Shared* fftlift_private_engine(const char* fingerprint) {
+  if (std::strcmp(fingerprint, FFTLIFT_FINGERPRINT) != 0) return nullptr;
+  static const fftlift::Shared shared{fftlift::Process::get().engine, fftlift::make_method};
+  return &shared;
 }
 
 void fftlift_private_adopt(fftlift::Plan* plan) {
-  fftlift::Process::get().registry.add(std::unique_ptr<fftlift::Plan>(plan));
+  fftlift::Process::get().registry.add(fftlift::PlanPointer(plan));
 }
 
 const char* fftlift_version() { return FFTLIFT_VERSION; }

@@ -1,5 +1,6 @@
 // The C interfaces of the solvers.
-#include "frontends/native/status.hpp"
+#include "frontends/shared.hpp"
+#include "frontends/status.hpp"
 #include "solvers/acoustics/medium.hpp"
 #include "solvers/acoustics/stepper.hpp"
 #include "solvers/contact/solver.hpp"
@@ -29,7 +30,10 @@ constexpr std::size_t first_five_point_control_size = 32;
 constexpr std::size_t first_five_point_result_size = 24;
 constexpr std::size_t first_acoustics_options_size = 120;
 
-SolverRoute route;
+SolverContext& context() {
+  static SolverContext one{shared().engine, shared().make_convolution_method};
+  return one;
+}
 
 // `solve` fills in a result whenever it fills in the arrays, even if an error follows.
 template <class Result, class Solve>
@@ -57,7 +61,7 @@ fftlift_status fftlift_contact_create(fftlift_contact** solver,
   return status_of([&] {
     *required(solver, "the place for the solver") = nullptr;
     const auto chosen = read_sized(options, first_options_size, "the options");
-    *solver = new fftlift_contact(shared_engine(), route, chosen, wish_of(chosen.route));
+    *solver = new fftlift_contact(context(), chosen, wish_of(chosen.route));
   });
 }
 
@@ -78,8 +82,7 @@ fftlift_status fftlift_five_point_create(fftlift_five_point** solver,
     *required(solver, "the place for the solver") = nullptr;
     const auto chosen = read_sized(options, first_five_point_options_size, "the options");
     if (chosen.reserved != 0) reject_argument("the options' `reserved` is not 0");
-    *solver = new fftlift_five_point{
-        rrb::Solver::make(shared_engine(), route, chosen, wish_of(chosen.route))};
+    *solver = new fftlift_five_point{rrb::Solver::make(context(), chosen, wish_of(chosen.route))};
   });
 }
 
@@ -108,8 +111,8 @@ fftlift_status fftlift_acoustics_create(fftlift_acoustics** stepper,
   return status_of([&] {
     *required(stepper, "the place for the stepper") = nullptr;
     const auto chosen = read_sized(options, first_acoustics_options_size, "the options");
-    *stepper = new fftlift_acoustics{
-        acoustic::Stepper::make(shared_engine(), route, chosen, wish_of(chosen.route))};
+    *stepper =
+        new fftlift_acoustics{acoustic::Stepper::make(context(), chosen, wish_of(chosen.route))};
   });
 }
 

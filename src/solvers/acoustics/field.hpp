@@ -18,12 +18,14 @@ std::array<std::int64_t, 2> extent_of(const Medium<Real>& medium, std::size_t pa
   return {medium.nx + (part == 1 ? 1 : 0), medium.ny + (part == 2 ? 1 : 0)};
 }
 
-// The state of the air on one side.
+// The state of the air on one executor.
 template <class Real>
-class Field : public ExecutorArrays {
+class Field : public ExecutorArrays<Kernels> {
  public:
-  Field(const Medium<Real>& medium, std::unique_ptr<Executor> own)
-      : ExecutorArrays(with_room(std::move(own), medium)), medium_(medium) {}
+  Field(const Medium<Real>& medium, Executor& own)
+      : ExecutorArrays(own, 9 * static_cast<std::size_t>(medium.count) * sizeof(Real),
+                       "a sound field of " + medium.name + " cells"),
+        medium_(medium) {}
 
   // So many steps have their signals and traces here at once, and take one turn of the GPU.
   static std::int64_t batch_of(const Medium<Real>& medium) {
@@ -68,19 +70,13 @@ class Field : public ExecutorArrays {
     }
     // It waits even if there are none, so that a failure is found in this turn.
     Real unwanted = 0;
-    traces != nullptr&& medium_.receivers > 0 ? get(traces, traces_, steps * medium_.receivers)
-                                              : get(&unwanted, now_[0], 1);
+    const bool traced = traces != nullptr && medium_.receivers > 0;
+    traced ? get(traces, traces_, steps * medium_.receivers) : get(&unwanted, now_[0], 1);
   }
 
   std::uint64_t version = 0;  // Of the state that it holds, by its owner's count.
 
  private:
-  static std::unique_ptr<Executor> with_room(std::unique_ptr<Executor> own,
-                                             const Medium<Real>& medium) {
-    own->require(9 * static_cast<std::size_t>(medium.count) * sizeof(Real),
-                 "a sound field of " + medium.name + " cells");
-    return own;
-  }
   Real* grid() { return zeros<Real>(medium_.count, medium_.pitch); }
 
   const Medium<Real>& medium_;

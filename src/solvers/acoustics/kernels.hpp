@@ -1,9 +1,9 @@
-// Sound on a staggered grid. See device/sweep.hpp.
+// Sound on a staggered grid. See device/kernel.hpp.
 #pragma once
 
 #include <cstdint>
 
-#include "base/host_device.hpp"
+#include "solvers/kernels.hpp"
 
 namespace fftlift::acoustic {
 
@@ -21,7 +21,10 @@ struct Fields {
   Real *p, *u, *v;
 };
 
-// One step, out of place. A cell works out the new velocities of all of its faces, and stores two.
+// One leapfrog step, out of place:
+//   u -= dt / (rho dx) (p - p_west),   v -= dt / (rho dy) (p - p_south)
+//   p -= rho c c dt ((u_east - u) / dx + (v_north - v) / dy), and then the sources are added
+// A cell works out the new velocities of all of its faces, and stores two.
 // What is rare is marked by a negative coefficient, and so costs the other cells no load.
 template <class Real>
 struct Step {
@@ -89,5 +92,19 @@ struct Step {
     return p;
   }
 };
+
+// Closes the gaps between rows.
+template <class Real>
+struct Compact {
+  std::int64_t count, width, pitch;
+  const Real* from;
+  Real* to;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    to[i] = from[i + i / width * (pitch - width)];
+  }
+};
+
+using Kernels = InBothPrecisions<solver_module, Clear, Compact, Step>;
 
 }  // namespace fftlift::acoustic

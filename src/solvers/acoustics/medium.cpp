@@ -11,11 +11,6 @@
 namespace fftlift::acoustic {
 namespace {
 
-double positive(double value, const char* name) {
-  if (std::isfinite(value) && value > 0) return value;
-  reject_argument(std::string(name) + " must be finite and above 0, not " + number_text(value));
-}
-
 double dy_of(const fftlift_acoustics_options& options) {
   return positive(options.dy != 0 ? options.dy : options.dx, "dy");
 }

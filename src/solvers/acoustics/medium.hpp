@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,6 +17,11 @@ double stable_step(const fftlift_acoustics_options& options);
 template <class Real>
 struct Medium {
   explicit Medium(const fftlift_acoustics_options& options);
+
+  // Those that move p, u or v. They are 0 where it cannot move.
+  const std::vector<Real>& coefficients(std::size_t part) const {
+    return *std::array{&stiffness, &push_x, &push_y}.at(part);
+  }
 
   std::string name;
   std::int64_t nx, ny, pitch, count;

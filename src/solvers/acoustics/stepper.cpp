@@ -2,10 +2,9 @@
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
-#include "engine/verification.hpp"
+
 #include "solvers/acoustics/field.hpp"
 #include "solvers/checks.hpp"
-#include "solvers/driver.hpp"
 
 namespace fftlift::acoustic {
 namespace {
@@ -18,18 +17,17 @@ constexpr std::array part_names{"the pressure", "the velocity u", "the velocity 
 template <class Real>
 class StepperOf final : public Stepper {
  public:
-  StepperOf(Engine& engine, SolverRoute& route, const fftlift_acoustics_options& options,
+  StepperOf(SolverContext& context, const fftlift_acoustics_options& options,
             std::optional<RouteMode> wish)
-      : engine_(engine),
-        route_(route),
-        medium_(options),
-        mode_(mode_with_wish(engine.settings().route, wish)),
-        counters_(counters_of_grid(engine, Operation::acoustics, precision_of<Real>, medium_.nx,
-                                   medium_.ny)),
-        sides_(engine, "fftlift acoustics", [this](std::unique_ptr<Executor> executor) {
-          return std::make_unique<Field<Real>>(medium_, std::move(executor));
-        }) {
-    on_side(choose(1), [&](bool on_gpu) { with_state(on_gpu, [](Field<Real>&) {}); });
+      : medium_(options),
+        driver_(context,
+                {"fftlift acoustics", Operation::acoustics, precision_of<Real>, medium_.nx,
+                 medium_.ny, wish},
+                [this](Executor& executor) {
+                  return std::make_unique<Field<Real>>(medium_, executor);
+                }) {
+    route_ = choose(1);
+    with_current([](Field<Real>&) {});
   }
 
   void set(const std::array<const void*, 3>& parts) override {
@@ -45,10 +43,7 @@ class StepperOf final : public Stepper {
     for (std::size_t part = 0; part < 3; ++part) {
       if (parts[part] == nullptr) continue;
       require_on_host(parts[part], part_names.at(part));
-      on_side(side_, [&](bool on_gpu) {
-        with_state(on_gpu,
-                   [&](Field<Real>& field) { field.read(part, static_cast<Real*>(parts[part])); });
-      });
+      with_current([&](Field<Real>& field) { field.read(part, static_cast<Real*>(parts[part])); });
     }
   }
 
@@ -64,18 +59,18 @@ class StepperOf final : public Stepper {
       require_finite(signals, steps * medium_.sources, medium_.sources, "a signal");
     if (traces != nullptr) require_on_host(traces, "the array of traces");
 
-    Reason reason = means_gpu(side_) || gave_up_gpu_ ? side_ : choose(steps);
-    if (means_gpu(reason) && !means_gpu(side_) && logged_steps_ > 0) take_snapshot(false);
+    if (!route_.on_gpu() && !gave_up_gpu_) {
+      const Route chosen = choose(steps);
+      if (chosen.on_gpu() && logged_steps_ > 0) take_snapshot();
+      route_ = chosen;
+    }
     for (std::int64_t done = 0; done < steps;) {
       const std::int64_t batch = std::min(steps - done, Field<Real>::batch_of(medium_));
-      reason = on_side(reason, [&](bool on_gpu) {
-        run_batch(on_gpu, batch, signals != nullptr ? signals + done * medium_.sources : nullptr,
-                  traces != nullptr ? traces + done * medium_.receivers : nullptr);
-      });
+      run_batch(batch, signals != nullptr ? signals + done * medium_.sources : nullptr,
+                traces != nullptr ? traces + done * medium_.receivers : nullptr);
       done += batch;
     }
-    route_.count(reason, work(steps));
-    count_solve(engine_, counters_, reason, now() - began);
+    driver_.count(route_, work(steps), began);
   }
 
  private:
@@ -85,21 +80,24 @@ class StepperOf final : public Stepper {
 
   // A launch takes as long as a few thousand cells do on a CPU. A large grid is seldom stepped
   // once.
-  Reason choose(std::int64_t steps) const {
+  Route choose(std::int64_t steps) const {
     const std::int64_t cells = medium_.nx * medium_.ny;
-    return route_.choose(mode_, cells < 4096 ? 0 : std::max(work(steps), cells / 4));
+    return driver_.choose(cells < 4096 ? 0 : std::max(work(steps), cells / 4));
   }
 
-  Reason on_side(Reason chosen, FunctionRef<void(bool)> work) {
+  // On the way that has the state, or on the next if that fails.
+  template <class... Verify>
+  void with_current(FunctionRef<void(Field<Real>&)> work, const Verify&... verify) {
     const CallerStateGuard guard;
-    side_ = sides_.on_first_that_works(chosen, work);
-    gave_up_gpu_ |= side_ != chosen;
-    return side_;
+    const bool was_on_gpu = route_.on_gpu();
+    route_ = driver_.run(
+        route_, [&](std::size_t way) { with_state(way, work); }, verify...);
+    gave_up_gpu_ |= was_on_gpu && !route_.on_gpu();
   }
 
-  // Brings the side up to date first, if it is not.
-  void with_state(bool on_gpu, FunctionRef<void(Field<Real>&)> work) {
-    sides_.in_turn(on_gpu, [&](Field<Real>& field) {
+  // Brings the way up to date first, if it is not.
+  void with_state(std::size_t way, FunctionRef<void(Field<Real>&)> work) {
+    driver_.with_state<Field<Real>>(way, [&](Field<Real>& field) {
       if (field.version != version_) {
         field.restore(snapshot_);
         const std::int64_t batch = Field<Real>::batch_of(medium_);
@@ -113,60 +111,66 @@ class StepperOf final : public Stepper {
     });
   }
 
-  void run_batch(bool on_gpu, std::int64_t steps, const Real* signals, Real* traces) {
-    if (logged_steps_ >= most_logged_steps || log_.size() >= most_logged_signals)
-      take_snapshot(on_gpu);
+  void run_batch(std::int64_t steps, const Real* signals, Real* traces) {
+    if (logged_steps_ >= most_logged_steps || log_.size() >= most_logged_signals) take_snapshot();
     const std::size_t logged = log_.size();
     const auto more = static_cast<std::size_t>(steps * medium_.sources);
     if (logged + more > log_.capacity()) log_.reserve(2 * logged + more);
+    const bool verifying = route_.on_gpu() && driver_.verifies();
+    Snapshot<Real> before;
+    Snapshot<Real> after;
     const auto step = [&](Field<Real>& field) {
+      if (verifying) before = field.snapshot();
       field.advance(steps, signals, traces);
       field.version = version_ + 1;
+      if (verifying) after = field.snapshot();
     };
-    on_gpu&& engine_.settings().verify&& counters_ != nullptr ? step_and_verify(steps, step)
-                                                              : with_state(on_gpu, step);
+    // From the GPU's own state, so that rounding errors do not add up.
+    with_current(step, [&] {
+      Snapshot<Real> expected;
+      driver_.with_state<Field<Real>>(own_way, [&](Field<Real>& field) {
+        field.version = 0;
+        field.restore(before);
+        field.advance(steps, signals, traces);
+        expected = field.snapshot();
+      });
+      return compare_states(before, after, expected, steps);
+    });
     ++version_;
     logged_steps_ += steps;
     log_.resize(logged + more);
     if (signals != nullptr) std::copy_n(signals, more, log_.data() + logged);
   }
 
-  // From the GPU's own state, so that rounding errors do not add up.
-  void step_and_verify(std::int64_t steps, FunctionRef<void(Field<Real>&)> step) {
-    std::array<Snapshot<Real>, 2> results;
-    Snapshot<Real> before;
-    with_state(true, [&](Field<Real>& field) {
-      before = field.snapshot();
-      step(field);
-      results[0] = field.snapshot();
-    });
-    sides_.in_turn(false, [&](Field<Real>& field) {
-      field.restore(before);
-      step(field);
-      field.version = 0;
-      results[1] = field.snapshot();
-    });
-    const std::size_t bytes = static_cast<std::size_t>(medium_.count) * sizeof(Real);
-    const auto bytes_of = [](const std::vector<Real>& part) {
-      return reinterpret_cast<const std::byte*>(part.data());
+  // In the norm of the energy, which a step does not increase, so nor does it an earlier error:
+  // the sum of p p / (rho c c) + rho (u u + v v), here times the first cell's rho c c.
+  std::optional<Check> compare_states(const Snapshot<Real>& before, const Snapshot<Real>& found,
+                                      const Snapshot<Real>& expected, std::int64_t steps) const {
+    const std::array spacings{1.0, medium_.dx, medium_.dy};
+    const double first = std::abs(medium_.stiffness[0]);
+    const auto weighed = [&](const Snapshot<Real>& state) {
+      std::vector<Real> all;
+      for (std::size_t part = 0; part < 3; ++part) {
+        for (std::size_t i = 0; i < state[part].size(); ++i) {
+          const double coefficient = std::abs(medium_.coefficients(part)[i]) * spacings.at(part);
+          const double at_rest = part == 0 ? 1 : medium_.impedance;  // For what must stay 0.
+          all.push_back(static_cast<Real>(
+              state[part][i] * (coefficient > 0 ? std::sqrt(first / coefficient) : at_rest)));
+        }
+      }
+      return all;
     };
-    const auto norm = [&](const Snapshot<Real>& state) {
-      const auto of = [&](std::size_t part) {
-        return norm_of(precision_of<Real>, bytes_of(state[part]), bytes);
-      };
-      return of(0) + medium_.impedance * (of(1) + of(2));
-    };
-    const long double typical =
-        std::max(norm(before), norm(results[1])) * std::sqrt(static_cast<long double>(steps));
-    if (!check_result(precision_of<Real>, bytes_of(results[0][0]), bytes_of(results[1][0]), bytes,
-                      typical, *counters_)) {
-      throw GpuRefused(Reason::gpu_failed);
-    }
+    const std::vector<Real> right = weighed(expected);
+    const std::size_t bytes = right.size() * sizeof(Real);
+    const long double size = std::max(norm_of(precision_of<Real>, weighed(before).data(), bytes),
+                                      norm_of(precision_of<Real>, right.data(), bytes));
+    return compare(precision_of<Real>, weighed(found).data(), right.data(), bytes,
+                   size * std::sqrt(static_cast<long double>(steps)));
   }
 
-  void take_snapshot(bool on_gpu) {
+  void take_snapshot() {
     Snapshot<Real> taken;
-    with_state(on_gpu, [&](Field<Real>& field) { taken = field.snapshot(); });
+    with_current([&](Field<Real>& field) { taken = field.snapshot(); });
     begin_log(std::move(taken));
   }
 
@@ -179,39 +183,36 @@ class StepperOf final : public Stepper {
   std::vector<Real> padded(std::size_t part, const Real* given) const {
     const auto [width, height] = extent_of(medium_, part);
     require_finite(given, width * height, width, part_names.at(part));
-    const std::array moves{&medium_.stiffness, &medium_.push_x, &medium_.push_y};
+
     std::vector<Real> copy(static_cast<std::size_t>(medium_.count));
     for (std::int64_t y = 0; y < height; ++y) {
       for (std::int64_t x = 0; x < width; ++x) {
         const auto at = static_cast<std::size_t>(y * medium_.pitch + x);
-        if ((*moves.at(part))[at] != 0) copy[at] = given[y * width + x];
+        if (medium_.coefficients(part)[at] != 0) copy[at] = given[y * width + x];
       }
     }
     return copy;
   }
 
-  Engine& engine_;
-  SolverRoute& route_;
   const Medium<Real> medium_;
-  const RouteMode mode_;
-  Counters* const counters_;
+
   Snapshot<Real> snapshot_;
   std::vector<Real> log_;
   std::int64_t logged_steps_ = 0;
   std::uint64_t version_ = 1;
-  Reason side_ = Reason::small;
+  Route route_;
   bool gave_up_gpu_ = false;
-  Sides<Field<Real>> sides_;
+  Driver driver_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stepper> Stepper::make(Engine& engine, SolverRoute& route,
+std::unique_ptr<Stepper> Stepper::make(SolverContext& context,
                                        const fftlift_acoustics_options& options,
                                        std::optional<RouteMode> wish) {
   if (is_double(options.precision))
-    return std::make_unique<StepperOf<double>>(engine, route, options, wish);
-  return std::make_unique<StepperOf<float>>(engine, route, options, wish);
+    return std::make_unique<StepperOf<double>>(context, options, wish);
+  return std::make_unique<StepperOf<float>>(context, options, wish);
 }
 
 }  // namespace fftlift::acoustic

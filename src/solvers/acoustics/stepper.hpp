@@ -4,17 +4,16 @@
 #include <memory>
 #include <optional>
 
-#include "engine/engine.hpp"
 #include "fftlift/acoustics.h"
-#include "solvers/solver_route.hpp"
+#include "solvers/driver.hpp"
 
 namespace fftlift::acoustic {
 
-// Keeps the state on the side that steps it. The host has a recent snapshot and the signals since,
+// Keeps the state on the way that steps it. The host has a recent snapshot and the signals since,
 // from which the CPU makes the state again after a failure of the GPU. Every member throws Error.
 class Stepper : public Resource {
  public:
-  static std::unique_ptr<Stepper> make(Engine& engine, SolverRoute& route,
+  static std::unique_ptr<Stepper> make(SolverContext& context,
                                        const fftlift_acoustics_options& options,
                                        std::optional<RouteMode> wish);
 

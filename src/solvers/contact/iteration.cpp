@@ -22,16 +22,16 @@ Executor& with_room_for(const Model& model, Executor& executor) {
 
 }  // namespace
 
-Iteration::Iteration(const Model& model, std::unique_ptr<Executor> executor)
+Iteration::Iteration(const Model& model, Executor& executor, const SolverContext& context)
     : model_(model),
-      executor_(std::move(executor)),
-      operators_(model, with_room_for(model, *executor_)) {
+      executor_(executor),
+      operators_(model, with_room_for(model, executor), context) {
   const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, 256); };
   const std::size_t grid = aligned(model.grid_bytes());
   const std::array grids{&gap_,     &state_.p, &state_.r, &state_.r_old,
                          &state_.v, &state_.z, &state_.w};
-  arrays_ = executor_->allocate(aligned(sizeof(Scalars)) + aligned(sizeof(Partials)) +
-                                grids.size() * grid + static_cast<std::size_t>(model.elements()));
+  arrays_ = executor_.allocate(aligned(sizeof(Scalars)) + aligned(sizeof(Partials)) +
+                               grids.size() * grid + static_cast<std::size_t>(model.elements()));
   std::byte* next = arrays_.get();
   const auto take = [&](std::size_t bytes) { return std::exchange(next, next + aligned(bytes)); };
   state_.s = reinterpret_cast<Scalars*>(take(sizeof(Scalars)));
@@ -40,7 +40,8 @@ Iteration::Iteration(const Model& model, std::unique_ptr<Executor> executor)
   state_.contact = reinterpret_cast<std::uint8_t*>(next);
   state_.h = gap_;
   state_.count = model.elements();
-  executor_->sweep({ClearPartials{state_.partials}});
+  executor_.launch(Kernels::of(Clear<double>{sizeof(Partials) / sizeof(double),
+                                             reinterpret_cast<double*>(state_.partials)}));
 }
 
 Scalars Iteration::first_scalars(const Start& start) const {
@@ -64,48 +65,49 @@ Scalars Iteration::first_scalars(const Start& start) const {
 void Iteration::begin(const Start& start) {
   scalars_ = first_scalars(start);
   state_.force_given = start.force_given;
-  executor_->put(state_.s, &scalars_, sizeof scalars_);
-  executor_->put(gap_, start.gap, model_.grid_bytes());
-  if (scalars_.warm) executor_->put(state_.p, start.pressure, model_.grid_bytes());
+  executor_.put(state_.s, &scalars_, sizeof scalars_);
+  executor_.put(gap_, start.gap, model_.grid_bytes());
+  if (scalars_.warm) executor_.put(state_.p, start.pressure, model_.grid_bytes());
   const bool seeks_depth = start.force_given && !scalars_.warm;
-  executor_->repeat(seeks_depth ? begin_from_force_ : begin_.at(start.force_given ? 1 : 0), [&] {
-    for (int i = 0; seeks_depth && i < depth_narrowings; ++i)
-      executor_->sweep({NarrowDepth{state_}});
-    executor_->sweep({Begin{state_}});
+  executor_.repeat(seeks_depth ? begin_from_force_ : begin_.at(start.force_given ? 1 : 0), [&] {
+    for (int i = 0; seeks_depth && i < depth_narrowings; ++i) run<NarrowDepth>();
+    run<Begin>();
     evaluate_gap();
   });
   preconditioned_ = false;
 }
 
+// On the contact area, with A the influence, M its preconditioner and h the gap:
 const Scalars& Iteration::step() {
-  if (!preconditioned_) precondition();
-  executor_->repeat(step_.at(state_.force_given ? 1 : 0), [&] {
-    executor_->sweep({WeighDirection{state_}});
-    executor_->sweep({TurnDirection{state_}});
-    operators_.influence(state_.v, state_.w);
-    executor_->sweep({FindStep{state_}});
-    executor_->sweep({TakeStep{state_}});
-    evaluate_gap();
-    executor_->post(state_.s, sizeof scalars_);
+  if (!preconditioned_) precondition();  // z = M r
+  executor_.repeat(step_.at(state_.force_given ? 1 : 0), [&] {
+    run<WeighDirection>();                     // beta = max(0, z.(r - r_old) / z_old.r_old)
+    run<TurnDirection>();                      // v = z + beta v
+    operators_.influence(state_.v, state_.w);  // q = A v
+    run<FindStep>();                           // alpha = r.v / v.q
+    run<TakeStep>();                           // p = max(0, p + alpha v)
+    evaluate_gap();                            // r = approach - h - A p
+    executor_.post(state_.s, sizeof scalars_);
   });
-  preconditioned_ = executor_->collect(&scalars_, sizeof scalars_, [&] { precondition(); });
+  preconditioned_ =
+      executor_.collect(&scalars_, state_.s, sizeof scalars_, [&] { precondition(); });
   return scalars_;
 }
 
 void Iteration::precondition() {
-  executor_->repeat(precondition_, [&] { operators_.precondition(state_.r, state_.z); });
+  executor_.repeat(precondition_, [&] { operators_.precondition(state_.r, state_.z); });
 }
 
 void Iteration::evaluate_gap() {
   operators_.influence(state_.p, state_.w);
-  if (state_.force_given) executor_->sweep({FindApproach{state_}});
-  executor_->sweep({UpdateGap{state_}});
-  if (state_.force_given) executor_->sweep({CentreResidual{state_}});
+  if (state_.force_given) run<FindApproach>();
+  run<UpdateGap>();
+  if (state_.force_given) run<CentreResidual>();
 }
 
 void Iteration::read(double* pressure, double* displacement) {
-  if (displacement != nullptr) executor_->get(displacement, state_.w, model_.grid_bytes());
-  executor_->get(pressure, state_.p, model_.grid_bytes());
+  if (displacement != nullptr) executor_.get(displacement, state_.w, model_.grid_bytes());
+  executor_.get(pressure, state_.p, model_.grid_bytes());
 }
 
 }  // namespace fftlift::contact

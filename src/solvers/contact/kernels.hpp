@@ -1,11 +1,12 @@
-// The contact solver's work between its convolutions. solvers/contact_iteration.cpp puts them in
-// order. See device/sweep.hpp.
+// The contact solver's work between its convolutions. iteration.cpp puts them in order, and has
+// the recurrence. See device/kernel.hpp.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
-#include "device/sums.hpp"
+#include "base/complex.hpp"
+#include "solvers/kernels.hpp"
 
 namespace fftlift::contact {
 
@@ -69,7 +70,20 @@ struct Impulse : Centred {
   }
 };
 
-// The numbers that pass from sweep to sweep. They stay where the arrays are.
+// Turns the spectrum of a symmetric kernel into that of a positive definite inverse. Both have
+// `scale` folded in.
+struct InvertSpectrum {
+  std::int64_t count;
+  Complex<double>* spectrum;
+  double scale;
+  double least;  // Smaller magnitudes count as this.
+
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    spectrum[i] = {scale / std::fmax(std::fabs(spectrum[i].re) / scale, least), 0};
+  }
+};
+
+// The numbers that pass from kernel to kernel. They stay where the arrays are.
 struct Scalars {
   double load;  // The sum of the pressures, if the force is given.
   double lowest_gap;
@@ -271,5 +285,9 @@ struct UpdateGap : State {
 struct CentreResidual : State {
   FFTLIFT_INLINE void operator()(std::int64_t i) const { r[i] -= contact[i] * s->r_mean; }
 };
+
+using Kernels = KernelList<solver_module, Clear<double>, HalfSpaceKernel, ExtendKernel, Impulse,
+                           InvertSpectrum, NarrowDepth, Begin, WeighDirection, TurnDirection,
+                           FindStep, TakeStep, FindApproach, UpdateGap, CentreResidual>;
 
 }  // namespace fftlift::contact

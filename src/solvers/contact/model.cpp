@@ -7,17 +7,12 @@
 #include "base/complex.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "engine/own_plan.hpp"
+
 #include "solvers/checks.hpp"
 #include "solvers/contact/kernels.hpp"
 
 namespace fftlift::contact {
 namespace {
-
-double positive(double value, const std::string& name) {
-  if (std::isfinite(value) && value > 0) return value;
-  reject_argument(name + " must be finite and above 0, not " + number_text(value));
-}
 
 // The two bodies' compliances add.
 double combined_modulus(const fftlift_contact_options& options) {
@@ -52,12 +47,12 @@ std::vector<double> periodic_half_space(const Model& model, Engine& engine) {
     }
   }
   const Memory values = allocate_on_host(model.grid_bytes());
-  OwnPlan(engine.planner(Precision::f64), {Precision::f64,
-                                           Kind::c2r,
-                                           backward_sign,
-                                           {{model.my, width, model.mx}, {model.mx, 1, 1}},
-                                           {},
-                                           {}})
+  PrivatePlan(engine.library(Precision::f64), {Precision::f64,
+                                               Kind::c2r,
+                                               backward_sign,
+                                               {{model.my, width, model.mx}, {model.mx, 1, 1}},
+                                               {},
+                                               {}})
       .run(spectrum, values.get());
   const auto* const first = reinterpret_cast<const double*>(values.get());
   return {first, first + model.elements()};

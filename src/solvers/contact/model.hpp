@@ -21,7 +21,7 @@ struct Model {
   std::int64_t mx, my;
   double dx, dy;
   bool periodic;
-  // As in the options. Empty for a half-space that is not periodic, which each side computes.
+  // As in the options. Empty for a half-space that is not periodic, which each executor computes.
   std::vector<double> kernel;
   double modulus = 0;         // G / (1 - nu); with the caller's kernel, that of a like half-space.
   double self_influence = 0;  // The kernel at offset 0.

@@ -31,28 +31,28 @@ Memory inverse_spectrum_of(ConvolutionMethod& method, const Grid& kernel, const 
                            Executor& executor) {
   Memory spectrum = spectrum_of(method, kernel, executor);
   const auto needs = method.needs();
-  executor.sweep(
-      {InvertSpectrum{static_cast<std::int64_t>(needs.spectrum_bytes / sizeof(Complex<double>)),
-                      reinterpret_cast<Complex<double>*>(spectrum.get()), needs.scale,
-                      1e-6 * model.self_influence}});
+  executor.launch(Kernels::of(
+      InvertSpectrum{static_cast<std::int64_t>(needs.spectrum_bytes / sizeof(Complex<double>)),
+                     reinterpret_cast<Complex<double>*>(spectrum.get()), needs.scale,
+                     1e-6 * model.self_influence}));
   return spectrum;
 }
 
 void write_kernel(const Model& model, const Centred& kernel, Executor& executor) {
   if (model.kernel.empty()) {
-    return executor.sweep({HalfSpaceKernel{kernel, model.dx, model.dy, model.modulus}});
+    return executor.launch(Kernels::of(HalfSpaceKernel{kernel, model.dx, model.dy, model.modulus}));
   }
   const std::size_t bytes = model.kernel.size() * sizeof(double);
   const Memory given = executor.allocate(bytes);
   executor.put(given.get(), model.kernel.data(), bytes);
-  executor.sweep(
-      {ExtendKernel{kernel, reinterpret_cast<double*>(given.get()), model.mx - 1, model.my - 1}});
+  executor.launch(Kernels::of(
+      ExtendKernel{kernel, reinterpret_cast<double*>(given.get()), model.mx - 1, model.my - 1}));
 }
 
 }  // namespace
 
-Operators::Operators(const Model& model, Executor& executor)
-    : extents_{model.mx, model.my, 1}, order_(extents_) {
+Operators::Operators(const Model& model, Executor& executor, const SolverContext& context)
+    : context_(context), extents_{model.mx, model.my, 1}, order_(extents_) {
   model.periodic ? set_up_periodic(model, executor) : set_up_bounded(model, executor);
   scratch_ = executor.allocate(method_->needs().scratch_bytes);
 }
@@ -64,14 +64,14 @@ void Operators::set_up_bounded(const Model& model, Executor& executor) {
   const Centred centred{volume_of(periods), periods[0], periods[1],
                         reinterpret_cast<double*>(values.get())};
   const Grid kernel = order_.of(dense_grid(values.get(), periods));
-  method_ = executor.method_for(convolution_of(extents_, false, periods, true));
+  method_ = method_for(convolution_of(extents_, false, periods, true), executor);
 
   write_kernel(model, centred, executor);
   influence_ = spectrum_of(*method_, kernel, executor);
   {
-    const auto periodic = executor.method_for(convolution_of(periods, true, periods, true));
+    const auto periodic = method_for(convolution_of(periods, true, periods, true), executor);
     const Memory inverse = inverse_spectrum_of(*periodic, kernel, model, executor);
-    executor.sweep({Impulse{centred}});
+    executor.launch(Kernels::of(Impulse{centred}));
     periodic->apply(inverse.get(), executor.allocate(periodic->needs().scratch_bytes).get(), kernel,
                     kernel, false);
   }
@@ -81,7 +81,7 @@ void Operators::set_up_bounded(const Model& model, Executor& executor) {
 void Operators::set_up_periodic(const Model& model, Executor& executor) {
   const Memory values = executor.allocate(model.grid_bytes());
   const Grid kernel = order_.of(dense_grid(values.get(), extents_));
-  method_ = executor.method_for(convolution_of(extents_, true, extents_, false));
+  method_ = method_for(convolution_of(extents_, true, extents_, false), executor);
   executor.put(values.get(), model.kernel.data(), model.grid_bytes());
   influence_ = spectrum_of(*method_, kernel, executor);
 

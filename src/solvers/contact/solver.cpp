@@ -7,7 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
-#include "engine/verification.hpp"
+
 #include "solvers/checks.hpp"
 
 namespace fftlift::contact {
@@ -49,18 +49,16 @@ Error not_converged(const std::string& why) {
 
 }  // namespace
 
-Solver::Solver(Engine& engine, SolverRoute& route, const fftlift_contact_options& options,
+Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
                std::optional<RouteMode> wish)
-    : engine_(engine),
-      route_(route),
-      model_(options, engine),
-      mode_(mode_with_wish(engine.settings().route, wish)),
-      counters_(counters_of_grid(engine, Operation::contact, Precision::f64, model_.mx, model_.my)),
-      sides_(engine, "fftlift contact", [this](std::unique_ptr<Executor> executor) {
-        return std::make_unique<Iteration>(model_, std::move(executor));
-      }) {
-  sides_.on_first_that_works(route_.choose(mode_, model_.elements()),
-                             [&](bool on_gpu) { sides_.in_turn(on_gpu, [](Iteration&) {}); });
+    : context_(context),
+      model_(options, context.engine),
+      driver_(context,
+              {"fftlift contact", Operation::contact, Precision::f64, model_.mx, model_.my, wish},
+              [this](Executor& executor) {
+                return std::make_unique<Iteration>(model_, executor, context_);
+              }) {
+  driver_.prepare(model_.elements());
 }
 
 Iteration::Start Solver::checked_start(const double* gap, const fftlift_contact_load& load,
@@ -93,54 +91,49 @@ void Solver::solve(const double* gap, fftlift_contact_load load, double* pressur
   if (solving_) reject_argument("the solver is in the middle of another solve");
   check_and_complete(load);
   check_outputs(gap, pressure, displacement, model_.grid_bytes());
-  const bool verifying = engine_.settings().verify && counters_ != nullptr;
+
   std::vector<double> own_displacement(
-      verifying && displacement == nullptr ? model_.grid_bytes() / sizeof(double) : 0);
+      driver_.verifies() && displacement == nullptr ? model_.grid_bytes() / sizeof(double) : 0);
   if (!own_displacement.empty()) displacement = own_displacement.data();
-  const Task task{checked_start(gap, load, pressure), load, pressure, displacement, result};
+  Task task{checked_start(gap, load, pressure), load, pressure, displacement, result};
 
   const double lowest = task.start.lowest_gap;
   if (task.start.force_given ? load.value == 0 : load.value <= lowest) {
     std::fill_n(pressure, model_.elements(), 0);
     if (displacement != nullptr) std::fill_n(displacement, model_.elements(), 0);
     result = {sizeof result, task.start.force_given ? lowest : load.value, 0, 0, 0, 0, 0};
-    return engine_.count_call(counters_, Reason::no_arithmetic, now() - began);
+    return driver_.count({Processor::cpu, Reason::no_arithmetic}, 0, began);
   }
 
   solving_ = true;
   const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* flag) { *flag = false; });
   std::optional<Error> failure;
-  const Reason reason =
-      sides_.on_first_that_works(route_.choose(mode_, model_.elements()), [&](bool on_gpu) {
-        failure = iterate(on_gpu, task);
-        if (on_gpu && verifying && !agrees_with_fftw(task)) throw GpuRefused(Reason::gpu_failed);
-      });
-  route_.count(reason, model_.elements());
-  count_solve(engine_, counters_, reason, now() - began);
+  driver_.solve(
+      model_.elements(), began, task.start.pressure,
+      [&](std::size_t way) { failure = iterate(way, task); }, [&] { return verify(task); });
   if (failure) throw Error(*failure);
 }
 
 // The conditions of contact were met with the GPU's displacement, so it is enough to check that.
-bool Solver::agrees_with_fftw(const Task& task) {
-  const auto executor = make_cpu_executor(engine_);
-  const Memory expected = executor->allocate(model_.grid_bytes());
-  Operators(model_, *executor).influence(task.pressure, reinterpret_cast<double*>(expected.get()));
-  const auto* const pressure = reinterpret_cast<const std::byte*>(task.pressure);
-  return check_result(
-      Precision::f64, reinterpret_cast<const std::byte*>(task.displacement), expected.get(),
-      model_.grid_bytes(),
-      model_.self_influence * norm_of(Precision::f64, pressure, model_.grid_bytes()), *counters_);
+std::optional<Check> Solver::verify(const Task& task) {
+  const std::size_t bytes = model_.grid_bytes();
+  const Memory expected = allocate_on_host(bytes);
+  context_.engine.ways()[own_way]->with_executor("", [&](Executor& executor) {
+    Operators(model_, executor, context_)
+        .influence(task.pressure, reinterpret_cast<double*>(expected.get()));
+  });
+  return compare(Precision::f64, task.displacement, expected.get(), bytes,
+                 model_.self_influence * norm_of(Precision::f64, task.pressure, bytes));
 }
 
-// The GPU is held for one iteration at a time, so the callback and other threads can use it too.
-std::optional<Error> Solver::iterate(bool on_gpu, const Task& task) {
+std::optional<Error> Solver::iterate(std::size_t way, const Task& task) {
   const fftlift_contact_load& load = task.load;
-  sides_.in_turn(on_gpu, [&](Iteration& iteration) { iteration.begin(task.start); });
-  fftlift_contact_result now{sizeof now, 0, 0, 0, 0, 0, on_gpu ? 1 : 0};
+  driver_.with_state<Iteration>(way, [&](Iteration& iteration) { iteration.begin(task.start); });
+  fftlift_contact_result now{sizeof now, 0, 0, 0, 0, 0, driver_.is_gpu(way) ? 1 : 0};
   std::optional<Error> failure;
   for (bool converged = false; !converged && !failure;) {
     Scalars s{};
-    sides_.in_turn(on_gpu, [&](Iteration& iteration) { s = iteration.step(); });
+    driver_.with_state<Iteration>(way, [&](Iteration& iteration) { s = iteration.step(); });
     if (!std::isfinite(s.pp) || !std::isfinite(s.vv) || !std::isfinite(s.vq) ||
         !std::isfinite(s.approach) || (s.pp == 0 && s.elements > 0)) {
       reject_argument("the pressures leave the range of double precision; check the units");
@@ -165,8 +158,8 @@ std::optional<Error> Solver::iterate(bool on_gpu, const Task& task) {
                               number_text(s.changes) + " elements entered or left the contact");
     }
   }
-  sides_.in_turn(on_gpu,
-                 [&](Iteration& iteration) { iteration.read(task.pressure, task.displacement); });
+  driver_.with_state<Iteration>(
+      way, [&](Iteration& iteration) { iteration.read(task.pressure, task.displacement); });
   task.result = now;
   return failure;
 }

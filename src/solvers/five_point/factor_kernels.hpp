@@ -1,9 +1,8 @@
-// The four steps that factor one level of the RRB preconditioner. See device/sweep.hpp.
+// The four steps that factor one level of the RRB preconditioner. See device/kernel.hpp.
 #pragma once
 
 #include <cmath>
 
-#include "device/sums.hpp"
 #include "solvers/five_point/level.hpp"
 
 namespace fftlift::rrb {

@@ -13,8 +13,8 @@ bool is_small_enough(std::int64_t cells, int pitch, std::int64_t points) {
 template <class Real>
 class Gradients final : public Method<Real> {
  public:
-  Gradients(const Matrix<Real>& matrix, std::unique_ptr<Executor> own, bool by_diagonal)
-      : Method<Real>(matrix, std::move(own), 18), by_diagonal_(by_diagonal) {
+  Gradients(const Matrix<Real>& matrix, Executor& own, bool by_diagonal)
+      : Method<Real>(matrix, own, 18), by_diagonal_(by_diagonal) {
     add_level(matrix.nx, matrix.ny, fine_planes);
     while (!by_diagonal &&
            !is_small_enough(levels_.back().count, levels_.back().pitch, matrix.count)) {
@@ -27,13 +27,13 @@ class Gradients final : public Method<Real> {
 
   typename Method<Real>::Progress advance(std::int64_t /*most*/) override {
     if (!step_found_) find_step();
-    this->executor->repeat(step_, [&] {
-      this->run(TakeStep<Real>{iterating(false)});
-      precondition(false);
-      this->executor->post(this->scalars_, sizeof(Scalars));
+    this->executor.repeat(step_, [&] {
+      this->run(TakeStep<Real>{iterating(false)});  // x += alpha p, r -= alpha q
+      precondition(false);                          // z = M^-1 r, beta = r.z / r_old.z_old
+      this->executor.post(this->scalars_, sizeof(Scalars));
     });
     Scalars now{};
-    step_found_ = this->executor->collect(&now, sizeof now, [&] { find_step(); });
+    step_found_ = this->executor.collect(&now, this->scalars_, sizeof now, [&] { find_step(); });
     return {1, now.rz, now.pq <= 0};
   }
 
@@ -127,9 +127,9 @@ class Gradients final : public Method<Real> {
   }
 
   void find_step() {
-    this->executor->repeat(direction_, [&] {
-      this->run(TurnDirection<Real>{iterating(false)});
-      this->run(FindStep<Real>{iterating(false)});
+    this->executor.repeat(direction_, [&] {
+      this->run(TurnDirection<Real>{iterating(false)});  // p = z + beta p
+      this->run(FindStep<Real>{iterating(false)});       // q = S p, alpha = r.z / p.q
     });
   }
 
@@ -161,13 +161,11 @@ class Gradients final : public Method<Real> {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix,
-                                             std::unique_ptr<Executor> executor, bool by_diagonal) {
-  return std::make_unique<Gradients<Real>>(matrix, std::move(executor), by_diagonal);
+std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix, Executor& executor,
+                                             bool by_diagonal) {
+  return std::make_unique<Gradients<Real>>(matrix, executor, by_diagonal);
 }
-template std::unique_ptr<Method<double>> make_gradients(const Matrix<double>&,
-                                                        std::unique_ptr<Executor>, bool);
-template std::unique_ptr<Method<float>> make_gradients(const Matrix<float>&,
-                                                       std::unique_ptr<Executor>, bool);
+template std::unique_ptr<Method<double>> make_gradients(const Matrix<double>&, Executor&, bool);
+template std::unique_ptr<Method<float>> make_gradients(const Matrix<float>&, Executor&, bool);
 
 }  // namespace fftlift::rrb

@@ -6,8 +6,7 @@ namespace {
 template <class Real>
 class Jacobi final : public Method<Real> {
  public:
-  Jacobi(const Matrix<Real>& matrix, std::unique_ptr<Executor> own)
-      : Method<Real>(matrix, std::move(own), 6) {}
+  Jacobi(const Matrix<Real>& matrix, Executor& own) : Method<Real>(matrix, own, 6) {}
 
   typename Method<Real>::Progress advance(std::int64_t most) override {
     constexpr std::int64_t sweeps_between_checks = 100;
@@ -51,13 +50,10 @@ class Jacobi final : public Method<Real> {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix,
-                                          std::unique_ptr<Executor> executor) {
-  return std::make_unique<Jacobi<Real>>(matrix, std::move(executor));
+std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix, Executor& executor) {
+  return std::make_unique<Jacobi<Real>>(matrix, executor);
 }
-template std::unique_ptr<Method<double>> make_jacobi(const Matrix<double>&,
-                                                     std::unique_ptr<Executor>);
-template std::unique_ptr<Method<float>> make_jacobi(const Matrix<float>&,
-                                                    std::unique_ptr<Executor>);
+template std::unique_ptr<Method<double>> make_jacobi(const Matrix<double>&, Executor&);
+template std::unique_ptr<Method<float>> make_jacobi(const Matrix<float>&, Executor&);
 
 }  // namespace fftlift::rrb

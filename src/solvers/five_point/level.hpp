@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "base/host_device.hpp"
+#include "solvers/kernels.hpp"
 
 namespace fftlift::rrb {
 
@@ -101,7 +101,7 @@ struct Level {
   }
 };
 
-// The numbers that pass from sweep to sweep. They stay where the arrays are.
+// The numbers that pass from kernel to kernel. They stay where the arrays are.
 struct Scalars {
   double lost_pivots;
   double not_finite, not_zero,

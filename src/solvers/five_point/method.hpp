@@ -4,12 +4,13 @@
 
 #include "solvers/executor_arrays.hpp"
 #include "solvers/five_point/matrix.hpp"
+#include "solvers/five_point/solve_kernels.hpp"
 
 namespace fftlift::rrb {
 
-// One way of iterating, with its arrays on one side. Its members throw Error.
+// One method of iterating, with its arrays on one executor. Its members throw Error.
 template <class Real>
-class Method : public ExecutorArrays {
+class Method : public ExecutorArrays<Kernels> {
  public:
   // Squares of norms.
   struct Start {
@@ -38,8 +39,10 @@ class Method : public ExecutorArrays {
   virtual void read(Real* x) = 0;
 
  protected:
-  Method(const Matrix<Real>& matrix, std::unique_ptr<Executor> own, std::size_t reals_per_point)
-      : ExecutorArrays(with_room(std::move(own), matrix, reals_per_point)), matrix_(matrix) {}
+  Method(const Matrix<Real>& matrix, Executor& own, std::size_t reals_per_point)
+      : ExecutorArrays(own, static_cast<std::size_t>(matrix.count) * reals_per_point * sizeof(Real),
+                       "a five-point system of " + matrix.name + " points"),
+        matrix_(matrix) {}
 
   // Returns the squared norms of the right-hand side and of the first residual.
   virtual std::pair<double, double> start(bool warm, double weight) = 0;
@@ -61,14 +64,6 @@ class Method : public ExecutorArrays {
   Real* const guess_ = grid_of_zeros();
 
  private:
-  static std::unique_ptr<Executor> with_room(std::unique_ptr<Executor> own,
-                                             const Matrix<Real>& matrix,
-                                             std::size_t reals_per_point) {
-    own->require(static_cast<std::size_t>(matrix.count) * reals_per_point * sizeof(Real),
-                 "a five-point system of " + matrix.name + " points");
-    return own;
-  }
-
   void admit(Real* to, const Real* host) {
     put(to, host, matrix_.count);
     run(Admit<Real>{matrix_.count, partials_, scalars_, centre_, to});
@@ -76,10 +71,9 @@ class Method : public ExecutorArrays {
 };
 
 template <class Real>
-std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix,
-                                             std::unique_ptr<Executor> executor, bool by_diagonal);
+std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix, Executor& executor,
+                                             bool by_diagonal);
 template <class Real>
-std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix,
-                                          std::unique_ptr<Executor> executor);
+std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix, Executor& executor);
 
 }  // namespace fftlift::rrb

@@ -1,9 +1,9 @@
-// Applying the RRB preconditioner, and the iterations around it. See device/sweep.hpp.
+// Applying the RRB preconditioner, and the iterations around it. See device/kernel.hpp.
 #pragma once
 
 #include <cmath>
 
-#include "device/sums.hpp"
+#include "solvers/five_point/factor_kernels.hpp"
 #include "solvers/five_point/level.hpp"
 
 namespace fftlift::rrb {
@@ -243,7 +243,7 @@ struct Admit {
   }
 };
 
-// The arrays have a row of zeros before and after them.
+// next = D^-1 (b - (S - D) x). The arrays have a row of zeros before and after them.
 template <class Real>
 struct JacobiSweep {
   std::int64_t count, width;
@@ -275,5 +275,11 @@ struct JacobiResidual {
   }
   FFTLIFT_INLINE void finish(Totals& rz) const { scalars->rz = rz[0]; }
 };
+
+using Kernels =
+    InBothPrecisions<solver_module, Clear, DivideRed, EliminateRed, DivideOdd, EliminateOdd,
+                     ReduceRed, ReduceOdd, ExpandOdd, ExpandRed, MultiplyChunks, AddChunks,
+                     WeighResidual, TurnDirection, GatherDirection, FindStep, TakeStep, Admit,
+                     JacobiSweep, JacobiResidual>;
 
 }  // namespace fftlift::rrb

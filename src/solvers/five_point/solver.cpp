@@ -6,7 +6,7 @@
 #include "base/clock.hpp"
 #include "base/guest.hpp"
 #include "base/text.hpp"
-#include "solvers/driver.hpp"
+
 #include "solvers/five_point/method.hpp"
 
 namespace fftlift::rrb {
@@ -28,21 +28,18 @@ void check_and_complete(fftlift_five_point_control& control, int method) {
 template <class Real>
 class SolverOf final : public Solver {
  public:
-  SolverOf(Engine& engine, SolverRoute& route, const fftlift_five_point_options& options,
+  SolverOf(SolverContext& context, const fftlift_five_point_options& options,
            std::optional<RouteMode> wish)
-      : engine_(engine),
-        route_(route),
-        matrix_(options),
+      : matrix_(options),
         method_(options.method),
-        mode_(mode_with_wish(engine.settings().route, wish)),
-        counters_(counters_of_grid(engine, Operation::five_point, precision_of<Real>, matrix_.nx,
-                                   matrix_.ny)),
-        sides_(engine, "fftlift five-point", [this](std::unique_ptr<Executor> executor) {
-          if (method_ == FFTLIFT_METHOD_JACOBI) return make_jacobi(matrix_, std::move(executor));
-          return make_gradients(matrix_, std::move(executor), method_ == FFTLIFT_METHOD_DIAGONAL);
-        }) {
-    sides_.on_first_that_works(route_.choose(mode_, work()),
-                               [&](bool on_gpu) { sides_.in_turn(on_gpu, [](Method<Real>&) {}); });
+        driver_(context,
+                {"fftlift five-point", Operation::five_point, precision_of<Real>, matrix_.nx,
+                 matrix_.ny, wish},
+                [this](Executor& executor) {
+                  if (method_ == FFTLIFT_METHOD_JACOBI) return make_jacobi(matrix_, executor);
+                  return make_gradients(matrix_, executor, method_ == FFTLIFT_METHOD_DIAGONAL);
+                }) {
+    driver_.prepare(work());
   }
 
   void solve(const void* b, void* x, fftlift_five_point_control control,
@@ -58,21 +55,9 @@ class SolverOf final : public Solver {
     Task task{static_cast<const Real*>(b),
               control.warm_start != 0 ? static_cast<const Real*>(x) : nullptr,
               static_cast<Real*>(x), control};
-    const bool verifying = engine_.settings().verify && counters_ != nullptr;
-    std::vector<Real> guess;
-    if (verifying && task.guess != nullptr) {
-      guess.assign(task.guess, task.guess + matrix_.count);
-      task.guess = guess.data();
-    }
-
-    const Reason reason =
-        sides_.on_first_that_works(route_.choose(mode_, work()), [&](bool on_gpu) {
-          result = iterate(on_gpu, task);
-          if (on_gpu && verifying && !agrees_with_cpu(task, result.residual))
-            throw GpuRefused(Reason::gpu_failed);
-        });
-    route_.count(reason, work());
-    count_solve(engine_, counters_, reason, now() - began);
+    driver_.solve(
+        work(), began, task.guess, [&](std::size_t way) { result = iterate(way, task); },
+        [&] { return verify(task, result.residual); });
     if (control.fixed_iterations == 0 && result.residual > control.tolerance) {
       throw Error("the five-point solver did not converge: after " +
                       std::to_string(result.iterations) + " iterations the residual is " +
@@ -96,9 +81,10 @@ class SolverOf final : public Solver {
     return method_ == FFTLIFT_METHOD_RRB ? matrix_.count / 16 : matrix_.count / 4;
   }
 
-  Start begin(bool on_gpu, const Real* b, const Real* guess) {
+  Start begin(std::size_t way, const Real* b, const Real* guess) {
     Start start{};
-    sides_.in_turn(on_gpu, [&](Method<Real>& method) { start = method.begin(b, guess); });
+    driver_.with_state<Method<Real>>(way,
+                                     [&](Method<Real>& method) { start = method.begin(b, guess); });
     for (std::int64_t i = 0; start.admitted.not_finite > 0 && i < matrix_.count; ++i) {
       if (matrix_.centre[static_cast<std::size_t>(i)] == 0) continue;
       if (!std::isfinite(b[i])) reject_element("the right-hand side is not finite", i, matrix_.nx);
@@ -108,11 +94,10 @@ class SolverOf final : public Solver {
     return start;
   }
 
-  // The GPU is held for one advance at a time, so other threads can use it too.
-  fftlift_five_point_result iterate(bool on_gpu, const Task& task) {
+  fftlift_five_point_result iterate(std::size_t way, const Task& task) {
     const CallerStateGuard guard;
-    const Start start = begin(on_gpu, task.b, task.guess);
-    fftlift_five_point_result found{sizeof found, 0, 0, on_gpu ? 1 : 0};
+    const Start start = begin(way, task.b, task.guess);
+    fftlift_five_point_result found{sizeof found, 0, 0, driver_.is_gpu(way) ? 1 : 0};
     const bool fixed = task.control.fixed_iterations != 0;
     const bool is_zero = start.admitted.not_zero == 0;
     if (is_zero && !fixed) {
@@ -128,7 +113,7 @@ class SolverOf final : public Solver {
       if (!std::isfinite(residual)) reject_range();
       found.residual = residual != 0 ? std::sqrt(std::abs(residual) / reference) : 0;
       if (found.residual <= enough || found.iterations == task.control.iterations) break;
-      sides_.in_turn(on_gpu, [&](Method<Real>& method) {
+      driver_.with_state<Method<Real>>(way, [&](Method<Real>& method) {
         const auto progress = method.advance(task.control.iterations - found.iterations);
         if (progress.broke_down)
           reject_indefinite("conjugate gradients found a direction in which it is not");
@@ -140,7 +125,7 @@ class SolverOf final : public Solver {
         residual = progress.residual;
       });
     }
-    sides_.in_turn(on_gpu, [&](Method<Real>& method) { method.read(task.x); });
+    driver_.with_state<Method<Real>>(way, [&](Method<Real>& method) { method.read(task.x); });
     return found;
   }
 
@@ -149,48 +134,42 @@ class SolverOf final : public Solver {
   }
 
   // Rounding moves the iterates apart, so it is their true residuals that are compared.
-  bool agrees_with_cpu(const Task& task, double claimed) {
+  std::optional<Check> verify(const Task& task, double claimed) {
     const CallerStateGuard guard;
     const auto residual_of = [&](const Real* x) {
-      const Start start = begin(false, task.b, x);
+      const Start start = begin(own_way, task.b, x);
       return start.reference > 0 ? std::sqrt(std::abs(start.residual) / start.reference) : 0;
     };
     std::vector<Real> own(matrix_.centre.size());
-    iterate(false, {task.b, task.guess, own.data(), task.control});
+    iterate(own_way, {task.b, task.guess, own.data(), task.control});
     const double on_cpu = residual_of(own.data());
     const bool finite = std::all_of(task.x, task.x + matrix_.count,
                                     [](Real value) { return std::isfinite(value); });
     const double on_gpu = finite ? residual_of(task.x) : HUGE_VAL;
-    const bool passed =
-        on_gpu <= 4 * std::max({on_cpu, claimed, 4.0 * std::numeric_limits<Real>::epsilon()});
-    if (counters_->count_check(std::max(on_gpu - on_cpu, 0.0), passed) == 1 && !passed) {
-      warn("FFTLIFT_VERIFY: the GPU's " + counters_->label() + " leaves a residual of " +
-           number_text(on_gpu) + ", and the CPU's one of " + number_text(on_cpu) +
-           "; the program gets the CPU's result");
-    }
-    return passed;
+    Check check{std::max(on_gpu - on_cpu, 0.0), std::nullopt};
+    if (on_gpu <= 4 * std::max({on_cpu, claimed, 4.0 * std::numeric_limits<Real>::epsilon()}))
+      return check;
+    check.fault = "leaves a residual of " + number_text(on_gpu) + ", and the CPU's one of " +
+                  number_text(on_cpu) + "; the program gets the CPU's result";
+    return check;
   }
 
-  Engine& engine_;
-  SolverRoute& route_;
   const Matrix<Real> matrix_;
   const int method_;
-  const RouteMode mode_;
-  Counters* const counters_;
-  Sides<Method<Real>> sides_;
+  Driver driver_;
 };
 
 }  // namespace
 
-std::unique_ptr<Solver> Solver::make(Engine& engine, SolverRoute& route,
+std::unique_ptr<Solver> Solver::make(SolverContext& context,
                                      const fftlift_five_point_options& options,
                                      std::optional<RouteMode> wish) {
   if (options.method < FFTLIFT_METHOD_RRB || options.method > FFTLIFT_METHOD_JACOBI) {
     reject_argument("the method is not FFTLIFT_METHOD_RRB, _DIAGONAL or _JACOBI");
   }
   if (is_double(options.precision))
-    return std::make_unique<SolverOf<double>>(engine, route, options, wish);
-  return std::make_unique<SolverOf<float>>(engine, route, options, wish);
+    return std::make_unique<SolverOf<double>>(context, options, wish);
+  return std::make_unique<SolverOf<float>>(context, options, wish);
 }
 
 }  // namespace fftlift::rrb

@@ -3,17 +3,15 @@
 #include <memory>
 #include <optional>
 
-#include "engine/engine.hpp"
 #include "fftlift/five_point.h"
-#include "solvers/solver_route.hpp"
+#include "solvers/driver.hpp"
 
 namespace fftlift::rrb {
 
-// After a failure of the GPU, the CPU factors the matrix and starts the solve again. Every member
-// throws Error.
+// Every member throws Error.
 class Solver : public Resource {
  public:
-  static std::unique_ptr<Solver> make(Engine& engine, SolverRoute& route,
+  static std::unique_ptr<Solver> make(SolverContext& context,
                                       const fftlift_five_point_options& options,
                                       std::optional<RouteMode> wish);
 

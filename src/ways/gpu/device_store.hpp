@@ -1,14 +1,30 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "base/lru_cache.hpp"
 #include "device/device.hpp"
 #include "layout/schedule.hpp"
-#include "ways/gpu/workspace.hpp"
 
 namespace fftlift {
+
+struct ShapedFft {
+  FftShape shape;
+  std::shared_ptr<Fft> fft;
+};
+
+// All that one schedule needs on the device. The pointers last until the store's next call.
+struct Workspace {
+  std::vector<ShapedFft> ffts;
+  std::array<std::byte*, 4> buffers{};
+  std::byte* work = nullptr;
+  std::uint64_t serial = 0;  // Changes whenever a plan or the arena may have.
+
+  std::byte* buffer(Buffer which) const { return buffers[static_cast<std::size_t>(which)]; }
+};
 
 // May let other threads use the GPU meanwhile.
 using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;

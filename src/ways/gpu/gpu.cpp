@@ -1,8 +1,13 @@
 #include "ways/gpu/gpu.hpp"
 
+#include <unistd.h>
+
+#include <array>
+
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/guest.hpp"
+#include "ways/gpu/transformer.hpp"
 
 namespace fftlift {
 namespace {
@@ -31,64 +36,77 @@ class Queued {
 
 }  // namespace
 
-Gpu::Gpu(const Settings& settings, DeviceOpener open, Statistics& statistics)
-    : settings_(settings),
+Gpu::Gpu(const Settings& settings, DeviceOpener open, const StartThresholds& starts_after,
+         Statistics& statistics)
+    : Way(Processor::gpu, starts_after),
+      settings_(settings),
       open_(std::move(open)),
       statistics_(statistics),
       background_([this] { release_lost_pins(); }) {}
 
-Gpu::~Gpu() { close(); }
-
-Attempt Gpu::run(const char* label, GpuCall call) {
+Attempt Gpu::run(const char* label, GpuCall call, const std::optional<Budget>& budget) {
   if (const auto why = retired()) return {why};
   asked_for_ = true;
+  std::optional<Queued> queued;
+  if (budget) {
+    const double ahead =
+        queued.emplace(queued_microseconds_, budget->expected_seconds).seconds_ahead();
+    if (ahead > 0 && ahead + budget->expected_seconds > budget->rival_seconds)
+      return {Reason::busy};
+  }
+  const double arrival = now();
   const Lock lock(mutex_);
   const CallerStateGuard guard;
   ensure_started();
-  return run_in_turn(label, call, GpuSession::Build::as_needed);
+  const double waited = now() - arrival;
+  Attempt attempt = run_in_turn(label, call);
+  attempt.waited_seconds = waited;
+  return attempt;
 }
 
-Attempt Gpu::run_if_quick(const char* label, GpuCall call, double gpu_seconds, double cpu_seconds) {
-  const Queued queued(queued_microseconds_, gpu_seconds);
-  const double ahead = queued.seconds_ahead();
-  if (ahead > 0 && ahead + gpu_seconds > cpu_seconds) return {Reason::gpu_busy};
-  const Lock lock(mutex_);
-  const CallerStateGuard guard;
-  return run_in_turn(label, call, GpuSession::Build::never);
-}
-
-Attempt Gpu::run_in_turn(const char* label, GpuCall call, GpuSession::Build build) {
+Attempt Gpu::run_in_turn(const char* label, GpuCall call) {
   if (const auto why = retired()) return {why};
-  const double start = now();
   const std::unique_ptr<Device, void (*)(Device*)> turn(&session_->device(),
                                                         [](Device* device) { device->end_turn(); });
   Attempt attempt;
   try {
     turn->begin_turn(label);
     // Some drivers pin in a way that lets a fork hand the pages to the child.
-    if (forked_since_last_call_.exchange(false)) session_->pins().release_all();
-    attempt = call(*session_, build);
+    if (forked_since_last_call_.exchange(false)) session_->pipeline().pins().release_all();
+    attempt = call(*session_);
   } catch (const DeviceError& error) {
-    session_->drain();
+    session_->pipeline().drain();
     attempt.error = error;
   } catch (const OverMemoryCap&) {
     attempt.refusal = Reason::over_memory_cap;
   }
-  attempt.seconds = now() - start;
+
   statistics_.record_device_use(session_->store().ffts_made(), session_->store().peak_bytes());
   if (attempt.error) attempt.refusal = record_failure(*attempt.error);
   return attempt;
 }
 
-void Gpu::prepare(Routed& work, std::function<void(std::optional<Reason>)> done) {
+std::unique_ptr<Transformer> Gpu::transformer_for(const Problem& problem,
+                                                  const std::string& label) {
+  return std::make_unique<GpuTransformer>(*this, problem, label);
+}
+
+Attempt Gpu::with_executor(const char* label, FunctionRef<void(Executor&)> work) {
+  return run(label, [&](GpuSession& session) {
+    work(session);
+    return Attempt{};
+  });
+}
+
+void Gpu::prepare(const Preparation& work, const Prepared& done) {
   asked_for_ = true;
-  if (!background_.post([this, &work, done = std::move(done)] { done(prepare_now(work)); })) {
+  if (!background_.post([this, work, done] { done(prepare_now(work)); })) {
     statistics_.note("no usable GPU: the process may start no thread to set it up");
-    retire(Reason::no_gpu);
+    retire(State::absent);
   }
 }
 
-std::optional<Reason> Gpu::prepare_now(Routed& work) {
+std::optional<Reason> Gpu::prepare_now(const Preparation& work) {
   ensure_started();
   std::optional<Queued> maintenance(std::in_place, queued_microseconds_, maintenance_seconds);
   Lock lock(mutex_);
@@ -108,23 +126,23 @@ std::optional<Reason> Gpu::prepare_now(Routed& work) {
       throw;
     }
   };
-  const auto prepare = [&](GpuSession& session, GpuSession::Build) {
-    work.prepare(session, make_fft_aside);
+  const auto prepare = [&](GpuSession& session) {
+    work(session, make_fft_aside);
     return Attempt{};
   };
   try {
-    return run_in_turn("fftlift set-up", prepare, GpuSession::Build::as_needed).refusal;
+    return run_in_turn("fftlift set-up", prepare).refusal;
   } catch (const std::bad_alloc&) {
     return Reason::out_of_memory;
   }
 }
 
-void Gpu::discard(std::unique_ptr<Resource> holder) {
-  if (!holder) return;
-  const auto out_of_reach = [&] { return retired() == Reason::forked || closed_; };
+void Gpu::discard(std::unique_ptr<Resource> made) {
+  if (!made) return;
+  const auto out_of_reach = [&] { return state_ == State::forked || closed_; };
   const Lock lock = out_of_reach() ? Lock() : Lock(mutex_);
   const CallerStateGuard guard;
-  out_of_reach() ? static_cast<void>(holder.release()) : holder.reset();
+  out_of_reach() ? static_cast<void>(made.release()) : made.reset();
 }
 
 bool Gpu::holds(const void* array, const char* name) {
@@ -135,8 +153,7 @@ bool Gpu::holds(const void* array, const char* name) {
     if (host_can_read(array)) return false;
     const std::string unreadable = " is not in host memory, and ";
     if (settings_.route == RouteMode::cpu) refuse(unreadable + "FFTLIFT_ROUTE=cpu forbids the GPU");
-    const Attempt attempt =
-        run("fftlift set-up", [](GpuSession&, GpuSession::Build) { return Attempt{}; });
+    const Attempt attempt = with_executor("fftlift set-up", [](Executor&) {});
     if (attempt.refusal) throw error_for(attempt, name + unreadable + "the GPU cannot be used");
   }
   const Device::Place place = session_->device().place_of(array);
@@ -178,7 +195,7 @@ std::unique_ptr<GpuSession> Gpu::start() {
     const std::string message = std::string("no usable GPU: ") + error.what();
     statistics_.note(message);
     if (settings_.route == RouteMode::gpu || settings_.device) warn(message + "; using FFTW");
-    retire(Reason::no_gpu);
+    retire(State::absent);
     return nullptr;
   }
 }
@@ -187,7 +204,7 @@ std::unique_ptr<GpuSession> Gpu::start() {
 void Gpu::release_lost_pins() {
   const Queued maintenance(queued_microseconds_, 1e-3);
   const Lock lock(mutex_);
-  session_->pins().release_lost();
+  session_->pipeline().pins().release_lost();
 }
 
 Reason Gpu::record_failure(const DeviceError& error) {
@@ -197,24 +214,29 @@ Reason Gpu::record_failure(const DeviceError& error) {
   if (full) session_->store().clear();
   const bool expected = full && settings_.route == RouteMode::automatic;
   if (!expected && !warned_.exchange(true)) warn(message + "; FFTW takes over the work that fails");
-  if (error.severity() == DeviceError::Severity::device_lost) retire(Reason::gpu_failed);
-  return full ? Reason::out_of_memory : Reason::gpu_failed;
+  if (error.severity() == DeviceError::Severity::device_lost) retire(State::lost);
+  return full ? Reason::out_of_memory : Reason::failed;
+}
+
+bool Gpu::may_be_present() const {
+  return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
 std::optional<Reason> Gpu::retired() const {
-  const Reason reason = retired_;
-  return means_gpu(reason) ? std::nullopt : std::optional(reason);
+  constexpr std::array<std::optional<Reason>, 5> by_state{
+      std::nullopt, Reason::absent, Reason::failed, Reason::forked, Reason::exiting};
+  return by_state.at(static_cast<std::size_t>(state_.load()));
 }
 
-void Gpu::retire(Reason why) {
-  Reason in_use = Reason::gpu_requested;
-  retired_.compare_exchange_strong(in_use, why);
+void Gpu::retire(State to) {
+  State usable = State::usable;
+  state_.compare_exchange_strong(usable, to);
 }
 
 void Gpu::close() {
-  if (retired() == Reason::forked) return;
+  if (state_ == State::forked) return;
   closed_ = true;
-  retire(Reason::exiting);
+  retire(State::exiting);
   background_.close(longest_wait_at_exit);
   const Lock lock(mutex_, deadline_in(longest_wait_at_exit));
 }
@@ -222,7 +244,7 @@ void Gpu::close() {
 // CUDA does not survive a fork, and neither do our threads.
 void Gpu::after_fork(bool in_child) {
   forked_since_last_call_ = true;
-  if (in_child && asked_for_) retired_ = Reason::forked;
+  if (in_child && asked_for_) state_ = State::forked;
 }
 
 }  // namespace fftlift

@@ -1,87 +1,84 @@
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "base/background.hpp"
-#include "base/function_ref.hpp"
 #include "base/settings.hpp"
-#include "device/device.hpp"
-#include "engine/routed.hpp"
-#include "report/statistics.hpp"
 #include "ways/gpu/session.hpp"
+#include "ways/way.hpp"
 
 namespace fftlift {
 
-// Work for one turn in the session. It may throw what the session's calls do.
-using GpuCall = FunctionRef<Attempt(GpuSession&, GpuSession::Build)>;
+// Work for one turn. It may throw what the session's calls do.
+using GpuCall = FunctionRef<Attempt(GpuSession&)>;
 
 // The life of the process's GPU: its start, its failures and its end. Calls take turns in its one
-// lane, since the link is their limit and one call fills it.
-class Gpu {
+// session, since the link is their limit and one call fills it.
+class Gpu final : public Way {
  public:
-  Gpu(const Settings& settings, DeviceOpener open, Statistics& statistics);
-  ~Gpu();
-  Gpu(const Gpu&) = delete;
-  Gpu& operator=(const Gpu&) = delete;
+  Gpu(const Settings& settings, DeviceOpener open, const StartThresholds& starts_after,
+      Statistics& statistics);
+  ~Gpu() override { close(); }
 
-  // Starts the device, builds plans and waits its turn, however long they take. The label is for
-  // profilers.
-  Attempt run(const char* label, GpuCall call);
+  // Without a budget it starts the device and waits its turn, however long they take. The label is
+  // for profilers.
+  Attempt run(const char* label, GpuCall call, const std::optional<Budget>& budget = std::nullopt);
 
-  // Runs only what is prepared, and only if queueing behind other threads still beats the CPU.
-  Attempt run_if_quick(const char* label, GpuCall call, double gpu_seconds, double cpu_seconds);
-
-  // Starts the device and builds plans in the background, then calls `done` there with the reason
-  // for any failure. `done` must keep the work alive.
-  void prepare(Routed& work, std::function<void(std::optional<Reason>)> done);
-
-  // Destroys what holds leases, in a turn of its own. Leaks it where CUDA may not be called.
-  void discard(std::unique_ptr<Resource> holder);
+  // Starts the device and does `work` in the background. Other threads have turns while it plans.
+  using Preparation = std::function<void(GpuSession&, const MakeFft&)>;
+  void prepare(const Preparation& work, const Prepared& done);
 
   // Whether an array is on this GPU or on the host. Starts the device only for an address that the
   // host cannot read. Throws Error if it is neither.
   bool holds(const void* array, const char* name);
 
-  bool was_asked_for() const { return asked_for_; }
-  // Why it will never be used again, if so.
-  std::optional<Reason> retired() const;
+  std::unique_ptr<Transformer> transformer_for(const Problem& problem,
+                                               const std::string& label) override;
 
-  // Lets work under way end, and refuses any more.
-  void close();
-  void after_fork(bool in_child);
+  bool has_executor() const override { return true; }
+  Attempt with_executor(const char* label, FunctionRef<void(Executor&)> work) override;
+  // In a turn of its own. Leaks it where CUDA may not be called.
+  void discard(std::unique_ptr<Resource> made) override;
+
+  bool may_be_present() const override;
+  bool was_asked_for() const override { return asked_for_; }
+  std::optional<Reason> retired() const override;
+
+  void close() override;
+  void after_fork(bool in_child) override;
 
  private:
   using Lock = std::unique_lock<std::timed_mutex>;
+  // It leaves `usable` once, and never returns.
+  enum class State { usable, absent, lost, forked, exiting };
 
   void ensure_started();
   std::unique_ptr<GpuSession> start();
-  Attempt run_in_turn(const char* label, GpuCall call, GpuSession::Build build);
-  std::optional<Reason> prepare_now(Routed& work);
+  Attempt run_in_turn(const char* label, GpuCall call);
+  std::optional<Reason> prepare_now(const Preparation& work);
   void release_lost_pins();
   Reason record_failure(const DeviceError& error);
-  void retire(Reason why);
+  void retire(State to);
 
   const Settings& settings_;
   const DeviceOpener open_;
   Statistics& statistics_;
 
+  std::atomic<State> state_{State::usable};
   std::atomic<bool> asked_for_{false};
-  std::atomic<Reason> retired_{Reason::gpu_requested};  // Until it means the CPU.
   std::atomic<bool> closed_{false};
   std::atomic<bool> warned_{false};
   std::atomic<bool> forked_since_last_call_{false};
   std::atomic<long> queued_microseconds_{0};  // The work of those who hold or await the lock.
-
   std::timed_mutex mutex_;
   Background background_;
   std::mutex starting_;
   std::unique_ptr<GpuSession> session_;
-  std::atomic<bool> started_{false};  // Once set, `lane_` never changes.
+  std::atomic<bool> started_{false};  // Once set, `session_` never changes.
 };
 
 }  // namespace fftlift

@@ -13,7 +13,7 @@
 namespace fftlift {
 
 // Keeps a problem's schedule fitted to its latest arrays and to the memory allowed. It is used only
-// in turns of the GPU, but for its footprint.
+// in turns of the GPU.
 class Scheduler {
  public:
   struct Ready {
@@ -25,8 +25,6 @@ class Scheduler {
   // `problem` is canonical, has no obstacle, and outlives this.
   explicit Scheduler(const Problem& problem)
       : problem_(problem), footprint_(problem), placement_(footprint_.usual_placement()) {}
-
-  const Footprint& footprint() const { return footprint_; }
 
   // Returns false if the parts of a split array collide.
   bool place(const Arrays& arrays);

@@ -2,87 +2,176 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
+#include "device/spectrum_kernels.hpp"
+#include "ways/gpu/kernels.hpp"
 
 namespace fftlift {
 namespace {
 
-void add_up(Attempt& total, const Attempt& pass) {
-  total.error = pass.error;
-  total.atypical |= pass.atypical;
-  total.split = {total.split.copy_seconds + pass.split.copy_seconds,
-                 total.split.transform_seconds + pass.split.transform_seconds, pass.split.pinned,
-                 pass.split.new_arrays};
+template <class Real>
+struct StepQueuer {
+  const Workspace& space;
+  Stream& stream;
+  int sign;
+  std::byte* from;
+  std::byte* to;
+
+  void operator()(const Step::Transform& step) const {
+    const auto planned = std::find_if(space.ffts.begin(), space.ffts.end(),
+                                      [&](const ShapedFft& fft) { return fft.shape == step; });
+    planned->fft->queue(stream, step.kind == Kind::c2r ? backward_sign : sign, from, to,
+                        space.work);
+  }
+  void operator()(const Step::Unpack& step) const { move(step, false); }
+  void operator()(const Step::Pack& step) const { move(step, true); }
+  void operator()(const Step::Symmetrize& step) const {
+    stream.launch(
+        SpectrumKernels::of(Symmetrize<Real>{step, reinterpret_cast<Complex<Real>*>(from)}));
+  }
+  void operator()(const Step::Fold& step) const {
+    stream.launch(RealKernels::of(Fold<Real>(step, from, to)));
+  }
+  void operator()(const Step::Unfold& step) const {
+    stream.launch(RealKernels::of(Unfold<Real>(step, from, to)));
+  }
+  void operator()(const Step::Scale& step) const {
+    stream.launch(RealKernels::of(
+        Scale<Real>{step.reals, reinterpret_cast<Real*>(from), static_cast<Real>(step.factor)}));
+  }
+
+  void move(const Reorder& reorder, bool to_image) const {
+    const auto in = [&](auto word) {
+      stream.launch(MoveKernels::of(MoveElements<sizeof word>{reorder, to_image, from, to}));
+    };
+    if (reorder.element_bytes == 4) return in(Word<4>{});
+    reorder.element_bytes == 8 ? in(Word<8>{}) : in(Word<16>{});
+  }
+};
+
+void queue_slice(const Workspace& space, Stream& stream, const Layout& layout, std::size_t slice) {
+  const auto queue = [&](const StepList& list, std::byte* in, std::byte* out) {
+    const std::array places{in, out, space.buffer(Buffer::scratch),
+                            space.buffer(Buffer::more_scratch)};
+    const auto place = [&](Buffer buffer) { return places.at(static_cast<std::size_t>(buffer)); };
+    with_real(list.problem.precision, [&](auto real) {
+      for (const Step& step : list.steps) {
+        std::visit(StepQueuer<decltype(real)>{space, stream, list.problem.sign, place(step.from),
+                                              place(step.to)},
+                   step.work);
+      }
+    });
+  };
+  const auto slot = [&](Buffer image) {
+    return space.buffer(image) + layout.slots(image).start_of(slice);
+  };
+  if (!layout.closing)
+    return queue(layout.steps_of(slice), slot(Buffer::in_image), slot(Buffer::out_image));
+  queue(layout.steps_of(slice), slot(Buffer::out_image), slot(Buffer::in_image));
+  if (slice + 1 == layout.slices)
+    queue(*layout.closing, space.buffer(Buffer::in_image), space.buffer(Buffer::out_image));
+}
+
+// The host arrays of one call.
+struct PassArrays {
+  PassArrays(const Schedule& schedule, const Arrays& given) : arrays(given) {
+    if (schedule.spare_bytes == 0) return;
+    try {
+      require_host_memory(schedule.spare_bytes, "streaming");
+      spare = allocate_on_host(schedule.spare_bytes);
+    } catch (const Error&) {
+      throw OverMemoryCap();
+    }
+  }
+
+  void* operator[](Schedule::Array which) const {
+    if (which == Schedule::Array::spare) return spare.get();
+    return which == Schedule::Array::input ? arrays.in : arrays.out;
+  }
+
+  const Arrays& arrays;
+  Memory spare;
+};
+
+// Each slice is a problem that the own library can do too. They are counted through all passes.
+auto remainder_after(std::size_t finished_slices, const Schedule& schedule, PassArrays& host) {
+  auto remainder = std::make_unique<TransformCall::Remainder>();
+  for (const auto& [layout, from, to] : schedule.passes) {
+    for (std::size_t slice = finished_slices; slice < layout.slices; ++slice) {
+      remainder->parts.emplace_back(layout.steps_of(slice).problem,
+                                    layout.arrays_of(slice, host[from], host[to]));
+    }
+    finished_slices -= std::min(finished_slices, layout.slices);
+  }
+  remainder->spare = std::move(host.spare);
+  return remainder;
 }
 
 }  // namespace
 
-Attempt TransformCall::run(Scheduler& scheduler, GpuSession& session, GpuSession::Build build) {
-  if (!scheduler.place(arrays_)) return {Reason::overlap};
-  const auto ready = build == GpuSession::Build::never
-                         ? scheduler.find(session.store())
-                         : scheduler.provide(session.store(), make_fft_at_once);
-  if (!ready) return {Reason::warming_up};
-  schedule_ = ready->schedule;
-  if (!allocate_spare()) return {Reason::over_memory_cap};
+void GpuTransformer::prepare(const Prepared& done) {
+  const auto build = [this](GpuSession& session, const MakeFft& make_fft) {
+    const Scheduler::Ready ready = scheduler_.provide(session.store(), make_fft);
+    // A plan's first run loads its kernels, which no caller should wait for.
+    for (const auto& [layout, from, to] : ready.schedule->passes) {
+      queue_slice(ready.space, session.stream(), layout, 0);
+      if (layout.slices > 1) queue_slice(ready.space, session.stream(), layout, layout.slices - 1);
+    }
+    session.stream().finish();
+  };
+  gpu_.prepare(build, done);
+}
 
-  const Workspace& space = ready->space;
-  const bool in_place = scheduler.placement().sharing != Placement::Sharing::none;
-  Attempt total;
+Attempt GpuTransformer::run(TransformCall& call, const std::optional<Budget>& budget) {
+  const auto in_turn = [&](GpuSession& session) -> Attempt {
+    if (!scheduler_.place(call.arrays)) return {Reason::overlap};
+    const auto ready = budget ? scheduler_.find(session.store())
+                              : scheduler_.provide(session.store(), make_fft_at_once);
+    return ready ? run_passes(session, *ready, call) : Attempt{Reason::warming_up};
+  };
+  return gpu_.run(label_.c_str(), in_turn, budget);
+}
+
+Attempt GpuTransformer::run_passes(GpuSession& session, const Scheduler::Ready& ready,
+                                   TransformCall& call) {
+  const Schedule& schedule = *ready.schedule;
+  const Workspace& space = ready.space;
+  const bool in_place = scheduler_.placement().sharing != Placement::Sharing::none;
+  PassArrays host(schedule, call.arrays);
+  Attempt attempt;
   std::size_t slices_before = 0;
-  for (std::size_t l = 0; l < schedule_->passes.size() && !total.error; ++l) {
-    const Schedule::Pass& pass = schedule_->passes[l];
+  for (std::size_t p = 0; p < schedule.passes.size() && !attempt.error; ++p) {
+    const Schedule::Pass& pass = schedule.passes[p];
     const Layout& layout = pass.layout;
     const bool spoils_input = in_place && pass.to != Schedule::Array::spare;
     const auto compute = [&](Stream& on, std::size_t slice) {
-      space.queue_slice(on, layout, slice);
+      queue_slice(space, on, layout, slice);
     };
-    TransferJob job{host_array(layout.in, array(pass.from), space.buffer(layout.arrival())),
-                    host_array(layout.out, array(pass.to), space.buffer(Buffer::out_image)),
+    TransferJob job{host_array(layout.in, host[pass.from], space.buffer(layout.arrival())),
+                    host_array(layout.out, host[pass.to], space.buffer(Buffer::out_image)),
                     layout.slices,
                     layout.full.bytes(Buffer::in_image),
                     (layout.closing ? *layout.closing : layout.full).bytes(Buffer::out_image),
                     spoils_input && pass.from != Schedule::Array::spare,
                     compute,
-                    {ready->serial, space.serial},
+                    {ready.serial, space.serial},
                     layout.closing.has_value()};
     if (layout.streamed) {
       job.in.slots = layout.slots(Buffer::in_image);
       job.out.slots = layout.slots(Buffer::out_image);
     }
-    const Attempt attempt = session.run_job(job, scheduler.device_seconds[l]);
-    add_up(total, attempt);
-    if (attempt.error && spoils_input)
-      total.finished_slices = slices_before + attempt.finished_slices;
+    const Attempt before =
+        std::exchange(attempt, session.pipeline().run(job, scheduler_.device_seconds[p]));
+    if (before.split) {
+      attempt.atypical |= before.atypical;
+      attempt.split->copy_seconds += before.split->copy_seconds;
+      attempt.split->transform_seconds += before.split->transform_seconds;
+    }
+    attempt.partial = attempt.error && spoils_input && slices_before + job.finished_slices > 0;
+    if (attempt.partial)
+      call.remainder = remainder_after(slices_before + job.finished_slices, schedule, host);
     slices_before += layout.slices;
   }
-  return total;
-}
-
-bool TransformCall::allocate_spare() {
-  if (schedule_->spare_bytes == 0) return true;
-  try {
-    require_host_memory(schedule_->spare_bytes, "streaming");
-    spare_ = allocate_on_host(schedule_->spare_bytes);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-void* TransformCall::array(Schedule::Array which) const {
-  if (which == Schedule::Array::spare) return spare_.get();
-  return which == Schedule::Array::input ? arrays_.in : arrays_.out;
-}
-
-void TransformCall::finish_on_cpu(Planner& planner, std::size_t finished_slices) const {
-  for (const auto& [layout, from, to] : schedule_->passes) {
-    for (std::size_t slice = finished_slices; slice < layout.slices; ++slice) {
-      planner.execute_once(layout.steps_of(slice).problem,
-                           layout.arrays_of(slice, array(from), array(to)));
-    }
-    finished_slices -= std::min(finished_slices, layout.slices);
-  }
+  return attempt;
 }
 
 }  // namespace fftlift

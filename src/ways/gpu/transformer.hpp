@@ -1,31 +1,29 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
+#include <string>
 
-#include "engine/planner.hpp"
+#include "ways/gpu/gpu.hpp"
 #include "ways/gpu/scheduler.hpp"
-#include "ways/gpu/session.hpp"
 
 namespace fftlift {
 
-// One call of a transform on the GPU, and what FFTW needs to finish it after a failure.
-class TransformCall {
+// A transform of host arrays on the GPU: each pass of its schedule is one job for the pipeline.
+class GpuTransformer final : public Transformer {
  public:
-  explicit TransformCall(const Arrays& arrays) : arrays_(arrays) {}
+  GpuTransformer(Gpu& gpu, const Problem& problem, const std::string& label)
+      : gpu_(gpu), label_(label), scheduler_(problem) {}
 
-  // The attempt's slices are counted through all passes, and are none while the input is intact.
-  Attempt run(Scheduler& scheduler, GpuSession& session, GpuSession::Build build);
-  // Throws Error.
-  void finish_on_cpu(Planner& planner, std::size_t finished_slices) const;
+  void prepare(const Prepared& done) override;
+  Attempt run(TransformCall& call, const std::optional<Budget>& budget) override;
+
+  const Scheduler& scheduler() const { return scheduler_; }
 
  private:
-  bool allocate_spare();
-  void* array(Schedule::Array which) const;
+  Attempt run_passes(GpuSession& session, const Scheduler::Ready& ready, TransformCall& call);
 
-  const Arrays arrays_;
-  std::shared_ptr<const Schedule> schedule_;
-  Memory spare_;
+  Gpu& gpu_;
+  const std::string& label_;
+  Scheduler scheduler_;
 };
 
 }  // namespace fftlift

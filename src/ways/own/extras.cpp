@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/host_memory.hpp"
+#include "layout/placement.hpp"
 
 namespace fftlift {
 namespace {
@@ -26,25 +27,46 @@ void scale_array(const ByteRuns& runs, void* array, Real factor) {
   });
 }
 
+bool copies_input(const Problem& problem) {
+  return problem.keeps_input && problem.kind == Kind::c2r;
+}
+
+class PlanWithExtras final : public OwnPlan {
+ public:
+  PlanWithExtras(const Problem& problem, std::unique_ptr<OwnPlan> plan)
+      : OwnPlan(plan->library), problem_(problem), footprint_(problem), plan_(std::move(plan)) {}
+
+  void execute(const Arrays& arrays) const override {
+    if (copies_input(problem_)) {
+      constexpr std::size_t alignment =
+          64;  // The copy's must be the one that the plan was made for.
+      const ByteRuns& in = footprint_.in();
+      const Memory memory = allocate_on_host(in.span_bytes() + alignment);
+      std::byte* const copy = memory.get() + in.span_around(arrays.in).begin % alignment - in.start;
+      for_each_run(in, [&](std::ptrdiff_t offset, std::size_t bytes) {
+        std::memcpy(copy + offset, static_cast<const std::byte*>(arrays.in) + offset, bytes);
+      });
+      plan_->execute({copy, arrays.out});
+    } else {
+      plan_->execute(arrays);
+    }
+    if (problem_.scale == 1) return;
+    with_real(problem_.precision, [&](auto real) {
+      scale_array(footprint_.out(), arrays.out, static_cast<decltype(real)>(problem_.scale));
+    });
+  }
+
+ private:
+  const Problem problem_;
+  const Footprint footprint_;
+  const std::unique_ptr<OwnPlan> plan_;
+};
+
 }  // namespace
 
-void Extras::execute(const Fftw& fftw, FftwPlan plan, const Arrays& arrays) const {
-  if (copies_input(problem_)) {
-    constexpr std::size_t alignment = 64;  // The copy's must be the one that the plan was made for.
-    const ByteRuns& in = footprint_.in();
-    const Memory memory = allocate_on_host(in.span_bytes() + alignment);
-    std::byte* const copy = memory.get() + in.span_around(arrays.in).begin % alignment - in.start;
-    for_each_run(in, [&](std::ptrdiff_t offset, std::size_t bytes) {
-      std::memcpy(copy + offset, static_cast<const std::byte*>(arrays.in) + offset, bytes);
-    });
-    fftw.execute_on(plan, problem_.kind, false, {copy, arrays.out});
-  } else {
-    fftw.execute_on(plan, problem_.kind, false, arrays);
-  }
-  if (problem_.scale == 1) return;
-  if (problem_.precision == Precision::f64)
-    return scale_array(footprint_.out(), arrays.out, problem_.scale);
-  scale_array(footprint_.out(), arrays.out, static_cast<float>(problem_.scale));
+std::unique_ptr<OwnPlan> with_extras(const Problem& problem, std::unique_ptr<OwnPlan> plan) {
+  if (!plan || (problem.scale == 1 && !copies_input(problem))) return plan;
+  return std::make_unique<PlanWithExtras>(problem, std::move(plan));
 }
 
 }  // namespace fftlift

@@ -1,21 +1,6 @@
 #include "ways/own/fftw.hpp"
 
-#include "base/error.hpp"
-
 namespace fftlift {
-
-FftwSymbols::Found FftwSymbols::optional(const char* name) const {
-  return {find_symbol<void*>(library_, symbol_prefix(precision_) + name)};
-}
-
-FftwSymbols::Found FftwSymbols::required(const char* name) const {
-  const Found found = optional(name);
-  if (found.address == nullptr) {
-    throw Error("the FFTW library lacks " + symbol_prefix(precision_) + name +
-                "; fftlift needs FFTW 3.3.4 or later");
-  }
-  return found;
-}
 
 FftwPlan Fftw::plan(const Problem& problem, const Arrays& arrays, unsigned flags) const {
   const auto call = [&](auto planner, auto... arguments) {

@@ -5,33 +5,16 @@
 #include <string>
 
 #include "base/address_range.hpp"
+#include "base/error.hpp"
 #include "base/shared_object.hpp"
 #include "problem/problem.hpp"
 #include "ways/own/fftw_loader.hpp"
+#include "ways/own/library.hpp"
 
 namespace fftlift {
 
 // A plan of the real FFTW. Its contents are never read.
 using FftwPlan = void*;
-
-// The planner flags that fftlift looks at. Their values are part of FFTW's binary interface.
-namespace flag {
-constexpr unsigned measure = 0;
-constexpr unsigned destroy_input = 1U << 0;
-constexpr unsigned unaligned = 1U << 1;
-constexpr unsigned exhaustive = 1U << 3;
-constexpr unsigned preserve_input = 1U << 4;
-constexpr unsigned patient = 1U << 5;
-constexpr unsigned estimate = 1U << 6;
-constexpr unsigned wisdom_only = 1U << 21;
-constexpr unsigned mpi_transposed_in = 1U << 29;
-constexpr unsigned mpi_transposed_out = 1U << 30;
-constexpr unsigned mpi_all = 15U << 27;
-
-constexpr unsigned estimated(unsigned flags) {
-  return (flags & ~(patient | exhaustive)) | estimate;
-}
-}  // namespace flag
 
 // Looks functions up by their names without the prefix. Each member's type says what it points to.
 class FftwSymbols {
@@ -45,8 +28,14 @@ class FftwSymbols {
   };
 
   FftwSymbols(Precision precision, void* library) : precision_(precision), library_(library) {}
-  Found optional(const char* name) const;
-  Found required(const char* name) const;
+  Found optional(const char* name) const {
+    return {find_symbol<void*>(library_, symbol_prefix(precision_) + name)};
+  }
+  Found required(const char* name) const {
+    if (const Found found = optional(name); found.address != nullptr) return found;
+    throw Error("the FFTW library lacks " + symbol_prefix(precision_) + name +
+                "; fftlift needs FFTW 3.3.4 or later");
+  }
 
  private:
   Precision precision_;
@@ -63,9 +52,9 @@ class Fftw : FftwSymbols {
 
   // Runs a plan on these arrays, whichever it was made for.
   void execute_on(FftwPlan plan, Kind kind, bool split, const Arrays& arrays) const {
-    if (!split) return execute_by_kind_[static_cast<int>(kind)](plan, arrays.in, arrays.out);
-    execute_split(plan, kind, arrays);
+    split ? execute_split(plan, kind, arrays) : execute_for(kind)(plan, arrays.in, arrays.out);
   }
+  OwnPlan::Direct execute_for(Kind kind) const { return execute_by_kind_[static_cast<int>(kind)]; }
 
   bool holds_code_at(const void* address) const { return code_.contains(address); }
 

@@ -58,10 +58,6 @@ std::string folder_holding(Precision precision, void* fftw) {
 
 }  // namespace
 
-std::string symbol_prefix(Precision precision) {
-  return precision == Precision::f64 ? "fftw_" : "fftwf_";
-}
-
 void* open_fftw(Precision precision, const std::string& location) {
   // MKL has all of FFTW's public names, but not those that FFTW's own libraries share.
   const std::string symbol = symbol_prefix(precision) + "the_planner";

@@ -7,8 +7,9 @@
 
 namespace fftlift {
 
-// "fftw_" or "fftwf_".
-std::string symbol_prefix(Precision precision);
+inline std::string symbol_prefix(Precision precision) {
+  return precision == Precision::f64 ? "fftw_" : "fftwf_";
+}
 
 // Returns a dlopen handle: of the FFTW that the program has loaded, else of the one at `location`
 // (a folder, or a library in it), else of the loader's choice. Throws Error if there is none.

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cmath>
+#include <vector>
 
+#include "base/complex.hpp"
 #include "base/host_memory.hpp"
 #include "base/numbers.hpp"
 
@@ -63,9 +65,61 @@ void join_opposites(ComplexRows<Real> from, ComplexRows<Real> to, std::ptrdiff_t
   }
 }
 
+template <class Real>
+class HalvedPlan final : public OwnPlan {
+ public:
+  HalvedPlan(const Problem& problem, std::unique_ptr<OwnPlan> rows,
+             std::unique_ptr<OwnPlan> columns)
+      : OwnPlan(rows->library),
+        problem_(problem),
+        row_plan_(std::move(rows)),
+        column_plan_(std::move(columns)) {}
+
+  void execute(const Arrays& arrays) const override {
+    const auto bytes = round_up<std::size_t>(
+        static_cast<std::size_t>(rows_ * (half_ + 1)) * sizeof(Complex<Real>), 64);
+    const Memory scratch = allocate_on_host(2 * bytes);
+    std::byte* const between = scratch.get() + bytes;
+    const ComplexRows<Real> halved{reinterpret_cast<Real*>(scratch.get()), half_ + 1};
+    const auto scale = static_cast<Real>(problem_.scale);
+
+    if (problem_.kind == Kind::r2c) {
+      row_plan_->execute({arrays.in, between});
+      column_plan_->execute({between, halved.first});
+      for (std::ptrdiff_t row = 0; row < rows_; ++row)
+        set_element(halved[row], half_, element_of(halved[row], 0));
+      return join_opposites<Real>(halved,
+                                  {static_cast<Real*>(arrays.out), problem_.dims[0].out_stride},
+                                  rows_, twiddles_, scale / 2);
+    }
+
+    const ComplexRows<Real> spectrum{static_cast<Real*>(arrays.in), problem_.dims[0].in_stride};
+    join_opposites(spectrum, halved, rows_, twiddles_, scale);
+    // As in FFTW, only the Hermitian part of the first and last columns counts.
+    for (std::ptrdiff_t row = 0; row < rows_; ++row) {
+      const Real* const mirror = spectrum[row == 0 ? 0 : rows_ - row];
+      const auto first =
+          (element_of(spectrum[row], 0) + conjugate(element_of(mirror, 0))) * (scale / 2);
+      const auto last =
+          (element_of(spectrum[row], half_) + conjugate(element_of(mirror, half_))) * (scale / 2);
+      set_element(halved[row], 0, first + last + times_i(first - last));
+    }
+    column_plan_->execute({halved.first, between});
+    row_plan_->execute({between, arrays.out});
+  }
+
+ private:
+  const Problem problem_;
+  const std::unique_ptr<OwnPlan> row_plan_, column_plan_;
+  const std::ptrdiff_t rows_ = problem_.dims[0].n;
+  const std::ptrdiff_t half_ = problem_.dims[1].n / 2;
+  const std::vector<Complex<Real>> twiddles_ = halving_twiddles<Real>(
+      half_, problem_.sign, problem_.kind == Kind::r2c ? problem_.scale / 2 : problem_.scale);
+};
+
 }  // namespace
 
-bool HalvedReal::suits(const Problem& problem) {
+bool suits_halving(const Problem& problem) {
   if (!problem.keeps_input || !has_half_spectrum(problem.kind) || problem.dims.size() != 2 ||
       !problem.batch.empty() || points_of(problem) > most_halved_points) {
     return false;
@@ -76,73 +130,28 @@ bool HalvedReal::suits(const Problem& problem) {
          (problem.kind == Kind::r2c ? outer.in_stride : outer.out_stride) % 2 == 0;
 }
 
-HalvedReal::HalvedReal(const Problem& problem)
-    : problem_(problem), rows_(problem.dims[0].n), half_(problem.dims[1].n / 2) {
-  const double factor = problem.kind == Kind::r2c ? problem.scale / 2 : problem.scale;
-  if (problem.precision == Precision::f64) {
-    twiddles_ = halving_twiddles<double>(half_, problem.sign, factor);
-  } else {
-    twiddles_ = halving_twiddles<float>(half_, problem.sign, factor);
-  }
-}
-
-std::pair<FftwPlan, FftwPlan> HalvedReal::plan(const Fftw& fftw, const Arrays& arrays,
-                                               unsigned flags) const {
+std::unique_ptr<OwnPlan> plan_halved(OwnLibrary& library, const Problem& problem,
+                                     const Arrays& arrays, unsigned flags) {
   alignas(64) static std::array<std::byte, 128> untouched;
-  const bool forward = problem_.kind == Kind::r2c;
-  const std::ptrdiff_t pitch = half_ + 1;
-  Problem rows{problem_.precision,      Kind::c2c, problem_.sign, {{half_, 1, 1}},
-               {{rows_, pitch, pitch}}, {}};
-  (forward ? rows.batch[0].in_stride : rows.batch[0].out_stride) =
-      (forward ? problem_.dims[0].in_stride : problem_.dims[0].out_stride) / 2;
-  const Problem columns{problem_.precision,      Kind::c2c,       problem_.sign,
-                        {{rows_, pitch, pitch}}, {{half_, 1, 1}}, {}};
-  return {fftw.plan(
-              rows,
-              forward ? Arrays{arrays.in, untouched.data()} : Arrays{untouched.data(), arrays.out},
-              flags),
-          fftw.plan(columns, {untouched.data(), untouched.data() + 64}, flag::estimate)};
-}
-
-void HalvedReal::execute(const Fftw& fftw, FftwPlan rows, FftwPlan columns,
-                         const Arrays& arrays) const {
-  std::visit([&](const auto& twiddles) { execute(fftw, rows, columns, arrays, twiddles); },
-             twiddles_);
-}
-
-template <class Real>
-void HalvedReal::execute(const Fftw& fftw, FftwPlan rows, FftwPlan columns, const Arrays& arrays,
-                         const Twiddles<Real>& twiddles) const {
-  const auto bytes = round_up<std::size_t>(
-      static_cast<std::size_t>(rows_ * (half_ + 1)) * sizeof(Complex<Real>), 64);
-  const Memory scratch = allocate_on_host(2 * bytes);
-  std::byte* const between = scratch.get() + bytes;
-  const ComplexRows<Real> halved{reinterpret_cast<Real*>(scratch.get()), half_ + 1};
-  const auto scale = static_cast<Real>(problem_.scale);
-
-  if (problem_.kind == Kind::r2c) {
-    fftw.execute_on(rows, Kind::c2c, false, {arrays.in, between});
-    fftw.execute_on(columns, Kind::c2c, false, {between, halved.first});
-    for (std::ptrdiff_t row = 0; row < rows_; ++row)
-      set_element(halved[row], half_, element_of(halved[row], 0));
-    return join_opposites<Real>(halved,
-                                {static_cast<Real*>(arrays.out), problem_.dims[0].out_stride},
-                                rows_, twiddles, scale / 2);
-  }
-
-  const ComplexRows<Real> spectrum{static_cast<Real*>(arrays.in), problem_.dims[0].in_stride};
-  join_opposites(spectrum, halved, rows_, twiddles, scale);
-  // As in FFTW, only the Hermitian part of the first and last columns counts.
-  for (std::ptrdiff_t row = 0; row < rows_; ++row) {
-    const Real* const mirror = spectrum[row == 0 ? 0 : rows_ - row];
-    const auto first =
-        (element_of(spectrum[row], 0) + conjugate(element_of(mirror, 0))) * (scale / 2);
-    const auto last =
-        (element_of(spectrum[row], half_) + conjugate(element_of(mirror, half_))) * (scale / 2);
-    set_element(halved[row], 0, first + last + times_i(first - last));
-  }
-  fftw.execute_on(columns, Kind::c2c, false, {halved.first, between});
-  fftw.execute_on(rows, Kind::c2c, false, {between, arrays.out});
+  const bool forward = problem.kind == Kind::r2c;
+  const Dim& outer = problem.dims[0];
+  const std::ptrdiff_t half = problem.dims[1].n / 2;
+  const std::ptrdiff_t pitch = half + 1;
+  const auto plan_lines = [&](Dim along, Dim across, const Arrays& on, unsigned how) {
+    return library.plan({problem.precision, Kind::c2c, problem.sign, {along}, {across}, {}}, on,
+                        how);
+  };
+  auto rows = forward ? plan_lines({half, 1, 1}, {outer.n, outer.in_stride / 2, pitch},
+                                   {arrays.in, untouched.data()}, flags)
+                      : plan_lines({half, 1, 1}, {outer.n, pitch, outer.out_stride / 2},
+                                   {untouched.data(), arrays.out}, flags);
+  auto columns = plan_lines({outer.n, pitch, pitch}, {half, 1, 1},
+                            {untouched.data(), untouched.data() + 64}, flag::estimate);
+  if (!rows || !columns) return nullptr;
+  return with_real(problem.precision, [&](auto real) -> std::unique_ptr<OwnPlan> {
+    return std::make_unique<HalvedPlan<decltype(real)>>(problem, std::move(rows),
+                                                        std::move(columns));
+  });
 }
 
 }  // namespace fftlift

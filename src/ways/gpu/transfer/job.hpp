@@ -23,19 +23,15 @@ struct TransferJob {
   // Equal only for transfers with the same byte runs, device memory and work.
   std::array<std::uint64_t, 2> identity;
   bool has_one_result = false;  // The whole output is one slice, which the last `compute` makes.
+
+  // After a failure, so many slices are complete, and the others' input is intact.
+  std::size_t finished_slices = 0;
 };
 
-// For the first half of a transfer's identity. Each of our libraries has a counter of its own, and
-// its address keeps their numbers apart.
+// For the first half of a job's identity.
 inline std::uint64_t new_serial() {
   static std::atomic<std::uint64_t> last{0};
-  return (reinterpret_cast<std::uintptr_t>(&last) << 16) + ++last;
+  return ++last;
 }
-
-// After a failure, the first `finished_slices` are complete and the others' input is intact.
-struct TransferFailure {
-  DeviceError error;
-  std::size_t finished_slices;
-};
 
 }  // namespace fftlift

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "base/numbers.hpp"
+#include "ways/gpu/transfer/direct.hpp"
 
 namespace fftlift {
 namespace {
@@ -20,6 +21,44 @@ PinnedArrays::PinnedArrays(Device& device, std::size_t cap_bytes, Listeners list
       cap_bytes_(cap_bytes),
       listeners_(std::move(listeners)),
       page_bytes_(static_cast<std::size_t>(getpagesize())) {}
+
+// A pin is seen by all CUDA calls in the process. The program's own copies could fail on it, or get
+// stale pages from it.
+bool PinnedArrays::may_pin() {
+  if (pinning_ && device_.program_uses_it()) {
+    pinning_ = false;
+    release_all();
+    listeners_.cannot_pin("the program uses CUDA itself");
+  }
+  return pinning_;
+}
+
+// A new pin can push out another, so all pinning comes before any look-up.
+Attempt PinnedArrays::attach_to(TransferJob& job) {
+  Attempt attempt;
+  GpuSplit& split = attempt.split.emplace();
+  if (job.in.slots || !may_pin()) return attempt;
+  const bool in_suits = suits_direct_copies(job.in.runs);
+  const bool out_suits = suits_direct_copies(job.out.runs);
+  const AddressRange in = job.in.range();
+  const AddressRange out = job.out.range();
+  if (job.overwrites_input) {
+    if (!in_suits || !out_suits) return attempt;
+    const AddressRange both{std::min(in.begin, out.begin), std::max(in.end, out.end)};
+    attempt.atypical = notice(both);
+    job.in.pinned = job.out.pinned = find(both);
+    split.new_arrays = !job.in.pinned && awaits_return(both);
+  } else {
+    attempt.atypical = in_suits && notice(in);
+    attempt.atypical |= out_suits && notice(out);
+    if (in_suits) job.in.pinned = find(in);
+    if (out_suits) job.out.pinned = find(out);
+    split.new_arrays = (in_suits && !job.in.pinned && awaits_return(in)) ||
+                       (out_suits && !job.out.pinned && awaits_return(out));
+  }
+  split.pinned = job.in.pinned && job.out.pinned;
+  return attempt;
+}
 
 bool PinnedArrays::notice(AddressRange array) {
   if (!could_pin(array)) return false;

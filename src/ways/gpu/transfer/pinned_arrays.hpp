@@ -11,7 +11,9 @@
 #include "base/address_range.hpp"
 #include "base/lru_cache.hpp"
 #include "device/device.hpp"
+#include "ways/gpu/transfer/job.hpp"
 #include "ways/gpu/transfer/page_watch.hpp"
+#include "ways/way.hpp"
 
 namespace fftlift {
 
@@ -27,7 +29,17 @@ class PinnedArrays {
     std::function<void(const std::string&)> cannot_pin;  // With the reason.
   };
 
+  // With a cap of 0 it pins nothing.
   PinnedArrays(Device& device, std::size_t cap_bytes, Listeners listeners);
+
+  // Pins the job's arrays if that is due, and gives them the pins that they may use.
+  Attempt attach_to(TransferJob& job);
+
+  void release_lost();
+  void release_all();
+
+ private:
+  bool may_pin();
 
   // Counts a call on these bytes, and pins them if that is due. Returns whether the array is on its
   // way to its first pin or has just been pinned, so that this call's time is not typical.
@@ -39,10 +51,6 @@ class PinnedArrays {
   // Whether all that keeps this array from a pin is that it has not come back often enough.
   bool awaits_return(AddressRange array);
 
-  void release_lost();
-  void release_all();
-
- private:
   struct Sighting {
     AddressRange array;
     std::uint64_t calls = 0;
@@ -70,6 +78,7 @@ class PinnedArrays {
   const std::size_t cap_bytes_;
   const Listeners listeners_;
   const std::size_t page_bytes_;
+  bool pinning_ = cap_bytes_ > 0;
   bool tried_watching_ = false;
   std::unique_ptr<PageWatch> watch_;
   LruCache<Sighting> sightings_;

@@ -46,18 +46,48 @@ class CopierSlot {
 
 }  // namespace
 
-Pipeline::Pipeline(Device& device, std::size_t ring_bytes)
+Pipeline::Pipeline(Device& device, const Options& options, PinnedArrays::Listeners listeners)
     : device_(device),
+      options_(options),
+      pins_(device, options.pinnable_bytes, std::move(listeners)),
       upload_stream_(device.make_stream()),
       compute_stream_(device.make_stream()),
       download_stream_(device.make_stream()),
       uploaded_(device.make_event()),
-      up_(CopyQueue::Direction::to_ring, device, ring_bytes),
-      down_(CopyQueue::Direction::from_ring, device, ring_bytes),
+      up_(CopyQueue::Direction::to_ring, device, options.ring_bytes),
+      down_(CopyQueue::Direction::from_ring, device, options.ring_bytes),
       threads_(up_.queue, down_.queue) {}
 
-std::optional<TransferFailure> Pipeline::run(const TransferJob& job, int copy_threads) {
-  if (!job.in.pinned || !job.out.pinned) call_helpers(job.in, copy_threads);
+Attempt Pipeline::run(TransferJob& job, double& device_seconds) {
+  Attempt attempt = pins_.attach_to(job);
+  const double start = now();
+  attempt.error = transfer(job);
+  if (attempt.error || !options_.times_device) return attempt;
+  const double seconds = now() - start;
+  if (device_seconds == 0) {
+    device_seconds = time_device_work(job);
+    attempt.atypical = true;
+  }
+  attempt.split->transform_seconds = std::min(device_seconds, seconds);
+  attempt.split->copy_seconds = seconds - attempt.split->transform_seconds;
+  return attempt;
+}
+
+// The caller has its result already, so a failure here is left for the next call to find.
+double Pipeline::time_device_work(const TransferJob& job) {
+  try {
+    return compute_stream_->time_work([&] {
+      for (std::size_t slice = 0; slice < job.slices; ++slice) job.compute(*compute_stream_, slice);
+    });
+  } catch (const DeviceError&) {
+    drain();
+    return 0;
+  }
+}
+
+std::optional<DeviceError> Pipeline::transfer(TransferJob& job) {
+  if (!job.in.pinned || !job.out.pinned)
+    call_helpers(job.in, job.in.slots ? options_.streaming_threads : options_.copy_threads);
   std::size_t touched = 0;
   std::size_t written = 0;
   try {
@@ -76,20 +106,21 @@ std::optional<TransferFailure> Pipeline::run(const TransferJob& job, int copy_th
     return std::nullopt;
   } catch (const DeviceError& error) {
     drain();
-    return TransferFailure{error, recover(job, written, touched, error)};
+    job.finished_slices = recover(job, written, touched, error);
+    return error;
   }
 }
 
-void Pipeline::upload(const HostArray& array, int copy_threads) {
-  call_helpers(array, copy_threads);
+void Pipeline::upload(const HostArray& array) {
+  call_helpers(array, options_.copy_threads);
   StagedUploader uploader(array, up_, threads_);
   const std::size_t bytes = array.runs.image_bytes();
   for (Backoff backoff; uploader.advance(*compute_stream_, bytes) < bytes;) help_or_pause(backoff);
   compute_stream_->finish();
 }
 
-void Pipeline::download(const HostArray& array, int copy_threads) {
-  call_helpers(array, copy_threads);
+void Pipeline::download(const HostArray& array) {
+  call_helpers(array, options_.copy_threads);
   StagedDownloader downloader(array, down_, threads_);
   for (Backoff backoff; !downloader.finished(*compute_stream_); help_or_pause(backoff)) {
     downloader.advance(*compute_stream_, array.runs.image_bytes());

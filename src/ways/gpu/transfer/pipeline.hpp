@@ -10,6 +10,7 @@
 #include "ways/gpu/transfer/copiers.hpp"
 #include "ways/gpu/transfer/copy_threads.hpp"
 #include "ways/gpu/transfer/job.hpp"
+#include "ways/gpu/transfer/pinned_arrays.hpp"
 #include "ways/gpu/transfer/replays.hpp"
 #include "ways/gpu/transfer/staged.hpp"
 
@@ -18,14 +19,28 @@ namespace fftlift {
 // Overlaps host copies, uploads, device work and downloads. One thread uses it at a time.
 class Pipeline {
  public:
-  Pipeline(Device& device, std::size_t ring_bytes);
+  struct Options {
+    std::size_t ring_bytes;
+    std::size_t pinnable_bytes;  // Of the caller's arrays.
+    int copy_threads;
+    int streaming_threads;  // These copy both ways at once.
+    bool times_device;
+  };
 
+  Pipeline(Device& device, const Options& options, PinnedArrays::Listeners listeners);
+
+  // Pins the job's arrays where that pays, and does it. `device_seconds` keeps the time of its
+  // device work for the report. That is measured apart and only once, so that no job is slowed.
   // Throws Error only if input was overwritten and neither it nor the result can be had again.
-  std::optional<TransferFailure> run(const TransferJob& job, int copy_threads);
+  Attempt run(TransferJob& job, double& device_seconds);
 
   // One way only, staged, and done on return. They throw DeviceError.
-  void upload(const HostArray& array, int copy_threads);
-  void download(const HostArray& array, int copy_threads);
+  void upload(const HostArray& array);
+  void download(const HostArray& array);
+
+  // Pinned memory that is free between transfers.
+  std::byte* mailbox() const { return down_.queue.in_ring(0); }
+  PinnedArrays& pins() { return pins_; }
 
   // The stream that a transfer's `compute` is given.
   Stream& compute_stream() { return *compute_stream_; }
@@ -33,6 +48,8 @@ class Pipeline {
   void drain() noexcept;
 
  private:
+  std::optional<DeviceError> transfer(TransferJob& job);
+  double time_device_work(const TransferJob& job);
   void call_helpers(const HostArray& array, int copy_threads);
   void help_or_pause(Backoff& backoff);
   bool replay(const TransferJob& job);
@@ -46,6 +63,8 @@ class Pipeline {
   void download_plainly(const HostArray& array, std::size_t from, std::size_t to);
 
   Device& device_;
+  const Options options_;
+  PinnedArrays pins_;
   std::unique_ptr<Stream> upload_stream_;
   std::unique_ptr<Stream> compute_stream_;
   std::unique_ptr<Stream> download_stream_;

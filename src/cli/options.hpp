@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace fftlift::cli {
+
+struct Option {
+  const char* name;  // Without its two dashes.
+  bool has_value;
+  std::function<void(const std::string& value)> take;
+};
+
+struct Command {
+  const char* name;
+  const char* usage;
+  std::vector<Option> options;
+  bool ends_in_program = false;  // Whose own options follow its name.
+};
+
+// Returns the words that are no options. --help prints the usage and exits. Throws Error.
+std::vector<std::string> parse_options(const Command& command, int argc, char** argv);
+
+}  // namespace fftlift::cli

@@ -1,0 +1,156 @@
+#include "engine/router.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+
+namespace fftlift {
+namespace {
+
+// Gives up in the end: after a fork, the holder may be a thread that the child does not have.
+std::unique_lock<std::mutex> briefly_await(std::mutex& mutex) {
+  std::unique_lock lock(mutex, std::try_to_lock);
+  for (int tries = 0; !lock && tries < 100; ++tries) {
+    sched_yield();
+    static_cast<void>(lock.try_lock());
+  }
+  return lock;
+}
+
+// Why the own library is the only way left for good, if it is.
+std::optional<Reason> why_no_choice(const Work& work) {
+  if (work.too_small) return Reason::small;
+  std::optional<Reason> why = Reason::absent;
+  for (std::size_t way = own_way + 1; why && way < work.ways.size(); ++way)
+    why = work.ways[way]->retired();
+  return why;
+}
+
+// The CPU means the own library, with its own bits.
+Decision choose_as_told(const Work& work, Route route) {
+  if (!route.on_gpu()) return {own_way, route.reason};
+  for (std::size_t way = work.ways.size() - 1; way > own_way; --way) {
+    if (work.ways[way]->processor == Processor::gpu) return {way, route.reason};
+  }
+  return {own_way, Reason::absent};
+}
+
+// After a refusal, the next way down that is ready.
+Decision choose_by_timing(Work& work, std::optional<Budget>& budget,
+                          std::optional<Decision> refused = std::nullopt) {
+  if (const auto why = why_no_choice(work)) {
+    work.bypass = work.counters == nullptr;
+    return {own_way, refused ? refused->reason : *why};
+  }
+  const auto lock = briefly_await(work.learning);
+  if (!lock) return {own_way, refused ? refused->reason : Reason::busy};
+  Learner& learner = work.learner;
+  Decision decision = refused ? Decision{refused->way - 1, refused->reason} : learner.choose();
+  while (!learner.is_ready(decision.way)) --decision.way;
+  const double rival = learner.seconds_of_rival(decision.way);
+  const double expected = learner.seconds_of(decision.way);
+  budget = {expected > 0 ? expected : rival, rival};
+  return decision;
+}
+
+// Warns at a problem's first fault.
+bool result_stands(const Work& work, std::size_t way, Call& call) {
+  const std::optional<Check> check = call.verify();
+  if (!check) return true;
+  if (work.counters->count_check(check->error, !check->fault) == 1 && check->fault) {
+    const char* const whose = work.ways[way]->processor == Processor::gpu ? "GPU's " : "CPU's ";
+    warn(std::string("FFTLIFT_VERIFY: the ") + whose + work.counters->label() + " " +
+         *check->fault);
+  }
+  return !check->fault || check->repaired;
+}
+
+}  // namespace
+
+Outcome Router::run(Work& work, Call& call, const Policy& policy) {
+  const Route* const told = std::get_if<Route>(&policy);
+  const bool timed = told == nullptr || work.counters != nullptr;
+  std::optional<Budget> budget;
+  Decision decision =
+      told != nullptr ? choose_as_told(work, *told) : choose_by_timing(work, budget);
+  double total_seconds = 0;
+  for (bool whole = true;;) {
+    const bool verifying = verifies(work, decision.way) && !work.ways[decision.way]->retired();
+    if (verifying) call.keep_input();
+    const double start = timed ? now() : 0;
+    Attempt attempt = call.run(decision.way, budget);
+    const double seconds = timed ? now() - start : 0;
+    total_seconds += seconds;
+
+    if (verifying && !attempt.refusal && !result_stands(work, decision.way, call))
+      attempt.refusal = Reason::failed;
+    if (told == nullptr && whole) learn(work, decision, attempt, seconds - attempt.waited_seconds);
+    if (!attempt.refusal)
+      return {{work.ways[decision.way]->processor, decision.reason}, total_seconds, attempt.split};
+
+    decision.reason = *attempt.refusal;
+    whole = !attempt.partial;
+    if (told == nullptr && whole) {
+      decision = choose_by_timing(work, budget, decision);
+    } else {
+      decision.way = whole ? decision.way - 1 : own_way;
+    }
+  }
+}
+
+// Feeds the learner, and has a way prepared once that may pay.
+void Router::learn(Work& work, Decision decision, const Attempt& attempt, double seconds) {
+  if (attempt.refusal == Reason::busy || why_no_choice(work)) return;
+  Learner& learner = work.learner;
+  auto lock = briefly_await(work.learning);
+  if (!lock) return;
+  if (attempt.refusal) return learner.unprepared(decision.way, *attempt.refusal);
+  learner.record(decision, seconds, attempt.atypical);
+  if (learner.is_too_small()) {
+    work.too_small = true;
+    work.bypass = work.counters == nullptr;
+    return;
+  }
+
+  const auto asked_for = [](const Way* way) { return way->was_asked_for(); };
+  if (!std::all_of(work.ways.begin(), work.ways.end(), asked_for))
+    timed_microseconds_ += static_cast<long>(seconds * 1e6);
+  const auto is_earned = [&](const Way& way) {
+    return way.was_asked_for() ||
+           (static_cast<double>(timed_microseconds_) * 1e-6 >= way.thresholds.total_seconds &&
+            now() - process_start_ >= way.thresholds.process_seconds);
+  };
+  for (std::size_t way = own_way + 1; way < work.ways.size(); ++way) {
+    if (!learner.wants_preparing(way) || work.ways[way]->retired() || !is_earned(*work.ways[way]))
+      continue;
+    learner.begin_preparing(way);
+    lock.unlock();
+    return work.prepare(way, [way, kept = work.shared_from_this()](std::optional<Reason> failure) {
+      const std::lock_guard learning(kept->learning);
+      failure ? kept->learner.unprepared(way, *failure) : kept->learner.prepared(way);
+    });
+  }
+}
+
+Counters* Router::counters_for(const Problem& problem, Operation operation) {
+  return settings_.reporting() ? &statistics_.counters_for(problem, operation) : nullptr;
+}
+
+void Router::count(const Work& work, const Outcome& outcome) {
+  if (outcome.route.on_gpu()) ++gpu_calls;
+  if (work.counters == nullptr) return;
+  work.counters->count_call(outcome.route, outcome.seconds);
+  if (outcome.route.on_gpu())
+    work.counters->count_split(outcome.split.value_or(GpuSplit{0, outcome.seconds}));
+}
+
+void Router::run_foreign(FunctionRef<void()> call_library) {
+  if (!settings_.reporting()) return call_library();
+  const double start = now();
+  call_library();
+  statistics_.others().count_call({Processor::cpu, Reason::foreign_plan}, now() - start);
+}
+
+}  // namespace fftlift

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/settings.hpp"
+#include "problem/accuracy.hpp"
+#include "route/policy.hpp"
+#include "ways/way.hpp"
+
+namespace fftlift {
+
+// A transform, convolution or solve that comes call after call, and what is known of its ways.
+struct Work : Resource, std::enable_shared_from_this<Work> {
+  // Has one of its ways get ready without making anyone wait. Only routing by timing asks.
+  virtual void prepare(std::size_t /*way*/, const Prepared& done) { done(std::nullopt); }
+
+  void add_way(Way& way) {
+    ways.push_back(&way);
+    learner.add_way(way.thresholds);
+  }
+
+  std::vector<Way*> ways;        // In the engine's order, so the own library is first.
+  Counters* counters = nullptr;  // Null unless a report is wanted.
+  // Set when there is nothing to decide or count, so that calls can go straight to the own library.
+  std::atomic<bool> bypass{false};
+
+  std::mutex learning;
+  Learner learner;
+  std::atomic<bool> too_small{false};  // The learner's verdict, readable without the lock.
+};
+
+// One call of some work.
+class Call : public Resource {
+ public:
+  virtual Attempt run(std::size_t way, const std::optional<Budget>& budget) = 0;
+
+  // For FFTLIFT_VERIFY, these come before and after a run on any way but the own library. A result
+  // with a fault that was not repaired counts as a refusal.
+  virtual void keep_input() {}
+  virtual std::optional<Check> verify() = 0;
+};
+
+struct Outcome {
+  Route route;
+  double seconds = 0;  // Only if they are needed.
+  std::optional<GpuSplit> split = std::nullopt;
+};
+
+// Chooses among any number of ways, falls back down their list, verifies, and counts.
+class Router : public Resource {
+ public:
+  // `process_start` is on the clock of now().
+  Router(const Settings& settings, Statistics& statistics, double process_start)
+      : settings_(settings), statistics_(statistics), process_start_(process_start) {}
+
+  // Null unless a report is wanted.
+  virtual Counters* counters_for(const Problem& problem, Operation operation);
+
+  virtual Outcome run(Work& work, Call& call, const Policy& policy);
+  // Apart from `run`, since set-up is no call, and one call may be several runs.
+  virtual void count(const Work& work, const Outcome& outcome);
+
+  bool verifies(const Work& work, std::size_t way) const {
+    return settings_.verify && work.counters != nullptr && way != own_way;
+  }
+
+  // For a plan that the engine knows nothing about.
+  void run_foreign(FunctionRef<void()> call_library);
+
+  std::atomic<std::uint64_t> gpu_calls{0};
+
+ private:
+  void learn(Work& work, Decision decision, const Attempt& attempt, double seconds);
+
+  const Settings& settings_;
+  Statistics& statistics_;
+  const double process_start_;
+  std::atomic<long> timed_microseconds_{0};  // Of all work that has a way not yet asked for.
+};
+
+}  // namespace fftlift

@@ -1,0 +1,76 @@
+// The boundary of fftlift's own C interface, in libfftlift.so and in the libraries beside it.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <optional>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/settings.hpp"
+#include "fftlift/fftlift.h"
+
+// For the libraries beside libfftlift.so.
+extern "C" FFTLIFT_API void fftlift_private_set_message(const char* text);
+
+namespace fftlift {
+
+static_assert(static_cast<int>(Status::cancelled) == FFTLIFT_CANCELLED);
+
+// No exception gets past this.
+template <class Body>
+fftlift_status status_of(Body body) noexcept {
+  try {
+    body();
+    return FFTLIFT_OK;
+  } catch (const Error& error) {
+    fftlift_private_set_message(error.what());
+    return static_cast<fftlift_status>(error.status());
+  } catch (const std::bad_alloc&) {
+    fftlift_private_set_message("out of host memory");
+    return FFTLIFT_OUT_OF_MEMORY;
+  } catch (const std::exception& error) {
+    fftlift_private_set_message(error.what());
+    return FFTLIFT_FAILED;
+  }
+}
+
+template <class Pointee>
+Pointee* required(Pointee* pointer, const char* name) {
+  if (pointer == nullptr) reject_argument(std::string(name) + " is a null pointer");
+  return pointer;
+}
+
+// `first_size` is the struct's in the release that brought it.
+template <class Struct>
+std::size_t checked_size(const Struct* given, std::size_t first_size, const char* name) {
+  const std::size_t size = required(given, name)->size;
+  if (size >= first_size && size <= 4096) return size;
+  reject_argument(std::string("the `size` of ") + name + " is " + std::to_string(size) +
+                  "; set it to the struct's sizeof");
+}
+
+// A struct from an older program is filled up with zeros. A newer one may not use its new fields.
+template <class Struct>
+Struct read_sized(const Struct* given, std::size_t first_size, const char* name) {
+  const std::size_t size = checked_size(given, first_size, name);
+  const auto* const bytes = reinterpret_cast<const char*>(given);
+  const std::size_t known = std::min(size, sizeof(Struct));
+  if (std::any_of(bytes + known, bytes + size, [](char byte) { return byte != 0; })) {
+    reject_argument(std::string(name) + " use fields of a later fftlift than " FFTLIFT_VERSION);
+  }
+  Struct copy{};
+  std::memcpy(&copy, given, known);
+  return copy;
+}
+
+inline std::optional<RouteMode> wish_of(int route) {
+  if (route == FFTLIFT_ROUTE_DEFAULT) return std::nullopt;
+  if (route == FFTLIFT_ROUTE_CPU) return RouteMode::cpu;
+  if (route == FFTLIFT_ROUTE_GPU) return RouteMode::gpu;
+  reject_argument("the route " + std::to_string(route) +
+                  " is not FFTLIFT_ROUTE_DEFAULT, _CPU or _GPU");
+}
+
+}  // namespace fftlift

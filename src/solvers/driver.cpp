@@ -1,0 +1,96 @@
+#include "solvers/driver.hpp"
+
+namespace fftlift {
+namespace {
+
+// Unwinds a solver's steps.
+struct Refused : std::exception {
+  explicit Refused(Reason why) : reason(why) {}
+  Reason reason;
+};
+
+}  // namespace
+
+class Driver::SolverCall final : public Call {
+ public:
+  SolverCall(Driver& driver, Steps steps, Verify check)
+      : driver_(driver), steps_(steps), check_(check) {}
+
+  Attempt run(std::size_t way, const std::optional<Budget>& /*budget*/) override {
+    if (tried_) driver_.leave(*tried_);
+    tried_ = way;
+    try {
+      steps_(way);
+      return {};
+    } catch (const Refused& refused) {
+      return {refusal_ = refused.reason};
+    } catch (const Error& error) {
+      if (!refusal_ || error.status() != Status::out_of_memory) throw;
+      throw Error(error.what() + std::string("; nor can the GPU take it: ") +
+                      text_of({Processor::cpu, *refusal_}).explanation,
+                  error.status());
+    }
+  }
+
+  std::optional<Check> verify() override { return check_(); }
+
+ private:
+  Driver& driver_;
+  const Steps steps_;
+  const Verify check_;
+  std::optional<std::size_t> tried_;
+  std::optional<Reason> refusal_;
+};
+
+Driver::Driver(SolverContext& context, const Description& solver, MakeState make_state)
+    : context_(context),
+      router_(context.engine.router()),
+      solver_(solver),
+      make_state_(std::move(make_state)) {
+  for (const auto& way : context.engine.ways()) {
+    if (way->has_executor()) work_.ways.push_back(way.get());
+  }
+  states_.resize(work_.ways.size());
+  work_.counters = router_.counters_for(
+      {solver.precision, Kind::r2c, forward_sign, {{solver.ny, 1, 1}, {solver.nx, 1, 1}}, {}, {}},
+      solver.operation);
+  if (work_.counters != nullptr) work_.counters->count_plan();
+}
+
+Driver::~Driver() {
+  for (std::size_t way = states_.size(); way-- > 0;) leave(way);
+}
+
+Route Driver::choose(std::int64_t work) const {
+  return route_by_counted_work(mode_with_wish(context_.engine.settings().route, solver_.wish), work,
+                               context_.counted_work);
+}
+
+Route Driver::run(Route chosen, Steps steps, Verify verify) {
+  SolverCall call(*this, steps, verify);
+  return router_.run(work_, call, chosen).route;
+}
+
+Route Driver::run(Route chosen, Steps steps) {
+  return run(chosen, steps, [] { return std::optional<Check>(); });
+}
+
+void Driver::count(Route route, std::int64_t work, double began) {
+  context_.counted_work += work_to_count(route, work);
+  router_.count(work_, {route, now() - began});
+}
+
+void Driver::prepare(std::int64_t work) {
+  run(choose(work), [&](std::size_t way) { with_any_state(way, [](Resource&) {}); });
+}
+
+void Driver::with_any_state(std::size_t way, FunctionRef<void(Resource&)> step) {
+  const Attempt attempt = work_.ways[way]->with_executor(solver_.label, [&](Executor& executor) {
+    if (!states_[way]) states_[way] = make_state_(executor);
+    step(*states_[way]);
+  });
+  if (attempt.refusal) throw Refused(*attempt.refusal);
+  if (way != own_way && !verifies()) leave(own_way);
+}
+
+}  // namespace fftlift

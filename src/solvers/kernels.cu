@@ -1,0 +1,11 @@
+#include "cuda/launch.cuh"
+#include "solvers/acoustics/kernels.hpp"
+#include "solvers/contact/kernels.hpp"
+#include "solvers/five_point/solve_kernels.hpp"
+
+namespace fftlift {
+
+const bool has_solver_kernels =
+    cuda::compile(contact::Kernels{}, rrb::Kernels{}, acoustic::Kernels{});
+
+}  // namespace fftlift

@@ -1,0 +1,98 @@
+// The program's own library: the one that would have served its calls without us.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "device/device.hpp"
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+// The planner flags that fftlift looks at, with the values of FFTW's binary interface.
+namespace flag {
+constexpr unsigned measure = 0;
+constexpr unsigned destroy_input = 1U << 0;
+constexpr unsigned unaligned = 1U << 1;
+constexpr unsigned exhaustive = 1U << 3;
+constexpr unsigned preserve_input = 1U << 4;
+constexpr unsigned patient = 1U << 5;
+constexpr unsigned estimate = 1U << 6;
+constexpr unsigned wisdom_only = 1U << 21;
+constexpr unsigned mpi_transposed_in = 1U << 29;
+constexpr unsigned mpi_transposed_out = 1U << 30;
+constexpr unsigned mpi_all = 15U << 27;
+
+constexpr unsigned estimated(unsigned flags) {
+  return (flags & ~(patient | exhaustive)) | estimate;
+}
+}  // namespace flag
+
+class OwnPlan;
+
+// In one precision. Any thread may call.
+class OwnLibrary : public Resource {
+ public:
+  // Null where the library refuses the problem.
+  virtual std::unique_ptr<OwnPlan> plan(const Problem& problem, const Arrays& arrays,
+                                        unsigned flags) = 0;
+  // For fftlift's own use, on arrays aligned to 32 bytes that do not overlap: estimated, and on one
+  // thread. Throws Error.
+  virtual std::unique_ptr<OwnPlan> plan_privately(const Problem& problem) = 0;
+  // Plans for these arrays without touching them, and executes. Throws Error.
+  virtual void transform_once(const Problem& problem, const Arrays& arrays) = 0;
+  // A plan serves all arrays for which this is the same.
+  virtual int alignment_of(void* array) const = 0;
+
+  // Held for all planning, and guards what follows. It is recursive because the library may call
+  // its own public names, which are ours.
+  std::recursive_mutex mutex;
+  // What the program has set for its next plans.
+  int threads = 1;
+  double time_limit = -1;
+  std::uint64_t wisdom_changes = 0;             // After each, the library might plan differently.
+  std::atomic<std::uint64_t> cleanups{0};       // After each, no older plan may run.
+  std::function<void()> before_change = [] {};  // Of either kind.
+};
+
+class OwnPlan : public Resource {
+ public:
+  using Direct = void (*)(void* handle, void* in, void* out);
+
+  explicit OwnPlan(OwnLibrary& owner) : library(owner), cleanups_(owner.cleanups) {}
+
+  // On these arrays, whichever it was made for. Throws Error.
+  virtual void execute(const Arrays& arrays) const = 0;
+  // The library's own name for it, where it is a single plan of the library's,
+  virtual void* handle() const { return nullptr; }
+  // and the library's function that executes that, where it takes two arrays.
+  virtual Direct direct() const { return nullptr; }
+
+  bool is_alive() const { return cleanups_ == library.cleanups; }
+
+  OwnLibrary& library;
+
+ private:
+  const std::uint64_t cleanups_;
+};
+
+// A private plan that is made again if the program cleans its library up.
+class PrivatePlan {
+ public:
+  PrivatePlan(OwnLibrary& library, Problem problem)
+      : problem_(std::move(problem)), plan_(library.plan_privately(problem_)) {}
+
+  void run(void* in, void* out) {
+    if (!plan_->is_alive()) plan_ = plan_->library.plan_privately(problem_);
+    plan_->execute({in, out});
+  }
+
+ private:
+  const Problem problem_;
+  std::unique_ptr<OwnPlan> plan_;
+};
+
+}  // namespace fftlift

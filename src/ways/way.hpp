@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "report/statistics.hpp"
+#include "route/learner.hpp"
+#include "ways/executor.hpp"
+#include "ways/own/library.hpp"
+
+namespace fftlift {
+
+// Comes with a call that has a choice. The way then runs only what it has prepared, and only if
+// waiting for it still beats the rival.
+struct Budget {
+  double expected_seconds;
+  double rival_seconds;
+};
+
+// What became of a call that was offered to a way.
+struct Attempt {
+  std::optional<Reason> refusal;
+  bool partial = false;  // It has overwritten input, so only the own library can finish the call.
+  std::optional<DeviceError> error = std::nullopt;
+  double waited_seconds = 0;                     // Behind other threads.
+  bool atypical = false;                         // Later calls on these arrays should be faster.
+  std::optional<GpuSplit> split = std::nullopt;  // Absent if all of the time was computing.
+};
+
+// For a refusal that no other way can make up for.
+inline Error error_for(const Attempt& attempt, const std::string& what_failed) {
+  const Reason why = attempt.refusal.value_or(Reason::failed);
+  const bool full = why == Reason::out_of_memory || why == Reason::over_memory_cap;
+  const std::string detail = attempt.error ? std::string(" (") + attempt.error->what() + ")" : "";
+  return Error(what_failed + ": " + text_of({Processor::cpu, why}).explanation + detail,
+               full ? Status::out_of_memory : Status::gpu_failed);
+}
+
+struct TransformCall {
+  // What a partial attempt has left to do, in order.
+  struct Remainder {
+    std::vector<std::pair<Problem, Arrays>> parts;
+    Memory spare;  // Holds results between passes.
+  };
+
+  const OwnPlan& own_plan;
+  const Arrays& arrays;
+  std::unique_ptr<Remainder> remainder = nullptr;
+};
+
+// Is told from any thread that a way is ready, or why not. It keeps the work alive meanwhile.
+using Prepared = std::function<void(std::optional<Reason> failure)>;
+
+// All that one way keeps for one canonical problem. Any thread may call.
+class Transformer : public Resource {
+ public:
+  // Returns at once.
+  virtual void prepare(const Prepared& done) { done(std::nullopt); }
+  virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
+};
+
+// A way to do work. A new one derives from this, and joins the list in Engine's constructor.
+class Way : public Resource {
+ public:
+  explicit Way(Processor runs_on, const StartThresholds& starts_after = {})
+      : processor(runs_on), thresholds(starts_after) {}
+
+  // Null if it cannot do this problem. The arguments outlive the result.
+  virtual std::unique_ptr<Transformer> transformer_for(const Problem& problem,
+                                                       const std::string& label) = 0;
+
+  // A way that runs solvers lends them its executor, however long they must wait for that, and
+  // destroys what they have made with it.
+  virtual bool has_executor() const { return false; }
+  virtual Attempt with_executor(const char* /*label*/, FunctionRef<void(Executor&)> /*work*/) {
+    return {Reason::absent};
+  }
+  virtual void discard(std::unique_ptr<Resource> made) { made.reset(); }
+
+  // False if it is plain, without starting anything, that this machine lacks it.
+  virtual bool may_be_present() const { return true; }
+  // Whether the process has taken on its fixed costs already.
+  virtual bool was_asked_for() const { return false; }
+  // Why it will never be used again, if so.
+  virtual std::optional<Reason> retired() const { return std::nullopt; }
+
+  // At exit: lets work under way end, and refuses any more.
+  virtual void close() {}
+  virtual void after_fork(bool /*in_child*/) {}
+
+  const Processor processor;
+  const StartThresholds thresholds;
+};
+
+}  // namespace fftlift
