@@ -1,6 +1,7 @@
 function(fftlift_bench_program target name folder)
   add_executable(${target})
   fftlift_folders(${target} ${folder})
+  target_include_directories(${target} PRIVATE ..)
   target_link_libraries(${target} PRIVATE ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift")
@@ -10,7 +11,6 @@ endfunction()
 
 # `fftlift bench` starts the first, which starts the second on each rank.
 fftlift_bench_program(fftlift_bench bench . fftlift_command fftlift_engine)
-target_include_directories(fftlift_bench PRIVATE ..)
 target_compile_options(fftlift_bench PRIVATE -fopenmp-simd)
 add_dependencies(fftlift_bench fftlift_cli fftlift_solvers)
 

@@ -1,6 +1,5 @@
 #include "bench/case.hpp"
 
-#include <algorithm>
 #include <climits>
 #include <map>
 
@@ -110,23 +109,10 @@ void check_family(const Case& parsed) {
 }  // namespace
 
 Problem Case::problem() const {
-  Problem made{shape.precision,
-               shape.kind,
-               shape.kind == Kind::c2r ? backward_sign : forward_sign,
-               {},
-               {},
-               r2r_kinds,
-               false,
-               in_place};
-  Dim next{1, 1, 1};
-  for (int d = shape.rank - 1; d >= 0; --d) {
-    next.n = shape.n[d];
-    made.dims.insert(made.dims.begin(), next);
-    const std::int64_t half = d == shape.rank - 1 ? next.n / 2 + 1 : next.n;
-    next.in_stride *= shape.kind == Kind::c2r ? half : next.n;
-    next.out_stride *= shape.kind == Kind::r2c ? half : next.n;
-  }
-  made.batch = {{shape.batch, next.in_stride, next.out_stride}};
+  Problem made =
+      dense_problem(shape.precision, shape.kind, {shape.n, shape.n + shape.rank}, shape.batch);
+  made.r2r_kinds = r2r_kinds;
+  made.in_place = in_place;
   return made;
 }
 

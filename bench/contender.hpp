@@ -1,13 +1,18 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdlib>
 
+#include "base/error.hpp"
 #include "device/device.hpp"
 
 namespace fftlift::bench {
 
 // With malloc, as legacy programs allocate. Throws Error.
-Memory allocate_plainly(std::size_t bytes);
+inline Memory allocate_plainly(std::size_t bytes) {
+  Memory memory(static_cast<std::byte*>(std::malloc(bytes)), [](std::byte* p) { std::free(p); });
+  if (!memory) throw Error("out of memory for an array of " + std::to_string(bytes) + " bytes");
+  return memory;
+}
 
 // One way of doing one case's transform.
 class Contender : public Resource {

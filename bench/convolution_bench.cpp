@@ -6,7 +6,6 @@
 #include "convolve/grid_rows.hpp"
 #include "convolve/kernels.hpp"
 #include "fftlift/convolver.h"
-#include "ways/own/fftw.hpp"
 
 namespace fftlift::bench {
 namespace {

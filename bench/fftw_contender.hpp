@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
+#include "base/error.hpp"
 #include "bench/case.hpp"
 #include "bench/contender.hpp"
 #include "ways/own/fftw.hpp"
@@ -13,10 +15,30 @@ class FftwContender final : public Contender, FftwSymbols {
  public:
   // `configure` sets the library's threads and time limit for this contender.
   FftwContender(void* library, const Case& benchmark, unsigned flags,
-                std::function<void()> configure);
-  ~FftwContender() override;
+                std::function<void()> configure)
+      : FftwSymbols(benchmark.shape.precision, library),
+        shape_(benchmark.shape),
+        r2r_kinds_(benchmark.r2r_kinds),
+        flags_(flags),
+        configure_(std::move(configure)),
+        plan_real_(required(shape_.kind == Kind::r2c ? "plan_many_dft_r2c" : "plan_many_dft_c2r")),
+        execute_(required(execute_name(shape_.kind))) {
+    if (benchmark.replan) return;
+    configure_();
+    const Memory in = allocate_plainly(shape_.input_bytes());
+    const Memory out = allocate_plainly(shape_.output_bytes());
+    kept_ = plan(in.get(), benchmark.in_place ? in.get() : out.get());
+  }
+  ~FftwContender() override {
+    if (kept_ != nullptr) destroy_(kept_);
+  }
 
-  void transform(void* in, void* out) override;
+  void transform(void* in, void* out) override {
+    if (kept_ != nullptr) return execute_(kept_, in, out);
+    FftwPlan made = plan(in, out);
+    execute_(made, in, out);
+    destroy_(made);
+  }
   void take_turn() override { configure_(); }
 
  private:
@@ -24,7 +46,34 @@ class FftwContender final : public Contender, FftwSymbols {
   using Planner = FftwPlan (*const)(int, const int*, int, void*, const int*, int, int, void*,
                                     const int*, int, int, Rest...);
 
-  FftwPlan plan(void* in, void* out) const;
+  FftwPlan plan(void* in, void* out) const {
+    std::array<int, FftShape::max_rank> n{};
+    int points = 1;
+    int last = 1;
+    for (int d = 0; d < shape_.rank; ++d) {
+      points *= last = n.at(static_cast<std::size_t>(d)) = static_cast<int>(shape_.n[d]);
+    }
+    const int half = points / last * (last / 2 + 1);
+    const auto call = [&](auto planner, auto... rest) {
+      return planner(shape_.rank, n.data(), static_cast<int>(shape_.batch), in, nullptr, 1,
+                     shape_.kind == Kind::c2r ? half : points, out, nullptr, 1,
+                     shape_.kind == Kind::r2c ? half : points, rest..., flags_);
+    };
+    FftwPlan made = nullptr;
+    if (shape_.kind == Kind::r2r) {
+      made = call(plan_r2r_, r2r_kinds_.data());
+    } else {
+      made = shape_.kind == Kind::c2c ? call(plan_complex_, forward_sign) : call(plan_real_);
+    }
+    if (made == nullptr) throw Error("a library refused to plan this case");
+    return made;
+  }
+
+  static const char* execute_name(Kind kind) {
+    if (kind == Kind::c2c) return "execute_dft";
+    if (kind == Kind::r2r) return "execute_r2r";
+    return kind == Kind::r2c ? "execute_dft_r2c" : "execute_dft_c2r";
+  }
 
   const FftShape shape_;
   const std::vector<int> r2r_kinds_;

@@ -104,7 +104,7 @@ void GpuRivals::serve(const Options& options, const Settings& settings,
   Greeting greeting;
   std::unique_ptr<Device> device;
   try {
-    device = open_device_module(device_module_path(library_folder), {settings.device});
+    device = open_device_module(library_folder, {settings.device});
     device->name().copy(greeting.text.data(), greeting.text.size() - 1);
     greeting.has_gpu = true;
   } catch (const DeviceError& error) {

@@ -14,7 +14,7 @@ namespace fftlift::bench {
 
 // Measures cuFFTW and the link's floor. They run in a process of their own, so that fftlift has
 // this one to itself as it would a user's program. The two never run at the same time.
-class GpuRivals {
+class GpuRivals : Resource {
  public:
   struct Results {
     Measurement cufftw;
@@ -23,9 +23,7 @@ class GpuRivals {
 
   // Forks, so it comes before any thread or CUDA.
   GpuRivals(const Options& options, const Settings& settings, const std::string& library_folder);
-  ~GpuRivals();
-  GpuRivals(const GpuRivals&) = delete;
-  GpuRivals& operator=(const GpuRivals&) = delete;
+  ~GpuRivals() override;
 
   bool has_gpu() const { return greeting_.has_gpu; }
   // The GPU's name, or why there is none.

@@ -95,17 +95,10 @@ class GridBench {
   Owned<fftlift_five_point> factored(int route) {
     const Values centre(points_, 4);
     const Values coupling(points_, -1);
-    const fftlift_five_point_options options{sizeof options,
-                                             nx_,
-                                             ny_,
-                                             centre.data(),
-                                             coupling.data(),
-                                             coupling.data(),
-                                             nullptr,
-                                             precision,
-                                             method_,
-                                             route,
-                                             0};
+    fftlift_five_point_options options{sizeof options, nx_,     ny_,   {}, {}, {}, {},
+                                       precision,      method_, route, 0};
+    options.centre = centre.data();
+    options.east = options.north = coupling.data();
     fftlift_five_point* made = nullptr;
     const double start = now();
     library_.check(FFTLIFT_FIND(solvers_, fftlift_five_point_create)(&made, &options));

@@ -13,7 +13,6 @@
 #include "base/error.hpp"
 #include "bench/families.hpp"
 #include "device/module.hpp"
-#include "ways/own/fftw.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -55,8 +54,7 @@ int run(const Options& options) {
     write_if_named(file, "", std::ios::app);
 
   std::vector<std::string> left_to_the_library;
-  const Settings settings =
-      parse_settings([](const char* name) { return std::getenv(name); }, left_to_the_library);
+  const Settings settings = parse_settings(getenv, left_to_the_library);
   const GpuRivals rivals(options, settings, cli::library_folder());
   const Library library(options, settings);
   Results results{rivals.device(),         rivals.has_gpu(),     cpu_name(), usable_cores(1),
@@ -66,10 +64,10 @@ int run(const Options& options) {
     results.takeover_seconds = wait_for_gpu(library);
   }
   // After fftlift's own start, which would otherwise take this for another user of CUDA.
-  const auto device = library.gpu_calls() > 0
-                          ? open_device_module(device_module_path(cli::library_folder()),
-                                               {settings.device, settings.local_rank})
-                          : nullptr;
+  const auto device =
+      library.gpu_calls() > 0
+          ? open_device_module(cli::library_folder(), {settings.device, settings.local_rank})
+          : nullptr;
 
   for (const Case& benchmark : options.cases) {
     const std::size_t index = results.rows.size();

@@ -1,11 +1,8 @@
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "bench/families.hpp"
-#include "ways/own/fftw.hpp"
 
 namespace fftlift::bench {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 
 namespace fftlift::bench {
 namespace {

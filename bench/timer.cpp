@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
-
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/numbers.hpp"
@@ -74,11 +72,6 @@ void Timer::end_warm_up() { samples_.clear(); }
 
 Measurement Timer::result() const {
   return {median_of(samples_), error_, error_ > workload_.tolerance()};
-}
-
-double median_of(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2];
 }
 
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -51,7 +51,10 @@ class Timer {
   double error_ = 0;
 };
 
-double median_of(std::vector<double> samples);
+inline double median_of(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples[samples.size() / 2];
+}
 
 // Lets the timers take turns, so that a change in the machine's load meets them all.
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds);

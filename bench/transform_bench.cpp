@@ -3,7 +3,6 @@
 #include "bench/families.hpp"
 #include "device/module.hpp"
 #include "engine/engine.hpp"
-#include "ways/own/fftw.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -15,7 +14,7 @@ class Capped final : public Contender {
       : engine_(
             settings_for(library.settings(), benchmark),
             [](const DeviceChoice& choice) {
-              return open_device_module(device_module_path(cli::library_folder()), choice);
+              return open_device_module(cli::library_folder(), choice);
             },
             {}, now()),
         problem_(benchmark.problem()) {}

@@ -55,12 +55,9 @@ Workload::Workload(const Case& benchmark, void* fftw)
 Workload::Workload(const Case& benchmark)
     : case_(benchmark),
       input_(noise(benchmark.shape.precision, benchmark.input_bytes())),
-      answer_(noise(benchmark.shape.precision, benchmark.input_bytes())) {}
+      answer_(noise(benchmark.shape.precision, benchmark.output_bytes())) {}
 
-Workload::Workload(const Case& benchmark, Contender& reference)
-    : case_(benchmark),
-      input_(noise(benchmark.shape.precision, benchmark.input_bytes())),
-      answer_(allocate_plainly(benchmark.output_bytes())) {
+Workload::Workload(const Case& benchmark, Contender& reference) : Workload(benchmark) {
   reference.transform(input_.get(), answer_.get());
 }
 

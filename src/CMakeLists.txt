@@ -81,7 +81,7 @@ endif()
 
 # Loaded when a GPU is first used, and for the solvers when one first runs there.
 function(fftlift_cuda_module name user)
-  add_library(${name} MODULE cuda/kernels.cpp ${ARGN})
+  add_library(${name} MODULE ${ARGN})
   target_link_libraries(${name} PRIVATE fftlift_base CUDA::cudart_static)
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME "${name}-${PROJECT_VERSION}"
@@ -100,7 +100,7 @@ if(FFTLIFT_HAS_CUDA)
 endif()
 
 # What the benchmark uses of the command too.
-add_library(fftlift_command STATIC cli/installation.cpp cli/options.cpp)
+add_library(fftlift_command STATIC cli/installation.cpp cli/command.cpp)
 target_link_libraries(fftlift_command PUBLIC fftlift_ways)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(fftlift_command PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")

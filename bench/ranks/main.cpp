@@ -3,13 +3,12 @@
 #include <mpi.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <random>
 
 #include "base/clock.hpp"
+#include "bench/timer.hpp"
 #include "frontends/shared.hpp"
 
 namespace fftlift::bench {
@@ -18,7 +17,7 @@ namespace {
 using Size = std::ptrdiff_t;
 
 // FFTW's interface with its MPI library, as the program is linked to it or in the real one.
-class Distributor {
+class Distributor : Resource {
  public:
   Distributor(void* library, bool real, const std::vector<Size>& n, unsigned flags)
       : library_(library) {
@@ -46,9 +45,7 @@ class Distributor {
     std::minstd_rand random(static_cast<unsigned>(parts[1] + 1));
     for (double& value : in_) value = static_cast<double>(random()) / (1 << 30) - 1;
   }
-  ~Distributor() { call<void>("fftw_destroy_plan", plan_); }
-  Distributor(const Distributor&) = delete;
-  Distributor& operator=(const Distributor&) = delete;
+  ~Distributor() override { call<void>("fftw_destroy_plan", plan_); }
 
   // The seconds of the slowest rank. The input changes sign, so that a stale result shows.
   double run() {
@@ -101,11 +98,6 @@ void start_gpu(Engine& engine) {
   engine.ways().back()->with_executor("", [](Executor&) {});
 }
 
-double middle_of(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2];
-}
-
 void measure_ranks(const std::vector<std::string>& arguments, bool prints) {
   const bool real = arguments.at(0) == "r2c";
   const auto flags = static_cast<unsigned>(std::stoul(arguments.at(1)));
@@ -144,9 +136,9 @@ void measure_ranks(const std::vector<std::string>& arguments, bool prints) {
   }
   int ranks = 1;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  print("fftlift", middle_of(samples[0]));
-  print("fftw_mpi", middle_of(samples[1]));
-  print("exchange_seconds", middle_of(samples[2]));
+  print("fftlift", median_of(samples[0]));
+  print("fftw_mpi", median_of(samples[1]));
+  print("exchange_seconds", median_of(samples[2]));
   print("gpu_share",
         static_cast<double>(engine.gpu_calls() - gpu_calls) /
             static_cast<double>(samples[0].size()) / std::min(ranks, 2),

@@ -16,8 +16,6 @@ class Background {
   // `chore` runs after each `poke`. No job may throw.
   explicit Background(std::function<void()> chore);
   ~Background();
-  Background(const Background&) = delete;
-  Background& operator=(const Background&) = delete;
 
   // Returns false if the process may have no more threads.
   bool start();

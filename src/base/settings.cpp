@@ -1,6 +1,7 @@
 #include "base/settings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
@@ -100,16 +101,7 @@ int launcher_number(const Environment& environment, std::initializer_list<const 
 }  // namespace
 
 const char* name_of(RouteMode mode) {
-  switch (mode) {
-    case RouteMode::cpu:
-      return "cpu";
-    case RouteMode::gpu:
-      return "gpu";
-    case RouteMode::repeatable:
-      return "repeatable";
-    default:
-      return "auto";
-  }
+  return std::array{"auto", "cpu", "gpu", "repeatable"}.at(static_cast<std::size_t>(mode));
 }
 
 Settings parse_settings(const Environment& environment, std::vector<std::string>& complaints) {
@@ -155,8 +147,7 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
 
 Settings read_settings() {
   std::vector<std::string> complaints;
-  Settings settings =
-      parse_settings([](const char* name) { return std::getenv(name); }, complaints);
+  Settings settings = parse_settings(getenv, complaints);
   for (const auto& complaint : complaints) warn("ignoring " + complaint);
   return settings;
 }

@@ -7,9 +7,8 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "cli/doctor/findings.hpp"
+#include "cli/command.hpp"
 #include "cli/installation.hpp"
-#include "cli/run.hpp"
 
 namespace {
 
@@ -21,7 +20,6 @@ constexpr const char* usage =
     "       fftlift --version\n"
     "Each command says more with --help.\n";
 
-// Each command's arguments begin with its name.
 int dispatch(int argc, char** argv) {
   const std::string command = argc > 0 ? argv[0] : "--help";
   if (command == "run") return fftlift::cli::run_program(argc, argv);

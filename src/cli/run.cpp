@@ -1,5 +1,3 @@
-#include "cli/run.hpp"
-
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,9 +10,9 @@
 
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "cli/command.hpp"
 #include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
-#include "cli/options.hpp"
 
 namespace fftlift::cli {
 namespace {

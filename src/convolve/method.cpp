@@ -1,14 +1,23 @@
 #include "convolve/method.hpp"
 
-#include "ways/gpu/session.hpp"
+#include "convolve/cpu_method.hpp"
+#include "convolve/fused_method.hpp"
+#include "convolve/three_step_method.hpp"
 
 namespace fftlift {
+
+std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
+                                                   OwnLibrary& library) {
+  return make_in<CpuMethod, ConvolutionMethod>(convolution.precision, convolution, library);
+}
 
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
                                                       GpuSession& session,
                                                       const MakeFft& make_fft) {
-  auto fused = make_fused_method(convolution, session);
-  return fused ? std::move(fused) : make_three_step_method(convolution, session, make_fft);
+  const Precision precision = convolution.precision;
+  const auto axes = choose_fused_axes(convolution, session.device().shared_bytes());
+  if (axes) return make_in<FusedMethod, ConvolutionMethod>(precision, convolution, *axes, session);
+  return make_in<ThreeStepMethod, ConvolutionMethod>(precision, convolution, session, make_fft);
 }
 
 std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution, Executor& executor,

@@ -35,30 +35,11 @@ class ConvolutionMethod : public Resource {
 // On the own library, skipping the rows that are all zeros or will be cropped.
 std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
                                                    OwnLibrary& library);
-
-// Null if the sizes do not suit.
-std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution,
-                                                     GpuSession& session);
-// Pad and cuFFT, multiply, cuFFT and crop.
-std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& convolution,
-                                                          GpuSession& session,
-                                                          const MakeFft& make_fft);
-
-// The first of those two that suits.
+// Fused if the sizes suit, and otherwise in three steps.
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
                                                       GpuSession& session, const MakeFft& make_fft);
-
+// Whichever of the two suits the executor.
 std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution, Executor& executor,
                                                Engine& engine);
-
-// Makes Method<float> or Method<double>.
-template <template <class> class Method, class... Arguments>
-std::unique_ptr<ConvolutionMethod> make_in_precision(const Convolution& convolution,
-                                                     Arguments&... arguments) {
-  if (convolution.precision == Precision::f32) {
-    return std::make_unique<Method<float>>(convolution, arguments...);
-  }
-  return std::make_unique<Method<double>>(convolution, arguments...);
-}
 
 }  // namespace fftlift

@@ -6,29 +6,7 @@
 
 namespace fftlift {
 
-// Setting a kernel.
-class RoutedConvolution::Loading final : public Call {
- public:
-  explicit Loading(RoutedConvolution& work) : work_(work) {}
-
-  Attempt run(std::size_t way, const std::optional<Budget>& /*budget*/) override {
-    if (way == own_way) {
-      work_.ready_cpu();
-      return {};
-    }
-    return work_.engine_.gpu().run(work_.label_.c_str(), [&](GpuSession& session) {
-      work_.ready_gpu(session, make_fft_at_once);
-      return Attempt{};
-    });
-  }
-
-  std::optional<Check> verify() override { return std::nullopt; }
-
- private:
-  RoutedConvolution& work_;
-};
-
-class RoutedConvolution::Applying final : public Call {
+class RoutedConvolution::Applying {
  public:
   Applying(RoutedConvolution& work, const Grid& in, const Grid& out, bool adds)
       : work_(work),
@@ -45,7 +23,7 @@ class RoutedConvolution::Applying final : public Call {
   bool has_device_arrays() const { return in_.on_gpu || out_.on_gpu; }
   bool has_sum_to_add() const { return adds_ && !out_.on_gpu && work_.last_ran_on_gpu_; }
 
-  Attempt run(std::size_t way, const std::optional<Budget>& budget) override {
+  Attempt run(std::size_t way, const std::optional<Budget>& budget) {
     if (way != own_way) {
       work_.last_ran_on_gpu_ = true;
       const auto in_turn = [&](GpuSession& session) -> Attempt {
@@ -66,11 +44,11 @@ class RoutedConvolution::Applying final : public Call {
     return {};
   }
 
-  void keep_input() override {
+  void keep_input() {
     if (!has_device_arrays()) input_ = dense_copy(sizes_, in_.grid, sizes_.inputs);
   }
 
-  std::optional<Check> verify() override {
+  std::optional<Check> verify() {
     if (!input_) return std::nullopt;
     const std::size_t bytes = work_.bytes_of(sizes_.outputs);
     const Memory expected = allocate_on_host(bytes);
@@ -174,8 +152,13 @@ void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, boo
     const Route* const told = std::get_if<Route>(&policy_);
     const bool gpu_is_next =
         (told != nullptr && told->on_gpu()) || last_ran_on_gpu_ || came_from_gpu;
-    Loading call(*this);
-    engine_.router().run(*this, call,
+    const auto get_ready = [&](std::size_t way, const std::optional<Budget>&) {
+      return ways[way]->with_executor(label_.c_str(), [&](Executor& executor) {
+        way == own_way ? ready_cpu()
+                       : ready_gpu(static_cast<GpuSession&>(executor), make_fft_at_once);
+      });
+    };
+    engine_.router().run(*this, {get_ready},
                          Route{gpu_is_next ? Processor::gpu : Processor::cpu, Reason::requested});
   } catch (...) {
     std::atomic_store(&kernel_, previous);
@@ -254,11 +237,13 @@ bool RoutedConvolution::load_on_gpu(GpuSession& session) {
 
 void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
   Applying call(*this, in, out, adds);
+  const Policy policy =
+      call.has_device_arrays() ? Route{Processor::gpu, Reason::device_arrays} : policy_;
+  const auto run = [&](std::size_t way, const auto& budget) { return call.run(way, budget); };
   Router& router = engine_.router();
-  router.count(*this,
-               router.run(*this, call,
-                          call.has_device_arrays() ? Route{Processor::gpu, Reason::device_arrays}
-                                                   : policy_));
+  router.count(
+      *this,
+      router.run(*this, {run, [&] { return call.verify(); }, [&] { call.keep_input(); }}, policy));
   if (call.has_sum_to_add()) store_dense(convolution_, result_.get(), out, true);
 }
 

@@ -45,7 +45,7 @@ class RoutedConvolution final : public Work {
       method->apply(spectrum.get(), scratch.get(), in, out, adds);
     }
   };
-  class Loading;
+
   class Applying;
 
   std::size_t bytes_of(int grids) const;

@@ -68,4 +68,8 @@ class Context {
   bool kernels_reach_pinned_memory_ = false;
 };
 
+std::unique_ptr<Stream> make_stream(const Context& context);
+std::unique_ptr<Event> make_event(const Context& context);
+cudaStream_t handle_of(Stream& stream);
+
 }  // namespace fftlift::cuda

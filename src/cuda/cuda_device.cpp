@@ -1,5 +1,4 @@
 #include <array>
-
 #include <memory>
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -9,7 +8,6 @@
 
 #include "cuda/context.hpp"
 #include "cuda/cufft_plan.hpp"
-#include "cuda/stream.hpp"
 #include "device/device.hpp"
 
 namespace fftlift::cuda {

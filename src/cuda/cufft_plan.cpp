@@ -6,7 +6,6 @@
 #include <array>
 
 #include "base/numbers.hpp"
-#include "cuda/stream.hpp"
 #include "device/spectrum_kernels.hpp"
 
 namespace fftlift::cuda {

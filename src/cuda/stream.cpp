@@ -1,8 +1,7 @@
-#include "cuda/stream.hpp"
-
 #include <exception>
 
 #include "base/shared_object.hpp"
+#include "cuda/context.hpp"
 #include "cuda/kernels.hpp"
 #include "device/copy_kernels.hpp"
 

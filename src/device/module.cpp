@@ -7,14 +7,11 @@
 
 namespace fftlift {
 
-std::string device_module_path(const std::string& library_folder) {
-  const std::string folder = library_folder.empty() ? own_folder() : library_folder;
-  return folder + "/" FFTLIFT_DEVICE_MODULE;
-}
-
 bool gpu_driver_is_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
-std::unique_ptr<Device> open_device_module(const std::string& path, const DeviceChoice& choice) {
+std::unique_ptr<Device> open_device_module(const std::string& library_folder,
+                                           const DeviceChoice& choice) {
+  const std::string path = library_folder + "/" FFTLIFT_DEVICE_MODULE;
   const auto unavailable = [](const std::string& why) {
     return DeviceError(DeviceError::Severity::device_lost, why);
   };

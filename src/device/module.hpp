@@ -7,12 +7,11 @@
 
 namespace fftlift {
 
-// The CUDA module that belongs to this build, in `library_folder` or else beside this binary.
-std::string device_module_path(const std::string& library_folder = {});
-
 bool gpu_driver_is_loaded();
 
-// Loads a module for good and starts its device. Throws DeviceError, saying what is missing.
-std::unique_ptr<Device> open_device_module(const std::string& path, const DeviceChoice& choice);
+// Loads this build's module for good, from beside libfftlift.so, and starts its device. Throws
+// DeviceError, saying what is missing.
+std::unique_ptr<Device> open_device_module(const std::string& library_folder,
+                                           const DeviceChoice& choice);
 
 }  // namespace fftlift

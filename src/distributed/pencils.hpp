@@ -2,7 +2,6 @@
 
 #include <array>
 #include <memory>
-#include <string>
 
 #include "base/function_ref.hpp"
 #include "distributed/distributed_transform.hpp"

@@ -1,7 +1,6 @@
 #include "distributed/slabs.hpp"
 
 #include <algorithm>
-
 #include <utility>
 
 #include "distributed/distributed_transform.hpp"
@@ -44,12 +43,7 @@ bool may_gain(const Engine& engine, const SlabCall& call) {
 }
 
 SlabRequest request_of(const SlabCall& call) {
-  Problem kind{call.precision,
-               call.kind,
-               call.sign == forward_sign ? forward_sign : backward_sign,
-               {},
-               {},
-               {}};
+  Problem kind{call.precision, call.kind, call.sign == forward_sign ? forward_sign : backward_sign};
   kind.in_place = call.arrays.in == call.arrays.out;
   for (int d = 0; d < call.rank; ++d) {
     kind.dims.push_back({call.n[d], 0, 0});

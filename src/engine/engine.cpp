@@ -12,7 +12,7 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
     : settings_(std::move(settings)),
       run_start_(process_start),
       router_(std::make_unique<Router>(settings_, statistics_, process_start)) {
-  add_way(make_own_way());
+  add_way(std::make_unique<OwnWay>());
   gpu_ = &static_cast<Gpu&>(add_way(
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
 }

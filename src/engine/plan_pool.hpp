@@ -24,8 +24,21 @@ class PlanPool {
   static constexpr std::size_t most_bytes = 128 * mebibyte;
 
   // Null unless one is as good as a new plan would be.
-  std::unique_ptr<TransformPlan> take(const PlanRequest& request);
-  void put(std::unique_ptr<TransformPlan> plan);
+  std::unique_ptr<TransformPlan> take(const PlanRequest& request) {
+    auto idle = idle_.take(key_of(request), [&](const auto& plan) {
+      return plan->request.fields() == request.fields();
+    });
+    return idle && (*idle)->rigour == (*idle)->transform->rigour ? std::move(*idle) : nullptr;
+  }
+  void put(std::unique_ptr<TransformPlan> plan) {
+    OwnLibrary& library = plan->own->library;
+    const std::lock_guard lock(library.mutex);
+    const std::size_t bytes = estimated_plan_bytes(plan->request.problem);
+    if (plan->wisdom_changes != library.wisdom_changes || bytes > most_bytes) return;
+    const std::size_t key = key_of(plan->request);
+    idle_.trim_to(most_bytes - bytes);
+    idle_.insert(key, std::move(plan), bytes);
+  }
 
   bool holds(const void* handle) const {
     return idle_.holds_any([&](const auto& plan) { return plan->handle == handle; });
@@ -33,6 +46,11 @@ class PlanPool {
   void clear() { idle_.trim_to(0); }
 
  private:
+  static std::size_t key_of(const PlanRequest& r) {
+    return hash_with(hash_of(r.problem), r.flags, r.threads, r.alignments[0], r.alignments[1],
+                     r.imaginary_offsets[0], r.imaginary_offsets[1]);
+  }
+
   LruCache<std::unique_ptr<TransformPlan>> idle_;
 };
 

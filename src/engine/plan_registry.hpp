@@ -19,8 +19,6 @@ class PlanRegistry {
  public:
   PlanRegistry();
   ~PlanRegistry();
-  PlanRegistry(const PlanRegistry&) = delete;
-  PlanRegistry& operator=(const PlanRegistry&) = delete;
 
   // Null for a plan that the own library made without us.
   Plan* find(void* handle) const {

@@ -17,11 +17,6 @@ int rigour_of(unsigned flags) {
   return (flags & flag::patient) != 0 ? 2 : 1;
 }
 
-std::uintptr_t offset_between(const void* real, const void* imaginary) {
-  if (imaginary == nullptr) return 0;
-  return reinterpret_cast<std::uintptr_t>(imaginary) - reinterpret_cast<std::uintptr_t>(real);
-}
-
 }  // namespace
 
 Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
@@ -33,13 +28,13 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags)
   // A measured plan depends on timings, and its rounding errors with it.
   if (engine_.settings().route == RouteMode::repeatable) flags = flag::estimated(flags);
   const std::lock_guard lock(library_.mutex);
-  PlanRequest request{
-      std::move(problem),
-      flags,
-      library_.threads,
-      library_.time_limit,
-      {library_.alignment_of(arrays.in), library_.alignment_of(arrays.out)},
-      {offset_between(arrays.in, arrays.in_imag), offset_between(arrays.out, arrays.out_imag)}};
+  PlanRequest request{std::move(problem),
+                      flags,
+                      library_.threads,
+                      library_.time_limit,
+                      {library_.alignment_of(arrays.in), library_.alignment_of(arrays.out)},
+                      {bytes_to_imaginary(arrays.in, arrays.in_imag),
+                       bytes_to_imaginary(arrays.out, arrays.out_imag)}};
   std::unique_ptr<TransformPlan> plan = pool_.take(request);
   if (!plan) plan = make_plan(std::move(request), arrays);
   if (!plan) return nullptr;

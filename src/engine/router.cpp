@@ -56,7 +56,7 @@ Decision choose_by_timing(Work& work, std::optional<Budget>& budget,
 }
 
 // Warns at a problem's first fault.
-bool result_stands(const Work& work, std::size_t way, Call& call) {
+bool result_stands(const Work& work, std::size_t way, const Call& call) {
   const std::optional<Check> check = call.verify();
   if (!check) return true;
   if (work.counters->count_check(check->error, !check->fault) == 1 && check->fault) {
@@ -69,7 +69,7 @@ bool result_stands(const Work& work, std::size_t way, Call& call) {
 
 }  // namespace
 
-Outcome Router::run(Work& work, Call& call, const Policy& policy) {
+Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
   const Route* const told = std::get_if<Route>(&policy);
   const bool timed = told == nullptr || work.counters != nullptr;
   std::optional<Budget> budget;

@@ -33,15 +33,15 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
   std::atomic<bool> too_small{false};  // The learner's verdict, readable without the lock.
 };
 
-// One call of some work.
-class Call : public Resource {
- public:
-  virtual Attempt run(std::size_t way, const std::optional<Budget>& budget) = 0;
+inline constexpr auto no_check = [] { return std::optional<Check>(); };
+inline constexpr auto keep_nothing = [] {};
 
-  // For FFTLIFT_VERIFY, these come before and after a run on any way but the own library. A result
-  // with a fault that was not repaired counts as a refusal.
-  virtual void keep_input() {}
-  virtual std::optional<Check> verify() = 0;
+// One call of some work. For FFTLIFT_VERIFY, the last two come after and before a run on any way
+// but the own library. A result with a fault that was not repaired counts as a refusal.
+struct Call {
+  FunctionRef<Attempt(std::size_t way, const std::optional<Budget>& budget)> run;
+  FunctionRef<std::optional<Check>()> verify = no_check;
+  FunctionRef<void()> keep_input = keep_nothing;
 };
 
 struct Outcome {
@@ -60,7 +60,7 @@ class Router : public Resource {
   // Null unless a report is wanted.
   virtual Counters* counters_for(const Problem& problem, Operation operation);
 
-  virtual Outcome run(Work& work, Call& call, const Policy& policy);
+  virtual Outcome run(Work& work, const Call& call, const Policy& policy);
   // Apart from `run`, since set-up is no call, and one call may be several runs.
   virtual void count(const Work& work, const Outcome& outcome);
 

@@ -4,31 +4,6 @@
 #include "engine/verification.hpp"
 
 namespace fftlift {
-namespace {
-
-class PlanCall final : public Call {
- public:
-  PlanCall(const TransformPlan& plan, const Arrays& arrays)
-      : plan_(plan), call_{*plan.own, arrays} {}
-
-  Attempt run(std::size_t way, const std::optional<Budget>& budget) override {
-    return plan_.transform->transformers[way]->run(call_, budget);
-  }
-
-  void keep_input() override {
-    input_ = std::make_unique<SavedInput>(plan_.transform->problem, call_.arrays);
-  }
-  std::optional<Check> verify() override {
-    return input_->verify(plan_.request.problem, *plan_.own);
-  }
-
- private:
-  const TransformPlan& plan_;
-  TransformCall call_;
-  std::unique_ptr<SavedInput> input_;
-};
-
-}  // namespace
 
 Transform::Transform(Engine& engine, Problem canonical_problem, int library_threads)
     : router(engine.router()),
@@ -66,9 +41,15 @@ void TransformPlan::execute(const Arrays& on) {
     if (const auto function = own->direct(); direct != function) direct = function;
     return own->execute(on);
   }
-  PlanCall call(*this, on);
+  TransformCall call{*own, on};
+  std::unique_ptr<SavedInput> input;
+  const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
+    return transform->transformers[way]->run(call, budget);
+  };
+  const auto verify = [&] { return input->verify(request.problem, *own); };
+  const auto keep_input = [&] { input = std::make_unique<SavedInput>(transform->problem, on); };
   Router& router = transform->router;
-  router.count(*transform, router.run(*transform, call, transform->policy));
+  router.count(*transform, router.run(*transform, {run, verify, keep_input}, transform->policy));
 }
 
 void TransformPlan::release() { pool.put(std::unique_ptr<TransformPlan>(this)); }

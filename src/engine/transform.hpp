@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "engine/plan.hpp"
@@ -36,7 +37,11 @@ struct PlanRequest {
   int threads = 1;
   double time_limit = -1;
   std::array<int, 2> alignments{};
-  std::array<std::uintptr_t, 2> imaginary_offsets{};  // Of split arrays.
+  std::array<std::int64_t, 2> imaginary_offsets{};  // Of split arrays.
+
+  auto fields() const {
+    return std::tie(flags, threads, time_limit, alignments, imaginary_offsets, problem);
+  }
 };
 
 // The own library's plan, and the other ways of doing the same.

@@ -26,9 +26,6 @@ void leave_gpu() {
 // The exiting thread's thread_local objects are destroyed ahead of every exit handler.
 __attribute__((constructor)) void watch_main_thread() {
   struct Watch {
-    Watch() = default;
-    Watch(const Watch&) = delete;
-    Watch& operator=(const Watch&) = delete;
     ~Watch() { leave_gpu(); }
   };
   if (gettid() == getpid()) {
@@ -39,7 +36,7 @@ __attribute__((constructor)) void watch_main_thread() {
 std::unique_ptr<Device> open_device(DeviceChoice choice) {
   choice.driver_was_loaded = gpu_driver_is_loaded();
   choice.local_ranks = Process::get().engine.settings().local_ranks;
-  auto device = open_device_module(device_module_path(), choice);
+  auto device = open_device_module(own_folder(), choice);
   static_cast<void>(std::atexit(leave_gpu));  // For an exit from any other thread.
   return device;
 }

@@ -30,16 +30,9 @@ void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::
     }
   };
   // With a constant width, a row of one element is a move instead of a call.
-  switch (rows.width) {
-    case 4:
-      return copy(Width<4>{});
-    case 8:
-      return copy(Width<8>{});
-    case 16:
-      return copy(Width<16>{});
-    default:
-      return copy(rows.width);
-  }
+  if (rows.width == 4) return copy(Width<4>{});
+  if (rows.width == 8) return copy(Width<8>{});
+  rows.width == 16 ? copy(Width<16>{}) : copy(rows.width);
 }
 
 }  // namespace

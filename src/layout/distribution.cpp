@@ -102,7 +102,7 @@ class PlanBuilder {
 
   void sort_into(const Order& order) {
     const bool changes_type = has_half_spectrum(kind_.kind) && is_due(whole_.size() - 1);
-    Problem problem{kind_.precision, is_real_ ? Kind::r2r : Kind::c2c, kind_.sign, {}, {}, {}};
+    Problem problem{kind_.precision, is_real_ ? Kind::r2r : Kind::c2c, kind_.sign};
     if (changes_type) problem.kind = kind_.kind;
     const std::size_t before = bytes();
     const auto from = strides();
@@ -225,7 +225,7 @@ PencilRequest::Box PencilRequest::spectrum() const {
 DistributedPlan distributed_plan_of(const PencilRequest& request, int sign) {
   enum Axis : std::size_t { z, y, x };
   const bool forward = sign == forward_sign;
-  Problem kind{request.precision, Kind::c2c, sign, {}, {}, {}};
+  Problem kind{request.precision, Kind::c2c, sign};
   if (request.real) kind.kind = forward ? Kind::r2c : Kind::c2r;
   for (const Axis axis : {z, y, x}) kind.dims.push_back({request.n.at(x - axis), 0, 0});
 

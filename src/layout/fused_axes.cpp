@@ -1,8 +1,6 @@
 #include "layout/fused_axes.hpp"
 
 #include <algorithm>
-#include <array>
-#include <functional>
 #include <numeric>
 
 #include "base/numbers.hpp"

@@ -23,8 +23,7 @@ class RootTable {
     for (int k = 0; k < count; ++k) {
       const long double angle = 2 * M_PIl * k * step / period;
       for (const long double part : {std::cos(angle), std::sin(angle)}) {
-        precision_ == Precision::f64 ? push(static_cast<double>(part))
-                                     : push(static_cast<float>(part));
+        with_real(precision_, [&](auto real) { push(static_cast<decltype(real)>(part)); });
       }
     }
     return first;

@@ -5,15 +5,6 @@
 #include "layout/strided_array.hpp"
 
 namespace fftlift {
-namespace {
-
-std::int64_t bytes_to_imaginary(const void* real, const void* imaginary) {
-  if (imaginary == nullptr) return 0;
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(imaginary) -
-                                   reinterpret_cast<std::uintptr_t>(real));
-}
-
-}  // namespace
 
 bool operator==(const Placement& a, const Placement& b) {
   return a.sharing == b.sharing && a.in_imaginary == b.in_imaginary &&

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "layout/byte_runs.hpp"
 #include "problem/problem.hpp"

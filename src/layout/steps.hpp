@@ -1,9 +1,11 @@
 // The steps that run on the device, as plain data that a kernel can take by value.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
+#include "base/numbers.hpp"
 #include "problem/convolution.hpp"
 #include "problem/problem.hpp"
 
@@ -33,11 +35,24 @@ struct FftShape {
     return static_cast<std::size_t>(reals) * real_bytes(precision);
   }
 };
-bool operator==(const FftShape& a, const FftShape& b);
-std::size_t hash_of(const FftShape& shape);
+
+inline bool operator==(const FftShape& a, const FftShape& b) {
+  return a.precision == b.precision && a.kind == b.kind && a.batch == b.batch &&
+         a.may_mix == b.may_mix && std::equal(a.n, a.n + a.rank, b.n, b.n + b.rank);
+}
+
+inline std::size_t hash_of(const FftShape& shape) {
+  std::size_t hash = hash_with(0, shape.precision, shape.kind, shape.batch);
+  for (int d = 0; d < shape.rank; ++d) hash = hash_with(hash, shape.n[d]);
+  return hash;
+}
 
 // One real transform over these periods of a convolution.
-FftShape real_shape_of(const Convolution& convolution, const Extents& periods, Kind kind);
+inline FftShape real_shape_of(const Convolution& convolution, const Extents& periods, Kind kind) {
+  FftShape shape{convolution.precision, kind, convolution.rank};
+  std::reverse_copy(periods.begin(), periods.begin() + shape.rank, shape.n);
+  return shape;
+}
 
 // Where each element of a dense row-major array lies in an image.
 struct Reorder {

@@ -88,14 +88,8 @@ Grid AxisOrder::of(const Grid& grid) const {
 }
 
 Problem problem_of(const Convolution& convolution, const Extents& extents) {
-  Problem problem;
-  problem.precision = convolution.precision;
-  problem.kind = Kind::r2c;
-  for (auto a = static_cast<std::size_t>(convolution.rank); a-- > 0;) {
-    problem.dims.push_back({extents[a], 1, 1});
-  }
-  problem.batch = {{convolution.pairs(), 1, 1}};
-  return problem;
+  return dense_problem(convolution.precision, Kind::r2c,
+                       {extents.rend() - convolution.rank, extents.rend()}, convolution.pairs());
 }
 
 }  // namespace fftlift

@@ -103,6 +103,20 @@ std::size_t hash_of(const Problem& problem) {
   return hash;
 }
 
+Problem dense_problem(Precision precision, Kind kind, const std::vector<std::int64_t>& sizes,
+                      std::int64_t batch) {
+  Problem problem{precision, kind, kind == Kind::c2r ? backward_sign : forward_sign};
+  Dim next{batch, 1, 1};
+  for (auto n = sizes.rbegin(); n != sizes.rend(); ++n) {
+    problem.dims.insert(problem.dims.begin(), {*n, next.in_stride, next.out_stride});
+    const std::int64_t half = n == sizes.rbegin() ? *n / 2 + 1 : *n;
+    next.in_stride *= kind == Kind::c2r ? half : *n;
+    next.out_stride *= kind == Kind::r2c ? half : *n;
+  }
+  problem.batch = {next};
+  return problem;
+}
+
 Problem canonical(Problem problem) {
   for (Dim& dim : problem.batch) {
     const bool only_repeats = dim.in_stride == 0 && dim.out_stride == 0 && !problem.in_place;

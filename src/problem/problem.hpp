@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,14 @@ auto with_real(Precision precision, Work work) {
   return precision == Precision::f64 ? work(0.0) : work(0.0F);
 }
 
+// A Made<float> or a Made<double>.
+template <template <class> class Made, class Base, class... Arguments>
+std::unique_ptr<Base> make_in(Precision precision, Arguments&&... arguments) {
+  return with_real(precision, [&](auto real) -> std::unique_ptr<Base> {
+    return std::make_unique<Made<decltype(real)>>(std::forward<Arguments>(arguments)...);
+  });
+}
+
 constexpr bool has_complex_input(Kind kind) { return kind == Kind::c2c || kind == Kind::c2r; }
 constexpr bool has_complex_output(Kind kind) { return kind == Kind::c2c || kind == Kind::r2c; }
 constexpr bool has_half_spectrum(Kind kind) { return kind == Kind::r2c || kind == Kind::c2r; }
@@ -61,10 +70,10 @@ struct Problem {
   Precision precision = Precision::f64;
   Kind kind = Kind::c2c;
   int sign = forward_sign;
-  std::vector<Dim> dims;  // Logical sizes. The last is the one that a half spectrum halves.
-  std::vector<Dim> batch;
-  std::vector<int> r2r_kinds;  // One for each of `dims`, in FFTW's numbering.
-  bool split = false;          // Real and imaginary parts lie in separate arrays.
+  std::vector<Dim> dims = {};  // Logical sizes. The last is the one that a half spectrum halves.
+  std::vector<Dim> batch = {};
+  std::vector<int> r2r_kinds = {};  // One for each of `dims`, in FFTW's numbering.
+  bool split = false;               // Real and imaginary parts lie in separate arrays.
   bool in_place = false;
 
   // What DFTI asks beyond FFTW.
@@ -74,6 +83,10 @@ struct Problem {
 bool operator==(const Problem& a, const Problem& b);
 std::size_t hash_of(const Problem& problem);
 
+// Row-major and out of place, with the transforms of the batch one after the other.
+Problem dense_problem(Precision precision, Kind kind, const std::vector<std::int64_t>& sizes,
+                      std::int64_t batch = 1);
+
 // Where a call's data is. The imaginary pointers serve split arrays only.
 struct Arrays {
   void* in = nullptr;
@@ -81,6 +94,11 @@ struct Arrays {
   void* in_imag = nullptr;
   void* out_imag = nullptr;
 };
+
+inline std::int64_t bytes_to_imaginary(const void* real, const void* imaginary) {
+  if (imaginary == nullptr) return 0;
+  return reinterpret_cast<std::intptr_t>(imaginary) - reinterpret_cast<std::intptr_t>(real);
+}
 
 // The same transform in one spelling, so that requests which differ only in form share their state.
 Problem canonical(Problem problem);

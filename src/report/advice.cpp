@@ -1,4 +1,4 @@
-#include "report/advice.hpp"
+#include "report/report.hpp"
 
 #include <algorithm>
 

@@ -10,7 +10,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "report/advice.hpp"
 
 namespace fftlift {
 namespace {

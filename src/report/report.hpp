@@ -1,12 +1,22 @@
-// The report's two forms. docs/report.md describes them.
+// The report's advice and its two forms. docs/report.md describes them.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/settings.hpp"
 #include "report/statistics.hpp"
 
 namespace fftlift {
+
+struct Advice {
+  const char* name;  // Stable: programs read it from the JSON report.
+  std::string text;
+};
+
+// What the user could do about this run. At most one of each kind, on the problem that took
+// longest.
+std::vector<Advice> advice_for(const Summary& summary);
 
 std::string report_table(const Summary& summary);
 std::string report_json(const Summary& summary);

@@ -46,6 +46,7 @@ std::string label_of(const Problem& problem, Operation operation) {
 
 void Totals::add(const Summary::Row& row) {
   pinned_calls += row.pinned_calls;
+  new_array_calls += row.new_array_calls;
   copy_seconds += row.copy_seconds;
   transform_seconds += row.transform_seconds;
   verified_calls += row.verified_calls;
@@ -104,17 +105,13 @@ void Counters::clear() {
 }
 
 Summary::Row Counters::read() const {
-  Summary::Row row{problem_,
-                   plans_,
-                   pinned_calls_,
-                   {},
-                   operation_,
-                   new_array_calls_,
-                   seconds_in(copy_nanoseconds_),
-                   seconds_in(transform_nanoseconds_),
-                   verified_calls_,
-                   wrong_calls_,
-                   worst_error_};
+  const Figures figures{pinned_calls_,
+                        new_array_calls_,
+                        verified_calls_,
+                        wrong_calls_,
+                        seconds_in(copy_nanoseconds_),
+                        seconds_in(transform_nanoseconds_)};
+  Summary::Row row{figures, problem_, operation_, plans_, worst_error_, {}};
   for (std::size_t r = 0; r < by_route_.size(); ++r) {
     const std::uint64_t calls = by_route_[r].calls;
     const double seconds = seconds_in(by_route_[r].nanoseconds);

@@ -31,24 +31,28 @@ struct GpuSplit {
   bool new_arrays = false;  // One was staged only because it has not come back often enough.
 };
 
+// What a row has besides its calls, and what adds up over rows.
+struct Figures {
+  std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
+  std::uint64_t new_array_calls = 0;
+  std::uint64_t verified_calls = 0;
+  std::uint64_t wrong_calls = 0;
+  double copy_seconds = 0;
+  double transform_seconds = 0;
+};
+
 // A still copy of the statistics.
 struct Summary {
   struct Calls : Route {
     std::uint64_t calls;
     double seconds;
   };
-  struct Row {
+  struct Row : Figures {
     std::optional<Problem> problem;  // Absent in the row that collects all others.
-    std::uint64_t plans = 0;
-    std::uint64_t pinned_calls = 0;  // GPU calls that staged neither array.
-    std::vector<Calls> routes;       // Most calls first.
     Operation operation = Operation::transform;
-    std::uint64_t new_array_calls = 0;
-    double copy_seconds = 0;
-    double transform_seconds = 0;
-    std::uint64_t verified_calls = 0;
-    std::uint64_t wrong_calls = 0;
+    std::uint64_t plans = 0;
     double worst_error = 0;
+    std::vector<Calls> routes;  // Most calls first.
   };
 
   std::string route_mode;
@@ -63,16 +67,11 @@ struct Summary {
   std::optional<int> rank = std::nullopt;  // In a job of several.
 };
 
-struct Totals {
+struct Totals : Figures {
   std::uint64_t gpu_calls = 0;
   std::uint64_t cpu_calls = 0;
-  std::uint64_t pinned_calls = 0;
   double gpu_seconds = 0;
   double cpu_seconds = 0;
-  double copy_seconds = 0;
-  double transform_seconds = 0;
-  std::uint64_t verified_calls = 0;
-  std::uint64_t wrong_calls = 0;
   std::optional<double> saved_seconds;  // On problems that were timed on both processors.
 
   void add(const Summary::Row& row);

@@ -28,15 +28,8 @@ std::optional<Route> as_requested(RouteMode mode) {
 }
 
 Reason reason_for(Obstacle obstacle) {
-  switch (obstacle) {
-    case Obstacle::no_arithmetic:
-      return Reason::no_arithmetic;
-    case Obstacle::high_rank:
-      return Reason::high_rank;
-    case Obstacle::output_overlaps_itself:
-      break;
-  }
-  return Reason::overlap;
+  if (obstacle == Obstacle::no_arithmetic) return Reason::no_arithmetic;
+  return obstacle == Obstacle::high_rank ? Reason::high_rank : Reason::overlap;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "base/host_memory.hpp"
 #include "base/text.hpp"
 #include "fftlift/fftlift.h"
+#include "problem/problem.hpp"
 
 namespace fftlift {
 
@@ -42,10 +43,10 @@ inline double positive(double value, const std::string& name) {
   reject_argument(name + " must be finite and above 0, not " + number_text(value));
 }
 
-inline bool is_double(int precision) {
+inline Precision checked_precision(int precision) {
   if (precision != FFTLIFT_DOUBLE && precision != FFTLIFT_SINGLE)
     reject_argument("the precision is not FFTLIFT_DOUBLE or FFTLIFT_SINGLE");
-  return precision == FFTLIFT_DOUBLE;
+  return precision == FFTLIFT_DOUBLE ? Precision::f64 : Precision::f32;
 }
 
 // Such as "20 x 30".

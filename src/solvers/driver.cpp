@@ -11,37 +11,6 @@ struct Refused : std::exception {
 
 }  // namespace
 
-class Driver::SolverCall final : public Call {
- public:
-  SolverCall(Driver& driver, Steps steps, Verify check)
-      : driver_(driver), steps_(steps), check_(check) {}
-
-  Attempt run(std::size_t way, const std::optional<Budget>& /*budget*/) override {
-    if (tried_) driver_.leave(*tried_);
-    tried_ = way;
-    try {
-      steps_(way);
-      return {};
-    } catch (const Refused& refused) {
-      return {refusal_ = refused.reason};
-    } catch (const Error& error) {
-      if (!refusal_ || error.status() != Status::out_of_memory) throw;
-      throw Error(error.what() + std::string("; nor can the GPU take it: ") +
-                      text_of({Processor::cpu, *refusal_}).explanation,
-                  error.status());
-    }
-  }
-
-  std::optional<Check> verify() override { return check_(); }
-
- private:
-  Driver& driver_;
-  const Steps steps_;
-  const Verify check_;
-  std::optional<std::size_t> tried_;
-  std::optional<Reason> refusal_;
-};
-
 Driver::Driver(SolverContext& context, const Description& solver, MakeState make_state)
     : context_(context),
       router_(context.engine.router()),
@@ -52,8 +21,7 @@ Driver::Driver(SolverContext& context, const Description& solver, MakeState make
   }
   states_.resize(work_.ways.size());
   work_.counters = router_.counters_for(
-      {solver.precision, Kind::r2c, forward_sign, {{solver.ny, 1, 1}, {solver.nx, 1, 1}}, {}, {}},
-      solver.operation);
+      dense_problem(solver.precision, Kind::r2c, {solver.ny, solver.nx}), solver.operation);
   if (work_.counters != nullptr) work_.counters->count_plan();
 }
 
@@ -67,12 +35,23 @@ Route Driver::choose(std::int64_t work) const {
 }
 
 Route Driver::run(Route chosen, Steps steps, Verify verify) {
-  SolverCall call(*this, steps, verify);
-  return router_.run(work_, call, chosen).route;
-}
-
-Route Driver::run(Route chosen, Steps steps) {
-  return run(chosen, steps, [] { return std::optional<Check>(); });
+  std::optional<Decision> failed;
+  const auto on_way = [&](std::size_t way, const std::optional<Budget>&) -> Attempt {
+    if (failed) leave(failed->way);
+    try {
+      steps(way);
+      failed = {way, Reason::failed};  // If we come here again, the result was wrong.
+      return {};
+    } catch (const Refused& refused) {
+      failed = {way, refused.reason};
+      return {refused.reason};
+    } catch (const Error& error) {
+      if (!failed || error.status() != Status::out_of_memory) throw;
+      const std::string why = text_of({Processor::cpu, failed->reason}).explanation;
+      throw Error(error.what() + ("; nor can the GPU take it: " + why), error.status());
+    }
+  };
+  return router_.run(work_, {on_way, verify}, chosen).route;
 }
 
 void Driver::count(Route route, std::int64_t work, double began) {

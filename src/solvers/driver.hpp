@@ -36,14 +36,11 @@ class Driver {
 
   Driver(SolverContext& context, const Description& solver, MakeState make_state);
   ~Driver();
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
 
   // Work is counted as route/policy.hpp says.
   Route choose(std::int64_t work) const;
   // Does `steps` on the chosen way, and from their start on the next if that fails or is wrong.
-  Route run(Route chosen, Steps steps, Verify verify);
-  Route run(Route chosen, Steps steps);
+  Route run(Route chosen, Steps steps, Verify verify = no_check);
   void count(Route route, std::int64_t work, double began);
 
   // Makes the state on the way that the first solve will take.
@@ -72,8 +69,6 @@ class Driver {
   bool verifies() const { return router_.verifies(work_, own_way + 1); }
 
  private:
-  class SolverCall;
-
   void with_any_state(std::size_t way, FunctionRef<void(Resource&)> step);
   void leave(std::size_t way) { work_.ways[way]->discard(std::move(states_[way])); }
 

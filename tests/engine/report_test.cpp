@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/rig.hpp"
-#include "report/advice.hpp"
+#include "report/report.hpp"
 #include "support/backend.hpp"
 #include "support/random_problem.hpp"
 

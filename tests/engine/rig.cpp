@@ -46,7 +46,7 @@ Rig::Rig(const Settings& settings, const StartThresholds& thresholds)
           settings,
           [this](const DeviceChoice& choice) {
             if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
-            return open_device_module(device_module_path(library_folder()), choice);
+            return open_device_module(library_folder(), choice);
           },
           thresholds, now()) {}
 

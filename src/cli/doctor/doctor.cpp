@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/command.hpp"
 #include "cli/doctor/findings.hpp"
-#include "cli/options.hpp"
 
 namespace fftlift::cli {
 namespace {

@@ -26,7 +26,4 @@ bool suits_mpi_library(const std::string& name);
 // Whether the program's FFTs can reach fftlift, and how. Throws Error if it cannot be read.
 Findings examine_program(const std::string& name);
 
-// `fftlift doctor`.
-int run_doctor(int argc, char** argv);
-
 }  // namespace fftlift::cli

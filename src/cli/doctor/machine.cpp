@@ -40,8 +40,8 @@ void* examine_fftw(Precision precision, const Settings& settings, Findings& find
 
 bool examine_gpu(const Settings& settings, Findings& findings) {
   try {
-    const auto device = open_device_module(device_module_path(library_folder()),
-                                           {settings.device, settings.local_rank});
+    const auto device =
+        open_device_module(library_folder(), {settings.device, settings.local_rank});
     findings.add("GPU", device->name() + ", " +
                             with_decimals(static_cast<double>(device->free_bytes()) / 1e9, 1) +
                             " GB free");
@@ -93,10 +93,9 @@ double worst_error(const Problem& problem, const Fftw& ours, const Fftw& fftw, s
     arrays[2] = arrays[0];
     ours.execute(tested);
     fftw.execute(trusted);
-    worst = std::max(worst,
-                     compare(problem.precision, pair(0).out, pair(2).out, reals * sizeof(Real), 0)
-                         .value()
-                         .error);
+    const auto check =
+        compare(problem.precision, pair(0).out, pair(2).out, reals * sizeof(Real), 0);
+    worst = std::max(worst, check.value().error);
   }
   ours.destroy_plan(tested);
   fftw.destroy_plan(trusted);
@@ -114,17 +113,10 @@ SelfTest self_test(const std::vector<std::pair<Precision, void*>>& precisions) {
   for (const auto& [precision, fftw] : precisions) {
     const bool wide = precision == Precision::f64;
     double worst = 0;
-    for (const Problem& problem :
-         {Problem{precision, Kind::r2c, forward_sign, {{400, 360, 181}, {360, 1, 1}}, {}, {}},
-          Problem{precision, Kind::c2r, backward_sign, {{400, 181, 360}, {360, 1, 1}}, {}, {}},
-          Problem{precision,
-                  Kind::c2c,
-                  forward_sign,
-                  {{256, 1, 1}},
-                  {{512, 256, 256}},
-                  {},
-                  false,
-                  true}}) {
+    for (Problem problem : {dense_problem(precision, Kind::r2c, {400, 360}),
+                            dense_problem(precision, Kind::c2r, {400, 360}),
+                            dense_problem(precision, Kind::c2c, {256}, 512)}) {
+      problem.in_place = problem.kind == Kind::c2c;
       const double error =
           (wide ? worst_error<double> : worst_error<float>)(problem, {precision, library},
                                                             {precision, fftw}, calls_of_each);
@@ -159,8 +151,7 @@ Findings examine_machine() {
   Findings findings;
   findings.add("fftlift", FFTLIFT_VERSION ", " + library_folder() + "/" + library_name);
   std::vector<std::string> complaints;
-  const Settings settings =
-      parse_settings([](const char* name) { return std::getenv(name); }, complaints);
+  const Settings settings = parse_settings(getenv, complaints);
   for (const std::string& complaint : complaints) findings.fail("settings", complaint);
 
   std::vector<std::pair<Precision, void*>> precisions;

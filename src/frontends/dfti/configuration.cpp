@@ -82,7 +82,7 @@ Task task_of(const Configuration& c, bool backward) {
   if (c.is_ccs()) count_in_complex_numbers(c, backward ? in : out);
 
   Problem problem;
-  problem.precision = c.precision == value::double_precision ? Precision::f64 : Precision::f32;
+  problem.precision = c.real_type();
   if (c.domain == value::real) problem.kind = backward ? Kind::c2r : Kind::r2c;
   problem.sign = backward ? backward_sign : forward_sign;
   for (std::size_t steps = c.rank; steps-- > 0;) {

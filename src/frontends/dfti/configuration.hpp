@@ -36,6 +36,9 @@ struct Configuration {
   Storage input, output;
   Storage forward_domain, backward_domain;
 
+  Precision real_type() const {
+    return precision == value::double_precision ? Precision::f64 : Precision::f32;
+  }
   // The spectrum's strides then count real numbers.
   bool is_ccs() const;
 };

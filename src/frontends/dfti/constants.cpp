@@ -6,10 +6,13 @@
 namespace fftlift::dfti {
 namespace {
 
+using namespace value;
+
 struct KeyFacts {
   Key key;
   Type type;
   const char* name;
+  std::array<int, 4> choices = {1};  // Up to a 0.
 };
 
 constexpr std::array<KeyFacts, 29> known_keys{{
@@ -20,29 +23,43 @@ constexpr std::array<KeyFacts, 29> known_keys{{
     {Key::forward_scale, Type::scale, "FORWARD_SCALE"},
     {Key::backward_scale, Type::scale, "BACKWARD_SCALE"},
     {Key::number_of_transforms, Type::count, "NUMBER_OF_TRANSFORMS"},
-    {Key::complex_storage, Type::enumeration, "COMPLEX_STORAGE"},
-    {Key::real_storage, Type::enumeration, "REAL_STORAGE"},
-    {Key::conjugate_even_storage, Type::enumeration, "CONJUGATE_EVEN_STORAGE"},
-    {Key::placement, Type::enumeration, "PLACEMENT"},
+    {Key::complex_storage, Type::enumeration, "COMPLEX_STORAGE", {complex_complex, real_real}},
+    {Key::real_storage, Type::enumeration, "REAL_STORAGE", {real_real, real_complex}},
+    {Key::conjugate_even_storage,
+     Type::enumeration,
+     "CONJUGATE_EVEN_STORAGE",
+     {complex_complex, complex_real}},
+    {Key::placement, Type::enumeration, "PLACEMENT", {inplace, not_inplace}},
     {Key::input_strides, Type::list, "INPUT_STRIDES"},
     {Key::output_strides, Type::list, "OUTPUT_STRIDES"},
     {Key::input_distance, Type::count, "INPUT_DISTANCE"},
     {Key::output_distance, Type::count, "OUTPUT_DISTANCE"},
-    {Key::workspace, Type::enumeration, "WORKSPACE"},
-    {Key::ordering, Type::enumeration, "ORDERING"},
-    {Key::transpose, Type::enumeration, "TRANSPOSE"},
+    {Key::workspace, Type::enumeration, "WORKSPACE", {allow, avoid}},
+    {Key::ordering, Type::enumeration, "ORDERING", {ordered, backward_scrambled}},
+    {Key::transpose, Type::enumeration, "TRANSPOSE", {none, allow}},
     {Key::descriptor_name, Type::text, "DESCRIPTOR_NAME"},
-    {Key::packed_format, Type::enumeration, "PACKED_FORMAT"},
+    {Key::packed_format,
+     Type::enumeration,
+     "PACKED_FORMAT",
+     {cce_format, ccs_format, pack_format, perm_format}},
     {Key::commit_status, Type::enumeration, "COMMIT_STATUS"},
     {Key::version, Type::text, "VERSION"},
     {Key::number_of_user_threads, Type::count, "NUMBER_OF_USER_THREADS"},
     {Key::thread_limit, Type::count, "THREAD_LIMIT"},
-    {Key::destroy_input, Type::enumeration, "DESTROY_INPUT"},
+    {Key::destroy_input, Type::enumeration, "DESTROY_INPUT", {avoid, allow}},
     {Key::fwd_distance, Type::count, "FWD_DISTANCE"},
     {Key::bwd_distance, Type::count, "BWD_DISTANCE"},
     {Key::fwd_strides, Type::list, "FWD_STRIDES"},
     {Key::bwd_strides, Type::list, "BWD_STRIDES"},
 }};
+
+using Text = std::pair<std::int64_t, const char*>;
+const char* text_for(std::int64_t number, std::initializer_list<Text> texts) {
+  for (const auto& [known, text] : texts) {
+    if (known == number) return text;
+  }
+  return nullptr;
+}
 
 const KeyFacts* facts_of(Key key) {
   const auto* const found = std::find_if(known_keys.begin(), known_keys.end(),
@@ -57,6 +74,11 @@ Type type_of(Key key) {
   return facts != nullptr ? facts->type : Type::unknown;
 }
 
+std::vector<std::int64_t> choices_for(Key key) {
+  const auto& choices = facts_of(key)->choices;
+  return {choices.begin(), std::find(choices.begin(), choices.end(), 0)};
+}
+
 std::string name_of(Key key) {
   const KeyFacts* const facts = facts_of(key);
   return facts != nullptr ? std::string("DFTI_") + facts->name
@@ -64,41 +86,24 @@ std::string name_of(Key key) {
 }
 
 std::string name_of_value(std::int64_t number) {
-  switch (number) {
-    case value::real_complex:
-      return "DFTI_REAL_COMPLEX";
-    case value::real_real:
-      return "DFTI_REAL_REAL";
-    case value::allow:
-      return "DFTI_ALLOW";
-    case value::pack_format:
-      return "DFTI_PACK_FORMAT";
-    case value::perm_format:
-      return "DFTI_PERM_FORMAT";
-    default:
-      return std::to_string(number);
-  }
+  const char* const name = text_for(number, {{real_complex, "REAL_COMPLEX"},
+                                             {real_real, "REAL_REAL"},
+                                             {allow, "ALLOW"},
+                                             {pack_format, "PACK_FORMAT"},
+                                             {perm_format, "PERM_FORMAT"}});
+  return name != nullptr ? std::string("DFTI_") + name : std::to_string(number);
 }
 
 const char* text_of_status(std::int64_t status) {
-  switch (status) {
-    case no_error:
-      return "fftlift DFTI: no error";
-    case memory_error:
-      return "fftlift DFTI error: out of memory";
-    case invalid_configuration:
-      return "fftlift DFTI error: invalid configuration";
-    case inconsistent_configuration:
-      return "fftlift DFTI error: inconsistent configuration";
-    case bad_descriptor:
-      return "fftlift DFTI error: not a descriptor";
-    case unimplemented:
-      return "fftlift DFTI error: not implemented";
-    case internal_error:
-      return "fftlift DFTI error: see the warning on stderr";
-    default:
-      return "fftlift DFTI error: unknown status";
-  }
+  const char* const text = text_for(
+      status, {{no_error, "fftlift DFTI: no error"},
+               {memory_error, "fftlift DFTI error: out of memory"},
+               {invalid_configuration, "fftlift DFTI error: invalid configuration"},
+               {inconsistent_configuration, "fftlift DFTI error: inconsistent configuration"},
+               {bad_descriptor, "fftlift DFTI error: not a descriptor"},
+               {unimplemented, "fftlift DFTI error: not implemented"},
+               {internal_error, "fftlift DFTI error: see the warning on stderr"}});
+  return text != nullptr ? text : "fftlift DFTI error: unknown status";
 }
 
 }  // namespace fftlift::dfti

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace fftlift::dfti {
 
@@ -83,6 +84,8 @@ constexpr std::size_t version_length = 198;
 // An enumeration is an int in C, and a count is a long.
 enum class Type { enumeration, count, scale, list, text, unknown };
 Type type_of(Key key);
+// Of a known key. The default comes first.
+std::vector<std::int64_t> choices_for(Key key);
 
 // As a program spells them.
 std::string name_of(Key key);

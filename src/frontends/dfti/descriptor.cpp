@@ -28,32 +28,6 @@ bool is_read_only(Key key) {
   return key <= Key::precision || key == Key::commit_status || key == Key::version;
 }
 
-// The default comes first.
-std::vector<std::int64_t> choices_for(Key key) {
-  switch (key) {
-    case Key::complex_storage:
-      return {value::complex_complex, value::real_real};
-    case Key::real_storage:
-      return {value::real_real, value::real_complex};
-    case Key::conjugate_even_storage:
-      return {value::complex_complex, value::complex_real};
-    case Key::placement:
-      return {value::inplace, value::not_inplace};
-    case Key::workspace:
-      return {value::allow, value::avoid};
-    case Key::ordering:
-      return {value::ordered, value::backward_scrambled};
-    case Key::transpose:
-      return {value::none, value::allow};
-    case Key::packed_format:
-      return {value::cce_format, value::ccs_format, value::pack_format, value::perm_format};
-    case Key::destroy_input:
-      return {value::avoid, value::allow};
-    default:
-      return {1};
-  }
-}
-
 bool is_supported(Key key, std::int64_t number, std::int64_t domain) {
   if (key == Key::complex_storage) return number != value::real_real || domain == value::real;
   if (key == Key::transpose) return number == value::none;
@@ -118,10 +92,6 @@ void Descriptor::destroy(void*& handle) {
   *static_cast<volatile std::uint64_t*>(&descriptor->mark_) = 0;
   delete descriptor;
   handle = nullptr;
-}
-
-Precision Descriptor::precision() const {
-  return configuration_.precision == value::double_precision ? Precision::f64 : Precision::f32;
 }
 
 void Descriptor::refuse(Key key, ErrorClass status, const std::string& why) {

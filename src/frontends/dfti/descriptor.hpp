@@ -28,7 +28,7 @@ class Descriptor {
   static Descriptor& at(void* handle);
   static void destroy(void*& handle);
 
-  Precision precision() const;
+  Precision precision() const { return configuration_.real_type(); }
   std::size_t list_size(Key key) const {
     return configuration_.rank + (key == Key::lengths ? 0 : 1);
   }

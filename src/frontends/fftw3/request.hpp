@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <initializer_list>
-#include <vector>
 
 #include "problem/problem.hpp"
 #include "ways/own/fftw.hpp"

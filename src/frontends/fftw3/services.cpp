@@ -30,9 +30,12 @@ FFTLIFT_FORTRAN(planner_nthreads, (int* n), (n)) { *n = c_planner_nthreads<P>();
 FFTLIFT_C(void, cleanup_threads, (), ()) { fftw_library(P).cleanup_threads(); }
 FFTLIFT_FORTRAN(cleanup_threads, (), ()) { c_cleanup_threads<P>(); }
 
-FFTLIFT_C(void, make_planner_thread_safe, (), ()) { fftw_library(P).make_thread_safe(); }
+// Still of use for plans that FFTW makes without us, as its MPI library does.
+FFTLIFT_C(void, make_planner_thread_safe, (), ()) {
+  fftw_library(P).call_thread_library(&FftwThreads::make_planner_thread_safe);
+}
 FFTLIFT_C(void, threads_set_callback, (void* loop, void* data), (loop, data)) {
-  fftw_library(P).set_thread_callback(loop, data);
+  fftw_library(P).call_thread_library(&FftwThreads::threads_set_callback, loop, data);
 }
 
 FFTLIFT_C(void, cleanup, (), ()) { fftw_library(P).cleanup(); }

@@ -96,9 +96,7 @@ class Field : public ExecutorArrays<Kernels> {
                    static_cast<Real>(1 / medium_.dx),
                    static_cast<Real>(1 / medium_.dy),
                    copy_of(medium_.probes),
-                   static_cast<int>(medium_.probes.size()),
-                   nullptr,
-                   nullptr};
+                   static_cast<int>(medium_.probes.size())};
 };
 
 }  // namespace fftlift::acoustic

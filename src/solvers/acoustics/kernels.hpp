@@ -38,8 +38,8 @@ struct Step {
   Real per_dx, per_dy;
   const Probe* probes;
   int probe_count;
-  const Real* signals;  // Of this step.
-  Real* traces;
+  const Real* signals = nullptr;  // Of this step.
+  Real* traces = nullptr;
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     const Real p = from.p[i];

@@ -64,8 +64,8 @@ Real in_range(double coefficient) {
 
 double stable_step(const fftlift_acoustics_options& options) {
   checked_grid(options.nx, options.ny);
-  return is_double(options.precision) ? stable_step_in<double>(options)
-                                      : stable_step_in<float>(options);
+  return checked_precision(options.precision) == Precision::f64 ? stable_step_in<double>(options)
+                                                                : stable_step_in<float>(options);
 }
 
 template <class Real>

@@ -2,7 +2,6 @@
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
-
 #include "solvers/acoustics/field.hpp"
 #include "solvers/checks.hpp"
 
@@ -86,12 +85,11 @@ class StepperOf final : public Stepper {
   }
 
   // On the way that has the state, or on the next if that fails.
-  template <class... Verify>
-  void with_current(FunctionRef<void(Field<Real>&)> work, const Verify&... verify) {
+  void with_current(FunctionRef<void(Field<Real>&)> work, Driver::Verify verify = no_check) {
     const CallerStateGuard guard;
     const bool was_on_gpu = route_.on_gpu();
     route_ = driver_.run(
-        route_, [&](std::size_t way) { with_state(way, work); }, verify...);
+        route_, [&](std::size_t way) { with_state(way, work); }, verify);
     gave_up_gpu_ |= was_on_gpu && !route_.on_gpu();
   }
 
@@ -183,7 +181,6 @@ class StepperOf final : public Stepper {
   std::vector<Real> padded(std::size_t part, const Real* given) const {
     const auto [width, height] = extent_of(medium_, part);
     require_finite(given, width * height, width, part_names.at(part));
-
     std::vector<Real> copy(static_cast<std::size_t>(medium_.count));
     for (std::int64_t y = 0; y < height; ++y) {
       for (std::int64_t x = 0; x < width; ++x) {
@@ -195,7 +192,6 @@ class StepperOf final : public Stepper {
   }
 
   const Medium<Real> medium_;
-
   Snapshot<Real> snapshot_;
   std::vector<Real> log_;
   std::int64_t logged_steps_ = 0;
@@ -210,9 +206,7 @@ class StepperOf final : public Stepper {
 std::unique_ptr<Stepper> Stepper::make(SolverContext& context,
                                        const fftlift_acoustics_options& options,
                                        std::optional<RouteMode> wish) {
-  if (is_double(options.precision))
-    return std::make_unique<StepperOf<double>>(context, options, wish);
-  return std::make_unique<StepperOf<float>>(context, options, wish);
+  return make_in<StepperOf, Stepper>(checked_precision(options.precision), context, options, wish);
 }
 
 }  // namespace fftlift::acoustic

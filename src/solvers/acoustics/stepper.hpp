@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <memory>
-#include <optional>
 
 #include "fftlift/acoustics.h"
 #include "solvers/driver.hpp"

@@ -7,7 +7,6 @@
 #include "base/complex.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-
 #include "solvers/checks.hpp"
 #include "solvers/contact/kernels.hpp"
 
@@ -47,12 +46,8 @@ std::vector<double> periodic_half_space(const Model& model, Engine& engine) {
     }
   }
   const Memory values = allocate_on_host(model.grid_bytes());
-  PrivatePlan(engine.library(Precision::f64), {Precision::f64,
-                                               Kind::c2r,
-                                               backward_sign,
-                                               {{model.my, width, model.mx}, {model.mx, 1, 1}},
-                                               {},
-                                               {}})
+  PrivatePlan(engine.library(Precision::f64),
+              dense_problem(Precision::f64, Kind::c2r, {model.my, model.mx}))
       .run(spectrum, values.get());
   const auto* const first = reinterpret_cast<const double*>(values.get());
   return {first, first + model.elements()};

@@ -7,7 +7,6 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
-
 #include "solvers/checks.hpp"
 
 namespace fftlift::contact {
@@ -23,9 +22,7 @@ void check_and_complete(fftlift_contact_load& load) {
   if (!std::isfinite(load.value)) reject_argument("the load is not finite");
   if (load.given == FFTLIFT_GIVEN_FORCE && load.value < 0)
     reject_argument("a force cannot be negative");
-  if (!std::isfinite(load.tolerance) || load.tolerance < 0) {
-    reject_argument("the tolerance must be finite and above 0, not " + number_text(load.tolerance));
-  }
+  if (load.tolerance != 0) positive(load.tolerance, "the tolerance");
   if (load.iterations < 0) reject_argument("the limit on iterations is negative");
   if (load.tolerance == 0) load.tolerance = default_tolerance;
   load.iterations =
@@ -76,10 +73,8 @@ Iteration::Start Solver::checked_start(const double* gap, const fftlift_contact_
   if (load.warm_start != 0) {
     require_finite(pressure, count, model_.mx, "the pressure of the warm start");
     const auto [least, most] = std::minmax_element(pressure, pressure + count);
-    if (*least < 0) {
-      reject_argument("the pressure of the warm start is negative at element " +
-                      place_in_rows(least - pressure, model_.mx) + ", counted from 0");
-    }
+    if (*least < 0)
+      reject_element("the pressure of the warm start is negative", least - pressure, model_.mx);
     if (*most > 0) start.pressure = pressure;
   }
   return start;
@@ -91,7 +86,6 @@ void Solver::solve(const double* gap, fftlift_contact_load load, double* pressur
   if (solving_) reject_argument("the solver is in the middle of another solve");
   check_and_complete(load);
   check_outputs(gap, pressure, displacement, model_.grid_bytes());
-
   std::vector<double> own_displacement(
       driver_.verifies() && displacement == nullptr ? model_.grid_bytes() / sizeof(double) : 0);
   if (!own_displacement.empty()) displacement = own_displacement.data();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "fftlift/contact.h"
@@ -35,7 +34,6 @@ class Solver {
 
   const SolverContext& context_;
   const Model model_;
-
   bool solving_ = false;
   Driver driver_;
 };

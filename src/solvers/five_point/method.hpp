@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "solvers/executor_arrays.hpp"
 #include "solvers/five_point/matrix.hpp"
 #include "solvers/five_point/solve_kernels.hpp"
@@ -69,11 +67,5 @@ class Method : public ExecutorArrays<Kernels> {
     run(Admit<Real>{matrix_.count, partials_, scalars_, centre_, to});
   }
 };
-
-template <class Real>
-std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix, Executor& executor,
-                                             bool by_diagonal);
-template <class Real>
-std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix, Executor& executor);
 
 }  // namespace fftlift::rrb

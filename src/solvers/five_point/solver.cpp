@@ -6,17 +6,14 @@
 #include "base/clock.hpp"
 #include "base/guest.hpp"
 #include "base/text.hpp"
-
-#include "solvers/five_point/method.hpp"
+#include "solvers/five_point/gradients.hpp"
+#include "solvers/five_point/jacobi.hpp"
 
 namespace fftlift::rrb {
 namespace {
 
 void check_and_complete(fftlift_five_point_control& control, int method) {
-  if (!std::isfinite(control.tolerance) || control.tolerance < 0) {
-    reject_argument("the tolerance must be finite and above 0, not " +
-                    number_text(control.tolerance));
-  }
+  if (control.tolerance != 0) positive(control.tolerance, "the tolerance");
   if (control.iterations < 0 || control.iterations > INT_MAX)
     reject_argument("the number of iterations is negative, or 2^31 or more");
   if (control.fixed_iterations != 0 && control.iterations == 0)
@@ -35,9 +32,11 @@ class SolverOf final : public Solver {
         driver_(context,
                 {"fftlift five-point", Operation::five_point, precision_of<Real>, matrix_.nx,
                  matrix_.ny, wish},
-                [this](Executor& executor) {
-                  if (method_ == FFTLIFT_METHOD_JACOBI) return make_jacobi(matrix_, executor);
-                  return make_gradients(matrix_, executor, method_ == FFTLIFT_METHOD_DIAGONAL);
+                [this](Executor& executor) -> std::unique_ptr<Resource> {
+                  if (method_ == FFTLIFT_METHOD_JACOBI)
+                    return std::make_unique<Jacobi<Real>>(matrix_, executor);
+                  return std::make_unique<Gradients<Real>>(matrix_, executor,
+                                                           method_ == FFTLIFT_METHOD_DIAGONAL);
                 }) {
     driver_.prepare(work());
   }
@@ -167,9 +166,7 @@ std::unique_ptr<Solver> Solver::make(SolverContext& context,
   if (options.method < FFTLIFT_METHOD_RRB || options.method > FFTLIFT_METHOD_JACOBI) {
     reject_argument("the method is not FFTLIFT_METHOD_RRB, _DIAGONAL or _JACOBI");
   }
-  if (is_double(options.precision))
-    return std::make_unique<SolverOf<double>>(context, options, wish);
-  return std::make_unique<SolverOf<float>>(context, options, wish);
+  return make_in<SolverOf, Solver>(checked_precision(options.precision), context, options, wish);
 }
 
 }  // namespace fftlift::rrb

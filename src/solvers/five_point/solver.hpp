@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
 #include "fftlift/five_point.h"
 #include "solvers/driver.hpp"
 

@@ -1,7 +1,6 @@
 #include "ways/gpu/device_store.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace fftlift {
 namespace {
@@ -21,10 +20,6 @@ std::array<std::size_t, 5> region_ends(const Schedule& schedule, const Workspace
 }
 
 }  // namespace
-
-std::unique_ptr<Fft> make_fft_at_once(Device& device, const FftShape& shape) {
-  return device.make_fft(shape);
-}
 
 std::optional<Workspace> DeviceStore::find(const Schedule& schedule) {
   Workspace space;
@@ -62,10 +57,6 @@ Workspace DeviceStore::provide(const Schedule& schedule, const MakeFft& make_fft
     note_growth();
   }
   return place(std::move(space), schedule);
-}
-
-void DeviceStore::require_room(std::size_t bytes) const {
-  if (bytes > cap_bytes_) throw OverMemoryCap();
 }
 
 std::shared_ptr<Fft> DeviceStore::provide_fft(const FftShape& shape, const MakeFft& make_fft) {

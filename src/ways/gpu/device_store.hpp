@@ -28,7 +28,7 @@ struct Workspace {
 
 // May let other threads use the GPU meanwhile.
 using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
-std::unique_ptr<Fft> make_fft_at_once(Device& device, const FftShape& shape);
+constexpr auto make_fft_at_once = &Device::make_fft;
 
 struct OverMemoryCap : std::exception {};
 
@@ -45,7 +45,9 @@ class DeviceStore {
   Workspace provide(const Schedule& schedule, const MakeFft& make_fft);
 
   std::size_t room() const { return cap_bytes_; }
-  void require_room(std::size_t bytes) const;
+  void require_room(std::size_t bytes) const {
+    if (bytes > cap_bytes_) throw OverMemoryCap();
+  }
   std::shared_ptr<Fft> provide_fft(const FftShape& shape, const MakeFft& make_fft);
   // Memory that stays with its holder. It is taken from the cap, and evicts what no longer fits.
   Memory lease(std::size_t bytes);

@@ -110,21 +110,15 @@ std::optional<Reason> Gpu::prepare_now(const Preparation& work) {
   ensure_started();
   std::optional<Queued> maintenance(std::in_place, queued_microseconds_, maintenance_seconds);
   Lock lock(mutex_);
-  const auto relock = [&] {
+  const auto relock = [&](Lock* unlocked) {
     maintenance.emplace(queued_microseconds_, maintenance_seconds);
-    lock.lock();
+    unlocked->lock();
   };
   const auto make_fft_aside = [&](Device& device, const FftShape& shape) {
+    const std::unique_ptr<Lock, decltype(relock)> on_return(&lock, relock);
     lock.unlock();
     maintenance.reset();
-    try {
-      auto fft = device.make_fft(shape);
-      relock();
-      return fft;
-    } catch (...) {
-      relock();
-      throw;
-    }
+    return device.make_fft(shape);
   };
   const auto prepare = [&](GpuSession& session) {
     work(session, make_fft_aside);

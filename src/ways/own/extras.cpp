@@ -1,6 +1,5 @@
-#include "ways/own/extras.hpp"
+#include "ways/own/composed_plans.hpp"
 
-#include <cstdint>
 #include <cstring>
 
 #include "base/host_memory.hpp"

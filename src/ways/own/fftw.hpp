@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdio>
-#include <string>
 
 #include "base/address_range.hpp"
 #include "base/error.hpp"

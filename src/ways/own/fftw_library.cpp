@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ways/own/extras.hpp"
-#include "ways/own/halved_real.hpp"
+#include "ways/own/composed_plans.hpp"
 
 namespace fftlift {
 namespace {
@@ -135,23 +134,6 @@ void FftwLibrary::plan_with_threads(int count) {
   library->plan_with_nthreads(count);
   threads_started_ = true;
   threads = std::max(count, 1);
-}
-
-// Still of use for plans that FFTW makes without us, as its MPI library does.
-void FftwLibrary::make_thread_safe() {
-  const std::lock_guard lock(mutex);
-  const FftwThreads* const library = thread_library();
-  if (library != nullptr && library->make_planner_thread_safe != nullptr) {
-    library->make_planner_thread_safe();
-  }
-}
-
-void FftwLibrary::set_thread_callback(void* loop, void* data) {
-  const std::lock_guard lock(mutex);
-  const FftwThreads* const library = thread_library();
-  if (library != nullptr && library->threads_set_callback != nullptr) {
-    library->threads_set_callback(loop, data);
-  }
 }
 
 }  // namespace fftlift

@@ -49,8 +49,14 @@ class FftwLibrary : public OwnLibrary {
   int init_threads();
   void cleanup_threads();
   void plan_with_threads(int count);
-  void make_thread_safe();
-  void set_thread_callback(void* loop, void* data);
+
+  // Does nothing where FFTW is too old to have that function.
+  template <class Function, class... Arguments>
+  void call_thread_library(Function FftwThreads::*function, Arguments... arguments) {
+    const std::lock_guard lock(mutex);
+    const FftwThreads* const library = thread_library();
+    if (library != nullptr && library->*function != nullptr) (library->*function)(arguments...);
+  }
 
  private:
   std::unique_ptr<OwnPlan> own(FftwPlan handle, Kind kind, bool split);

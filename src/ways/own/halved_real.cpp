@@ -1,4 +1,4 @@
-#include "ways/own/halved_real.hpp"
+#include "ways/own/composed_plans.hpp"
 
 #include <array>
 #include <cmath>
@@ -138,8 +138,7 @@ std::unique_ptr<OwnPlan> plan_halved(OwnLibrary& library, const Problem& problem
   const std::ptrdiff_t half = problem.dims[1].n / 2;
   const std::ptrdiff_t pitch = half + 1;
   const auto plan_lines = [&](Dim along, Dim across, const Arrays& on, unsigned how) {
-    return library.plan({problem.precision, Kind::c2c, problem.sign, {along}, {across}, {}}, on,
-                        how);
+    return library.plan({problem.precision, Kind::c2c, problem.sign, {along}, {across}}, on, how);
   };
   auto rows = forward ? plan_lines({half, 1, 1}, {outer.n, outer.in_stride / 2, pitch},
                                    {arrays.in, untouched.data()}, flags)
@@ -148,10 +147,8 @@ std::unique_ptr<OwnPlan> plan_halved(OwnLibrary& library, const Problem& problem
   auto columns = plan_lines({outer.n, pitch, pitch}, {half, 1, 1},
                             {untouched.data(), untouched.data() + 64}, flag::estimate);
   if (!rows || !columns) return nullptr;
-  return with_real(problem.precision, [&](auto real) -> std::unique_ptr<OwnPlan> {
-    return std::make_unique<HalvedPlan<decltype(real)>>(problem, std::move(rows),
-                                                        std::move(columns));
-  });
+  return make_in<HalvedPlan, OwnPlan>(problem.precision, problem, std::move(rows),
+                                      std::move(columns));
 }
 
 }  // namespace fftlift

@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "base/guest.hpp"
-#include "base/spin.hpp"
 
 namespace fftlift {
 namespace {

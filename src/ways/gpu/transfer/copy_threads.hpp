@@ -16,8 +16,6 @@ class CopyThreads {
  public:
   CopyThreads(CopyQueue& uploads, CopyQueue& downloads);
   ~CopyThreads();
-  CopyThreads(const CopyThreads&) = delete;
-  CopyThreads& operator=(const CopyThreads&) = delete;
 
   // How many helpers may work from now on. Threads start when they are first wanted.
   void want(int helpers);

@@ -7,9 +7,28 @@
 
 #include "base/function_ref.hpp"
 #include "device/device.hpp"
-#include "ways/gpu/transfer/copiers.hpp"
+#include "layout/layout.hpp"
 
 namespace fftlift {
+
+// A caller's array and the place of its image on the device.
+struct HostArray {
+  const ByteRuns& runs;
+  std::byte* span;  // The array's lowest byte.
+  std::byte* image;
+  std::optional<AddressRange> pinned;         // Absent if the array must be staged.
+  std::optional<Slots> slots = std::nullopt;  // Only if it is streamed, and so staged.
+
+  AddressRange range() const { return AddressRange::of(span, runs.span_bytes()); }
+  std::byte* on_device(std::size_t image_offset) const {
+    return image + (slots ? slots->place_of(image_offset) : image_offset);
+  }
+};
+
+inline HostArray host_array(const ByteRuns& runs, const void* array, std::byte* image) {
+  return {runs, static_cast<std::byte*>(const_cast<void*>(array)) + runs.start, image,
+          std::nullopt};
+}
 
 // Work on host arrays that the device does slice by slice.
 struct TransferJob {

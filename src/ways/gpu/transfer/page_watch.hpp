@@ -24,8 +24,6 @@ class PageWatch {
   // lock.
   explicit PageWatch(std::function<void()> on_loss);
   ~PageWatch();
-  PageWatch(const PageWatch&) = delete;
-  PageWatch& operator=(const PageWatch&) = delete;
 
   // Starts to watch whole pages that the caller keeps alive meanwhile, which lie in `mappings`.
   bool watch(std::size_t slot, AddressRange pages, const std::vector<AddressRange>& mappings);

@@ -1,3 +1,6 @@
+// All in our own kernels. docs/methods.md explains it.
+#pragma once
+
 #include "convolve/kernels.hpp"
 #include "convolve/line_block.hpp"
 #include "convolve/method.hpp"
@@ -5,7 +8,6 @@
 #include "ways/gpu/session.hpp"
 
 namespace fftlift {
-namespace {
 
 template <class Real>
 class FusedMethod final : public ConvolutionMethod {
@@ -54,13 +56,5 @@ class FusedMethod final : public ConvolutionMethod {
   Stream& stream_;
   const Memory tables_;
 };
-
-}  // namespace
-
-std::unique_ptr<ConvolutionMethod> make_fused_method(const Convolution& convolution,
-                                                     GpuSession& session) {
-  const auto axes = choose_fused_axes(convolution, session.device().shared_bytes());
-  return axes ? make_in_precision<FusedMethod>(convolution, *axes, session) : nullptr;
-}
 
 }  // namespace fftlift

@@ -1,7 +1,8 @@
+#pragma once
+
 #include "solvers/five_point/method.hpp"
 
 namespace fftlift::rrb {
-namespace {
 
 template <class Real>
 class Jacobi final : public Method<Real> {
@@ -46,14 +47,5 @@ class Jacobi final : public Method<Real> {
   Real* x_ = this->guess_;
   Real* next_ = this->grid_of_zeros();
 };
-
-}  // namespace
-
-template <class Real>
-std::unique_ptr<Method<Real>> make_jacobi(const Matrix<Real>& matrix, Executor& executor) {
-  return std::make_unique<Jacobi<Real>>(matrix, executor);
-}
-template std::unique_ptr<Method<double>> make_jacobi(const Matrix<double>&, Executor&);
-template std::unique_ptr<Method<float>> make_jacobi(const Matrix<float>&, Executor&);
 
 }  // namespace fftlift::rrb

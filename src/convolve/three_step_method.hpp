@@ -1,3 +1,6 @@
+// Pad and cuFFT, multiply, cuFFT and crop.
+#pragma once
+
 #include <algorithm>
 
 #include "convolve/kernels.hpp"
@@ -6,7 +9,6 @@
 #include "ways/gpu/session.hpp"
 
 namespace fftlift {
-namespace {
 
 template <class Real>
 class ThreeStepMethod final : public ConvolutionMethod {
@@ -81,13 +83,5 @@ class ThreeStepMethod final : public ConvolutionMethod {
   std::size_t work_at_ = 0;
   std::size_t spectra_at_ = 0;
 };
-
-}  // namespace
-
-std::unique_ptr<ConvolutionMethod> make_three_step_method(const Convolution& convolution,
-                                                          GpuSession& session,
-                                                          const MakeFft& make_fft) {
-  return make_in_precision<ThreeStepMethod>(convolution, session, make_fft);
-}
 
 }  // namespace fftlift

@@ -1,12 +1,13 @@
 // Conjugate gradients on the points that the first, exact colouring leaves.
+#pragma once
+
 #include "solvers/five_point/coarse_inverse.hpp"
 #include "solvers/five_point/method.hpp"
 
 namespace fftlift::rrb {
-namespace {
 
 // Each further level costs iterations, and a larger last one costs time in each.
-bool is_small_enough(std::int64_t cells, int pitch, std::int64_t points) {
+inline bool is_small_enough(std::int64_t cells, int pitch, std::int64_t points) {
   return pitch <= 64 && cells <= std::clamp<std::int64_t>(points / 900, 80, 1100);
 }
 
@@ -157,15 +158,5 @@ class Gradients final : public Method<Real> {
   std::unique_ptr<Recording> step_;
   bool step_found_ = false;
 };
-
-}  // namespace
-
-template <class Real>
-std::unique_ptr<Method<Real>> make_gradients(const Matrix<Real>& matrix, Executor& executor,
-                                             bool by_diagonal) {
-  return std::make_unique<Gradients<Real>>(matrix, executor, by_diagonal);
-}
-template std::unique_ptr<Method<double>> make_gradients(const Matrix<double>&, Executor&, bool);
-template std::unique_ptr<Method<float>> make_gradients(const Matrix<float>&, Executor&, bool);
 
 }  // namespace fftlift::rrb

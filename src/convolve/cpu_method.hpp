@@ -1,3 +1,5 @@
+#pragma once
+
 #include <algorithm>
 
 #include "convolve/grid_rows.hpp"
@@ -5,7 +7,6 @@
 #include "convolve/method.hpp"
 
 namespace fftlift {
-namespace {
 
 // The rows that hold data are transformed one by one. Then a band of their frequencies at a time is
 // padded, transformed along y and z, multiplied and transformed back while it is in the cache.
@@ -107,7 +108,7 @@ class CpuMethod final : public ConvolutionMethod {
   }
 
   Problem problem(Kind kind, int sign, Dim along, Dim across) const {
-    return {convolution_.precision, kind, sign, {along}, {across}, {}};
+    return {convolution_.precision, kind, sign, {along}, {across}};
   }
   Problem along_y(int sign) const {
     return problem(Kind::c2c, sign, {periods_[1], 1, 1}, {band_, periods_[1], periods_[1]});
@@ -168,12 +169,5 @@ class CpuMethod final : public ConvolutionMethod {
   const std::int64_t band_size_;
   PrivatePlan x_forward_, x_inverse_, y_forward_, y_inverse_, z_forward_, z_inverse_;
 };
-
-}  // namespace
-
-std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
-                                                   OwnLibrary& library) {
-  return make_in_precision<CpuMethod>(convolution, library);
-}
 
 }  // namespace fftlift
