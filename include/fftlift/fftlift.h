@@ -25,7 +25,7 @@ typedef enum fftlift_status {
 
 enum { FFTLIFT_DOUBLE = 0, FFTLIFT_SINGLE = 1 };
 
-/* An object's wish for a side. The default follows FFTLIFT_ROUTE, whose `cpu` overrules any wish.
+/* An object's wish for a route. The default follows FFTLIFT_ROUTE, whose `cpu` overrules any wish.
  */
 enum { FFTLIFT_ROUTE_DEFAULT = 0, FFTLIFT_ROUTE_CPU = 1, FFTLIFT_ROUTE_GPU = 2 };
 /* NOLINTEND(modernize-*) */

@@ -9,7 +9,7 @@
 namespace fftlift {
 namespace {
 
-// The rules below are fitted to a sweep of radices, lines and threads; see docs/architecture.md.
+// The rules below are fitted to a sweep of radices, lines and threads; see docs/methods.md.
 constexpr std::int64_t blocks_that_fill_a_gpu = 256;
 constexpr std::int64_t points_that_fill_a_gpu = 500000;
 constexpr std::size_t shared_bytes_that_leave_room = 76 * kibibyte;

@@ -1,4 +1,4 @@
-// One launch of the fused convolution, as plain data. docs/architecture.md explains the method.
+// One launch of the fused convolution, as plain data. docs/methods.md explains the method.
 #pragma once
 
 #include <array>

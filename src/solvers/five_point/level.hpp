@@ -1,4 +1,4 @@
-// The data of the repeated red-black (RRB) preconditioner. docs/architecture.md has the method.
+// The data of the repeated red-black (RRB) preconditioner. docs/methods.md has the method.
 #pragma once
 
 #include <cstdint>
