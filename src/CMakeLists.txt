@@ -99,6 +99,10 @@ if(FFTLIFT_HAS_CUDA)
   fftlift_cuda_module(fftlift_cuda_solvers fftlift_solvers solvers/kernels.cu)
 endif()
 
+if(FFTLIFT_SANITIZE)  # No test runs the command there.
+  return()
+endif()
+
 # What the benchmark uses of the command too.
 add_library(fftlift_command STATIC cli/installation.cpp cli/command.cpp)
 target_link_libraries(fftlift_command PUBLIC fftlift_ways)

@@ -33,9 +33,12 @@ add_custom_target(stand_in_library ALL DEPENDS "${stand_in}/libfftlift.so.0")
 
 # A test program, run once on each backend. Those on the GPU show as skipped where there is none.
 function(fftlift_suite name)
-  cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES;BACKENDS;LAUNCHER" ${ARGN})
+  cmake_parse_arguments(suite OPTIMISED "" "SOURCES;LIBRARIES;BACKENDS;LAUNCHER" ${ARGN})
   add_executable(${name}_tests ${suite_SOURCES})
   target_link_libraries(${name}_tests PRIVATE test_support ${suite_LIBRARIES})
+  if(NOT suite_OPTIMISED)  # Most tests take longer to optimise than to run.
+    target_compile_options(${name}_tests PRIVATE -O0)
+  endif()
   foreach(backend ${suite_BACKENDS})
     add_test(NAME ${name}.${backend} COMMAND ${suite_LAUNCHER} $<TARGET_FILE:${name}_tests> ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
@@ -55,7 +58,7 @@ target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
   engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
-fftlift_suite(resident BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
+fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
   resident/convolver_test.cpp resident/five_point_test.cpp)
 

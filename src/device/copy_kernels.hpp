@@ -9,8 +9,8 @@ namespace fftlift {
 template <std::size_t Bytes>
 struct alignas(Bytes) Word {
   static constexpr std::size_t part_bytes = Bytes < 4 ? 1 : 4;
-  std::conditional_t<part_bytes == 1, char, std::uint32_t>
-      parts[Bytes / part_bytes];  // NOLINT(*-avoid-c-arrays)
+  using Part = std::conditional_t<part_bytes == 1, char, std::uint32_t>;
+  Part parts[Bytes / part_bytes];  // NOLINT(*-avoid-c-arrays)
 };
 
 template <std::size_t Bytes>

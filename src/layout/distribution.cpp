@@ -6,14 +6,14 @@
 namespace fftlift {
 namespace {
 
-using Order = std::vector<std::size_t>;  // Of axes in memory, outermost first.
+using Axes = std::vector<std::size_t>;  // Of axes in memory, outermost first.
 
 // Follows a rank's part of the array. Axes are transformed as late as they can be, so that all
 // which are whole on the rank go together, in the step that also sorts them for the next exchange.
 class PlanBuilder {
  public:
   // A real array's last axis has `real_pitch` places.
-  PlanBuilder(Problem kind, std::ptrdiff_t howmany, std::ptrdiff_t real_pitch, Order order)
+  PlanBuilder(Problem kind, std::ptrdiff_t howmany, std::ptrdiff_t real_pitch, Axes order)
       : kind_(std::move(kind)),
         howmany_(howmany),
         real_pitch_(real_pitch),
@@ -30,7 +30,7 @@ class PlanBuilder {
     held_[axis] = group.count(whole_[axis], block);
   }
 
-  void transform(const Order& axes) { due_.insert(due_.end(), axes.begin(), axes.end()); }
+  void transform(const Axes& axes) { due_.insert(due_.end(), axes.begin(), axes.end()); }
 
   void exchange(std::size_t gathered, std::size_t split, const RankGroup& group,
                 std::size_t group_index, std::ptrdiff_t block = 0) {
@@ -46,8 +46,8 @@ class PlanBuilder {
         before);
   }
 
-  Order led_by(std::size_t first, std::size_t second) const {
-    Order order{first, second};
+  Axes led_by(std::size_t first, std::size_t second) const {
+    Axes order{first, second};
     for (std::size_t axis = 0; axis < whole_.size(); ++axis) {
       if (axis != first && axis != second) order.push_back(axis);
     }
@@ -55,7 +55,7 @@ class PlanBuilder {
   }
 
   // The output is known to hold only its own result, and `spare_output_bytes`.
-  DistributedPlan finish(const Order& order, std::size_t spare_output_bytes) {
+  DistributedPlan finish(const Axes& order, std::size_t spare_output_bytes) {
     const std::size_t room =
         std::max(spare_output_bytes, bytes_when(!has_complex_output(kind_.kind)));
     // FFTW cannot reorder every array in place, so a lone step is then followed by a copy.
@@ -100,7 +100,7 @@ class PlanBuilder {
 
   bool is_due(std::size_t axis) const { return std::count(due_.begin(), due_.end(), axis) > 0; }
 
-  void sort_into(const Order& order) {
+  void sort_into(const Axes& order) {
     const bool changes_type = has_half_spectrum(kind_.kind) && is_due(whole_.size() - 1);
     Problem problem{kind_.precision, is_real_ ? Kind::r2r : Kind::c2c, kind_.sign};
     if (changes_type) problem.kind = kind_.kind;
@@ -153,12 +153,12 @@ class PlanBuilder {
   const Problem kind_;
   const std::ptrdiff_t howmany_;
   const std::ptrdiff_t real_pitch_;
-  Order order_;
+  Axes order_;
   bool is_real_;
   std::vector<std::ptrdiff_t> whole_;  // Of the complex array, if there is one.
   std::vector<std::ptrdiff_t> held_;
   std::vector<std::ptrdiff_t> blocks_;
-  Order due_;
+  Axes due_;
   DistributedPlan plan_;
   std::vector<Need> needs_;
 };
@@ -179,9 +179,9 @@ bool SlabRequest::is_regular(const RankGroup& group) const {
 DistributedPlan distributed_plan_of(const SlabRequest& request, const RankGroup& group) {
   const std::size_t first = request.transposed_in ? 1 : 0;
   const std::size_t last = request.transposed_out ? 1 : 0;
-  Order order(request.kind.dims.size());
+  Axes order(request.kind.dims.size());
   std::iota(order.begin(), order.end(), 0);
-  const Order rest(order.begin() + 2, order.end());
+  const Axes rest(order.begin() + 2, order.end());
   std::swap(order[0], order[first]);
   PlanBuilder builder(request.kind, request.howmany, request.kind.dims.back().n / 2 * 2 + 2, order);
   builder.share_out(first, group, request.in_block);
@@ -233,7 +233,7 @@ DistributedPlan distributed_plan_of(const PencilRequest& request, int sign) {
   PlanBuilder builder(kind, 1, request.n[0], {z, y, x});
   builder.share_out(from_z_pencils ? x : y, request.groups[0]);
   builder.share_out(from_z_pencils ? y : z, request.groups[1]);
-  const auto go_through = [&](const Order& axes, bool transforming) {
+  const auto go_through = [&](const Axes& axes, bool transforming) {
     for (std::size_t i = 0; i < axes.size(); ++i) {
       const std::size_t group = i > 0 && (axes[i] == z || axes[i - 1] == z) ? 1 : 0;
       if (i > 0) builder.exchange(axes[i], axes[i - 1], request.groups.at(group), group);

@@ -145,12 +145,13 @@ TEST_F(Command, DoctorRunsNoConstructorResolverAuditorOrLoaderOfTheProgram) {
   const std::string linked = "-L. -lmark -Wl,-rpath,'$ORIGIN' ";
   const std::string loader =
       compiled("main() { creat(\"ran\", 0600); }", "-static") + "mv made loader && ";
+  const std::string own_loader =
+      loader + compiled(calls_fftw, linked + "-Wl,--dynamic-linker,./loader");
   for (const auto& [preparation, message] :
        {std::pair{compiled(calls_fftw, linked) + "LD_WARN=1 LD_BIND_NOW=1 ", "to libmark.so"},
         {compiled(calls_fftw, linked + "-Wl,--audit,./libmark.so"), "not examined"},
         {compiled(calls_fftw, linked + "-Wl,--depaudit,./libmark.so"), "not examined"},
-        {loader + compiled(calls_fftw, linked + "-Wl,--dynamic-linker,./loader"),
-         "to libmark.so"}}) {
+        {own_loader, "to libmark.so"}}) {
     const Outcome outcome = examined(library + preparation, "./made; test ! -e ran");
     EXPECT_EQ(outcome.status, 0) << preparation << outcome.err;
     EXPECT_TRUE(has(outcome.out, message)) << outcome.out << outcome.err;

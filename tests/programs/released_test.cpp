@@ -16,8 +16,9 @@ void expect_all_of(const std::string& list, const std::set<std::string>& found) 
 }
 
 // Such as "/problems/shape:number", without the indices into lists.
+// NOLINTNEXTLINE(misc-no-recursion)
 void add_fields(const nlohmann::json& value, const std::string& path,
-                std::set<std::string>& fields) {  // NOLINT(misc-no-recursion)
+                std::set<std::string>& fields) {
   fields.insert(path + ":" + value.type_name());
   if (!value.is_structured()) return;
   for (const auto& item : value.items())

@@ -12,7 +12,7 @@ std::size_t product(const std::vector<int>& n) {
   return std::accumulate(n.begin(), n.end(), std::size_t{1}, std::multiplies<>());
 }
 
-void run(fftwl_plan plan) {
+void execute_once(fftwl_plan plan) {
   fftwl_execute(plan);
   fftwl_destroy_plan(plan);
 }
@@ -21,8 +21,9 @@ std::vector<Wide> complex_transform(int sign, const std::vector<int>& n, std::si
                                     std::vector<Wide> data) {
   auto* const array = reinterpret_cast<fftwl_complex*>(data.data());
   const int distance = static_cast<int>(product(n));
-  run(fftwl_plan_many_dft(static_cast<int>(n.size()), n.data(), static_cast<int>(batch), array,
-                          nullptr, 1, distance, array, nullptr, 1, distance, sign, FFTW_ESTIMATE));
+  execute_once(fftwl_plan_many_dft(static_cast<int>(n.size()), n.data(), static_cast<int>(batch),
+                                   array, nullptr, 1, distance, array, nullptr, 1, distance, sign,
+                                   FFTW_ESTIMATE));
   return data;
 }
 
@@ -33,9 +34,9 @@ std::vector<Wide> real_to_real(const std::vector<int>& n, std::size_t batch,
   for (const int kind : kinds) typed.push_back(static_cast<fftwl_r2r_kind>(kind));
   auto* const reals = reinterpret_cast<long double*>(data.data());
   const int distance = 2 * static_cast<int>(product(n));
-  run(fftwl_plan_many_r2r(static_cast<int>(n.size()), n.data(), static_cast<int>(batch), reals,
-                          nullptr, 2, distance, reals, nullptr, 2, distance, typed.data(),
-                          FFTW_ESTIMATE));
+  execute_once(fftwl_plan_many_r2r(static_cast<int>(n.size()), n.data(), static_cast<int>(batch),
+                                   reals, nullptr, 2, distance, reals, nullptr, 2, distance,
+                                   typed.data(), FFTW_ESTIMATE));
   return data;
 }
 

@@ -20,7 +20,7 @@ namespace fftlift::test {
 namespace {
 
 using Severity = DeviceError::Severity;
-constexpr std::size_t page = 4096;
+constexpr std::size_t page_bytes = 4096;
 
 void require(bool condition, const char* rule) {
   if (condition) return;
@@ -306,7 +306,8 @@ class StandInDevice final : public Device {
 
   Memory pin(AddressRange pages) override {
     const auto lock = machine_.enter();
-    require(pages.begin % page == 0 && pages.end % page == 0, "a pin of part of a page");
+    require(pages.begin % page_bytes == 0 && pages.end % page_bytes == 0,
+            "a pin of part of a page");
     require(!machine_.pinned.overlap(pages), "pinned twice");
     machine_.control.pinned_bytes += pages.bytes();
     auto* const first =
@@ -340,7 +341,8 @@ class StandInDevice final : public Device {
   }
 
   Memory block(std::size_t bytes, Blocks& blocks, std::atomic<std::size_t>& in_use) {
-    auto* const first = static_cast<std::byte*>(std::aligned_alloc(page, round_up(bytes, page)));
+    auto* const first =
+        static_cast<std::byte*>(std::aligned_alloc(page_bytes, round_up(bytes, page_bytes)));
     poison(first, bytes);
     return adopt(first, bytes, blocks, in_use, std::free);
   }

@@ -36,13 +36,12 @@ fftlift_status fftlift_pencils_create(fftlift_pencils** pencils,
     require_mpi();
     if (comm == MPI_COMM_NULL) reject_argument("the communicator is MPI_COMM_NULL");
     fftlift_pencils_options chosen{};
-    Engine* engine = nullptr;
     mpi::check_together(comm, [&] {
       required(pencils, "the place for the pencils");
       chosen = read_sized(options, first_pencils_options_size, "the options");
-      engine = &shared().engine;
+      shared();  // It throws if the libraries do not match.
     });
-    *pencils = new fftlift_pencils(*engine, chosen, comm);
+    *pencils = new fftlift_pencils(shared().engine, chosen, comm);
   });
 }
 

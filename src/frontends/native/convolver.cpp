@@ -13,7 +13,7 @@ struct fftlift_convolver : fftlift::GridConvolver {
 namespace fftlift {
 namespace {
 
-constexpr std::size_t first_options_size = 64;
+constexpr std::size_t first_convolver_options_size = 64;
 
 Convolution grid_of(const fftlift_convolver_options& options) {
   if (options.rank < 1 || options.rank > Convolution::max_rank) {
@@ -59,7 +59,7 @@ fftlift_status fftlift_convolver_create(fftlift_convolver** convolver,
                                         const fftlift_convolver_options* options) {
   return status_of([&] {
     *required(convolver, "the place for the convolver") = nullptr;
-    const auto chosen = read_sized(options, first_options_size, "the options");
+    const auto chosen = read_sized(options, first_convolver_options_size, "the options");
     *convolver =
         new fftlift_convolver(Process::get().engine, grid_of(chosen), wish_of(chosen.route));
   });

@@ -68,10 +68,9 @@ void join_opposites(ComplexRows<Real> from, ComplexRows<Real> to, std::ptrdiff_t
 template <class Real>
 class HalvedPlan final : public OwnPlan {
  public:
-  HalvedPlan(const Problem& problem, std::unique_ptr<OwnPlan> rows,
-             std::unique_ptr<OwnPlan> columns)
+  HalvedPlan(Problem problem, std::unique_ptr<OwnPlan> rows, std::unique_ptr<OwnPlan> columns)
       : OwnPlan(rows->library),
-        problem_(problem),
+        problem_(std::move(problem)),
         row_plan_(std::move(rows)),
         column_plan_(std::move(columns)) {}
 

@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on all C++.
+
+Most of its time goes into the standard headers, so it takes many targets as one file.
+"""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+# Only under a path with this word in it does Clang's analyzer look into the files of a batch.
+FOLDER = ROOT / "build-lint" / "UnifiedSource"
+# A batch is a top-level folder, less these, which have a main() or other names of their own.
+APART = {"fftlift_bench_rank", "lifetimes"}
+
+
+def batches() -> list[dict[str, object]]:
+    """Joins CMake's unity files, and returns the commands that compile the results."""
+    texts: dict[Path, str] = defaultdict(str)
+    flags: dict[Path, dict[str, None]] = defaultdict(dict)
+    for entry in json.loads((FOLDER / "compile_commands.json").read_text()):
+        unit = Path(entry["file"])
+        if unit.suffix not in (".cpp", ".cxx"):
+            continue
+        top, _, target = unit.relative_to(FOLDER).parts[:3]
+        target = target.removesuffix(".dir")
+        batch = FOLDER / top / f"{target if target in APART else 'all'}.cxx"
+        texts[batch] += unit.read_text()
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        flags[batch] |= dict.fromkeys(words[1 : words.index("-o")])
+    for batch, text in texts.items():
+        batch.write_text(text)
+    return [
+        {
+            "directory": str(FOLDER),
+            "file": str(batch),
+            "arguments": ["c++", *used, str(batch)],
+        }
+        for batch, used in flags.items()
+    ]
+
+
+def main() -> int:
+    configure = ["cmake", "-S", str(ROOT), "-B", str(FOLDER), "--preset", "default"]
+    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
+    shutil.copy(ROOT / "tests" / ".clang-tidy", FOLDER / "tests")
+    commands = FOLDER / "batches" / "compile_commands.json"
+    commands.parent.mkdir(exist_ok=True)
+    commands.write_text(json.dumps(batches()))
+    # At its usual depth the analyzer alone would take half of CI's time.
+    depth = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=30000"]
+    return subprocess.call(
+        ["run-clang-tidy", "-quiet", "-p", str(commands.parent)]
+        + [
+            "-checks=-bugprone-suspicious-include",
+            "-extra-arg=-Wno-shadow",
+            "-extra-arg=-ferror-limit=0",
+        ]
+        + [f"-extra-arg={word}" for word in depth]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
