@@ -6,6 +6,8 @@ build_packages=(build-essential cmake ninja-build ccache gfortran libfftw3-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
 test_packages=("${build_packages[@]}" libgtest-dev nlohmann-json3-dev pkg-config file git
   openmpi-bin libopenmpi-dev libfftw3-mpi-dev)
+# A compiler spends a tenth of its time on page faults without them.
+huge_pages=glibc.malloc.hugetlb=1
 
 # Installs whichever of these packages are missing, and says so.
 install_missing() {
@@ -56,6 +58,7 @@ build() {
   local folder=$1
   shift
   echo "Building in $folder ..."
-  cmake --build "$folder" --parallel "$(nproc)" "$@" >"$folder/build.log" 2>&1 ||
+  GLIBC_TUNABLES=$huge_pages \
+    cmake --build "$folder" --parallel "$(nproc)" "$@" >"$folder/build.log" 2>&1 ||
     { grep -vE '^\[[0-9]+/[0-9]+\]' "$folder/build.log" >&2; return 1; }
 }
