@@ -27,11 +27,17 @@ def batches() -> list[dict[str, object]]:
         unit = Path(entry["file"])
         if unit.suffix not in (".cpp", ".cxx"):
             continue
-        top, _, target = unit.relative_to(FOLDER).parts[:3]
-        target = target.removesuffix(".dir")
-        batch = FOLDER / top / f"{target if target in APART else 'all'}.cxx"
-        texts[batch] += unit.read_text()
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        parts = (
+            Path(entry["directory"], words[words.index("-o") + 1])
+            .relative_to(FOLDER)
+            .parts
+        )
+        top, target = parts[0], parts[2].removesuffix(".dir")
+        batch = FOLDER / top / f"{target if target in APART else 'all'}.cxx"
+        texts[batch] += (
+            unit.read_text() if unit.suffix == ".cxx" else f'#include "{unit}"\n'
+        )
         flags[batch] |= dict.fromkeys(words[1 : words.index("-o")])
     for batch, text in texts.items():
         batch.write_text(text)

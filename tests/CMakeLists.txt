@@ -16,7 +16,9 @@ add_library(test_support STATIC
 target_compile_definitions(test_support PUBLIC
   FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}> FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
 target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LIBS})
-
+# Judging results is half of some tests' time under a sanitizer, and touches only its own memory.
+set_source_files_properties(support/oracle.cpp support/sample.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 # A copy of the library that finds the stand-in device where the CUDA module would be.
 set(stand_in "${CMAKE_CURRENT_BINARY_DIR}/stand-in")

@@ -122,8 +122,10 @@ std::vector<bool> Sample::places_of(const Array& array) const {
 }
 
 bool Sample::changed(std::size_t place) const {
-  const std::size_t bytes = real_bytes(problem_.precision);
-  return std::memcmp(&memory_[place * bytes], &before_[place * bytes], bytes) != 0;
+  return with_real(problem_.precision, [&](auto real) {
+    constexpr std::size_t bytes = sizeof real;  // A constant, so that no function is called.
+    return std::memcmp(&memory_[place * bytes], &before_[place * bytes], bytes) != 0;
+  });
 }
 
 double Sample::error() const {
