@@ -58,7 +58,8 @@ build() {
   local folder=$1
   shift
   echo "Building in $folder ..."
-  GLIBC_TUNABLES=$huge_pages \
+  # In its depend mode, ccache does not preprocess a file that it then has to compile.
+  CCACHE_DEPEND=1 GLIBC_TUNABLES=$huge_pages \
     cmake --build "$folder" --parallel "$(nproc)" "$@" >"$folder/build.log" 2>&1 ||
     { grep -vE '^\[[0-9]+/[0-9]+\]' "$folder/build.log" >&2; return 1; }
 }
