@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Only under a path with this word in it does Clang's analyzer look into the files of a batch.
 FOLDER = ROOT / "build-lint" / "UnifiedSource"
 # A batch is a top-level folder, less these, which have a main() or other names of their own.
-APART = {"fftlift_bench_rank", "lifetimes"}
+APART = {"fftlift_bench_rank", "lifetimes", "differential_caller", "fftlift_mpi_module"}
 
 
 def batches() -> list[dict[str, object]]:

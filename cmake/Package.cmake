@@ -17,6 +17,8 @@ endfunction()
 fftlift_pkg_config(fftlift "FFTW's interface and a convolver on a GPU" "" "-I\${includedir}" -lfftlift)
 fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lfftlift_solvers)
 fftlift_pkg_config(fftlift-dfti "MKL's DFTI interface on a GPU" fftlift "" -lfftlift_dfti)
+fftlift_pkg_config(fftlift-dfti-ilp64 "The same, with Fortran integers of eight bytes" fftlift ""
+  -lfftlift_dfti_ilp64)
 if(FFTLIFT_HAS_MPI)
   fftlift_pkg_config(fftlift-mpi "FFTW-MPI's interface and pencils on GPUs" fftlift "" -lfftlift_mpi)
 endif()

@@ -20,7 +20,8 @@ target_include_directories(fftlift_base PUBLIC
   . "${CMAKE_CURRENT_BINARY_DIR}/generated" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(fftlift_base PUBLIC
   FFTLIFT_VERSION="${PROJECT_VERSION}" FFTLIFT_DEVICE_MODULE="${device_module}"
-  FFTLIFT_SOLVER_MODULE="libfftlift_cuda_solvers-${PROJECT_VERSION}.so")
+  FFTLIFT_SOLVER_MODULE="libfftlift_cuda_solvers-${PROJECT_VERSION}.so"
+  FFTLIFT_MPI_MODULE="libfftlift_mpi_module-${PROJECT_VERSION}.so")
 target_compile_options(fftlift_base PRIVATE -ffunction-sections)
 target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
 target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -50,46 +51,66 @@ if(FFTLIFT_SANITIZE)  # That check needs the type information of the engine's cl
   target_compile_options(fftlift_beside_engine INTERFACE -fno-sanitize=vptr)
 endif()
 
-# libfftlift_<name>.so, of frontends/<name> and the folders that follow.
-function(fftlift_companion name)
+# libfftlift_<name>.so, of these libraries and with the names that frontends/<folder> lists.
+function(fftlift_companion name folder)
   set(target fftlift_${name})
   add_library(${target} SHARED)
   add_library(fftlift::${name} ALIAS ${target})
-  fftlift_folders(${target} frontends/${name} ${ARGN})
-  target_link_libraries(${target} PUBLIC fftlift PRIVATE fftlift_beside_engine)
+  target_link_libraries(${target} PUBLIC fftlift PRIVATE ${ARGN} fftlift_beside_engine)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${name})
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
-  fftlift_limit_exports(${target} frontends/${name}/exports.map)
+  fftlift_limit_exports(${target} frontends/${folder}/exports.map)
   install(TARGETS ${target} EXPORT fftlift)
 endfunction()
 
-fftlift_companion(dfti)
+# A part that `user` loads when it is first needed.
+function(fftlift_module name user map)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE fftlift_base)
+  set_target_properties(${name} PROPERTIES
+    OUTPUT_NAME "${name}-${PROJECT_VERSION}"
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift")
+  fftlift_limit_exports(${name} ${map})
+  add_dependencies(${user} ${name})
+  install(TARGETS ${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
+endfunction()
+
+# The two have the same code. A program's integers are those of the one that it has linked to.
+add_library(fftlift_dfti_code OBJECT)
+fftlift_folders(fftlift_dfti_code frontends/dfti)
+target_link_libraries(fftlift_dfti_code PRIVATE fftlift_beside_engine)
+fftlift_companion(dfti dfti fftlift_dfti_code)
+fftlift_companion(dfti_ilp64 dfti fftlift_dfti_code)
 
 add_library(fftlift_solvers_core STATIC)
 fftlift_folders(fftlift_solvers_core solvers solvers/*)
 target_link_libraries(fftlift_solvers_core PRIVATE fftlift_beside_engine)
-fftlift_companion(solvers)
-target_link_libraries(fftlift_solvers PRIVATE fftlift_solvers_core)
+fftlift_companion(solvers solvers fftlift_solvers_core)
+fftlift_folders(fftlift_solvers frontends/solvers)
 
 if(FFTLIFT_HAS_MPI)
+  add_library(fftlift_mpi_headers INTERFACE)
+  target_include_directories(fftlift_mpi_headers SYSTEM INTERFACE ${MPI_C_INCLUDE_DIRS})
+  target_compile_definitions(fftlift_mpi_headers INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   add_library(fftlift_mpi_for_cpp INTERFACE)
-  target_link_libraries(fftlift_mpi_for_cpp INTERFACE MPI::MPI_C)
-  target_compile_definitions(fftlift_mpi_for_cpp INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  fftlift_companion(mpi distributed)
-  target_link_libraries(fftlift_mpi PRIVATE fftlift_mpi_for_cpp)
+  target_link_libraries(fftlift_mpi_for_cpp INTERFACE fftlift_mpi_headers MPI::MPI_C)
+
+  fftlift_companion(mpi mpi fftlift_mpi_headers)
+  fftlift_folders(fftlift_mpi frontends/mpi)
+  fftlift_module(fftlift_mpi_module fftlift_mpi frontends/mpi/module/exports.map)
+  fftlift_folders(fftlift_mpi_module frontends/mpi/module distributed)
+  target_link_libraries(fftlift_mpi_module PRIVATE fftlift fftlift_mpi_headers)
+  target_link_options(fftlift_mpi_module PRIVATE LINKER:-Bsymbolic-functions)
+  target_compile_options(fftlift_mpi_module PRIVATE
+    $<TARGET_PROPERTY:fftlift_beside_engine,INTERFACE_COMPILE_OPTIONS>)
 endif()
 
 # Loaded when a GPU is first used, and for the solvers when one first runs there.
 function(fftlift_cuda_module name user)
-  add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE fftlift_base CUDA::cudart_static)
+  fftlift_module(${name} ${user} device/module.map ${ARGN})
+  target_link_libraries(${name} PRIVATE CUDA::cudart_static)
   set_target_properties(${name} PROPERTIES
-    OUTPUT_NAME "${name}-${PROJECT_VERSION}"
-    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift"
     INSTALL_RPATH "$ORIGIN;${CUDAToolkit_LIBRARY_DIR}" BUILD_WITH_INSTALL_RPATH ON)
-  fftlift_limit_exports(${name} device/module.map)
-  add_dependencies(${user} ${name})
-  install(TARGETS ${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
 endfunction()
 
 if(FFTLIFT_HAS_CUDA)
@@ -109,10 +130,11 @@ target_link_libraries(fftlift_command PUBLIC fftlift_ways)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(fftlift_command PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_lib}")
 
-add_executable(fftlift_cli cli/main.cpp cli/run.cpp)
+add_executable(fftlift_cli cli/main.cpp cli/no_call.cpp cli/run.cpp)
 add_executable(fftlift::cli ALIAS fftlift_cli)
 fftlift_folders(fftlift_cli cli/doctor)
-target_link_libraries(fftlift_cli PRIVATE fftlift_command)
+target_link_libraries(fftlift_cli PRIVATE fftlift_command $<TARGET_NAME_IF_EXISTS:fftlift_mpi_headers>)
+target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
 set_target_properties(fftlift_cli PROPERTIES
   OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(fftlift_cli fftlift fftlift_dfti)

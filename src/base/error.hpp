@@ -1,9 +1,16 @@
 #pragma once
 
+#include <unwind.h>
+
 #include <stdexcept>
 #include <string>
 
 namespace fftlift {
+
+// Each of our libraries has its own copy of the unwinder, which fills a table on first use. It
+// needs that table to catch what another copy has thrown.
+inline const auto unwinder_is_ready =
+    _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
 
 // The values are those of fftlift_status.
 enum class Status { ok, failed, bad_argument, out_of_memory, gpu_failed, not_converged, cancelled };

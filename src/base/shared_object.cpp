@@ -22,6 +22,29 @@ const PathBuffer own_file = []() noexcept {
   return path;
 }();
 
+AddressRange segment_of_type(ElfW(Word) type, const void* address) {
+  struct Search {
+    ElfW(Word) type;
+    const void* address;
+    AddressRange found;
+  } search{type, address, {}};
+  const auto look = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
+    auto& state = *static_cast<Search*>(data);
+    for (int i = 0; i < object->dlpi_phnum; ++i) {
+      const auto& header = object->dlpi_phdr[i];
+      const std::uintptr_t begin = object->dlpi_addr + header.p_vaddr;
+      const AddressRange segment{begin, begin + header.p_memsz};
+      if (header.p_type == state.type && segment.contains(state.address)) {
+        state.found = segment;
+        return 1;
+      }
+    }
+    return 0;
+  };
+  dl_iterate_phdr(look, &search);
+  return search.found;
+}
+
 }  // namespace
 
 std::string loader_error() {
@@ -44,26 +67,10 @@ std::string own_folder() {
   return folder_of(own_file[0] != '\0' ? own_file.data() : file_holding(&own_file));
 }
 
-AddressRange segment_holding(const void* address) {
-  struct Search {
-    const void* address;
-    AddressRange found;
-  } search{address, {}};
-  const auto look = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
-    auto& state = *static_cast<Search*>(data);
-    for (int i = 0; i < object->dlpi_phnum; ++i) {
-      const auto& header = object->dlpi_phdr[i];
-      const std::uintptr_t begin = object->dlpi_addr + header.p_vaddr;
-      const AddressRange segment{begin, begin + header.p_memsz};
-      if (header.p_type == PT_LOAD && segment.contains(state.address)) {
-        state.found = segment;
-        return 1;
-      }
-    }
-    return 0;
-  };
-  dl_iterate_phdr(look, &search);
-  return search.found;
+AddressRange segment_holding(const void* address) { return segment_of_type(PT_LOAD, address); }
+
+AddressRange read_only_after_loading(const void* address) {
+  return segment_of_type(PT_GNU_RELRO, address);
 }
 
 }  // namespace fftlift

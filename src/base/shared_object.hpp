@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
 #include <string>
 
 #include "base/address_range.hpp"
@@ -12,6 +13,21 @@ template <class Pointer>
 Pointer find_symbol(void* library, const std::string& name) {
   return reinterpret_cast<Pointer>(dlsym(library, name.c_str()));
 }
+
+// For a scope in which names are looked for, so that the program finds no error of ours afterwards.
+class QuietLoader {
+ public:
+  QuietLoader() = default;
+  ~QuietLoader() {
+    dlerror();
+    errno = error_number_;
+  }
+  QuietLoader(const QuietLoader&) = delete;
+  QuietLoader& operator=(const QuietLoader&) = delete;
+
+ private:
+  const int error_number_ = errno;
+};
 
 // Why the last dlopen failed.
 std::string loader_error();
@@ -27,5 +43,7 @@ std::string own_folder();
 
 // The loaded segment that an address lies in.
 AddressRange segment_holding(const void* address);
+// The part that the loader makes read-only once it has filled it in, if the address lies there.
+AddressRange read_only_after_loading(const void* address);
 
 }  // namespace fftlift

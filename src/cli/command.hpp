@@ -22,6 +22,9 @@ struct Command {
 // Returns the words that are no options. --help prints the usage and exits. Throws Error.
 std::vector<std::string> parse_options(const Command& command, int argc, char** argv);
 
+// Before this process becomes the program.
+void say_if_no_call_arrives(const std::string& program);
+
 // Each command's arguments begin with its name. `run` returns only if the program cannot start.
 int run_program(int argc, char** argv);
 int run_doctor(int argc, char** argv);

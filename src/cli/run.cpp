@@ -9,9 +9,10 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/no_call.hpp"
 #include "base/settings.hpp"
 #include "cli/command.hpp"
-#include "cli/doctor/findings.hpp"
+
 #include "cli/installation.hpp"
 
 namespace fftlift::cli {
@@ -25,15 +26,16 @@ With MPI: mpirun -n 4 fftlift run -- program
 
   --report         print a table of the program's FFTs on stderr at exit
   --json FILE      write that report as JSON instead; %p is the process id and %r the rank
-  --verify         check every GPU result against FFTW
+  --verify         check every GPU result against the program's own library
   --route MODE     auto, cpu, gpu or repeatable
   --memory SIZE    a cap on device memory and on pinned memory, such as 2G
   --threads N      the most threads that copy an array
   --device N       the GPU to use
   --no-pin         never pin the program's own arrays
   --no-dfti        leave DFTI calls to MKL
-  --mpi            serve FFTW-MPI even if the program is not seen to use it, as a script is not
-  --fftw PATH      where the real FFTW is
+  --no-mpi         leave FFTW-MPI's plans to it
+  --mpi            serve them, as by default, and fail if fftlift was built without MPI
+  --fftw PATH      where FFTW or MKL is, for a program that has neither
 )";
 
 using Variables = std::map<std::string, std::string>;
@@ -62,6 +64,7 @@ Command run_command(Variables& variables, std::set<std::string>& libraries) {
            sets("no-pin", "FFTLIFT_PIN", "0"),
            sets_path("fftw", "FFTLIFT_FFTW"),
            {"no-dfti", false, [&](const std::string&) { libraries.erase(dfti_library_name); }},
+           {"no-mpi", false, [&](const std::string&) { libraries.erase(mpi_library_name); }},
            {"mpi", false, [&](const std::string&) { libraries.insert(mpi_library_name); }}},
           true};
 }
@@ -109,16 +112,19 @@ void preload(const std::set<std::string>& libraries) {
 int run_program(int argc, char** argv) {
   Variables variables;
   std::set<std::string> libraries{library_name, dfti_library_name};
+  if (std::filesystem::exists(library_folder() + "/" + mpi_library_name))
+    libraries.insert(mpi_library_name);
   const auto words = parse_options(run_command(variables, libraries), argc, argv);
   if (words.empty()) throw Error("no program is named; see fftlift run --help");
   check(variables);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  if (suits_mpi_library(words[0])) libraries.insert(mpi_library_name);
+  if (variables.count("FFTLIFT_REPORT") != 0) say_if_no_call_arrives(words[0]);
   preload(libraries);
 
   char** const program = argv + argc - words.size();
   execvp(program[0], program);
   const int cause = errno;
+  no_call::cancel();
   std::fprintf(stderr, "fftlift: error: cannot run %s: %s\n", program[0], std::strerror(cause));
   return cause == ENOENT ? 127 : 126;
 }

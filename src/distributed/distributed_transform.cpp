@@ -105,7 +105,9 @@ void DistributedTransform::execute(const Arrays& on) {
     const DistributedPlan::Step& step = plan_.steps[s];
     const Arrays these = arrays_of(step, on);
     if (std::holds_alternative<Problem>(step.work) && planned.suits != character_of(these)) {
-      auto suited = plan_local(step, these, flag::estimated(flags_ & ~flag::wisdom_only));
+      PlanPointer suited;
+      library_.fftw.leaving_no_wisdom(
+          [&] { suited = plan_local(step, these, flag::estimated(flags_ & ~flag::wisdom_only)); });
       if (!suited) throw Error("FFTW cannot plan a transform on these arrays");
       planned = {std::move(suited), character_of(these)};
     }

@@ -42,7 +42,7 @@ class DistributedTransform final : public Plan {
   std::array<int, 3> character_of(const Arrays& on) const;
   PlanPointer plan_local(const DistributedPlan::Step& step, const Arrays& on, unsigned flags);
 
-  const FftwMpi& library_;
+  const FftwMpi library_;
   const DistributedPlan plan_;
   const std::shared_ptr<Scratch> scratch_;
   std::vector<Planned> planned_;

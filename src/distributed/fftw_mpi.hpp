@@ -18,25 +18,13 @@ class FftwMpi : FftwSymbols {
                                      Rest...);
 
  public:
-  // Loads it on first use, or throws Error.
-  static const FftwMpi& of(Engine& engine, Precision precision) {
-    if (precision == Precision::f64) {
-      static const FftwMpi wide(precision, engine);
-      return wide;
-    }
-    static const FftwMpi narrow(precision, engine);
-    return narrow;
-  }
+  // `handle` is its dlopen handle, and `own` the FFTW under it. Throws Error.
+  FftwMpi(Precision precision, Engine& shared, Engine::Own& own, void* handle)
+      : FftwSymbols(precision, handle), engine(shared), fftw(own.library), planner(own.planner) {}
 
   Engine& engine;
   FftwLibrary& fftw;
   Planner& planner;
-
-  // Such as "mpi_init".
-  template <class Function>
-  Function* function(const char* name) const {
-    return required(name);
-  }
 
   PlanMany<int, unsigned> plan_c2c = required("mpi_plan_many_dft");
   PlanMany<unsigned> plan_r2c = required("mpi_plan_many_dft_r2c");
@@ -44,13 +32,6 @@ class FftwMpi : FftwSymbols {
   PlanMany<const int*, unsigned> plan_r2r = required("mpi_plan_many_r2r");
   FftwPlan (*const plan_transpose)(Size, Size, Size, Size, Size, void*, void*, MPI_Comm,
                                    unsigned) = required("mpi_plan_many_transpose");
-
- private:
-  FftwMpi(Precision precision, Engine& shared)
-      : FftwSymbols(precision, shared.fftw(precision).open_mpi()),
-        engine(shared),
-        fftw(shared.fftw(precision)),
-        planner(shared.planner(precision)) {}
 };
 
 inline RankGroup group_of(MPI_Comm comm) {

@@ -116,7 +116,8 @@ void Pencils::plan(Engine& engine, unsigned flags) {
   Memory field;
   Memory spectrum;
   check_together(all_.comm, [&] {
-    const FftwMpi& library = FftwMpi::of(engine, request_.precision);
+    Engine::Own& own = engine.stand_in(request_.precision);
+    const FftwMpi library(request_.precision, engine, own, own.library.open_mpi());
     const DistributedPlan forward = distributed_plan_of(request_, forward_sign);
     const DistributedPlan backward = distributed_plan_of(request_, backward_sign);
     const auto larger = [&](std::size_t s) {

@@ -14,6 +14,7 @@ FftwPlan plan_on_fftw_mpi(const FftwMpi& library, const SlabCall& c, unsigned fl
                    c.comm, rest..., flags);
   };
   return library.fftw.locked([&](const Fftw&) {
+    library.fftw.has_timed_wisdom |= (flags & (flag::estimate | flag::wisdom_only)) == 0;
     if (c.kind == Kind::c2c) return call(library.plan_c2c, c.sign);
     if (c.kind == Kind::r2r) return call(library.plan_r2r, c.r2r_kinds);
     return call(c.kind == Kind::r2c ? library.plan_r2c : library.plan_c2r);
@@ -77,26 +78,36 @@ std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const S
 }  // namespace
 
 // Every choice here is the same on all ranks, whatever their own settings.
-SlabPlan plan_slabs(Engine& engine, const SlabCall& call) {
-  const FftwMpi& library = FftwMpi::of(engine, call.precision);
+SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call) {
   if (call.rank < 2 || call.howmany < 1 || !request_of(call).is_regular(group_of(call.comm)) ||
-      on_all_ranks(!may_gain(engine, call), call.comm) ||
+      on_all_ranks(!may_gain(library.engine, call), call.comm) ||
       !on_all_ranks(fftw_calls_reach_us(), call.comm)) {
     return {plan_on_fftw_mpi(library, call, call.flags)};
   }
 
-  // Wisdom that fftlift gathered has the steps, and FFTW-MPI's own has the whole.
+  // FFTW-MPI plans as it was asked to, so its answer and its wisdom are the same on every route. A
+  // program that has the wisdom expects no wait, so its steps are then estimated.
+  const bool only_wisdom = (call.flags & flag::wisdom_only) != 0;
   const unsigned quick = flag::estimated(call.flags & ~flag::wisdom_only);
-  auto whole = library.fftw.own_mpi_plan(plan_on_fftw_mpi(library, call, quick));
-  if (!whole) return {};
-  auto steps = distribute(library, call, call.flags);
-  if (!steps) {
-    whole.reset();
-    FftwPlan handle = plan_on_fftw_mpi(library, call, call.flags);
-    if (handle != nullptr) steps = distribute(library, call, quick);
-    if (!steps) return {handle};
-    whole = library.fftw.own_mpi_plan(handle);
-  }
+  FftwPlan handle = (call.flags & flag::estimate) == 0
+                        ? plan_on_fftw_mpi(library, call, call.flags | flag::wisdom_only)
+                        : nullptr;
+  const bool was_known = handle != nullptr;
+  if (!was_known) handle = plan_on_fftw_mpi(library, call, call.flags);
+  if (handle == nullptr && !only_wisdom) return {};
+  std::unique_ptr<DistributedTransform> steps;
+  library.fftw.leaving_no_wisdom([&] {
+    // A file from an earlier release may have the steps, and not the whole.
+    if (handle == nullptr) {
+      handle = plan_on_fftw_mpi(library, call, quick);
+      if (handle != nullptr) steps = distribute(library, call, call.flags);
+      if (!steps) library.fftw.own_mpi_plan(std::exchange(handle, nullptr));
+    } else {
+      steps = distribute(library, call, was_known || only_wisdom ? quick : call.flags);
+    }
+  });
+  if (!steps) return {handle};
+  auto whole = library.fftw.own_mpi_plan(handle);
   steps->handle = whole->handle();
   steps->arrays = call.arrays;
   steps->whole = std::move(whole);

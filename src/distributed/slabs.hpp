@@ -26,6 +26,6 @@ struct SlabPlan {
 };
 
 // Throws Error.
-SlabPlan plan_slabs(Engine& engine, const SlabCall& call);
+SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call);
 
 }  // namespace fftlift::mpi

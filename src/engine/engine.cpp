@@ -17,17 +17,32 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
 }
 
-void Engine::load(Precision precision, Loaded& slot) {
-  // Outside the lock: loading takes the loader's, which a thread that calls us may already hold.
-  auto library = std::make_unique<FftwLibrary>(precision, settings_.fftw_location);
+struct Engine::Loaded {
+  Loaded(Engine& engine, void* handle, Precision precision)
+      : library(precision, handle, engine.settings_.route == RouteMode::repeatable),
+        planner(engine, library, engine.statistics_) {}
+
+  FftwLibrary library;
+  Planner planner;
+  Own own{library, planner};
+};
+
+Engine::Own& Engine::own(void* handle, Precision precision) {
+  // Outside the lock: finding names takes the loader's, which a thread that calls us may hold.
+  auto made = std::make_shared<Loaded>(*this, handle, precision);
   const std::lock_guard lock(loading_);
-  if (slot.ready) return;
-  slot.planner = std::make_unique<Planner>(*this, *library, statistics_);
-  slot.library = std::move(library);
-  slot.ready = true;
+  return libraries_.try_emplace({handle, precision}, std::move(made)).first->second->own;
+}
+
+Engine::Own& Engine::load_stand_in(Precision precision) {
+  Own& loaded = own(open_fftw(precision, settings_.fftw_location), precision);
+  stand_ins_[static_cast<std::size_t>(precision)] = &loaded;
+  return loaded;
 }
 
 void Engine::count_exchange(double seconds) { statistics_.count_exchange(seconds); }
+
+void Engine::note(const std::string& text) { statistics_.note(text); }
 
 Summary Engine::summary() const {
   Summary summary = statistics_.summary();
@@ -43,9 +58,7 @@ void Engine::close() {
 
 void Engine::before_fork() {
   loading_.lock();
-  for (Loaded& slot : loaded_) {
-    if (slot.ready) slot.library->mutex.lock();
-  }
+  for (const auto& [key, own] : libraries_) own->library.mutex.lock();
   statistics_.before_fork();
 }
 
@@ -56,9 +69,8 @@ void Engine::after_fork(bool in_child) {
     run_start_ = now();
   }
   statistics_.after_fork(in_child);
-  for (Loaded& slot : loaded_) {
-    if (slot.ready) in_child ? reset_after_fork(slot.library->mutex) : slot.library->mutex.unlock();
-  }
+  for (const auto& [key, own] : libraries_)
+    in_child ? reset_after_fork(own->library.mutex) : own->library.mutex.unlock();
   loading_.unlock();
 }
 

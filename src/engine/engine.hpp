@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -33,14 +34,27 @@ class Engine : public Resource {
   const Settings& settings() const { return settings_; }
   Router& router() { return *router_; }
 
-  // These load the library on first use, or throw Error.
-  FftwLibrary& fftw(Precision precision) { return *loaded(precision).library; }
+  // By reference, or the compiler would call their virtual functions directly.
+  struct Own {
+    FftwLibrary& library;
+    Planner& planner;
+  };
+  // For the library with this dlopen handle. Throws Error if it lacks a function.
+  virtual Own& own(void* handle, Precision precision);
+  // For a caller that has no library, and for our own work. It is loaded on first use, or throws
+  // Error.
+  Own& stand_in(Precision precision) {
+    Own* const known = stand_ins_[static_cast<std::size_t>(precision)];
+    return known != nullptr ? *known : load_stand_in(precision);
+  }
+  FftwLibrary& fftw(Precision precision) { return stand_in(precision).library; }
   OwnLibrary& library(Precision precision) { return fftw(precision); }
-  Planner& planner(Precision precision) { return *loaded(precision).planner; }
+  Planner& planner(Precision precision) { return stand_in(precision).planner; }
 
   std::uint64_t gpu_calls() const { return router_->gpu_calls; }
   virtual void count_exchange(double seconds);
   virtual Summary summary() const;
+  virtual void note(const std::string& text);
 
   // From now on everything runs on the own library.
   void close();
@@ -49,25 +63,17 @@ class Engine : public Resource {
   void after_fork(bool in_child);
 
  private:
-  struct Loaded {
-    std::unique_ptr<FftwLibrary> library;
-    std::unique_ptr<Planner> planner;
-    std::atomic<bool> ready{false};
-  };
+  struct Loaded;
 
-  Loaded& loaded(Precision precision) {
-    Loaded& slot = loaded_[static_cast<std::size_t>(precision)];
-    if (!slot.ready) load(precision, slot);
-    return slot;
-  }
-  virtual void load(Precision precision, Loaded& slot);
+  virtual Own& load_stand_in(Precision precision);
 
   const Settings settings_;
   double run_start_;
   Statistics statistics_;
   const std::unique_ptr<Router> router_;
   std::mutex loading_;
-  std::array<Loaded, 2> loaded_;
+  std::map<std::pair<void*, Precision>, std::shared_ptr<Loaded>> libraries_;
+  std::array<std::atomic<Own*>, 2> stand_ins_{};
   std::vector<std::unique_ptr<Way>> ways_;
   Gpu* gpu_;
 };

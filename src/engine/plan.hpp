@@ -20,6 +20,7 @@ struct Plan : Resource {
 
   // For FFTW's interface. The handle is the own library's real plan, which the caller holds.
   void* handle = nullptr;
+  void* server = nullptr;  // What the front end made it with.
   Kind kind = Kind::r2r;
   bool split = false;
   Arrays arrays;  // The present owner's. The real plan remembers those of the first.

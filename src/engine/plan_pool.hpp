@@ -28,20 +28,25 @@ class PlanPool {
     auto idle = idle_.take(key_of(request), [&](const auto& plan) {
       return plan->request.fields() == request.fields();
     });
-    return idle && (*idle)->rigour == (*idle)->transform->rigour ? std::move(*idle) : nullptr;
+    const bool good =
+        idle && (*idle)->rigour == (*idle)->transform->rigour && (*idle)->own->is_alive();
+    return good ? std::move(*idle) : nullptr;
   }
   void put(std::unique_ptr<TransformPlan> plan) {
     OwnLibrary& library = plan->own->library;
     const std::lock_guard lock(library.mutex);
     const std::size_t bytes = estimated_plan_bytes(plan->request.problem);
-    if (plan->wisdom_changes != library.wisdom_changes || bytes > most_bytes) return;
+    if (!plan->own->is_alive() || plan->wisdom_changes != library.wisdom_changes ||
+        bytes > most_bytes)
+      return;
     const std::size_t key = key_of(plan->request);
     idle_.trim_to(most_bytes - bytes);
     idle_.insert(key, std::move(plan), bytes);
   }
 
   bool holds(const void* handle) const {
-    return idle_.holds_any([&](const auto& plan) { return plan->handle == handle; });
+    return idle_.holds_any(
+        [&](const auto& plan) { return plan->handle == handle && plan->own->is_alive(); });
   }
   void clear() { idle_.trim_to(0); }
 

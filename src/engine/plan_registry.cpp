@@ -24,8 +24,9 @@ void PlanRegistry::add(PlanPointer plan) {
   if (2 * (plans_ + 1) > tables_.back()->slots.size()) grow();
   Table& table = *tables_.back();
   void* handle = plan->handle;
-  publish([&] { table.slots[table.probe(handle)].set(handle, plan.release()); });
-  ++plans_;
+  Slot& slot = table.slots[table.probe(handle)];
+  if (slot.handle == nullptr) ++plans_;
+  publish([&] { slot.set(handle, plan.release()); });
 }
 
 void PlanRegistry::add_owner(void* handle) {

@@ -30,6 +30,7 @@ class PlanRegistry {
     }
   }
 
+  // A plan that had the same handle was destroyed behind our back, and is abandoned.
   void add(PlanPointer plan);
   // Gives a plan, ours or not, one more owner who will destroy it.
   void add_owner(void* handle);

@@ -25,8 +25,6 @@ Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
 }
 
 PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags) {
-  // A measured plan depends on timings, and its rounding errors with it.
-  if (engine_.settings().route == RouteMode::repeatable) flags = flag::estimated(flags);
   const std::lock_guard lock(library_.mutex);
   PlanRequest request{std::move(problem),
                       flags,
@@ -35,7 +33,8 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags)
                       {library_.alignment_of(arrays.in), library_.alignment_of(arrays.out)},
                       {bytes_to_imaginary(arrays.in, arrays.in_imag),
                        bytes_to_imaginary(arrays.out, arrays.out_imag)}};
-  std::unique_ptr<TransformPlan> plan = pool_.take(request);
+  // Only the library knows whether it still has the wisdom.
+  auto plan = (flags & flag::wisdom_only) == 0 ? pool_.take(request) : nullptr;
   if (!plan) plan = make_plan(std::move(request), arrays);
   if (!plan) return nullptr;
   plan->arrays = arrays;
@@ -49,25 +48,39 @@ PlanPointer Planner::plan_on_first_call(const Problem& problem) {
 
 std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
   const double start = now();
-  auto own = library_.plan(request.problem, arrays, request.flags);
+  auto own = engine_.settings().route == RouteMode::repeatable
+                 ? library_.plan_repeatably(request.problem, arrays, request.flags)
+                 : library_.plan(request.problem, arrays, request.flags);
   statistics_.count_planning(now() - start);
   if (!own) return nullptr;
-  auto transform = transform_for(request);
+  auto transform = transform_of(request.problem);
   transform->rigour = std::max(transform->rigour, rigour_of(request.flags));
-  return std::make_unique<TransformPlan>(pool_, std::move(request), std::move(own),
+  return std::make_unique<TransformPlan>(&pool_, std::move(request), std::move(own),
                                          std::move(transform));
 }
 
-std::shared_ptr<Transform> Planner::transform_for(const PlanRequest& request) {
-  Problem problem = canonical(request.problem);
+PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own) {
+  const std::lock_guard lock(library_.mutex);
+  auto transform = transform_of(problem);
+  if (transform->bypass) return nullptr;
+  if (transform->counters != nullptr) transform->counters->count_plan();
+  PlanPointer plan(
+      new TransformPlan(nullptr, {std::move(problem)}, std::move(own), std::move(transform)));
+  plan->arrays = arrays;
+  return plan;
+}
+
+std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked) {
+  const std::lock_guard lock(library_.mutex);
+  Problem problem = canonical(as_asked);
   const std::size_t hash = hash_of(problem);
   const auto same = [&](const auto& known) {
-    return known->threads == request.threads && known->problem == problem;
+    return known->threads == library_.threads && known->problem == problem;
   };
   if (const auto* const known = transforms_.find(hash, same)) return *known;
   transforms_.trim_to(most_transforms - 1);
   return transforms_.insert(
-      hash, std::make_shared<Transform>(engine_, std::move(problem), request.threads), 1);
+      hash, std::make_shared<Transform>(engine_, std::move(problem), library_.threads), 1);
 }
 
 }  // namespace fftlift

@@ -18,11 +18,16 @@ class Planner : public Resource {
   // Status::bad_argument if the problem is impossible on them.
   virtual PlanPointer plan_on_first_call(const Problem& problem);
 
+  // For a plan that the library has made and will destroy, so that it never waits in the pool.
+  // Null if there is nothing to add to it.
+  PlanPointer adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own);
+  // For a caller that brings the library's plan with each call.
+  virtual std::shared_ptr<Transform> transform_of(const Problem& as_asked);
+
   const PlanPool& pool() const { return pool_; }
 
  private:
   std::unique_ptr<TransformPlan> make_plan(PlanRequest request, const Arrays& arrays);
-  std::shared_ptr<Transform> transform_for(const PlanRequest& request);
 
   Engine& engine_;
   OwnLibrary& library_;

@@ -69,7 +69,7 @@ class Router : public Resource {
   }
 
   // For a plan that the engine knows nothing about.
-  void run_foreign(FunctionRef<void()> call_library);
+  virtual void run_foreign(FunctionRef<void()> call_library);
 
   std::atomic<std::uint64_t> gpu_calls{0};
 

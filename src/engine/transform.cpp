@@ -24,7 +24,19 @@ Transform::Transform(Engine& engine, Problem canonical_problem, int library_thre
   }
 }
 
-TransformPlan::TransformPlan(PlanPool& its_pool, PlanRequest its_request,
+void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on) {
+  TransformCall call{own, on};
+  std::unique_ptr<SavedInput> input;
+  const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
+    if (way != own_way && !own.follows_problem(on)) return Attempt{Reason::foreign_plan};
+    return transformers[way]->run(call, budget);
+  };
+  const auto verify = [&] { return input->verify(as_asked, own); };
+  const auto keep_input = [&] { input = std::make_unique<SavedInput>(problem, on); };
+  router.count(*this, router.run(*this, {run, verify, keep_input}, policy));
+}
+
+TransformPlan::TransformPlan(PlanPool* its_pool, PlanRequest its_request,
                              std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared)
     : pool(its_pool),
       request(std::move(its_request)),
@@ -41,17 +53,12 @@ void TransformPlan::execute(const Arrays& on) {
     if (const auto function = own->direct(); direct != function) direct = function;
     return own->execute(on);
   }
-  TransformCall call{*own, on};
-  std::unique_ptr<SavedInput> input;
-  const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
-    return transform->transformers[way]->run(call, budget);
-  };
-  const auto verify = [&] { return input->verify(request.problem, *own); };
-  const auto keep_input = [&] { input = std::make_unique<SavedInput>(transform->problem, on); };
-  Router& router = transform->router;
-  router.count(*transform, router.run(*transform, {run, verify, keep_input}, transform->policy));
+  transform->execute(request.problem, *own, on);
 }
 
-void TransformPlan::release() { pool.put(std::unique_ptr<TransformPlan>(this)); }
+void TransformPlan::release() {
+  std::unique_ptr<TransformPlan> self(this);
+  if (pool != nullptr) pool->put(std::move(self));
+}
 
 }  // namespace fftlift

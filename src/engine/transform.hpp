@@ -15,10 +15,13 @@ class Engine;
 class PlanPool;
 
 // What all plans of one canonical problem and thread count share.
-struct Transform final : Work {
+struct Transform : Work {
   Transform(Engine& engine, Problem canonical_problem, int library_threads);
 
   void prepare(std::size_t way, const Prepared& done) override { transformers[way]->prepare(done); }
+
+  // `own` is the library's plan for `as_asked`, of which `problem` is the canonical form.
+  virtual void execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on);
 
   Router& router;
   const Problem problem;
@@ -46,13 +49,13 @@ struct PlanRequest {
 
 // The own library's plan, and the other ways of doing the same.
 struct TransformPlan final : Plan {
-  TransformPlan(PlanPool& its_pool, PlanRequest its_request, std::unique_ptr<OwnPlan> own_plan,
+  TransformPlan(PlanPool* its_pool, PlanRequest its_request, std::unique_ptr<OwnPlan> own_plan,
                 std::shared_ptr<Transform> shared);
 
   void execute(const Arrays& on) override;
   void release() override;
 
-  PlanPool& pool;
+  PlanPool* const pool;  // Null if it is not to be used again.
   const PlanRequest request;
   const std::unique_ptr<OwnPlan> own;
   const std::shared_ptr<Transform> transform;

@@ -9,6 +9,7 @@
 #include "base/cores.hpp"
 #include "base/error.hpp"
 #include "base/guest.hpp"
+#include "base/no_call.hpp"
 #include "device/module.hpp"
 #include "report/report.hpp"
 
@@ -44,6 +45,7 @@ std::unique_ptr<Device> open_device(DeviceChoice choice) {
 // Later than the program's exit handlers, so that their transforms count too.
 __attribute__((destructor)) void report_at_exit() {
   const Process* const process = Process::if_started();
+  if (process == nullptr) no_call::say(getpid());
   if (process == nullptr || !process->engine.settings().reporting()) return;
   try {
     const CallerStateGuard guard;
@@ -75,6 +77,7 @@ Process::Process(const Settings& settings)
 Process& Process::start() {
   static Process* const process = [] {
     instance = new Process(read_settings());
+    no_call::cancel();
     pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
     return instance.load();
   }();

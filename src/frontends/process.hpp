@@ -28,8 +28,4 @@ class Process {
   static inline std::atomic<Process*> instance{nullptr};
 };
 
-inline FftwLibrary& fftw_library(Precision precision) {
-  return Process::get().engine.fftw(precision);
-}
-
 }  // namespace fftlift

@@ -179,6 +179,8 @@ std::string report_table(const Summary& summary) {
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
   }
   text += gpu_table(summary, shown, totals.verified_calls > 0) + share_line(summary, totals);
+  if (summary.rows.empty())
+    text += "No transform reached fftlift; fftlift doctor PROGRAM may say why\n";
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
   for (const Advice& advice : advice_for(summary)) text += "advice: " + advice.text + "\n";
   return summary.rank ? with_rank(*summary.rank, text) : text;

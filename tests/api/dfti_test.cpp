@@ -6,6 +6,7 @@
 
 #include "api/caller.hpp"
 #include "api/dfti_caller.hpp"
+#include "base/text.hpp"
 #include "support/backend.hpp"
 
 namespace fftlift::test {
@@ -49,7 +50,7 @@ TEST(Dfti, RandomDescriptorsMeanWhatTheyMeanToMkl) {
   const char* const path = std::getenv("FFTLIFT_TEST_MKL");
   if (path == nullptr) GTEST_SKIP() << "set FFTLIFT_TEST_MKL to the path of libmkl_rt.so";
   setenv("MKL_THREADING_LAYER", "sequential", 1);
-  void* const mkl = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void* const mkl = dlopen(split(path, ':').back().c_str(), RTLD_NOW | RTLD_LOCAL);
   ASSERT_NE(mkl, nullptr) << loader_error();
   RandomProblems random(12);
   int compared = 0;
@@ -134,6 +135,24 @@ TEST(Dfti, CcsDistancesCountRealNumbers) {
   }
 }
 
+// The spectrum of 1, 2, 4, 8 is 15, -3 + 6i, -5.
+TEST(Dfti, EachPackedFormatHasItsOrder) {
+  for (const auto& [format, expected] :
+       {std::pair{value::ccs_format, std::array<double, 6>{15, 0, -3, 6, -5, 0}},
+        {value::pack_format, {15, -3, 6, -5, 9, 9}},
+        {value::perm_format, {15, -5, -3, 6, 9, 9}}}) {
+    DftiDescriptor descriptor(our_dfti(), false, Precision::f64, true, {4});
+    descriptor.set(Key::packed_format, format);
+    descriptor.set_scale(Key::backward_scale, 0.25);
+    ASSERT_EQ(descriptor.commit(), 0);
+    std::array<double, 6> data{1, 2, 4, 8, 9, 9};
+    descriptor.compute(false, data.data(), nullptr);
+    for (std::size_t i = 0; i < data.size(); ++i) EXPECT_NEAR(data.at(i), expected.at(i), 1e-14);
+    descriptor.compute(true, data.data(), nullptr);
+    for (std::size_t i = 0; i < 4; ++i) EXPECT_NEAR(data.at(i), 1 << i, 1e-14);
+  }
+}
+
 TEST(Dfti, SettingsReadBackAndACopyIsItsOwn) {
   for (const bool fortran : {false, true}) {
     DftiDescriptor first(our_dfti(), fortran, Precision::f32, true, {4, 6});
@@ -167,9 +186,9 @@ TEST(Dfti, BadSettingsReturnMklsClassAndCanBeMadeGood) {
             2);
   DftiDescriptor descriptor(our_dfti(), false, Precision::f64, true, {8});
   EXPECT_EQ(descriptor.set(Key::dimension, 2), 3);
-  EXPECT_EQ(descriptor.set(Key::packed_format, value::perm_format), 6);
+  EXPECT_EQ(descriptor.set(Key::real_storage, value::real_complex), 6);
   EXPECT_EQ(descriptor.commit(), 6);
-  descriptor.set(Key::packed_format, value::cce_format);
+  descriptor.set(Key::real_storage, value::real_real);
   descriptor.set(Key::number_of_transforms, 2);
   EXPECT_EQ(descriptor.commit(), 3);
   descriptor.set(Key::input_distance, 10);
@@ -178,7 +197,7 @@ TEST(Dfti, BadSettingsReturnMklsClassAndCanBeMadeGood) {
   descriptor.set(Key::output_distance, 5);
   EXPECT_EQ(descriptor.commit(), 0);
   EXPECT_EQ(descriptor.call_c("DftiCommitDescriptor", nullptr), 5);
-  EXPECT_NE(testing::internal::GetCapturedStderr().find("DFTI_PERM_FORMAT"), std::string::npos);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("DFTI_REAL_COMPLEX"), std::string::npos);
 }
 
 TEST(Dfti, ThreadsShareADescriptorAndMakeTheirOwn) {

@@ -71,8 +71,9 @@ contains
     integer, intent(in) :: spectrum_strides
     status = dfti_create_descriptor_highd(handle, 36, 33, 2, n)
     status = dfti_set_value_intval(handle, 11, 44)
-    status = dfti_set_value_intval(handle, 10, merge(40, 39, mistake == 'storage'))
-    if (mistake == 'format') status = dfti_set_value_intval(handle, 21, 55)
+    if (mistake /= 'unset') status = dfti_set_value_intval(handle, 10, merge(99, 39, mistake == 'storage'))
+    if (mistake == 'transpose') status = dfti_set_value_intval(handle, 19, 51)
+    if (mistake == 'key') status = dfti_set_value_intval(handle, 77, 1)
     status = dfti_set_value_intvec(handle, spectrum_strides, [0, 1, half])
     status = dfti_set_value_dblval(handle, 5, 1.0_dp / product(n))
     if (mistake /= 'uncommitted') status = dfti_commit_descriptor_external(handle)

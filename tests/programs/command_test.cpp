@@ -38,12 +38,35 @@ TEST_F(Command, RunPreloadsAndSetsTheOptions) {
       has(run("LD_PRELOAD=libm.so.6 " + fftlift + " run printenv LD_PRELOAD").out, "libm.so.6:/"));
 }
 
-TEST_F(Command, RunTakesDftiFromMklUnlessToldNotTo) {
-  const std::string made = compiled("DftiErrorClass() { return 7; }", "-shared -fPIC") +
-                           "mv made libmkl_rt.so && " +
-                           compiled("main() { return DftiErrorClass(2L, 2L); }", "./libmkl_rt.so");
-  EXPECT_EQ(run(made + fftlift + " run ./made").status, 1);
-  EXPECT_EQ(run(made + fftlift + " run --no-dfti ./made").status, 7);
+TEST_F(Command, RunLeavesDftiAndMpiAloneIfToldTo) {
+  const auto preloads = [&](const std::string& option, const std::string& library) {
+    return has(run(fftlift + " run " + option + " printenv LD_PRELOAD").out, library);
+  };
+  EXPECT_TRUE(preloads("", "_dfti") && !preloads("--no-dfti", "_dfti"));
+  EXPECT_EQ(preloads("", "_mpi"), FFTLIFT_HAS_MPI != 0);
+  EXPECT_FALSE(preloads("--no-mpi", "_mpi"));
+}
+
+// The pipe stays open until the message is there, whoever writes it.
+TEST_F(Command, RunSaysIfNoCallArrivesAndLeavesNoFile) {
+  const auto said = [&](const std::string& preparation, const std::string& command) {
+    return run(preparation + "mkdir t && TMPDIR=$PWD/t " + fftlift + " run --report -- " + command +
+               " 2>&1 | cat; ls t")
+        .out;
+  };
+  for (const char* const command :
+       {"true", "sh -c 'exit 0'", "ls /dev/null", "sh -c 'kill -9 $$'"}) {
+    const std::string text = said("", command);
+    EXPECT_TRUE(has(text, "no FFT call reached fftlift") && has(text, "linked statically"))
+        << command;
+    EXPECT_EQ(text.find("no FFT call"), text.rfind("no FFT call"));
+    EXPECT_FALSE(has(text, "fftlift-no-call"));
+  }
+  for (const char* const flags : {"-l:libfftw3.a -lm", "-static -lfftw3 -lm"})
+    EXPECT_TRUE(has(said(compiled("main() { fftw_cleanup(); }", flags), "./made"),
+                    "static FFTW inside made"));
+  EXPECT_FALSE(has(said("", "bash -c \"" + plain + "; true\""), "no FFT call"));
+  EXPECT_FALSE(has(said("", "no-such-program"), "no FFT call"));
 }
 
 TEST_F(Command, RunWorksFromAFolderWithABlank) {
@@ -122,6 +145,17 @@ TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
        "-lfftlift_dfti -lfftlift ahead"},
       {mkl + compiled(calls_fftw, "-L. -lmkl_rt"), 1,
        "libmkl_rt.so, which the loader would not find"},
+      {compiled(R"(DftiCommitDescriptor() {} main() { puts("MKL_DOMAIN_FFT"); })", ""), 1,
+       "-lfftlift_dfti -lfftlift ahead of MKL's"},
+      {compiled(R"(main() { puts("MKL_DOMAIN_FFT"); })", "-s"), 1, "static MKL"},
+      {compiled(calls_fftw, "-shared -fPIC -l:libfftw3.a -lm"), 0, "only a part of FFTW"},
+      {compiled(calls_fftw, "-shared -fPIC -l:libfftw3.a -lm -Wl,-Bsymbolic"), 1, "static FFTW"},
+      {compiled(calls_fftw, "-lfftw3") +
+           "head -c 4 /dev/zero | dd of=made bs=1 seek=60 conv=notrunc 2>&1 && ",
+       0, "can reach it as it is"},
+      {"cp $(cc -print-file-name=libfftw3.so) libfftw3.so.3 && " +
+           compiled(calls_fftw, "-lfftw3 -Wl,-rpath,'$ORIGIN'") + "FFTLIFT_FFTW=/nowhere ",
+       0, "libfftw3.so.3 stays"},
       {compiled("main() {}", ""), 1, "no call to FFTW"},
       {"echo '#!/bin/sh' >made && ", 0, "script"}};
   for (const auto& [preparation, status, message] : cases) {
@@ -148,10 +182,11 @@ TEST_F(Command, DoctorRunsNoConstructorResolverAuditorOrLoaderOfTheProgram) {
   const std::string own_loader =
       loader + compiled(calls_fftw, linked + "-Wl,--dynamic-linker,./loader");
   for (const auto& [preparation, message] :
-       {std::pair{compiled(calls_fftw, linked) + "LD_WARN=1 LD_BIND_NOW=1 ", "to libmark.so"},
+       {std::pair{compiled(calls_fftw, linked) + "LD_WARN=1 LD_BIND_NOW=1 ",
+                  "libmark.so is neither FFTW 3"},
         {compiled(calls_fftw, linked + "-Wl,--audit,./libmark.so"), "not examined"},
         {compiled(calls_fftw, linked + "-Wl,--depaudit,./libmark.so"), "not examined"},
-        {own_loader, "to libmark.so"}}) {
+        {own_loader, "libmark.so is neither FFTW 3"}}) {
     const Outcome outcome = examined(library + preparation, "./made; test ! -e ran");
     EXPECT_EQ(outcome.status, 0) << preparation << outcome.err;
     EXPECT_TRUE(has(outcome.out, message)) << outcome.out << outcome.err;

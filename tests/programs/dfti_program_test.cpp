@@ -14,8 +14,8 @@ TEST(DftiProgram, MultipliesAsContactDoesAndIsVerified) {
 }
 
 TEST(DftiProgram, StopsRatherThanLeaveAnOutputUnwritten) {
-  for (const auto& [mistake, cause] : {std::pair{"format", "DFTI_PACKED_FORMAT = DFTI_PACK_FORMAT"},
-                                       {"storage", "DFTI_COMPLEX_REAL"}}) {
+  for (const auto& [mistake, cause] : {std::pair{"transpose", "DFTI_TRANSPOSE = DFTI_ALLOW"},
+                                       {"storage", "DFTI_CONJUGATE_EVEN_STORAGE = 99"}}) {
     const Outcome outcome = run(program("tests/dfti_caller") + " " + mistake);
     EXPECT_EQ(outcome.status, 1);
     EXPECT_EQ(outcome.error_lines(), 2) << outcome.err;
@@ -25,8 +25,17 @@ TEST(DftiProgram, StopsRatherThanLeaveAnOutputUnwritten) {
   EXPECT_TRUE(said_once(run(program("tests/dfti_caller") + " uncommitted"), 1, "not committed"));
 }
 
+TEST(DftiProgram, GoesOnAfterOneWarningForAnUnknownKeyOrADoubtfulDefault) {
+  for (const auto& [mistake, cause] : {std::pair{"key", "the parameter 77 is unknown"},
+                                       {"unset", "leaves DFTI_CONJUGATE_EVEN_STORAGE unset"}}) {
+    const Outcome outcome = run(program("tests/dfti_caller") + " " + mistake);
+    EXPECT_TRUE(said_once(outcome, 0, cause));
+    EXPECT_TRUE(served(outcome, calls_of_dfti_caller));
+  }
+}
+
 TEST(DftiProgram, MklStillGetsItsThreadSettingAndIsNotTakenForFftw) {
-  const std::string mkl = R"(echo 'MKL_Set_Num_Threads(int n) { printf("threads %d\\n", n); }')"
+  const std::string mkl = R"(echo 'mkl_set_num_threads_(int* n) { printf("threads %d\\n", *n); }')"
                           " 'fftw_alignment_of() {}' | cc -w -x c - -shared -fPIC -o libmkl_rt.so "
                           "&& LD_PRELOAD=libfftlift.so:./libmkl_rt.so ";
   const Outcome outcome = run(mkl + program("tests/dfti_caller"));

@@ -43,10 +43,10 @@ TEST(Library, HasNoSolverInItsCudaModule) {
   EXPECT_EQ(outcome.out, "libfftlift_cuda_solvers-" FFTLIFT_VERSION ".so\n");
 }
 
-TEST(Library, NeedsOnlyTheRuntimes) {
-  const Outcome needed = run("readelf -d " + program("lib/libfftlift.so") +
+TEST(Library, NeedsOnlyTheCRuntime) {
+  const Outcome needed = run("readelf -d " + program("lib") + "/libfftlift*.so" +
                              R"( | sed -n 's/.*NEEDED.*\[\([a-z_+]*\).*/\1/p')");
-  const auto allowed = words("libc libm libdl libpthread libstdc++ libgcc_s ld");
+  const auto allowed = words("libc libm libdl libpthread libfftlift ld");
   ASSERT_TRUE(has(needed.out, "libc"));
   for (const std::string& library : words(needed.out))
     EXPECT_EQ(allowed.count(library), 1U) << library;

@@ -38,13 +38,14 @@ TEST(MpiPrograms, RanksOnOtherRoutesNeverHoldUpTheRest) {
   EXPECT_EQ(outcome.printed("20 0 ") > 0, backend() == Backend::stand_in);
 }
 
-// Wisdom names every plan that FFTW has made, so it shows how the transform was done.
-TEST(MpiPrograms, AReportDoesNotChangeTheAlgorithm) {
+// Only our own steps count their exchanges. The wisdom is FFTW-MPI's on every route.
+TEST(MpiPrograms, AReportDoesNotChangeTheAlgorithmNorARouteTheWisdom) {
   const std::string command = mpirun(2) + program("tests/mpi_caller_relinked") + " large | sort";
   const Outcome unreported = run("unset FFTLIFT_REPORT; FFTLIFT_ROUTE=auto " + command);
   const Outcome reported = run("FFTLIFT_ROUTE=auto " + command + " && cat .report.* >.report");
   EXPECT_TRUE(has(unreported.out, "fftw_mpi")) << unreported.out << unreported.err;
   EXPECT_EQ(reported.out, unreported.out);
+  EXPECT_EQ(run(command).out, unreported.out);
   const bool has_driver = run("test -e /dev/nvidiactl -o -e /dev/dxg").status == 0;
   EXPECT_EQ(reported.reported("exchange_seconds") > 0, has_driver);
 }

@@ -22,7 +22,7 @@ int run_doctor(int argc, char** argv) {
   const auto arguments = parse_options({"doctor", doctor_usage, {}}, argc, argv);
   if (arguments.size() > 1) throw Error("the doctor takes one program; see fftlift doctor --help");
   const Findings program = arguments.empty() ? Findings() : examine_program(arguments[0]);
-  Findings all = examine_machine();
+  Findings all = examine_machine(!program.has_own_library);
   if (!program.lines.empty()) all.add("", "");
   all.lines.insert(all.lines.end(), program.lines.begin(), program.lines.end());
   std::fputs(align_columns(all.lines, "ll").c_str(), stdout);

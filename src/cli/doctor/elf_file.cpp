@@ -11,7 +11,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "base/error.hpp"
@@ -65,34 +67,97 @@ class Bytes {
   Memory mapping_;
 };
 
-bool holds(std::string_view text, std::string_view part) {
+// The part is given in halves, so that this program does not hold it.
+bool holds(std::string_view text, const std::string& first_half, const char* second_half) {
+  const std::string part = first_half + second_half;
   return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
 }
 
-void read_dynamic(const Bytes& bytes, const Elf64_Shdr& section, std::uint64_t names,
-                  ElfFile& file) {
-  for (std::uint64_t i = 0; i < section.sh_size / sizeof(Elf64_Dyn); ++i) {
-    const auto entry = bytes.at<Elf64_Dyn>(section.sh_offset, i);
-    if (entry.d_tag == DT_NEEDED) file.needed.emplace_back(bytes.text_at(names + entry.d_un.d_val));
-  }
+bool is_of_interest(const std::string& name) {
+  const auto has = [&](const char* part) { return strcasestr(name.c_str(), part) != nullptr; };
+  return has("fft") || has("dfti") || has("pmpi_init");
 }
 
-void read_symbols(const Bytes& bytes, const Elf64_Shdr& section, std::uint64_t names,
-                  ElfFile& file) {
-  for (std::uint64_t i = 0; i < section.sh_size / sizeof(Elf64_Sym); ++i) {
-    const auto symbol = bytes.at<Elf64_Sym>(section.sh_offset, i);
-    const std::string name(bytes.text_at(names + symbol.st_name));
-    if (strcasestr(name.c_str(), "fft") == nullptr && strcasestr(name.c_str(), "dfti") == nullptr)
-      continue;
-    (symbol.st_shndx == SHN_UNDEF ? file.imports : file.exports).push_back(name);
+// The loader goes by segments, so this needs no sections, and a file cannot hide anything by them.
+class DynamicSegment {
+ public:
+  DynamicSegment(const Bytes& bytes, std::vector<Elf64_Phdr> loads, std::uint64_t offset)
+      : bytes_(bytes), loads_(std::move(loads)) {
+    for (std::uint64_t i = 0;; ++i) {
+      const auto entry = bytes.at<Elf64_Dyn>(offset, i);
+      if (entry.d_tag == DT_NULL) break;
+      entries_.emplace(entry.d_tag, entry.d_un.d_val);
+    }
   }
-}
 
-// The loader goes by segments, so a file cannot hide this by its sections.
-bool names_auditor(const Bytes& bytes, const Elf64_Phdr& dynamic) {
-  for (std::uint64_t i = 0;; ++i) {
-    const auto tag = bytes.at<Elf64_Dyn>(dynamic.p_offset, i).d_tag;
-    if (tag == DT_AUDIT || tag == DT_DEPAUDIT || tag == DT_NULL) return tag != DT_NULL;
+  void read_into(ElfFile& file) const {
+    file.has_auditor |= entries_.count(DT_AUDIT) + entries_.count(DT_DEPAUDIT) != 0;
+    if (value(DT_SYMTAB) == 0) return;
+    for (auto [at, end] = entries_.equal_range(DT_NEEDED); at != end; ++at)
+      file.needed.emplace_back(bytes_.text_at(offset_of(DT_STRTAB) + at->second));
+    std::set<std::uint64_t> relocated;
+    for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+      for (std::uint64_t i = 0; i < value(size) / sizeof(Elf64_Rela); ++i)
+        relocated.insert(ELF64_R_SYM(bytes_.at<Elf64_Rela>(offset_of(table), i).r_info));
+    }
+    const std::uint64_t count =
+        std::max(hashed_symbols(), relocated.empty() ? 0 : *relocated.rbegin() + 1);
+    for (std::uint64_t i = 0; i < count; ++i) {
+      const auto symbol = bytes_.at<Elf64_Sym>(offset_of(DT_SYMTAB), i);
+      const std::string name(bytes_.text_at(offset_of(DT_STRTAB) + symbol.st_name));
+      if (!is_of_interest(name)) continue;
+      (symbol.st_shndx == SHN_UNDEF ? file.imports : file.exports).push_back(name);
+      if (symbol.st_shndx != SHN_UNDEF && relocated.count(i) != 0)
+        file.interposable.push_back(name);
+    }
+  }
+
+ private:
+  std::uint64_t value(std::int64_t tag) const {
+    const auto found = entries_.find(tag);
+    return found != entries_.end() ? found->second : 0;
+  }
+
+  std::uint64_t offset_of(std::int64_t tag) const {
+    const std::uint64_t address = value(tag);
+    for (const Elf64_Phdr& load : loads_) {
+      if (address - load.p_vaddr < load.p_filesz) return address - load.p_vaddr + load.p_offset;
+    }
+    return UINT64_MAX / 2;
+  }
+
+  // Only the hash tables tell how many there are. GNU's has a header of four words, a Bloom filter,
+  // the buckets, and then one word for each symbol, which is odd at the end of a chain.
+  std::uint64_t hashed_symbols() const {
+    if (value(DT_HASH) != 0) return bytes_.at<std::uint32_t>(offset_of(DT_HASH), 1);
+    if (value(DT_GNU_HASH) == 0) return 0;
+    const auto word = [&, table = offset_of(DT_GNU_HASH)](std::uint64_t i) -> std::uint64_t {
+      return bytes_.at<std::uint32_t>(table, i);
+    };
+    const std::uint64_t first = word(1);
+    const std::uint64_t buckets = 4 + 2 * word(2);
+    std::uint64_t last = 0;
+    for (std::uint64_t i = 0; i < word(0); ++i) last = std::max(last, word(buckets + i));
+    if (last < first) return first;
+    while (word(buckets + word(0) + last - first) % 2 == 0) ++last;
+    return last + 1;
+  }
+
+  const Bytes& bytes_;
+  const std::vector<Elf64_Phdr> loads_;
+  std::multimap<std::int64_t, std::uint64_t> entries_;
+};
+
+void read_symbol_table(const Bytes& bytes, const Elf64_Ehdr& header, ElfFile& file) {
+  for (std::uint64_t s = 0; s < header.e_shnum; ++s) {
+    const auto section = bytes.at<Elf64_Shdr>(header.e_shoff, s);
+    if (section.sh_type != SHT_SYMTAB) continue;
+    const std::uint64_t names = bytes.at<Elf64_Shdr>(header.e_shoff, section.sh_link).sh_offset;
+    for (std::uint64_t i = 0; i < section.sh_size / sizeof(Elf64_Sym); ++i) {
+      const auto symbol = bytes.at<Elf64_Sym>(section.sh_offset, i);
+      const std::string name(bytes.text_at(names + symbol.st_name));
+      if (symbol.st_shndx != SHN_UNDEF && is_of_interest(name)) file.defined.push_back(name);
+    }
   }
 }
 
@@ -132,25 +197,24 @@ ElfFile::ElfFile(std::string file) : path(std::move(file)) {
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != own.e_machine) {
     throw Error(path + " is built for another kind of machine, or for 32 bits");
   }
+  std::vector<Elf64_Phdr> loads;
+  std::vector<std::uint64_t> dynamics;
   for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
     const auto segment = bytes.at<Elf64_Phdr>(header.e_phoff, i);
     if (segment.p_type == PT_INTERP) loader = bytes.text_at(segment.p_offset);
-    if (segment.p_type == PT_DYNAMIC) has_auditor |= names_auditor(bytes, segment);
+    if (segment.p_type == PT_DYNAMIC) dynamics.push_back(segment.p_offset);
+    if (segment.p_type != PT_LOAD) continue;
+    loads.push_back(segment);
+    // Every FFTW 3 has the names of its solvers, for wisdom, and MKL those of its settings.
+    const std::string_view contents = bytes.from(segment.p_offset).substr(0, segment.p_filesz);
+    has_fftw_inside |= holds(contents, "_dft_vrank", "_geq1_register");
+    has_mkl_inside |= holds(contents, "MKL_DOMAIN", "_FFT");
   }
-  for (std::uint64_t i = 0; i < header.e_shnum; ++i) {
-    const auto section = bytes.at<Elf64_Shdr>(header.e_shoff, i);
-    const auto names = [&] {
-      return bytes.at<Elf64_Shdr>(header.e_shoff, section.sh_link).sh_offset;
-    };
-    if (section.sh_type == SHT_DYNAMIC) read_dynamic(bytes, section, names(), *this);
-    if (section.sh_type == SHT_DYNSYM) read_symbols(bytes, section, names(), *this);
-    if (section.sh_type == SHT_PROGBITS && section.sh_flags == SHF_ALLOC) {
-      // Every FFTW 3 has the names of its solvers, for wisdom.
-      const std::string_view constants = bytes.from(section.sh_offset).substr(0, section.sh_size);
-      has_fftw_inside |= holds(constants, std::string("_dft_vrank") + "_geq1_register");
-    }
-  }
+  for (const std::uint64_t offset : dynamics) DynamicSegment(bytes, loads, offset).read_into(*this);
+  read_symbol_table(bytes, header, *this);
 }
+
+bool ElfFile::has_text(const std::string& text) const { return holds(Bytes(path).all, text, ""); }
 
 LinkMap::LinkMap(const std::string& program) : files{ElfFile(program)} {
   if (files.front().needed.empty()) return;

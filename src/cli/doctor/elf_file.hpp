@@ -10,14 +10,20 @@ struct ElfFile {
   // Throws Error for anything but a sound ELF file of this machine's kind.
   explicit ElfFile(std::string file);
 
+  bool has_text(const std::string& text) const;
+
   std::string path;
   std::string loader;  // Empty if it names none.
   std::vector<std::string> needed;
   bool has_auditor = false;  // A library of its own that the loader would run first.
-  // Of the symbols, only those that have "fft" or "dfti" in their names, in any case.
+  // Of the symbols, only those that have "fft", "dfti" or "pmpi_init" in their names, in any case.
   std::vector<std::string> imports;
   std::vector<std::string> exports;
-  bool has_fftw_inside = false;  // FFTW's own code, even if the symbols are stripped.
+  std::vector<std::string> interposable;  // Exports that it calls through the loader itself.
+  std::vector<std::string> defined;       // Exported or not, unless it is stripped.
+  // Their own code, even if the symbols are stripped.
+  bool has_fftw_inside = false;
+  bool has_mkl_inside = false;
 };
 
 // The program and the libraries that it needs, in the order in which the loader looks for a symbol.

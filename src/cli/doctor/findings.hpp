@@ -9,6 +9,7 @@ namespace fftlift::cli {
 struct Findings {
   std::vector<std::vector<std::string>> lines;
   bool healthy = true;
+  bool has_own_library = false;  // Of a program, which then needs no FFTW from the system.
 
   void add(const std::string& topic, const std::string& text) { lines.push_back({topic, text}); }
   void fail(const std::string& topic, const std::string& text) {
@@ -18,10 +19,11 @@ struct Findings {
 };
 
 // The libraries, the GPU, pinning, and a self-test. Having no GPU is no failure.
-Findings examine_machine();
+Findings examine_machine(bool needs_fftw);
 
-// Whether it uses FFTW-MPI, on the MPI that libfftlift_mpi.so was built for.
-bool suits_mpi_library(const std::string& name);
+// Of a program that is about to run: a sentence or two, and whether the loader would leave us out.
+std::string why_no_call(const std::string& name);
+bool cannot_preload_into(const std::string& name);
 
 // Whether the program's FFTs can reach fftlift, and how. Throws Error if it cannot be read.
 Findings examine_program(const std::string& name);

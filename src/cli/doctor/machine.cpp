@@ -20,20 +20,19 @@ namespace fftlift::cli {
 namespace {
 
 // Returns the library, or null. A program needs only the precision that it uses.
-void* examine_fftw(Precision precision, const Settings& settings, Findings& findings) {
+void* examine_fftw(Precision precision, const Settings& settings, bool needed, Findings& findings) {
   const std::string topic = std::string("FFTW, ") + name_of(precision);
   try {
     void* const library = open_fftw(precision, settings.fftw_location);
     const auto* const version =
         find_symbol<const char*>(library, symbol_prefix(precision) + "version");
-    findings.add(topic,
-                 (version != nullptr ? version + (", " + file_holding(version)) : "found") +
-                     (open_fftw_threads(precision, library) != nullptr ? ", with threads"
-                                                                       : ", without threads"));
+    findings.add(topic, (version != nullptr ? version + (", " + file_holding(version)) : "found") +
+                            (is_mkl(library) || open_fftw_threads(precision, library) != nullptr
+                                 ? ", with threads"
+                                 : ", without threads"));
     return library;
   } catch (const Error& error) {
-    precision == Precision::f64 ? findings.fail(topic, error.what())
-                                : findings.add(topic, error.what());
+    needed ? findings.fail(topic, error.what()) : findings.add(topic, error.what());
     return nullptr;
   }
 }
@@ -50,7 +49,7 @@ bool examine_gpu(const Settings& settings, Findings& findings) {
     findings.add("CUDA", (release.empty() ? "" : release + " ") + device->software());
     return true;
   } catch (const DeviceError& error) {
-    findings.add("GPU", std::string("none, so FFTW will do all the work: ") + error.what());
+    findings.add("GPU", std::string("none, so the CPU will do all the work: ") + error.what());
     return false;
   }
 }
@@ -147,7 +146,7 @@ void judge(const SelfTest& test, bool has_gpu, Findings& findings) {
 
 }  // namespace
 
-Findings examine_machine() {
+Findings examine_machine(bool needs_fftw) {
   Findings findings;
   findings.add("fftlift", FFTLIFT_VERSION ", " + library_folder() + "/" + library_name);
   std::vector<std::string> complaints;
@@ -156,7 +155,8 @@ Findings examine_machine() {
 
   std::vector<std::pair<Precision, void*>> precisions;
   for (const Precision precision : {Precision::f64, Precision::f32}) {
-    if (void* const fftw = examine_fftw(precision, settings, findings))
+    if (void* const fftw =
+            examine_fftw(precision, settings, needs_fftw && precision == Precision::f64, findings))
       precisions.emplace_back(precision, fftw);
   }
   // First, or the library would take our look at the GPU for a program's own use of CUDA.

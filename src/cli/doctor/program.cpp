@@ -15,6 +15,7 @@
 #include "cli/doctor/elf_file.hpp"
 #include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
+#include "frontends/mpi/kind.hpp"
 
 namespace fftlift::cli {
 namespace {
@@ -42,7 +43,8 @@ struct Interface {
 
 constexpr Interface fftw_interface{
     "FFTW", "-lfftlift", [](const std::string& symbol) {
-      return starts_with_any(symbol, {"fftw_plan_", "fftwf_plan_", "dfftw_plan_", "sfftw_plan_"});
+      return starts_with_any(symbol, {"fftw_plan_", "fftwf_plan_", "dfftw_plan_", "sfftw_plan_"}) &&
+             symbol.find("with_nthreads") == std::string::npos;
     }};
 constexpr Interface dfti_interface{"DFTI", "-lfftlift_dfti", [](const std::string& symbol) {
                                      return symbol == "DftiCommitDescriptor" ||
@@ -75,25 +77,44 @@ std::string located(const std::string& name) {
   return name.find('/') == std::string::npos ? "./" + name : name;
 }
 
+bool changes_user(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0;
+}
+
 bool is_script(const std::string& path) {
   if (!std::filesystem::is_regular_file(path)) return false;
   std::ifstream file(path);
   return file.get() == '#' && file.get() == '!';
 }
 
+bool has_planner(const std::vector<std::string>& names, const Interface& interface) {
+  return std::any_of(names.begin(), names.end(), interface.is_planner);
+}
+
+bool is_fft_library(const ElfFile& file) {
+  return starts_with_any(file_name(file), {"libfftw", "libfftlift", "libmkl_", "libcufft"});
+}
+
 class Examination {
  public:
   explicit Examination(const std::string& path) : map_(path) {
     for (const ElfFile& file : map_.files) {
-      const bool is_fftw =
-          starts_with_any(file_name(file), {"libfftw3", "libfftlift", "libmkl_", "libcufft"});
-      if (is_fftw && &file != &map_.files.front()) continue;
-      if (file.has_fftw_inside) with_fftw_inside_.push_back(file_name(file));
-      imports_.insert(imports_.end(), file.imports.begin(), file.imports.end());
+      if (is_fft_library(file) && &file != &program()) continue;
+      // A library's calls to its own exports go through the loader too, unless it forbids that.
+      const bool open = file.loader.empty() && has_planner(file.interposable, fftw_interface);
+      if (file.has_fftw_inside && !open) with_fftw_inside_.push_back(file_name(file));
+      std::vector<std::string> calls = file.imports;
+      if (file.loader.empty())
+        calls.insert(calls.end(), file.interposable.begin(), file.interposable.end());
+      imports_.insert(imports_.end(), calls.begin(), calls.end());
+      bool calls_any = false;
       for (const Interface* const interface : interfaces) {
-        if (std::any_of(file.imports.begin(), file.imports.end(), interface->is_planner))
-          callers_[interface].push_back(file_name(file));
+        if (!has_planner(calls, *interface)) continue;
+        callers_[interface].push_back(file_name(file));
+        calls_any = true;
       }
+      if (file.has_mkl_inside && !calls_any) with_mkl_inside_.push_back(&file);
     }
   }
 
@@ -111,27 +132,18 @@ class Examination {
                                        ", where preloading cannot reach it");
       findings.add("relink with", link_line() + (is_static() ? ", and without -static" : ""));
     }
+    const bool has_static_mkl = report_static_mkl(findings);
     for (const Interface* const interface : interfaces) {
       if (callers_.count(interface) != 0) report_dynamic(*interface, findings);
     }
     const bool has_others = report_others(findings);
-    if (!with_fftw_inside_.empty() || !callers_.empty()) return;
+    if (!with_fftw_inside_.empty() || has_static_mkl || !callers_.empty()) return;
     if (uses({"fftlift_"})) return findings.add("verdict", "it uses fftlift's own interface");
     findings.fail(
         "verdict",
         "no call to FFTW 3 in double or single precision, or to a shared MKL's DFTI, was found");
     if (!has_others && !is_static())
       findings.add("", "If it loads one as it runs, this shows it: " + run_line());
-  }
-
-  // Two MPI libraries in one process would crash it.
-  bool suits_mpi_library() const {
-    const std::string ours = library_folder() + "/" + mpi_library_name;
-    if (callers_.count(&mpi_interface) == 0 || !std::filesystem::exists(ours)) return false;
-    const std::vector<std::string> needed = ElfFile(ours).needed;
-    return std::all_of(needed.begin(), needed.end(), [&](const std::string& library) {
-      return !starts_with_any(library, {"libmpi"}) || needs({library.c_str()});
-    });
   }
 
  private:
@@ -145,6 +157,42 @@ class Examination {
            });
   }
 
+  // Empty if the program's MPI is of the kind that fftlift was built for.
+  std::string why_mpi_is_not_ours() const {
+    if (!std::filesystem::exists(library_folder() + "/" + mpi_library_name))
+      return "this fftlift was built without MPI";
+    const auto found = std::find_if(map_.files.begin(), map_.files.end(), [](const ElfFile& file) {
+      return std::count(file.exports.begin(), file.exports.end(), "PMPI_Init") != 0;
+    });
+    const std::vector<std::string> marks = mpi::marks_of_our_kind();
+    const auto has = [&](const std::string& mark) { return found->has_text('\0' + mark); };
+    if (found == map_.files.end() || std::any_of(marks.begin(), marks.end(), has)) return "";
+    return "its MPI, " + found->path + ", is not the " + mpi::built_for() +
+           " that fftlift was built for";
+  }
+  bool suits_mpi_library() const {
+    return callers_.count(&mpi_interface) != 0 && why_mpi_is_not_ours().empty();
+  }
+
+  // Without symbols, there is no telling whether it is there for FFTs.
+  bool report_static_mkl(Findings& findings) const {
+    bool found = false;
+    for (const ElfFile* const file : with_mkl_inside_) {
+      const bool surely =
+          has_planner(file->defined, dfti_interface) || has_planner(file->defined, fftw_interface);
+      if (!surely && (!file->defined.empty() || !callers_.empty())) continue;
+      found = true;
+      findings.fail("static MKL", "inside " + file_name(*file) +
+                                      ", where preloading cannot reach " +
+                                      (surely ? "its FFTs" : "any FFTs that it may make"));
+      findings.add("relink with", folder_flags() +
+                                      " -lfftlift_dfti -lfftlift ahead of MKL's libraries" +
+                                      (is_static() ? ", and without -static" : ""));
+      findings.add("", "With MKL's ilp64 libraries, take -lfftlift_dfti_ilp64 for the first");
+    }
+    return found;
+  }
+
   // The files that the loader would take the program's planners from.
   std::set<std::string> providers(const Interface& interface) const {
     std::set<std::string> names;
@@ -153,8 +201,7 @@ class Examination {
           std::find_if(map_.files.begin(), map_.files.end(), [&](const ElfFile& file) {
             return std::count(file.exports.begin(), file.exports.end(), planner) > 0;
           });
-      if (interface.is_planner(planner) && first != map_.files.end())
-        names.insert(file_name(*first));
+      if (interface.is_planner(planner) && first != map_.files.end()) names.insert(first->path);
     }
     return names;
   }
@@ -164,9 +211,13 @@ class Examination {
            (program().loader.empty() ? "PROGRAM" : quoted(program().path));
   }
 
-  std::string link_line() const {
+  static std::string folder_flags() {
     const std::string folder = quoted(library_folder());
-    std::string line = "-L" + folder + " -Wl,-rpath," + folder;
+    return "-L" + folder + " -Wl,-rpath," + folder;
+  }
+
+  std::string link_line() const {
+    std::string line = folder_flags();
     if (callers_.count(&dfti_interface) != 0) line += " -lfftlift_dfti";
     if (suits_mpi_library()) line += " -lfftlift_mpi";
     line += " -lfftlift";
@@ -185,7 +236,7 @@ class Examination {
                  "from " + join(callers_.at(&interface), ", ") +
                      (names.empty() ? "" : " to " + join(names, ", ")));
     const auto is_ours = [](const std::string& name) {
-      return starts_with_any(name, {"libfftlift"});
+      return name.find("/libfftlift") != std::string::npos;
     };
     if (!names.empty() && std::all_of(names.begin(), names.end(), is_ours)) {
       return findings.add("verdict",
@@ -196,22 +247,25 @@ class Examination {
                     std::string("fftlift is linked, but does not get the calls; put ") +
                         interface.flag + " first");
     }
-    if (any_starts_with(names, {"libmkl_"})) {
-      findings.add("MKL",
-                   "serves these calls now. With fftlift, the real FFTW does the CPU's share, and "
-                   "may be slower");
+    if (&interface == &mpi_interface && !suits_mpi_library())
+      return findings.fail("verdict", why_mpi_is_not_ours() + ", so these plans stay on FFTW-MPI");
+    for (const ElfFile& file : map_.files) {
+      if (&interface == &mpi_interface || found.count(file.path) == 0 || is_ours(file.path))
+        continue;
+      const bool is_mkl = starts_with_any(file_name(file), {"libmkl_"});
+      if (!is_mkl && !file.has_fftw_inside)
+        return findings.fail(
+            "verdict", file_name(file) + " is neither FFTW 3 nor MKL, so fftlift stands aside");
+      const bool is_whole =
+          is_mkl || any_starts_with(file.exports, {"fftw_plan_guru64_split_dft_r2c",
+                                                   "fftwf_plan_guru64_split_dft_r2c"});
+      findings.has_own_library |= is_whole;
+      findings.add("own library",
+                   file_name(file) +
+                       (is_whole ? " stays, and does all that fftlift does not speed up"
+                                 : " has only a part of FFTW, so fftlift needs the system's too"));
     }
-    if (&interface == &dfti_interface && needs({"libmkl_gf_ilp64", "libmkl_intel_ilp64"})) {
-      return findings.fail("verdict",
-                           "it uses MKL's 8-byte integers, which fftlift's DFTI does not take from "
-                           "Fortran; run it with --no-dfti");
-    }
-    if (&interface == &mpi_interface && !suits_mpi_library()) {
-      return findings.fail("verdict",
-                           "this fftlift was not built with its MPI, so these plans stay on FFTW");
-    }
-    struct stat status {};
-    if (stat(program().path.c_str(), &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
+    if (changes_user(program().path)) {
       findings.fail("verdict", "it changes its user or group, so the loader ignores preloading");
     } else {
       findings.add("verdict", "fftlift can reach it as it is: " + run_line());
@@ -229,7 +283,8 @@ class Examination {
                  "calls to MKL's cluster FFT");
     out_of_reach(uses({"fftwl_plan", "fftwq_plan", "lfftw_plan"}),
                  "FFTW in long double or quad precision");
-    out_of_reach(uses({"fftw_create_plan", "fftwnd_", "rfftw", "fftw_f77_"}), "calls to FFTW 2");
+    out_of_reach(uses({"fftw_create_plan", "fftwnd_", "rfftw", "fftw_f77_"}),
+                 "calls to FFTW 2, which go to it untouched");
     out_of_reach(uses({"cufft"}), "calls to cuFFT, which are on a GPU already");
     return findings.lines.size() > before;
   }
@@ -238,13 +293,33 @@ class Examination {
   std::vector<std::string> imports_;  // Of all files but the FFT libraries themselves.
   std::map<const Interface*, std::vector<std::string>> callers_;
   std::vector<std::string> with_fftw_inside_;
+  std::vector<const ElfFile*> with_mkl_inside_;
 };
 
 }  // namespace
 
-bool suits_mpi_library(const std::string& name) {
+std::string why_no_call(const std::string& name) {
+  std::vector<std::string> found;
   try {
-    return Examination(located(name)).suits_mpi_library();
+    for (const auto& line : examine_program(name).lines) {
+      if (starts_with_any(line[0], {"static", "relink", "out of reach", "link order"}))
+        found.push_back(line[0] + " " + line[1]);
+    }
+    if (changes_user(located(name)))
+      found.emplace_back("it changes its user or group, so the loader ignores preloading");
+  } catch (const Error&) {
+    found.clear();
+  }
+  if (!found.empty()) return "Found: " + join(found, "; ") + ".";
+  return "The program may have made none, have FFTW or MKL linked statically, take them from a "
+         "dlopen handle, use another FFT library, or start its work without LD_PRELOAD. "
+         "fftlift doctor PROGRAM examines a program or a module.";
+}
+
+bool cannot_preload_into(const std::string& name) {
+  try {
+    const std::string path = located(name);
+    return !is_script(path) && ElfFile(path).needed.empty();
   } catch (const Error&) {
     return false;
   }

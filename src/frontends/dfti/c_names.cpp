@@ -3,36 +3,40 @@
 #include <cstring>
 
 #include "frontends/dfti/calls.hpp"
-#include "frontends/export.hpp"
 
 namespace fftlift::dfti {
 namespace {
 
-long create_from(void** handle, int precision, int domain, long rank, va_list rest) {
-  if (rank != 1) return create(handle, precision, domain, rank, va_arg(rest, const long*), false);
-  const long length = va_arg(rest, long);
-  return create(handle, precision, domain, 1, &length, false);
+struct Rest {
+  std::array<void*, 3> words;
+  double real;
+
+  long number() const { return reinterpret_cast<long>(words[0]); }
+  const long* list() const { return static_cast<const long*>(words[0]); }
+};
+
+long create_from(void** handle, int precision, int domain, long rank, const Rest& rest) {
+  const long length = rest.number();
+  return create(handle, precision, domain, rank, rank == 1 ? &length : rest.list(), false);
 }
 
-// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): the caller starts the list.
-void set_from(Descriptor& descriptor, Key key, va_list rest) {
+void set_from(Descriptor& descriptor, Key key, const Rest& rest) {
   switch (type_of(key)) {
     case Type::count:
-      return descriptor.set_number(key, va_arg(rest, long));
+      return descriptor.set_number(key, rest.number());
     case Type::scale:
-      return descriptor.set_scale(key, va_arg(rest, double));
+      return descriptor.set_scale(key, rest.real);
     case Type::list:
-      return descriptor.set_list(key, key == Key::lengths ? nullptr : va_arg(rest, const long*));
+      return descriptor.set_list(key, key == Key::lengths ? nullptr : rest.list());
     case Type::text: {
-      const char* const text = va_arg(rest, const char*);
+      const auto* const text = static_cast<const char*>(rest.words[0]);
       return descriptor.set_text(
           key, text != nullptr ? std::string(text, strnlen(text, name_length)) : "");
     }
     default:
-      return descriptor.set_number(key, va_arg(rest, int));
+      return descriptor.set_number(key, static_cast<int>(rest.number()));
   }
 }
-// NOLINTEND(clang-analyzer-valist.Uninitialized)
 
 void get_into(const Descriptor& descriptor, Key key, void* result) {
   char* const bytes = &destination(static_cast<char*>(result));
@@ -58,47 +62,91 @@ void get_into(const Descriptor& descriptor, Key key, void* result) {
 
 }  // namespace
 
-// Evaluates `call`, which sees the arguments after `last` as `rest`.
-#define FFTLIFT_VARIADIC(last, call) \
-  {                                  \
-    va_list rest;                    \
-    va_start(rest, last);            \
-    const long status = call;        \
-    va_end(rest);                    \
-    return status;                   \
-  }
+// Each kind of variadic argument comes in registers of its own, so all can be read and passed on
+// without knowing which were given.
+#define FFTLIFT_READ_REST(last)                                                    \
+  va_list list;                                                                    \
+  va_start(list, last);                                                            \
+  const Rest rest{{va_arg(list, void*), va_arg(list, void*), va_arg(list, void*)}, \
+                  va_arg(list, double)};                                           \
+  va_end(list)
 
-// clang-format off
-FFTLIFT_PUBLIC long DftiCreateDescriptor(void** handle, int precision, int domain, long rank, ...)
-  FFTLIFT_VARIADIC(rank, create_from(handle, precision, domain, rank, rest))
+FFTLIFT_PUBLIC long DftiCreateDescriptor(void** handle, int precision, int domain, long rank, ...) {
+  FFTLIFT_READ_REST(rank);
+  FFTLIFT_FIND_TARGET(DftiCreateDescriptor, f64, true);
+  if (own != nullptr) return own(handle, precision, domain, rank, rest.words[0]);
+  return create_from(handle, precision, domain, rank, rest);
+}
 
 // The header's macro of that name calls these four.
-FFTLIFT_PUBLIC long DftiCreateDescriptor_s_1d(void** handle, int domain, ...)
-  FFTLIFT_VARIADIC(domain, create_from(handle, value::single_precision, domain, 1, rest))
-FFTLIFT_PUBLIC long DftiCreateDescriptor_d_1d(void** handle, int domain, ...)
-  FFTLIFT_VARIADIC(domain, create_from(handle, value::double_precision, domain, 1, rest))
-FFTLIFT_PUBLIC long DftiCreateDescriptor_s_md(void** handle, int domain, long rank, ...)
-  FFTLIFT_VARIADIC(rank, create(handle, value::single_precision, domain, rank, va_arg(rest, const long*), false))
-FFTLIFT_PUBLIC long DftiCreateDescriptor_d_md(void** handle, int domain, long rank, ...)
-  FFTLIFT_VARIADIC(rank, create(handle, value::double_precision, domain, rank, va_arg(rest, const long*), false))
+#define FFTLIFT_CREATE(letter, precision)                                                      \
+  FFTLIFT_PUBLIC long DftiCreateDescriptor_##letter##_1d(void** handle, int domain, ...) {     \
+    FFTLIFT_READ_REST(domain);                                                                 \
+    FFTLIFT_FIND_TARGET(DftiCreateDescriptor_##letter##_1d, f64, true);                        \
+    if (own != nullptr) return own(handle, domain, rest.words[0]);                             \
+    return create_from(handle, precision, domain, 1, rest);                                    \
+  }                                                                                            \
+  FFTLIFT_PUBLIC long DftiCreateDescriptor_##letter##_md(void** handle, int domain, long rank, \
+                                                         ...) {                                \
+    FFTLIFT_READ_REST(rank);                                                                   \
+    FFTLIFT_FIND_TARGET(DftiCreateDescriptor_##letter##_md, f64, true);                        \
+    if (own != nullptr) return own(handle, domain, rank, rest.words[0]);                       \
+    return create(handle, precision, domain, rank, rest.list(), false);                        \
+  }
+FFTLIFT_CREATE(s, value::single_precision)
+FFTLIFT_CREATE(d, value::double_precision)
 
-FFTLIFT_PUBLIC long DftiSetValue(void* handle, int key, ...)
-  FFTLIFT_VARIADIC(key, status_of_call([&] { set_from(Descriptor::at(handle), Key{key}, rest); }))
-FFTLIFT_PUBLIC long DftiGetValue(void* handle, int key, ...)
-  FFTLIFT_VARIADIC(key, status_of_call([&] { get_into(Descriptor::at(handle), Key{key}, va_arg(rest, void*)); }))
+FFTLIFT_PUBLIC long DftiSetValue(void* handle, int key, ...) {
+  FFTLIFT_READ_REST(key);
+  FFTLIFT_FIND_TARGET(DftiSetValue, f64, false);
+  if (own == nullptr)
+    return status_of_call([&] { set_from(Descriptor::at(handle), Key{key}, rest); });
+  const long status = own(handle, key, rest.words[0], rest.real);
+  if (status == no_error) list_was_set(target, handle, Key{key});
+  return status;
+}
 
-// An in-place call has no second array. What is read in its place is a register, and is not used.
-FFTLIFT_PUBLIC long DftiComputeForward(void* handle, void* in, ...)
-  FFTLIFT_VARIADIC(in, compute_or_stop(handle, false, in, va_arg(rest, void*)))
-FFTLIFT_PUBLIC long DftiComputeBackward(void* handle, void* in, ...)
-  FFTLIFT_VARIADIC(in, compute_or_stop(handle, true, in, va_arg(rest, void*)))
+FFTLIFT_PUBLIC long DftiGetValue(void* handle, int key, ...) {
+  FFTLIFT_READ_REST(key);
+  FFTLIFT_FIND_TARGET(DftiGetValue, f64, false);
+  if (own != nullptr) return own(handle, key, rest.words[0]);
+  return status_of_call([&] { get_into(Descriptor::at(handle), Key{key}, rest.words[0]); });
+}
 
-FFTLIFT_PUBLIC long DftiCopyDescriptor(void* handle, void** copy) { return copy_descriptor(handle, copy); }
-// clang-format on
-FFTLIFT_PUBLIC long DftiCommitDescriptor(void* handle) { return commit_descriptor(handle); }
-FFTLIFT_PUBLIC long DftiFreeDescriptor(void** handle) { return free_descriptor(handle); }
-FFTLIFT_PUBLIC const char* DftiErrorMessage(long status) { return text_of_status(status); }
+#define FFTLIFT_COMPUTE(symbol, backward)                                       \
+  FFTLIFT_PUBLIC long symbol(void* handle, void* in, ...) {                     \
+    FFTLIFT_READ_REST(in);                                                      \
+    FFTLIFT_FIND_TARGET(symbol, f64, false);                                    \
+    const auto& more = rest.words;                                              \
+    return compute(target, {handle, backward, {in, more[0], more[1], more[2]}}, \
+                   [&] { return own(handle, in, more[0], more[1], more[2]); }); \
+  }
+FFTLIFT_COMPUTE(DftiComputeForward, false)
+FFTLIFT_COMPUTE(DftiComputeBackward, true)
+
+FFTLIFT_PUBLIC long DftiCopyDescriptor(void* handle, void** copy) {
+  FFTLIFT_FIND_TARGET(DftiCopyDescriptor, f64, true);
+  return copy_descriptor(target, handle, copy, [&] { return own(handle, copy); });
+}
+
+FFTLIFT_PUBLIC long DftiCommitDescriptor(void* handle) {
+  FFTLIFT_FIND_TARGET(DftiCommitDescriptor, f64, false);
+  return commit_descriptor(target, handle, [&] { return own(handle); });
+}
+
+FFTLIFT_PUBLIC long DftiFreeDescriptor(void** handle) {
+  FFTLIFT_FIND_TARGET(DftiFreeDescriptor, f64, false);
+  return free_descriptor(target, handle, [&] { return own(handle); });
+}
+
+FFTLIFT_PUBLIC const char* DftiErrorMessage(long status) {
+  FFTLIFT_FIND_TARGET(DftiErrorMessage, f64, true);
+  return own != nullptr ? own(status) : text_of_status(status);
+}
+
 FFTLIFT_PUBLIC long DftiErrorClass(long status, long error_class) {
+  FFTLIFT_FIND_TARGET(DftiErrorClass, f64, true);
+  if (own != nullptr) return own(status, error_class);
   return status == error_class ? 1 : 0;
 }
 

@@ -1,8 +1,5 @@
 #include "frontends/dfti/calls.hpp"
 
-#include <array>
-#include <atomic>
-#include <functional>
 #include <new>
 #include <string>
 
@@ -11,14 +8,21 @@
 namespace fftlift::dfti {
 namespace {
 
-// Programs make descriptors in loops.
-void warn_once(const std::string& text) {
-  static std::array<std::atomic<std::size_t>, 32> said{};
-  const std::size_t hash = std::hash<std::string>{}(text) | 1;
-  for (auto& slot : said) {
-    std::size_t seen = 0;
-    if (slot.compare_exchange_strong(seen, hash)) return warn("DFTI: " + text);
-    if (seen == hash) return;
+// Null if the call is only to be passed on.
+OverMkl* over_mkl(const Target& target) {
+  return target.within ? nullptr : static_cast<OverMkl*>(target.server);
+}
+
+long compute_alone(const Computation& call) noexcept {
+  try {
+    Descriptor::at(call.handle).compute(call);
+    return no_error;
+  } catch (const Refusal& refusal) {
+    // A program that has MKL inside has lived with this status, whether or not it looks.
+    if (linked_release() != Release::unknown) return status_of_call([&] { throw refusal; });
+    stop((call.name() + std::string(" cannot write its output: ") + refusal.what()).c_str());
+  } catch (const std::exception& error) {
+    stop((call.name() + std::string(" cannot write its output: ") + error.what()).c_str());
   }
 }
 
@@ -39,32 +43,51 @@ long status_of_call(FunctionRef<void()> body) noexcept {
   }
 }
 
-long copy_descriptor(void* handle, void** copy) noexcept {
-  return status_of_call([&] {
-    void*& result = destination(copy);
-    result = std::make_unique<Descriptor>(Descriptor::at(handle)).release();
-  });
+long copy_descriptor(const Target& target, void* handle, void** copy,
+                     AsItCame as_it_came) noexcept {
+  if (target.function == nullptr) {
+    return status_of_call([&] {
+      void*& result = destination(copy);
+      result = std::make_unique<Descriptor>(Descriptor::at(handle)).release();
+    });
+  }
+  const long status = as_it_came();
+  if (OverMkl* const mkl = over_mkl(target); mkl != nullptr && static_cast<int>(status) == no_error)
+    mkl->was_copied(handle, *copy);
+  return status;
 }
 
-long commit_descriptor(void* handle) noexcept {
-  return status_of_call([&] { Descriptor::at(handle).commit(); });
+long commit_descriptor(const Target& target, void* handle, AsItCame as_it_came) noexcept {
+  if (target.function == nullptr) return status_of_call([&] { Descriptor::at(handle).commit(); });
+  if (over_mkl(target) != nullptr) OverMkl::will_change(handle);
+  return as_it_came();
 }
 
 // Freeing what was never created is common, and harms nothing.
-long free_descriptor(void** handle) noexcept {
-  if (handle == nullptr || *handle == nullptr) return bad_descriptor;
-  return status_of_call([&] { Descriptor::destroy(*handle); });
+long free_descriptor(const Target& target, void** handle, AsItCame as_it_came) noexcept {
+  if (target.function == nullptr) {
+    if (handle == nullptr || *handle == nullptr) return bad_descriptor;
+    return status_of_call([&] { Descriptor::destroy(*handle); });
+  }
+  if (OverMkl* const mkl = over_mkl(target); mkl != nullptr && handle != nullptr)
+    mkl->will_be_freed(*handle);
+  return as_it_came();
 }
 
-long compute_or_stop(void* handle, bool backward, void* in, void* out) noexcept {
+long compute(const Target& target, const Computation& call, AsItCame as_it_came) noexcept {
+  if (target.function == nullptr) return compute_alone(call);
+  OverMkl* const mkl = over_mkl(target);
+  // MKL's fftw_execute ends by jumping here, so its caller may have only a dlopen handle.
+  if (mkl == nullptr || target.anonymous || OverMkl::stays_on_mkl(call)) return as_it_came();
   try {
-    Descriptor::at(handle).compute(backward, in, out);
-    return no_error;
+    return mkl->compute(call, as_it_came);
   } catch (const std::exception& error) {
-    stop((std::string(backward ? "DftiComputeBackward" : "DftiComputeForward") +
-          " cannot write its output: " + error.what())
-             .c_str());
+    stop(error.what());
   }
+}
+
+void list_was_set(const Target& target, void* handle, Key key) noexcept {
+  if (OverMkl* const mkl = over_mkl(target)) mkl->list_was_set(handle, key);
 }
 
 }  // namespace fftlift::dfti

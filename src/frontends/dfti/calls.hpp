@@ -1,10 +1,19 @@
 // What the C and the Fortran entry points share. No exception gets past these.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/function_ref.hpp"
 #include "frontends/dfti/descriptor.hpp"
+#include "frontends/dfti/over_mkl.hpp"
+#include "frontends/export.hpp"
+
+// `target` is the call's, and `own` the function that it would have reached, if any.
+#define FFTLIFT_FIND_TARGET(symbol, precision, recheck)                        \
+  static ExportedName name(#symbol, Precision::precision, OverMkl::choose);    \
+  const Target target = name.target_for(__builtin_return_address(0), recheck); \
+  auto* const own = reinterpret_cast<decltype(&(symbol))>(target.function)
 
 namespace fftlift::dfti {
 
@@ -18,6 +27,7 @@ Pointee& destination(Pointee* pointer) {
   return *pointer;
 }
 
+// For a program with no MKL to pass the call on to.
 template <class Integer>
 long create(void** handle, int precision, int domain, std::int64_t rank, const Integer* lengths,
             bool column_major) noexcept {
@@ -28,10 +38,14 @@ long create(void** handle, int precision, int domain, std::int64_t rank, const I
   });
 }
 
-long copy_descriptor(void* handle, void** copy) noexcept;
-long commit_descriptor(void* handle) noexcept;
-long free_descriptor(void** handle) noexcept;
-// Stops the program if it cannot write the output.
-long compute_or_stop(void* handle, bool backward, void* in, void* out) noexcept;
+// These serve either kind of program. `as_it_came` calls the target's function.
+using AsItCame = FunctionRef<long()>;
+long copy_descriptor(const Target& target, void* handle, void** copy, AsItCame as_it_came) noexcept;
+long commit_descriptor(const Target& target, void* handle, AsItCame as_it_came) noexcept;
+long free_descriptor(const Target& target, void** handle, AsItCame as_it_came) noexcept;
+long compute(const Target& target, const Computation& call, AsItCame as_it_came) noexcept;
+
+// After MKL has taken a list for this key.
+void list_was_set(const Target& target, void* handle, Key key) noexcept;
 
 }  // namespace fftlift::dfti

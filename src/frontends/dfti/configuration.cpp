@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/numbers.hpp"
+#include "base/text.hpp"
 
 namespace fftlift::dfti {
 namespace {
@@ -32,10 +33,13 @@ std::array<Storage, 2> storages_of(const Configuration& c, bool backward) {
   if (by_role && (c.forward_domain.is_set() || c.backward_domain.is_set())) {
     inconsistent("DFTI_INPUT_* and DFTI_OUTPUT_* cannot be mixed with DFTI_FWD_* and DFTI_BWD_*");
   }
-  const Storage first = or_default(by_role ? c.input : c.forward_domain, c, false);
-  if (c.placement == value::inplace && (c.domain == value::complex || c.is_ccs())) {
-    return {first, first};
-  }
+  Storage given = by_role ? c.input : c.forward_domain;
+  const bool has_one_layout =
+      c.placement == value::inplace && (c.domain == value::complex || c.is_packed());
+  if (has_one_layout && !given.has_strides()) given.strides = c.backward_domain.strides;
+  if (has_one_layout && given.distance == 0) given.distance = c.backward_domain.distance;
+  const Storage first = or_default(given, c, false);
+  if (has_one_layout) return {first, first};
   if (by_role) {
     const bool by_default = !c.input.has_strides() && !c.output.has_strides();
     return {by_default ? or_default(c.input, c, backward) : first,
@@ -45,7 +49,7 @@ std::array<Storage, 2> storages_of(const Configuration& c, bool backward) {
   return backward ? std::array{second, first} : std::array{first, second};
 }
 
-void check_storage(const Configuration& c, const Storage& storage) {
+void check_storage(const Configuration& c, const Storage& storage, bool may_repeat) {
   double reach =
       std::abs(static_cast<double>(storage.strides[0])) +
       std::abs(static_cast<double>(storage.distance)) * static_cast<double>(c.transforms);
@@ -56,30 +60,48 @@ void check_storage(const Configuration& c, const Storage& storage) {
     reach +=
         std::abs(static_cast<double>(storage.strides[d + 1])) * static_cast<double>(c.lengths[d]);
   }
-  if (c.transforms > 1 && storage.distance == 0) {
+  if (c.transforms > 1 && storage.distance == 0 && !may_repeat) {
     inconsistent("DFTI_NUMBER_OF_TRANSFORMS is above 1, but a distance is not set");
   }
   if (reach > 1e15) inconsistent("the strides reach beyond any memory");
 }
 
-// A CCS spectrum is an array of complex numbers, but for the unit of its distance.
-void count_in_complex_numbers(const Configuration& c, Storage& spectrum) {
-  if (c.rank > 1) {
-    throw Refusal(unimplemented,
-                  "DFTI_COMPLEX_REAL storage in more than one dimension is not supported");
-  }
-  if (spectrum.strides[1] != 1 || (c.transforms > 1 && spectrum.distance % 2 != 0)) {
-    throw Refusal(unimplemented,
-                  "DFTI_CCS_FORMAT with a stride, or an odd distance, is not supported");
-  }
-  spectrum.distance /= 2;
+// A CCS spectrum of one line is an array of complex numbers, but for the unit of its distance.
+bool is_plain_ccs(const Configuration& c, const Storage& spectrum) {
+  return c.rank == 1 && c.format() == value::ccs_format && spectrum.strides[1] == 1 &&
+         (c.transforms == 1 || spectrum.distance % 2 == 0);
+}
+
+// Puts a dense array of complex numbers in the place of `spectrum`.
+Packing unpack(const Configuration& c, Storage& spectrum) {
+  if (c.rank > 2)
+    throw Refusal(unimplemented, "DFTI_COMPLEX_REAL storage has one or two dimensions");
+  const std::size_t along = from_fastest(c, 0);
+  const std::size_t across = from_fastest(c, c.rank - 1);
+  const Packing packing{
+      c.format(),
+      {c.transforms, c.rank == 2 ? c.lengths[across] : 1, c.lengths[along]},
+      {spectrum.distance, spectrum.strides[across + 1], spectrum.strides[along + 1]},
+      c.rank == 2 && c.lengths[across] > 1};
+  const std::int64_t half = c.lengths[along] / 2 + 1;
+  spectrum.strides[across + 1] = half;
+  spectrum.strides[along + 1] = 1;
+  spectrum.distance = half * packing.counts[1];
+  return packing;
 }
 
 Task task_of(const Configuration& c, bool backward) {
   auto [in, out] = storages_of(c, backward);
-  check_storage(c, in);
-  check_storage(c, out);
-  if (c.is_ccs()) count_in_complex_numbers(c, backward ? in : out);
+  const bool is_lenient = c.defaults == Release::packed || c.defaults == Release::unpadded;
+  check_storage(c, in, is_lenient && c.placement == value::not_inplace);
+  check_storage(c, out, false);
+  Storage& spectrum = backward ? in : out;
+  std::optional<Packing> packing;
+  if (c.is_packed() && is_plain_ccs(c, spectrum)) {
+    spectrum.distance /= 2;
+  } else if (c.is_packed()) {
+    packing = unpack(c, spectrum);
+  }
 
   Problem problem;
   problem.precision = c.real_type();
@@ -93,13 +115,17 @@ Task task_of(const Configuration& c, bool backward) {
   problem.in_place = c.placement == value::inplace;
   problem.scale = c.scales.at(backward ? 1 : 0);
   problem.keeps_input = !problem.in_place;
+  problem.split = c.domain == value::complex && c.complex_storage == value::real_real;
 
   const auto unit = [&](std::size_t element_bytes) {
-    return static_cast<std::ptrdiff_t>(c.is_ccs() ? real_bytes(problem.precision) : element_bytes);
+    return static_cast<std::ptrdiff_t>(c.is_packed() ? real_bytes(problem.precision)
+                                                     : element_bytes);
   };
   return {problem, in.strides[0] * unit(input_element_bytes(problem)),
-          out.strides[0] * unit(output_element_bytes(problem))};
+          out.strides[0] * unit(output_element_bytes(problem)), packing};
 }
+
+}  // namespace
 
 bool rows_start_together(const Task& task) {
   const Problem& problem = task.problem;
@@ -113,13 +139,17 @@ bool rows_start_together(const Task& task) {
          std::all_of(problem.batch.begin(), problem.batch.end(), together);
 }
 
-}  // namespace
-
 // Older releases of MKL stored it so by default, and their programs name only one of the two.
-bool Configuration::is_ccs() const {
-  return domain == value::real &&
-         (conjugate_even_storage == value::complex_real ||
-          (conjugate_even_storage == 0 && packed_format == value::ccs_format));
+bool Configuration::is_packed() const {
+  if (domain != value::real || conjugate_even_storage != 0)
+    return domain == value::real && conjugate_even_storage == value::complex_real;
+  return packed_format != 0 ? packed_format != value::cce_format : defaults == Release::packed;
+}
+
+std::int64_t Configuration::format() const {
+  if (!is_packed()) return value::cce_format;
+  return packed_format != 0 && packed_format != value::cce_format ? packed_format
+                                                                  : value::ccs_format;
 }
 
 // Every field has eight bytes, so there is no padding.
@@ -134,8 +164,8 @@ std::size_t hash_of(const Configuration& c) {
 
 std::array<Task, 2> tasks_of(const Configuration& configuration) {
   std::array tasks{task_of(configuration, false), task_of(configuration, true)};
-  if (configuration.placement == value::inplace && !rows_start_together(tasks[0]) &&
-      !rows_start_together(tasks[1])) {
+  if (configuration.placement == value::inplace && !tasks[0].packing &&
+      !rows_start_together(tasks[0]) && !rows_start_together(tasks[1])) {
     inconsistent(
         "in place, the real array's offset, outer strides and distance must be twice the "
         "spectrum's");
@@ -143,14 +173,47 @@ std::array<Task, 2> tasks_of(const Configuration& configuration) {
   return tasks;
 }
 
+std::string doubt_about(const Configuration& configuration, bool backward) {
+  if (configuration.defaults != Release::unknown) return "";
+  const Task ours = task_of(configuration, backward);
+  const auto differs_in = [&](Release release, std::int64_t storage) {
+    Configuration other = configuration;
+    other.defaults = release;
+    other.conjugate_even_storage = storage;
+    try {
+      const Task theirs = tasks_of(other).at(backward ? 1 : 0);
+      return !(canonical(theirs.problem) == canonical(ours.problem)) ||
+             theirs.packing.has_value() != ours.packing.has_value() ||
+             std::pair(theirs.in_offset, theirs.out_offset) !=
+                 std::pair(ours.in_offset, ours.out_offset);
+    } catch (const Refusal&) {
+      return false;  // No program can have relied on that release.
+    }
+  };
+  const std::int64_t storage = configuration.conjugate_even_storage;
+  std::vector<std::string> settings;
+  if (storage == 0 && differs_in(Release::packed, 0))
+    settings.emplace_back("DFTI_CONJUGATE_EVEN_STORAGE");
+  if (differs_in(Release::unpadded, storage))
+    settings.emplace_back(backward ? "DFTI_INPUT_STRIDES" : "DFTI_OUTPUT_STRIDES");
+  if (settings.empty()) return "";
+  return "the program leaves " + join(settings, " and ") +
+         " unset, where releases of MKL differ. It gets MKL 2026.2's meaning: a dense array of n/2 "
+         "+ "
+         "1 complex numbers in each row";
+}
+
 List default_strides(const Configuration& c, bool of_spectrum) {
+  const bool by_domain =
+      !c.is_packed() && c.defaults != Release::packed && c.defaults != Release::unpadded;
   List strides{};
   std::int64_t inside = 1;
   for (std::size_t steps = 0; steps < c.rank; ++steps) {
     const std::size_t d = from_fastest(c, steps);
     strides[d + 1] = inside;
     std::int64_t n = c.lengths[d];
-    if (steps == 0 && c.domain == value::real && (of_spectrum || c.placement == value::inplace)) {
+    if (by_domain && steps == 0 && c.domain == value::real &&
+        (of_spectrum || c.placement == value::inplace)) {
       n = (n / 2 + 1) * (of_spectrum ? 1 : 2);
     }
     inside *= n;

@@ -3,8 +3,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "frontends/dfti/constants.hpp"
+#include "frontends/dfti/packing.hpp"
+#include "frontends/dfti/release.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift::dfti {
@@ -32,6 +36,8 @@ struct Configuration {
   std::int64_t placement = value::inplace;
   std::int64_t conjugate_even_storage = 0;
   std::int64_t packed_format = 0;
+  std::int64_t complex_storage = value::complex_complex;
+  Release defaults = Release::unknown;
   // A program describes its arrays in one of two ways.
   Storage input, output;
   Storage forward_domain, backward_domain;
@@ -40,7 +46,8 @@ struct Configuration {
     return precision == value::double_precision ? Precision::f64 : Precision::f32;
   }
   // The spectrum's strides then count real numbers.
-  bool is_ccs() const;
+  bool is_packed() const;
+  std::int64_t format() const;
 };
 bool operator==(const Configuration& a, const Configuration& b);
 std::size_t hash_of(const Configuration& configuration);
@@ -50,10 +57,32 @@ struct Task {
   Problem problem;
   std::ptrdiff_t in_offset = 0;  // In bytes.
   std::ptrdiff_t out_offset = 0;
+  // If present, the problem's spectrum is a dense one of ours, and this is the caller's.
+  std::optional<Packing> packing = std::nullopt;
+};
+bool rows_start_together(const Task& task);
+
+// One call that computes.
+struct Computation {
+  void* handle;
+  bool backward;
+  std::array<void*, 4> arrays;  // Those beyond what the descriptor needs are anything.
+  // What a Fortran name says. C says neither.
+  int array_count = 0;
+  Precision precision = Precision::f64;
+
+  const char* name() const { return backward ? "DftiComputeBackward" : "DftiComputeForward"; }
+  bool suits(const Problem& problem) const {
+    return array_count == 0 ||
+           (precision == problem.precision && array_count == (problem.in_place ? 1 : 2));
+  }
 };
 
 // Forward, then backward. Throws Refusal.
 std::array<Task, 2> tasks_of(const Configuration& configuration);
+
+// Empty unless releases of MKL disagree about this direction. It then names the settings.
+std::string doubt_about(const Configuration& configuration, bool backward);
 
 // Of the forward or the backward domain, where the program gives none.
 List default_strides(const Configuration& configuration, bool of_spectrum);

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <functional>
+
+#include "base/error.hpp"
 
 namespace fftlift::dfti {
 namespace {
@@ -92,6 +96,16 @@ std::string name_of_value(std::int64_t number) {
                                              {pack_format, "PACK_FORMAT"},
                                              {perm_format, "PERM_FORMAT"}});
   return name != nullptr ? std::string("DFTI_") + name : std::to_string(number);
+}
+
+void warn_once(const std::string& text) {
+  static std::array<std::atomic<std::size_t>, 32> said{};
+  const std::size_t hash = std::hash<std::string>{}(text) | 1;
+  for (auto& slot : said) {
+    std::size_t seen = 0;
+    if (slot.compare_exchange_strong(seen, hash)) return warn("DFTI: " + text);
+    if (seen == hash) return;
+  }
 }
 
 const char* text_of_status(std::int64_t status) {

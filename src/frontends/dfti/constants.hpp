@@ -92,6 +92,9 @@ std::string name_of(Key key);
 std::string name_of_value(std::int64_t number);
 const char* text_of_status(std::int64_t status);
 
+// Programs make descriptors in loops, so each text is printed only once.
+void warn_once(const std::string& text);
+
 class Refusal : public std::runtime_error {
  public:
   Refusal(ErrorClass status, const std::string& why) : std::runtime_error(why), status_(status) {}

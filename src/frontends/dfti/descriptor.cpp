@@ -29,10 +29,8 @@ bool is_read_only(Key key) {
 }
 
 bool is_supported(Key key, std::int64_t number, std::int64_t domain) {
-  if (key == Key::complex_storage) return number != value::real_real || domain == value::real;
   if (key == Key::transpose) return number == value::none;
-  return domain == value::complex ||
-         !is_among(number, {value::real_complex, value::pack_format, value::perm_format});
+  return domain == value::complex || number != value::real_complex;
 }
 
 void require_type(Key key, Type type) {
@@ -61,6 +59,7 @@ void Descriptor::begin(int precision, int domain, std::int64_t rank, const void*
   configuration_.domain = domain;
   configuration_.rank = static_cast<std::size_t>(rank);
   configuration_.column_major = column_major ? 1 : 0;
+  configuration_.defaults = linked_release();
 }
 
 void Descriptor::check_lengths() const {
@@ -68,8 +67,10 @@ void Descriptor::check_lengths() const {
   for (std::size_t d = 0; d < configuration_.rank; ++d) {
     const std::int64_t n = configuration_.lengths[d];
     if (n < 1) {
-      throw Refusal(invalid_configuration, "a length is " + std::to_string(n) +
-                                               ". Integers have 4 bytes in Fortran, and 8 in C");
+      throw Refusal(
+          invalid_configuration,
+          "a length is " + std::to_string(n) +
+              ". Integers have 8 bytes in C, and in Fortran 4, or 8 with -lfftlift_dfti_ilp64");
     }
     points *= static_cast<double>(n);
   }
@@ -94,7 +95,12 @@ void Descriptor::destroy(void*& handle) {
   handle = nullptr;
 }
 
+// MKL refuses a bad setting too, and goes on without it. So do we if the program has lived with
+// that.
 void Descriptor::refuse(Key key, ErrorClass status, const std::string& why) {
+  const bool forgiven =
+      configuration_.defaults != Release::unknown || type_of(key) == Type::unknown;
+  if (forgiven && key != Key::commit_status) throw Refusal(status, why);
   plans_.reset();
   throw refusals_.insert_or_assign(key, Refusal(status, why)).first->second;
 }
@@ -136,7 +142,9 @@ void Descriptor::set_enumeration(Key key, std::int64_t number) {
     refuse_as(unimplemented, " is not supported");
   if (key == Key::placement) return change(configuration_.placement, number);
   if (key == Key::packed_format) return change(configuration_.packed_format, number);
+  if (key == Key::complex_storage) return change(configuration_.complex_storage, number);
   if (key == Key::conjugate_even_storage)
+
     return change(configuration_.conjugate_even_storage, number);
   hints_[key] = number;
 }
@@ -177,9 +185,11 @@ std::int64_t Descriptor::number(Key key) const {
     case Key::placement:
       return c.placement;
     case Key::conjugate_even_storage:
-      return c.is_ccs() ? value::complex_real : value::complex_complex;
+      return c.is_packed() ? value::complex_real : value::complex_complex;
     case Key::packed_format:
-      return c.is_ccs() ? value::ccs_format : value::cce_format;
+      return c.format();
+    case Key::complex_storage:
+      return c.complex_storage;
     case Key::commit_status:
       return plans_ ? value::committed : value::uncommitted;
     default:
@@ -203,6 +213,11 @@ List Descriptor::list(Key key) const {
   if (key == Key::lengths) return configuration_.lengths;
   const Configuration::Storage& storage = storage_for(configuration_, key);
   if (storage.has_strides()) return storage.strides;
+  const Configuration& c = configuration_;
+  const Configuration::Storage& other =
+      key == Key::fwd_strides ? c.backward_domain : c.forward_domain;
+  if (c.placement == value::inplace && c.domain == value::complex && other.has_strides())
+    return other.strides;
   return default_strides(configuration_, key == Key::output_strides || key == Key::bwd_strides);
 }
 
@@ -218,8 +233,8 @@ void Descriptor::commit() {
   }
 }
 
-void Descriptor::compute(bool backward, void* in, void* out) const {
-  if (plans_) return plans_->compute(backward, in, out);
+void Descriptor::compute(const Computation& call) const {
+  if (plans_) return plans_->compute(call);
   if (!refusals_.empty()) throw refusals_.begin()->second;
   throw Refusal(bad_descriptor, "the descriptor was not committed after its last change");
 }

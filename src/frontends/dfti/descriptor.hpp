@@ -12,8 +12,9 @@
 
 namespace fftlift::dfti {
 
-// Its functions throw Refusal. A setting that was refused is remembered until it is set again,
-// since callers do not check, and would otherwise get the results of another transform.
+// For a program with no shared MKL. Its functions throw Refusal. A setting that was refused is
+// remembered until it is set again, since callers do not check, and would otherwise get the results
+// of another transform.
 class Descriptor {
  public:
   template <class Integer>
@@ -51,7 +52,7 @@ class Descriptor {
 
   void commit();
   // Throws Error too.
-  void compute(bool backward, void* in, void* out) const;
+  void compute(const Computation& call) const;
 
  private:
   static constexpr std::uint64_t living = 0x7466696c74666621;

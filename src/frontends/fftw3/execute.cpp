@@ -1,17 +1,20 @@
 // FFTW's execute functions, in C and legacy Fortran.
-#include "frontends/export.hpp"
-#include "frontends/fftw3/handle.hpp"
-#include "frontends/process.hpp"
+#include "frontends/fftw3/names.hpp"
 
 namespace fftlift {
 namespace {
 
 // For a plan that is not ours, or not of the kind that the function called is for.
-template <class Execute>
-[[gnu::noinline]] void pass_on(Precision precision, FftwPlan handle, Execute execute) {
-  require_plan(handle);
-  const Fftw& fftw = fftw_library(precision).functions();
-  Process::get().engine.router().run_foreign([&] { execute(fftw); });
+[[gnu::noinline]] void pass_on(ExportedName& name, const void* caller, FftwPlan handle,
+                               FunctionRef<void(void* function)> as_it_came,
+                               FunctionRef<void(const Fftw&)> on_fftw) {
+  const Target target = name.target_for(caller, false);
+  const FftwServer* const server = server_for(handle, target);
+  if (target.within) return as_it_came(target.function);
+  const bool ours = takes_over(server, target);
+  if (ours) require_plan(handle);
+  Process::get().engine.router().run_foreign(
+      [&] { ours ? on_fftw(server->own.library.functions()) : as_it_came(target.function); });
 }
 
 [[gnu::always_inline]] inline void execute_known(Plan& plan, const Arrays& arrays) {
@@ -19,34 +22,29 @@ template <class Execute>
   direct != nullptr ? direct(plan.handle, arrays.in, arrays.out) : plan.execute(arrays);
 }
 
-inline void execute_plan(Precision precision, FftwPlan handle) {
-  if (Plan* const plan = Process::get().registry.find(handle))
-    return execute_known(*plan, plan->arrays);
-  pass_on(precision, handle, [=](const Fftw& fftw) { fftw.execute(handle); });
-}
-
-// Inlined, which is a sixth of the time of the smallest call.
-[[gnu::always_inline]] inline void execute_plan_on(Precision precision, FftwPlan handle, Kind kind,
-                                                   bool split, const Arrays& arrays) {
-  Plan* const plan = Process::get().registry.find(handle);
-  if (plan != nullptr && plan->kind == kind && plan->split == split)
-    return execute_known(*plan, arrays);
-  pass_on(precision, handle,
-          [=](const Fftw& fftw) { fftw.execute_on(handle, kind, split, arrays); });
-}
-
 }  // namespace
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FFTLIFT_EXECUTE(name, parameters, arguments, kind, split, arrays)                          \
-  FFTLIFT_C(void, name, (FftwPlan plan, FFTLIFT_LIST parameters), (plan, FFTLIFT_LIST arguments)) {\
-    execute_plan_on(P, plan, Kind::kind, split, {FFTLIFT_LIST arrays});                            \
-  }                                                                                                \
-  FFTLIFT_FORTRAN(name, (const void* plan, FFTLIFT_LIST parameters),                               \
-                  (plan, FFTLIFT_LIST arguments)) {                                                \
-    c_##name<P>(load(plan), FFTLIFT_LIST arguments);                                               \
-  }
+
+// All inline, which is a sixth of the time of the smallest call.
+#define FFTLIFT_RUN(the_handle, arguments, suits, arrays, on_fftw)                                 \
+  FftwPlan handle = the_handle;                                                                    \
+  Plan* const known = Process::get().registry.find(handle);                                        \
+  if (known != nullptr && (suits)) return execute_known(*known, Arrays{FFTLIFT_LIST arrays});      \
+  pass_on(name, caller, handle, [=](void* own) { reinterpret_cast<Function*>(own) arguments; },    \
+          [=](const Fftw& fftw) { on_fftw; });
+
+#define FFTLIFT_RUN_ON(handle_of, arguments, its_kind, is_split, arrays)                           \
+  FFTLIFT_RUN(handle_of(plan), (plan, FFTLIFT_LIST arguments),                                     \
+              known->kind == Kind::its_kind && known->split == is_split, arrays,                   \
+              fftw.execute_on(handle, Kind::its_kind, is_split, {FFTLIFT_LIST arrays}))
+
+#define FFTLIFT_EXECUTE(stem, parameters, ...)                                                     \
+  FFTLIFT_C_NAMES(void, stem, (FftwPlan plan, FFTLIFT_LIST parameters),                            \
+                  FFTLIFT_RUN_ON(FftwPlan, __VA_ARGS__))                                           \
+  FFTLIFT_FORTRAN_NAMES(stem, (const void* plan, FFTLIFT_LIST parameters),                         \
+                        FFTLIFT_RUN_ON(load, __VA_ARGS__))
 // NOLINTEND(bugprone-macro-parentheses)
 
 FFTLIFT_EXECUTE(execute_dft, (void* in, void* out), (in, out), c2c, false, (in, out))
@@ -59,9 +57,11 @@ FFTLIFT_EXECUTE(execute_split_dft_r2c, (void* in, void* ro, void* io), (in, ro, 
                 r2c, true, (in, ro, nullptr, io))
 FFTLIFT_EXECUTE(execute_split_dft_c2r, (void* ri, void* ii, void* out), (ri, ii, out),
                 c2r, true, (ri, out, ii, nullptr))
-// clang-format on
 
-FFTLIFT_C(void, execute, (FftwPlan plan), (plan)) { execute_plan(P, plan); }
-FFTLIFT_FORTRAN(execute, (const void* plan), (plan)) { execute_plan(P, load(plan)); }
+FFTLIFT_C_NAMES(void, execute, (FftwPlan plan),
+                FFTLIFT_RUN(plan, (plan), true, (known->arrays), fftw.execute(handle)))
+FFTLIFT_FORTRAN_NAMES(execute, (const void* plan),
+                      FFTLIFT_RUN(load(plan), (plan), true, (known->arrays), fftw.execute(handle)))
+// clang-format on
 
 }  // namespace fftlift

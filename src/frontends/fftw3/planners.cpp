@@ -1,6 +1,6 @@
 // FFTW's planners, in C and legacy Fortran.
-#include "frontends/export.hpp"
-#include "frontends/fftw3/handle.hpp"
+#include "frontends/fftw3/names.hpp"
+#include "frontends/fftw3/planning.hpp"
 #include "frontends/fftw3/request.hpp"
 
 namespace fftlift {
@@ -14,25 +14,29 @@ using ByReference = const int&;
 
 // A planner is its parameters, the kind and arrays that start its request, and the calls that
 // complete it. The flags come last, and in Fortran the plan comes first.
-#define FFTLIFT_C_PLANNER(name, parameters, arguments, start, calls)                               \
-  FFTLIFT_C(FftwPlan, name, (FFTLIFT_LIST parameters, unsigned flags),                             \
-            (FFTLIFT_LIST arguments, flags)) {                                                     \
-    return Request(P, Order::c, FFTLIFT_LIST start) calls.plan(flags, __builtin_return_address(0)); \
-  }
-#define FFTLIFT_FORTRAN_PLANNER(name, parameters, arguments, start, calls)                         \
-  FFTLIFT_FORTRAN(name, (void* plan, FFTLIFT_LIST parameters, const unsigned& flags),              \
-                  (plan, FFTLIFT_LIST arguments, flags)) {                                         \
-    store(plan, Request(P, Order::fortran, FFTLIFT_LIST start) calls.plan(flags));                 \
-  }
+#define FFTLIFT_PLAN(order, start, calls, as_it_came)                                              \
+  plan_for(name.target_for(caller), flags, [&](void* own) { as_it_came }, [&](bool wide) {         \
+    return std::move(Request(name.precision, Order::order, wide, FFTLIFT_LIST start) calls);       \
+  })
+#define FFTLIFT_C_PLANNER(stem, parameters, arguments, start, calls)                               \
+  FFTLIFT_C_NAMES(FftwPlan, stem, (FFTLIFT_LIST parameters, unsigned flags),                       \
+    return FFTLIFT_PLAN(c, start, calls,                                                           \
+      return reinterpret_cast<Function*>(own)(FFTLIFT_LIST arguments, flags););)
+#define FFTLIFT_FORTRAN_PLANNER(stem, parameters, arguments, start, calls)                         \
+  FFTLIFT_FORTRAN_NAMES(stem, (void* plan, FFTLIFT_LIST parameters, const unsigned& flags),        \
+    store(plan, FFTLIFT_PLAN(fortran, start, calls,                                                \
+      store(plan, nullptr);                                                                        \
+      reinterpret_cast<Function*>(own)(plan, FFTLIFT_LIST arguments, flags);                       \
+      return load(plan);));)
 
 // The basic and advanced planners, which have the same parameters in both languages.
 #define FFTLIFT_PLANNERS(PLANNER, Int)                                                             \
   PLANNER(plan_dft_1d, (Int n0, void* in, void* out, Int sign), (n0, in, out, sign),               \
-          (Kind::c2c, {in, out}), .sizes({n0}).sign(sign))                                         \
+          (Kind::c2c, {in, out}), .lengths(n0).sign(sign))                                         \
   PLANNER(plan_dft_2d, (Int n0, Int n1, void* in, void* out, Int sign), (n0, n1, in, out, sign),   \
-          (Kind::c2c, {in, out}), .sizes({n0, n1}).sign(sign))                                     \
+          (Kind::c2c, {in, out}), .lengths(n0, n1).sign(sign))                                     \
   PLANNER(plan_dft_3d, (Int n0, Int n1, Int n2, void* in, void* out, Int sign),                    \
-          (n0, n1, n2, in, out, sign), (Kind::c2c, {in, out}), .sizes({n0, n1, n2}).sign(sign))    \
+          (n0, n1, n2, in, out, sign), (Kind::c2c, {in, out}), .lengths(n0, n1, n2).sign(sign))    \
   PLANNER(plan_dft, (Int rank, const int* n, void* in, void* out, Int sign),                       \
           (rank, n, in, out, sign), (Kind::c2c, {in, out}), .sizes(rank, n).sign(sign))            \
   PLANNER(plan_many_dft, (FFTLIFT_MANY_PARAMETERS(Int), Int sign), (FFTLIFT_MANY_ARGUMENTS, sign), \
@@ -40,12 +44,12 @@ using ByReference = const int&;
   FFTLIFT_REAL_PLANNERS(PLANNER, Int, r2c)                                                         \
   FFTLIFT_REAL_PLANNERS(PLANNER, Int, c2r)                                                         \
   PLANNER(plan_r2r_1d, (Int n0, void* in, void* out, Int k0), (n0, in, out, k0),                   \
-          (Kind::r2r, {in, out}), .sizes({n0}).kinds({k0}))                                        \
+          (Kind::r2r, {in, out}), .lengths(n0).kinds({k0}))                                        \
   PLANNER(plan_r2r_2d, (Int n0, Int n1, void* in, void* out, Int k0, Int k1),                      \
-          (n0, n1, in, out, k0, k1), (Kind::r2r, {in, out}), .sizes({n0, n1}).kinds({k0, k1}))     \
+          (n0, n1, in, out, k0, k1), (Kind::r2r, {in, out}), .lengths(n0, n1).kinds({k0, k1}))     \
   PLANNER(plan_r2r_3d, (Int n0, Int n1, Int n2, void* in, void* out, Int k0, Int k1, Int k2),      \
           (n0, n1, n2, in, out, k0, k1, k2), (Kind::r2r, {in, out}),                               \
-          .sizes({n0, n1, n2}).kinds({k0, k1, k2}))                                                \
+          .lengths(n0, n1, n2).kinds({k0, k1, k2}))                                                \
   PLANNER(plan_r2r, (Int rank, const int* n, void* in, void* out, const int* kinds),               \
           (rank, n, in, out, kinds), (Kind::r2r, {in, out}), .sizes(rank, n).kinds(kinds))         \
   PLANNER(plan_many_r2r, (FFTLIFT_MANY_PARAMETERS(Int), const int* kinds),                         \
@@ -53,11 +57,11 @@ using ByReference = const int&;
 
 #define FFTLIFT_REAL_PLANNERS(PLANNER, Int, kind)                                                  \
   PLANNER(plan_dft_##kind##_1d, (Int n0, void* in, void* out), (n0, in, out),                      \
-          (Kind::kind, {in, out}), .sizes({n0}))                                                   \
+          (Kind::kind, {in, out}), .lengths(n0))                                                   \
   PLANNER(plan_dft_##kind##_2d, (Int n0, Int n1, void* in, void* out), (n0, n1, in, out),          \
-          (Kind::kind, {in, out}), .sizes({n0, n1}))                                               \
+          (Kind::kind, {in, out}), .lengths(n0, n1))                                               \
   PLANNER(plan_dft_##kind##_3d, (Int n0, Int n1, Int n2, void* in, void* out),                     \
-          (n0, n1, n2, in, out), (Kind::kind, {in, out}), .sizes({n0, n1, n2}))                    \
+          (n0, n1, n2, in, out), (Kind::kind, {in, out}), .lengths(n0, n1, n2))                    \
   PLANNER(plan_dft_##kind, (Int rank, const int* n, void* in, void* out), (rank, n, in, out),      \
           (Kind::kind, {in, out}), .sizes(rank, n))                                                \
   PLANNER(plan_many_dft_##kind, (FFTLIFT_MANY_PARAMETERS(Int)), (FFTLIFT_MANY_ARGUMENTS),          \
@@ -68,7 +72,7 @@ using ByReference = const int&;
   void* out, const int* onembed, Int ostride, Int odist
 #define FFTLIFT_MANY_ARGUMENTS                                                                     \
   rank, n, howmany, in, inembed, istride, idist, out, onembed, ostride, odist
-#define FFTLIFT_MANY .many(rank, n, howmany, {inembed, istride, idist}, {onembed, ostride, odist})
+#define FFTLIFT_MANY .many(rank, n, howmany, {inembed, &istride, &idist}, {onembed, &ostride, &odist})
 
 // The guru planners. They come in three forms, which differ in how they give the dimensions.
 #define FFTLIFT_GURU_PLANNERS(PLANNER, Int, guru, DIMS, DIM_ARGUMENTS, GURU)                       \

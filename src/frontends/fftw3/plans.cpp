@@ -1,77 +1,84 @@
 // FFTW's other functions on plans, in C and legacy Fortran.
 #include <cstdio>
 
-#include "frontends/export.hpp"
-#include "frontends/fftw3/handle.hpp"
-#include "frontends/process.hpp"
+#include "frontends/fftw3/names.hpp"
 
 namespace fftlift {
 namespace {
 
-void destroy_plan(Precision precision, FftwPlan handle) {
-  if (handle == nullptr) return;
-  const auto [was_last_owner, plan] = Process::get().registry.release(handle);
-  if (!was_last_owner || plan) return;
-  fftw_library(precision).locked([&](const Fftw& fftw) {
-    if (!Process::get().engine.planner(precision).pool().holds(handle))
-      return fftw.destroy_plan(handle);
+void destroy_plan(ExportedName& name, const void* caller, FftwPlan handle,
+                  FunctionRef<void(void* function)> as_it_came) {
+  const Target target = name.target_for(caller);
+  if (target.within) return as_it_came(target.function);
+  FftwServer* const server = server_for(handle, target);
+  auto [was_last_owner, plan] =
+      handle != nullptr ? Process::get().registry.release(handle) : PlanRegistry::Release{true, {}};
+  if (!was_last_owner) return;
+  if (!takes_over(server, target)) return as_it_came(target.function);
+  if (handle == nullptr || (plan && server->form == FftwServer::Form::fftw)) return;
+  server->own.library.locked([&](const Fftw& fftw) {
+    if (!server->own.planner.pool().holds(handle)) return fftw.destroy_plan(handle);
     warn("the program destroyed a plan twice; ignoring the second time");
   });
 }
 
-FftwPlan copy_plan(FftwPlan handle) {
-  if (handle != nullptr) Process::get().registry.add_owner(handle);
-  return handle;
-}
-
 template <class Inspect>
-auto inspect_plan(Precision precision, FftwPlan handle, Inspect inspect) {
+auto inspect_plan(FftwLibrary& library, FftwPlan handle, Inspect inspect) {
   require_plan(handle);
-  return fftw_library(precision).locked(inspect);
+  return library.locked(inspect);
 }
 
 }  // namespace
 
-FFTLIFT_C(void, destroy_plan, (FftwPlan plan), (plan)) { destroy_plan(P, plan); }
-FFTLIFT_FORTRAN(destroy_plan, (const void* plan), (plan)) { destroy_plan(P, load(plan)); }
+// clang-format off
+#define FFTLIFT_DESTROY(handle) \
+  destroy_plan(name, caller, handle, [=](void* own) { reinterpret_cast<Function*>(own)(plan); });
+FFTLIFT_C_NAMES(void, destroy_plan, (FftwPlan plan), FFTLIFT_DESTROY(plan))
+FFTLIFT_FORTRAN_NAMES(destroy_plan, (const void* plan), FFTLIFT_DESTROY(load(plan)))
+// clang-format on
 
-FFTLIFT_C(FftwPlan, copy_plan, (FftwPlan plan), (plan)) { return copy_plan(plan); }
-FFTLIFT_FORTRAN(copy_plan, (void* copy, const void* plan), (copy, plan)) {
-  store(copy, copy_plan(load(plan)));
+FFTLIFT_C_ON(plan, FftwPlan, copy_plan, (FftwPlan plan), (plan)) {
+  if (plan != nullptr) Process::get().registry.add_owner(plan);
+  return plan;
 }
-
-FFTLIFT_C(double, cost, (FftwPlan plan), (plan)) {
-  return inspect_plan(P, plan, [&](const Fftw& fftw) { return fftw.cost(plan); });
-}
-FFTLIFT_FORTRAN(cost, (double* cost, const void* plan), (cost, plan)) {
-  *cost = c_cost<P>(load(plan));
-}
-
-FFTLIFT_C(double, estimate_cost, (FftwPlan plan), (plan)) {
-  return inspect_plan(P, plan, [&](const Fftw& fftw) { return fftw.estimate_cost(plan); });
-}
-FFTLIFT_FORTRAN(estimate_cost, (double* cost, const void* plan), (cost, plan)) {
-  *cost = c_estimate_cost<P>(load(plan));
+FFTLIFT_FORTRAN_ON(load(plan), copy_plan, (void* copy, const void* plan), (copy, plan)) {
+  store(copy, c_copy_plan{*this}(load(plan)));
 }
 
-FFTLIFT_C(void, flops, (FftwPlan plan, double* add, double* mul, double* fma),
-          (plan, add, mul, fma)) {
-  inspect_plan(P, plan, [&](const Fftw& fftw) { fftw.flops(plan, add, mul, fma); });
+FFTLIFT_C_ON(plan, double, cost, (FftwPlan plan), (plan)) {
+  return inspect_plan(library, plan, [&](const Fftw& fftw) { return fftw.cost(plan); });
 }
-FFTLIFT_FORTRAN(flops, (const void* plan, double* add, double* mul, double* fma),
-                (plan, add, mul, fma)) {
-  c_flops<P>(load(plan), add, mul, fma);
+FFTLIFT_FORTRAN_ON(load(plan), cost, (double* cost, const void* plan), (cost, plan)) {
+  *cost = c_cost{*this}(load(plan));
 }
 
-FFTLIFT_C(char*, sprint_plan, (FftwPlan plan), (plan)) {
-  return inspect_plan(P, plan, [&](const Fftw& fftw) { return fftw.sprint_plan(plan); });
+FFTLIFT_C_ON(plan, double, estimate_cost, (FftwPlan plan), (plan)) {
+  return inspect_plan(library, plan, [&](const Fftw& fftw) { return fftw.estimate_cost(plan); });
 }
-FFTLIFT_C(void, fprint_plan, (FftwPlan plan, std::FILE* file), (plan, file)) {
-  inspect_plan(P, plan, [&](const Fftw& fftw) { fftw.fprint_plan(plan, file); });
+FFTLIFT_FORTRAN_ON(load(plan), estimate_cost, (double* cost, const void* plan), (cost, plan)) {
+  *cost = c_estimate_cost{*this}(load(plan));
 }
-FFTLIFT_C(void, print_plan, (FftwPlan plan), (plan)) { c_fprint_plan<P>(plan, stdout); }
-FFTLIFT_FORTRAN(print_plan, (const void* plan), (plan)) {
-  c_print_plan<P>(load(plan));
+
+FFTLIFT_C_ON(plan, void, flops, (FftwPlan plan, double* add, double* mul, double* fma),
+             (plan, add, mul, fma)) {
+  inspect_plan(library, plan, [&](const Fftw& fftw) { fftw.flops(plan, add, mul, fma); });
+}
+FFTLIFT_FORTRAN_ON(load(plan), flops, (const void* plan, double* add, double* mul, double* fma),
+                   (plan, add, mul, fma)) {
+  c_flops{*this}(load(plan), add, mul, fma);
+}
+
+FFTLIFT_C_ON(plan, char*, sprint_plan, (FftwPlan plan), (plan)) {
+  return inspect_plan(library, plan, [&](const Fftw& fftw) { return fftw.sprint_plan(plan); });
+}
+FFTLIFT_C_ON(plan, void, fprint_plan, (FftwPlan plan, std::FILE* file), (plan, file)) {
+  inspect_plan(library, plan, [&](const Fftw& fftw) { fftw.fprint_plan(plan, file); });
+}
+FFTLIFT_C_ON(plan, void, print_plan, (FftwPlan plan), (plan)) {
+  c_fprint_plan{*this}(plan, stdout);
+}
+FFTLIFT_FORTRAN_ON(load(plan), print_plan, (const void* plan), (plan)) {
+  c_print_plan{*this}(load(plan));
   std::fflush(stdout);  // Fortran's output does not share C's buffer.
 }
 

@@ -1,88 +1,101 @@
 #include "frontends/fftw3/request.hpp"
 
 #include <atomic>
+#include <cstring>
 #include <string>
 
 #include "base/error.hpp"
-#include "frontends/process.hpp"
 
 namespace fftlift {
 
-Request::Request(Precision precision, Order order, Kind kind, const Arrays& arrays)
-    : order_(order), arrays_(arrays) {
-  problem_.precision = precision;
-  problem_.kind = kind;
-  problem_.sign = kind == Kind::c2r ? backward_sign : forward_sign;
-  problem_.in_place = arrays.in == arrays.out;
+Request::Request(Precision precision, Order order, bool wide, Kind kind, const Arrays& on)
+    : problem{precision, kind, kind == Kind::c2r ? backward_sign : forward_sign},
+      arrays(on),
+      order_(order),
+      wide_(wide && order == Order::fortran) {
+  problem.in_place = on.in == on.out;
+}
+
+std::ptrdiff_t Request::at(const int* list, int index) const {
+  if (!wide_) return list[index];
+  std::int64_t value = 0;
+  std::memcpy(&value, list + std::ptrdiff_t{2} * index, sizeof value);
+  return value;
 }
 
 Request& Request::split() {
-  problem_.split = true;
+  problem.split = true;
   return *this;
 }
 
-Request& Request::sign(int sign) {
+Request& Request::sign(int given) {
+  given_sign = given;
+  problem.sign = given == forward_sign ? forward_sign : backward_sign;
+  return *this;
+}
+
+void Request::check_sign() const {
   static std::atomic<bool> warned{false};
-  if (sign != forward_sign && sign != backward_sign && !warned.exchange(true)) {
-    warn(
-        "a plan has the sign " + std::to_string(sign) +
-        ", which FFTW takes as backward; FFTW_FORWARD is -1 and FFTW_BACKWARD is +1" +
-        (order_ == Order::fortran ? ". Is include 'fftw3.f' missing where the plan is made?" : ""));
-  }
-  problem_.sign = sign == forward_sign ? forward_sign : backward_sign;
-  return *this;
+  if (given_sign == forward_sign || given_sign == backward_sign || warned.exchange(true)) return;
+  warn("a plan has the sign " + std::to_string(given_sign) +
+       ", which FFTW takes as backward; FFTW_FORWARD is -1 and FFTW_BACKWARD is +1" +
+       (order_ == Order::fortran ? ". Is include 'fftw3.f' missing where the plan is made?" : ""));
 }
 
-Request& Request::many(int rank, const int* n, int howmany, const Embedding& in,
+void Request::read_sizes(int rank, const int* n) {
+  valid = rank == 0 || (rank > 0 && n != nullptr);
+  if (!valid) return;
+  problem.dims.reserve(static_cast<std::size_t>(rank));
+  for (int d = 0; d < rank; ++d) problem.dims.push_back({in_c_order(n, rank, d), 0, 0});
+}
+
+Request& Request::sizes(int rank, const int* n) {
+  read_sizes(rank, n);
+  return embed({}, {});
+}
+
+Request& Request::many(int rank, const int* n, const int& howmany, const Embedding& in,
                        const Embedding& out) {
-  valid_ = rank == 0 || (rank > 0 && n != nullptr);
-  if (!valid_) return *this;
-  problem_.dims.reserve(static_cast<std::size_t>(rank));
-  for (int d = 0; d < rank; ++d) problem_.dims.push_back({in_c_order(n, rank, d), 0, 0});
-  set_strides(&Dim::in_stride, in, has_complex_input(problem_.kind));
-  set_strides(&Dim::out_stride, out, has_complex_output(problem_.kind));
-  if (howmany != 1) problem_.batch.push_back({howmany, in.distance, out.distance});
+  read_sizes(rank, n);
+  if (at(&howmany, 0) != 1)
+    problem.batch.push_back({at(&howmany, 0), at(in.distance, 0), at(out.distance, 0)});
+  return embed(in, out);
+}
+
+Request& Request::embed(const Embedding& in, const Embedding& out) {
+  set_strides(&Dim::in_stride, in, has_complex_input(problem.kind));
+  set_strides(&Dim::out_stride, out, has_complex_output(problem.kind));
   return *this;
 }
 
 void Request::set_strides(std::ptrdiff_t Dim::*stride, const Embedding& embedding, bool complex) {
-  const int rank = static_cast<int>(problem_.dims.size());
-  std::ptrdiff_t step = embedding.stride;
+  const int rank = static_cast<int>(problem.dims.size());
+  std::ptrdiff_t step = embedding.stride != nullptr ? at(embedding.stride, 0) : 1;
   for (int d = rank - 1; d >= 0; --d) {
-    Dim& dim = problem_.dims[static_cast<std::size_t>(d)];
+    Dim& dim = problem.dims[static_cast<std::size_t>(d)];
     dim.*stride = step;
     if (d == 0) break;  // The slowest dimension's extent is never needed, nor read.
     std::ptrdiff_t extent = dim.n;
     if (embedding.sizes != nullptr) {
       extent = in_c_order(embedding.sizes, rank, d);
-    } else if (d == rank - 1 && has_half_spectrum(problem_.kind) &&
-               (complex || problem_.in_place)) {
+    } else if (d == rank - 1 && has_half_spectrum(problem.kind) && (complex || problem.in_place)) {
       extent = (dim.n / 2 + 1) * (complex ? 1 : 2);
     }
-    if (__builtin_mul_overflow(step, extent, &step)) valid_ = false;
+    if (__builtin_mul_overflow(step, extent, &step)) valid = false;
   }
 }
 
 Request& Request::kinds(const int* kinds) {
-  const int rank = static_cast<int>(problem_.dims.size());
-  for (int d = 0; d < rank; ++d) problem_.r2r_kinds.push_back(in_c_order(kinds, rank, d));
+  const int rank = static_cast<int>(problem.dims.size());
+  for (int d = 0; d < rank; ++d)
+    problem.r2r_kinds.push_back(static_cast<int>(in_c_order(kinds, rank, d)));
   return *this;
 }
 
-FftwPlan Request::plan(unsigned flags, const void* caller) {
-  if (!valid_) return nullptr;
-  FftwLibrary& library = fftw_library(problem_.precision);
-  // Someone reached FFTW without us, and it is calling its own public names. Their execute and
-  // destroy may pass us by too, so the plan must be wholly FFTW's.
-  if (library.functions().holds_code_at(caller)) {
-    return library.locked([&](const Fftw& fftw) { return fftw.plan(problem_, arrays_, flags); });
-  }
-  Planner& planner = Process::get().engine.planner(problem_.precision);
-  PlanPointer plan = planner.plan(std::move(problem_), arrays_, flags);
-  if (!plan) return nullptr;
-  FftwPlan handle = plan->handle;
-  Process::get().registry.add(std::move(plan));
-  return handle;
+Request& Request::kinds(std::initializer_list<int> list) {
+  problem.r2r_kinds = list;
+  if (order_ == Order::fortran) std::reverse(problem.r2r_kinds.begin(), problem.r2r_kinds.end());
+  return *this;
 }
 
 }  // namespace fftlift

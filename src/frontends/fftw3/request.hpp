@@ -1,19 +1,19 @@
-// Reduces the arguments of FFTW's many planners to one problem, and plans it.
+// Reduces the arguments of FFTW's many planners to one problem.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <initializer_list>
 
 #include "problem/problem.hpp"
-#include "ways/own/fftw.hpp"
 
 namespace fftlift {
 
 // How one array is laid out in the advanced ("many") interface.
 struct Embedding {
   const int* sizes = nullptr;  // Null for no gaps but the padding of an in-place real array.
-  int stride = 1;
-  int distance = 0;
+  const int* stride = nullptr;
+  const int* distance = nullptr;
 };
 
 // The layout of fftw_iodim.
@@ -28,56 +28,70 @@ struct ParallelDims {
   const int* n;
   const int* in_strides;
   const int* out_strides;
-
-  Dim operator[](int d) const { return {n[d], in_strides[d], out_strides[d]}; }
 };
 
 // Lists of sizes and r2r kinds start with the slowest dimension in C and the fastest in Fortran.
 enum class Order { c, fortran };
 
+// Integers come by their addresses, since Fortran's may be `wide`: of eight bytes, not four.
 class Request {
  public:
-  Request(Precision precision, Order order, Kind kind, const Arrays& arrays);
+  Request(Precision precision, Order order, bool wide, Kind kind, const Arrays& on);
 
   Request& split();
-  Request& sign(int sign);
+  Request& sign(int given);
 
-  Request& sizes(int rank, const int* n) { return many(rank, n, 1, {}, {}); }
-  Request& sizes(std::initializer_list<int> n) {
-    return sizes(static_cast<int>(n.size()), n.begin());
+  Request& sizes(int rank, const int* n);
+  template <class... Integers>
+  Request& lengths(const Integers&... n) {
+    problem.dims = {Dim{at(&n, 0), 0, 0}...};
+    if (order_ == Order::fortran) std::reverse(problem.dims.begin(), problem.dims.end());
+    return embed({}, {});
   }
-  Request& many(int rank, const int* n, int howmany, const Embedding& in, const Embedding& out);
+  Request& many(int rank, const int* n, const int& howmany, const Embedding& in,
+                const Embedding& out);
 
-  // Guru dimensions are in the same order in both languages.
+  // Guru dimensions are in the same order in both languages, to FFTW.
   template <class Dims>
   Request& guru(int rank, Dims dims, int batch_rank, Dims batch) {
-    valid_ = rank >= 0 && batch_rank >= 0;
-    for (int d = 0; d < rank; ++d) problem_.dims.push_back(widened(dims[d]));
-    for (int d = 0; d < batch_rank; ++d) problem_.batch.push_back(widened(batch[d]));
+    valid = rank >= 0 && batch_rank >= 0;
+    is_fortran_guru = order_ == Order::fortran;
+    for (int d = 0; d < rank; ++d) problem.dims.push_back(dim_at(dims, d));
+    for (int d = 0; d < batch_rank; ++d) problem.batch.push_back(dim_at(batch, d));
     return *this;
   }
 
   // After the dimensions.
   Request& kinds(const int* kinds);
-  Request& kinds(std::initializer_list<int> list) { return kinds(list.begin()); }
+  Request& kinds(std::initializer_list<int> list);
 
-  // Null where FFTW would give null. `caller` is the return address of the exported function.
-  FftwPlan plan(unsigned flags, const void* caller = nullptr);
+  // Warns once if the sign is neither of FFTW's two.
+  void check_sign() const;
+
+  Problem problem;
+  Arrays arrays;
+  int given_sign = forward_sign;
+  bool is_fortran_guru = false;
+  bool valid = true;  // Otherwise FFTW would give null.
 
  private:
+  std::ptrdiff_t at(const int* list, int index) const;
+  std::ptrdiff_t in_c_order(const int* list, int rank, int d) const {
+    return at(list, order_ == Order::c ? d : rank - 1 - d);
+  }
   template <class AnyDim>
-  static Dim widened(const AnyDim& dim) {
-    return {dim.n, dim.in_stride, dim.out_stride};
+  static Dim dim_at(const AnyDim* dims, int d) {
+    return {dims[d].n, dims[d].in_stride, dims[d].out_stride};
   }
-  int in_c_order(const int* list, int rank, int d) const {
-    return list[order_ == Order::c ? d : rank - 1 - d];
+  Dim dim_at(const ParallelDims& dims, int d) const {
+    return {at(dims.n, d), at(dims.in_strides, d), at(dims.out_strides, d)};
   }
+  void read_sizes(int rank, const int* n);
+  Request& embed(const Embedding& in, const Embedding& out);
   void set_strides(std::ptrdiff_t Dim::*stride, const Embedding& embedding, bool complex);
 
   Order order_;
-  Arrays arrays_;
-  Problem problem_;
-  bool valid_ = true;
+  bool wide_;
 };
 
 }  // namespace fftlift

@@ -1,30 +1,52 @@
 // FFTW-MPI's names, for C and for fftw3-mpi.f03.
 #include <array>
 
-#include "distributed/slabs.hpp"
-#include "frontends/export.hpp"
+#include "frontends/exported_name.hpp"
+#include "frontends/mpi/module.hpp"
 #include "frontends/shared.hpp"
 
 // libfftlift.so's, which know our plans. FFTW runs every distributed plan as one of real numbers.
+// NOLINTBEGIN(readability-redundant-declaration)
 extern "C" void fftw_execute_r2r(void* plan, void* in, void* out);
 extern "C" void fftwf_execute_r2r(void* plan, void* in, void* out);
+// NOLINTEND(readability-redundant-declaration)
 
 namespace fftlift::mpi {
 namespace {
 
 using Size = std::ptrdiff_t;
 
-template <class Result, class... Arguments>
-Result forward_call(Precision precision, const char* name, Arguments... arguments) {
-  const FftwMpi& library = FftwMpi::of(shared().engine, precision);
-  return library.fftw.locked(
-      [&](const Fftw&) { return library.function<Result(Arguments...)>(name)(arguments...); });
+struct MpiServer {
+  Engine::Own& own;
+  void* fftw_mpi;
+  decltype(&fftlift_private_plan_slabs) plan_slabs;
+};
+
+MpiServer server_for(Precision precision, const Target& target, const void* caller) {
+  Engine& engine = shared().engine;
+  const bool has_own = target.function != nullptr;
+  void* const module = open_module(has_own ? target.function : caller, target.relinked);
+  const auto plan_slabs =
+      find_symbol<decltype(&fftlift_private_plan_slabs)>(module, "fftlift_private_plan_slabs");
+  if (!has_own) return {engine.stand_in(precision), engine.fftw(precision).open_mpi(), plan_slabs};
+  const void* const planner =
+      find_symbol<void*>(target.library, symbol_prefix(precision) + "the_planner");
+  if (planner == nullptr) throw Error("it is not built on FFTW 3");
+  void* const fftw = dlopen(file_holding(planner).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return {engine.own(fftw, precision), target.library, plan_slabs};
 }
 
-FftwPlan plan_and_adopt(const SlabCall& call) {
-  SlabPlan plan = plan_slabs(shared().engine, call);
-  if (plan.steps) fftlift_private_adopt(plan.steps.release());
-  return plan.handle;
+void* choose_server(const ExportedName& name, const Target& target, const void* caller) {
+  const QuietLoader quiet;
+  try {
+    auto* const server = new MpiServer(server_for(name.precision, target, caller));
+    server->own.library.serves_program = true;
+    return server;
+  } catch (const Error& error) {
+    if (target.function == nullptr) throw;
+    shared().engine.note("stood aside for " + file_holding(target.function) + ": " + error.what());
+    return nullptr;
+  }
 }
 
 }  // namespace
@@ -32,21 +54,41 @@ FftwPlan plan_and_adopt(const SlabCall& call) {
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
-// The communicator comes between two lists of parameters. Each list has the comma on that side.
-#define FFTLIFT_MPI(Result, name, before, after, before_names, after_names)                        \
-  FFTLIFT_BODY(Result, c_mpi_##name, (FFTLIFT_LIST before MPI_Comm comm FFTLIFT_LIST after));      \
-  FFTLIFT_C(Result, mpi_##name##_f03, (FFTLIFT_LIST before MPI_Fint comm FFTLIFT_LIST after),      \
-            (FFTLIFT_LIST before_names comm FFTLIFT_LIST after_names)) {                           \
-    return c_mpi_##name<P>(FFTLIFT_LIST before_names MPI_Comm_f2c(comm) FFTLIFT_LIST after_names); \
-  }                                                                                                \
-  FFTLIFT_C(Result, mpi_##name, (FFTLIFT_LIST before MPI_Comm comm FFTLIFT_LIST after),            \
-            (FFTLIFT_LIST before_names comm FFTLIFT_LIST after_names))
-
-#define FFTLIFT_FORWARDED(Result, name, before, after, before_names, after_names)                  \
-  FFTLIFT_MPI(Result, name, before, after, before_names, after_names) {                            \
-    return forward_call<Result>(P, "mpi_" #name,                                                   \
-                                FFTLIFT_LIST before_names comm FFTLIFT_LIST after_names);          \
+// The statement is for a call that we serve. It sees `server`, `precision`, and `as_it_came`.
+#define FFTLIFT_MPI_NAME(Result, symbol, width, parameters, arguments, ...)                        \
+  FFTLIFT_PUBLIC Result symbol parameters {                                                        \
+    [[maybe_unused]] constexpr Precision precision = Precision::width;                             \
+    static ExportedName name(#symbol, precision, choose_server);                                   \
+    try {                                                                                          \
+      const Target target = name.target_for(__builtin_return_address(0));                          \
+      auto* const server = static_cast<MpiServer*>(target.server);                                 \
+      const auto as_it_came = [&] {                                                                \
+        void* const own = target.function != nullptr ? target.function                             \
+                                                     : dlsym(server->fftw_mpi, #symbol);           \
+        return reinterpret_cast<decltype(&symbol)>(own) arguments;                                 \
+      };                                                                                           \
+      if (target.within || server == nullptr) return as_it_came();                                 \
+      __VA_ARGS__;                                                                                 \
+    } catch (const std::exception& error) {                                                        \
+      stop(error.what());                                                                          \
+    }                                                                                              \
   }
+#define FFTLIFT_MPI_NAMES(Result, stem, ...)                                                       \
+  FFTLIFT_MPI_NAME(Result, fftw_mpi_##stem, f64, __VA_ARGS__)                                      \
+  FFTLIFT_MPI_NAME(Result, fftwf_mpi_##stem, f32, __VA_ARGS__)
+#define FFTLIFT_UNDER_LOCK                                                                         \
+  return server->own.library.locked([&](const Fftw&) { return as_it_came(); })
+
+// The communicator comes between two lists of parameters. Each list has the comma on that side.
+#define FFTLIFT_MPI(Result, stem, before, after, before_names, after_names, ...)                   \
+  FFTLIFT_MPI_NAMES(Result, stem, (FFTLIFT_LIST before CommWord comm FFTLIFT_LIST after),          \
+                    (FFTLIFT_LIST before_names comm FFTLIFT_LIST after_names),                     \
+                    [[maybe_unused]] constexpr bool fortran = false; __VA_ARGS__)                  \
+  FFTLIFT_MPI_NAMES(Result, stem##_f03, (FFTLIFT_LIST before CommWord comm FFTLIFT_LIST after),    \
+                    (FFTLIFT_LIST before_names comm FFTLIFT_LIST after_names),                     \
+                    [[maybe_unused]] constexpr bool fortran = true; __VA_ARGS__)
+
+#define FFTLIFT_FORWARDED(...) FFTLIFT_MPI(__VA_ARGS__, FFTLIFT_UNDER_LOCK)
 
 #define FFTLIFT_SIZES(name, before, before_names)                                                  \
   FFTLIFT_FORWARDED(Size, name, before, (, Size* n_x, Size* x), before_names, (, n_x, x))
@@ -82,19 +124,19 @@ FFTLIFT_FORWARDED(FftwPlan, plan_many_transpose,
 #define FFTLIFT_SLABS(name, sizes, size_names, shape, kind, extra, extra_names, meaning)           \
   FFTLIFT_MPI(FftwPlan, name, (FFTLIFT_LIST sizes, void* in, void* out,),                          \
               (FFTLIFT_LIST extra, unsigned flags), (FFTLIFT_LIST size_names, in, out,),           \
-              (FFTLIFT_LIST extra_names, flags)) {                                                 \
-    return plan_and_adopt({P, Kind::kind, FFTLIFT_LIST shape, {in, out}, comm,                     \
-                           FFTLIFT_LIST meaning, flags});                                          \
-  }
+              (FFTLIFT_LIST extra_names, flags),                                                   \
+    return server->plan_slabs(server->own, server->fftw_mpi,                                       \
+                              {precision, Kind::kind, FFTLIFT_LIST shape, {in, out}, {},           \
+                               FFTLIFT_LIST meaning, flags}, {comm, fortran}))
 #define FFTLIFT_ANY_RANK(name, ...)                                                                \
-  FFTLIFT_SLABS(plan_many_##name, (int rank, const Size* n, Size howmany, Size ib, Size ob),    \
+  FFTLIFT_SLABS(plan_many_##name, (int rank, const Size* n, Size howmany, Size ib, Size ob),       \
                    (rank, n, howmany, ib, ob), (rank, n, howmany, ib, ob), __VA_ARGS__)            \
   FFTLIFT_SLABS(plan_##name, (int rank, const Size* n), (rank, n), (rank, n, 1, 0, 0), __VA_ARGS__)
 #define FFTLIFT_RANK_2(name, ...)                                                                  \
-  FFTLIFT_SLABS(plan_##name##_2d, (Size n0, Size n1), (n0, n1),                                 \
+  FFTLIFT_SLABS(plan_##name##_2d, (Size n0, Size n1), (n0, n1),                                    \
                    (2, std::array{n0, n1}.data(), 1, 0, 0), __VA_ARGS__)
 #define FFTLIFT_RANK_3(name, ...)                                                                  \
-  FFTLIFT_SLABS(plan_##name##_3d, (Size n0, Size n1, Size n2), (n0, n1, n2),                    \
+  FFTLIFT_SLABS(plan_##name##_3d, (Size n0, Size n1, Size n2), (n0, n1, n2),                       \
                    (3, std::array{n0, n1, n2}.data(), 1, 0, 0), __VA_ARGS__)
 #define FFTLIFT_ALL_RANKS(...)                                                                     \
   FFTLIFT_ANY_RANK(__VA_ARGS__) FFTLIFT_RANK_2(__VA_ARGS__) FFTLIFT_RANK_3(__VA_ARGS__)
@@ -109,24 +151,19 @@ FFTLIFT_RANK_3(r2r, r2r, (, int k0, int k1, int k2), (, k0, k1, k2),
 FFTLIFT_SLABS(plan_dft_1d, (Size n0), (n0), (1, &n0, 1, 0, 0), c2c, (, int sign), (, sign),
                  (sign, nullptr))
 
-#define FFTLIFT_MPI_EXECUTE(name)                                                                  \
-  FFTLIFT_C(void, mpi_##name, (FftwPlan plan, void* in, void* out), (plan, in, out)) {             \
-    (P == Precision::f64 ? fftw_execute_r2r : fftwf_execute_r2r)(plan, in, out);                   \
-  }
+#define FFTLIFT_MPI_EXECUTE(stem)                                                                  \
+  FFTLIFT_MPI_NAMES(void, stem, (FftwPlan plan, void* in, void* out), (plan, in, out),             \
+                    (precision == Precision::f64 ? fftw_execute_r2r : fftwf_execute_r2r)(plan, in, out))
 FFTLIFT_MPI_EXECUTE(execute_dft)
 FFTLIFT_MPI_EXECUTE(execute_dft_r2c)
 FFTLIFT_MPI_EXECUTE(execute_dft_c2r)
 FFTLIFT_MPI_EXECUTE(execute_r2r)
 
+FFTLIFT_MPI_NAMES(void, init, (), (), FFTLIFT_UNDER_LOCK)
+// FFTW's calls fftw_cleanup, which need not be ours.
+FFTLIFT_MPI_NAMES(void, cleanup, (), (), server->own.library.cleanup(); FFTLIFT_UNDER_LOCK)
+
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
-
-FFTLIFT_C(void, mpi_init, (), ()) { forward_call<void>(P, "mpi_init"); }
-
-// FFTW's calls fftw_cleanup, which need not be ours.
-FFTLIFT_C(void, mpi_cleanup, (), ()) {
-  shared().engine.fftw(P).cleanup();
-  forward_call<void>(P, "mpi_cleanup");
-}
 
 }  // namespace fftlift::mpi

@@ -26,6 +26,15 @@ void scale_array(const ByteRuns& runs, void* array, Real factor) {
   });
 }
 
+void scale_parts(const Problem& problem, const ByteRuns& runs, const Arrays& arrays) {
+  if (problem.scale == 1) return;
+  with_real(problem.precision, [&](auto real) {
+    for (void* const part : {arrays.out, arrays.out_imag}) {
+      if (part != nullptr) scale_array(runs, part, static_cast<decltype(real)>(problem.scale));
+    }
+  });
+}
+
 bool copies_input(const Problem& problem) {
   return problem.keeps_input && problem.kind == Kind::c2r;
 }
@@ -49,10 +58,7 @@ class PlanWithExtras final : public OwnPlan {
     } else {
       plan_->execute(arrays);
     }
-    if (problem_.scale == 1) return;
-    with_real(problem_.precision, [&](auto real) {
-      scale_array(footprint_.out(), arrays.out, static_cast<decltype(real)>(problem_.scale));
-    });
+    scale_parts(problem_, footprint_.out(), arrays);
   }
 
  private:
@@ -62,6 +68,10 @@ class PlanWithExtras final : public OwnPlan {
 };
 
 }  // namespace
+
+void scale_output(const Problem& problem, const Arrays& arrays) {
+  scale_parts(problem, Footprint(problem).out(), arrays);
+}
 
 std::unique_ptr<OwnPlan> with_extras(const Problem& problem, std::unique_ptr<OwnPlan> plan) {
   if (!plan || (problem.scale == 1 && !copies_input(problem))) return plan;

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdio>
 
-#include "base/address_range.hpp"
 #include "base/error.hpp"
 #include "base/shared_object.hpp"
 #include "problem/problem.hpp"
@@ -41,7 +40,7 @@ class FftwSymbols {
   void* library_;
 };
 
-// The real FFTW of one precision. Arrays are untyped, so one table fits both precisions.
+// FFTW's interface in one precision. Arrays are untyped, so one table fits both precisions.
 class Fftw : FftwSymbols {
  public:
   Fftw(Precision precision, void* library) : FftwSymbols(precision, library) {}
@@ -55,13 +54,12 @@ class Fftw : FftwSymbols {
   }
   OwnPlan::Direct execute_for(Kind kind) const { return execute_by_kind_[static_cast<int>(kind)]; }
 
-  bool holds_code_at(const void* address) const { return code_.contains(address); }
-
   using WriteChar = void (*)(char, void*);
   using ReadChar = int (*)(void*);
 
   void (*const execute)(FftwPlan) = required("execute");
   void (*const destroy_plan)(FftwPlan) = required("destroy_plan");
+  std::byte* (*const the_planner)() = optional("the_planner");  // MKL has none.
   void (*const cleanup)() = required("cleanup");
   void (*const set_timelimit)(double) = required("set_timelimit");
   void* (*const malloc)(std::size_t) = required("malloc");
@@ -108,8 +106,6 @@ class Fftw : FftwSymbols {
                                    void*) = required("execute_split_dft");
   ExecuteSplitReal execute_split_r2c_ = required("execute_split_dft_r2c");
   ExecuteSplitReal execute_split_c2r_ = required("execute_split_dft_c2r");
-
-  AddressRange code_ = segment_holding(required("execute").address);
 };
 
 // FFTW's thread library. Older releases lack the last two functions.

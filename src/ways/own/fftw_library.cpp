@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <cstring>
 
+#include "problem/mkl.hpp"
 #include "ways/own/composed_plans.hpp"
 
 namespace fftlift {
@@ -15,8 +18,9 @@ class OwnFftwPlan final : public OwnPlan {
 
   // A plan that outlived a cleanup points into freed memory, so FFTW must not see it again.
   ~OwnFftwPlan() override {
-    const std::lock_guard lock(library.mutex);
-    if (is_alive()) fftw_.destroy_plan(handle_);
+    static_cast<FftwLibrary&>(library).locked([&](const Fftw& fftw) {
+      if (is_alive()) fftw.destroy_plan(handle_);
+    });
   }
 
   void execute(const Arrays& arrays) const override {
@@ -32,6 +36,19 @@ class OwnFftwPlan final : public OwnPlan {
   const bool split_;
 };
 
+// The caller holds the plan that it asked for, and another does the work.
+class UnderstudiedPlan final : public OwnPlan {
+ public:
+  UnderstudiedPlan(std::unique_ptr<OwnPlan> held, std::unique_ptr<OwnPlan> working)
+      : OwnPlan(held->library), held_(std::move(held)), working_(std::move(working)) {}
+
+  void execute(const Arrays& arrays) const override { working_->execute(arrays); }
+  void* handle() const override { return held_->handle(); }
+
+ private:
+  const std::unique_ptr<OwnPlan> held_, working_;
+};
+
 std::unique_ptr<OwnPlan> needed(std::unique_ptr<OwnPlan> plan) {
   if (!plan) throw Error("FFTW cannot plan a transform that fftlift needs");
   return plan;
@@ -39,36 +56,142 @@ std::unique_ptr<OwnPlan> needed(std::unique_ptr<OwnPlan> plan) {
 
 }  // namespace
 
-FftwLibrary::FftwLibrary(Precision precision, const std::string& location)
-    : precision_(precision), handle_(open_fftw(precision, location)), fftw_(precision, handle_) {}
+FftwLibrary::FftwLibrary(Precision precision, void* handle, bool repeatable)
+    : precision_(precision), handle_(handle), fftw_(precision, handle), repeatable_(repeatable) {
+  if (!is_fftw()) use_thread_library(handle);
+}
 
 std::unique_ptr<OwnPlan> FftwLibrary::own(FftwPlan handle, Kind kind, bool split) {
   return handle != nullptr ? std::make_unique<OwnFftwPlan>(*this, handle, kind, split) : nullptr;
 }
 
+FftwPlan FftwLibrary::real_plan(const Problem& problem, const Arrays& arrays, unsigned flags) {
+  return locked([&](const Fftw& fftw) {
+    cleanups();
+    if (mark_offset_ == 0) mark_planner();
+    has_timed_wisdom |= (flags & (flag::estimate | flag::wisdom_only)) == 0;
+    return fftw.plan(problem, arrays, flags);
+  });
+}
+
 std::unique_ptr<OwnPlan> FftwLibrary::plan(const Problem& problem, const Arrays& arrays,
                                            unsigned flags) {
   const std::lock_guard lock(mutex);
-  if (suits_halving(problem)) return plan_halved(*this, problem, arrays, flags);
-  return with_extras(problem, own(fftw_.plan(problem, arrays, flags), problem.kind, problem.split));
+  if (!is_fftw() && problem.kind != Kind::r2r && !mkl_follows(problem)) return nullptr;
+  if (is_fftw() && suits_halving(problem)) return plan_halved(*this, problem, arrays, flags);
+  return with_extras(problem, own(real_plan(problem, arrays, flags), problem.kind, problem.split));
+}
+
+// An estimated plan follows any wisdom that there is, so it may see only what was imported.
+std::unique_ptr<OwnPlan> FftwLibrary::plan_repeatably(const Problem& problem, const Arrays& arrays,
+                                                      unsigned flags) {
+  const std::lock_guard lock(mutex);
+  auto asked = plan(problem, arrays, flags);
+  if (!asked || !has_timed_wisdom || !is_fftw()) return asked;
+  const std::string all = wisdom();
+  replace_wisdom(imported_wisdom_);
+  auto estimated = plan(problem, arrays, flag::estimated(flags & ~flag::wisdom_only));
+  replace_wisdom(all);
+  if (!estimated) return asked;
+  return std::make_unique<UnderstudiedPlan>(std::move(asked), std::move(estimated));
 }
 
 std::unique_ptr<OwnPlan> FftwLibrary::plan_privately(const Problem& problem) {
   alignas(64) static std::array<std::byte, 128> untouched;
   const std::lock_guard lock(mutex);
+  FftwPlan handle = nullptr;
   if (threads > 1) thread_library_->plan_with_nthreads(1);
-  FftwPlan handle = fftw_.plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
+  leaving_no_wisdom([&] {
+    handle = real_plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
+  });
   if (threads > 1) thread_library_->plan_with_nthreads(threads);
   return needed(own(handle, problem.kind, false));
 }
 
 // FFTW's plan for a backward split transform has the parts exchanged, and only it knows so.
 void FftwLibrary::transform_once(const Problem& problem, const Arrays& arrays) {
-  const auto made = needed(locked([&](const Fftw& fftw) {
-    return with_extras(
-        problem, own(fftw.plan(problem, arrays, flag::estimate), problem.kind, problem.split));
-  }));
-  problem.split ? fftw_.execute(made->handle()) : made->execute(arrays);
+  if (!is_fftw()) return transform_one_by_one(*this, problem, arrays);
+  std::unique_ptr<OwnPlan> made;
+  leaving_no_wisdom(
+      [&] { made = own(real_plan(problem, arrays, flag::estimate), problem.kind, problem.split); });
+  made = needed(std::move(made));
+  if (!problem.split) return with_extras(problem, std::move(made))->execute(arrays);
+  fftw_.execute(made->handle());
+  scale_output(problem, arrays);
+}
+
+std::string FftwLibrary::wisdom() const {
+  std::string text;
+  fftw_.export_wisdom([](char c, void* to) { static_cast<std::string*>(to)->push_back(c); }, &text);
+  return text;
+}
+
+void FftwLibrary::replace_wisdom(const std::string& text) const {
+  fftw_.forget_wisdom();
+  if (!text.empty()) fftw_.import_wisdom_from_string(text.c_str());
+}
+
+void FftwLibrary::leaving_no_wisdom(FunctionRef<void()> planning) {
+  locked([&](const Fftw&) {
+    if (!serves_program || !is_fftw()) return planning();
+    const std::string before = wisdom();
+    planning();
+    replace_wisdom(before);
+  });
+}
+
+int FftwLibrary::import_wisdom(FunctionRef<int(const Fftw&)> import) {
+  return locked([&](const Fftw& fftw) {
+    before_change();
+    ++wisdom_changes;
+    if (!repeatable_ || !is_fftw()) return import(fftw);
+    const std::string all = wisdom();
+    replace_wisdom(imported_wisdom_);
+    const int succeeded = import(fftw);
+    imported_wisdom_ = wisdom();
+    fftw.import_wisdom_from_string(all.c_str());
+    return succeeded;
+  });
+}
+
+void FftwLibrary::forget_wisdom() {
+  locked([&](const Fftw& fftw) {
+    before_change();
+    ++wisdom_changes;
+    imported_wisdom_.clear();
+    has_timed_wisdom = false;
+    fftw.forget_wisdom();
+  });
+}
+
+// A cleanup through a dlopen handle passes us by, and frees what our idle plans point into. It also
+// resets the time limit. Any negative limit means none, so an odd one serves as a mark, which is
+// looked for among the planner's bytes.
+void FftwLibrary::mark_planner() {
+  if (!is_fftw()) return;
+  constexpr std::size_t most_bytes = 512;
+  const double mark = time_limit >= 0 ? time_limit : -1.0 - 0x1p-20;
+  const std::byte* const planner = fftw_.the_planner();
+  fftw_.set_timelimit(mark);
+  mark_ = mark;
+  for (std::size_t at = sizeof mark; mark_offset_ == 0 && at < most_bytes; at += sizeof mark) {
+    if (std::memcmp(planner + at, &mark, sizeof mark) == 0)
+      mark_offset_ = at;  // NOLINT(*-memory-comparison)
+  }
+}
+
+std::uint64_t FftwLibrary::cleanups() {
+  const auto mark_is_gone = [&] {
+    const std::size_t offset = mark_offset_;
+    double found = mark_;
+    if (offset != 0) std::memcpy(&found, fftw_.the_planner() + offset, sizeof found);
+    return found != mark_;
+  };
+  if (mark_is_gone()) {
+    const std::lock_guard lock(mutex);
+    if (mark_is_gone()) count_cleanup();
+  }
+  return cleanups_;
 }
 
 void* FftwLibrary::open_mpi() const { return open_fftw_mpi(precision_, handle_); }
@@ -80,10 +203,17 @@ std::unique_ptr<OwnPlan> FftwLibrary::own_mpi_plan(FftwPlan handle) {
 
 void FftwLibrary::prepare_for_cleanup() {
   before_change();
+  count_cleanup();
+}
+
+void FftwLibrary::count_cleanup() {
+  mark_offset_ = 0;
   ++wisdom_changes;
-  ++cleanups;
+  ++cleanups_;
   threads = 1;
   time_limit = -1;
+  imported_wisdom_.clear();
+  has_timed_wisdom = false;
 }
 
 void FftwLibrary::cleanup() {
@@ -94,8 +224,14 @@ void FftwLibrary::cleanup() {
 
 void FftwLibrary::set_time_limit(double seconds) {
   const std::lock_guard lock(mutex);
+  cleanups();
   time_limit = seconds;
-  fftw_.set_timelimit(seconds);
+  mark_offset_ != 0 ? mark_planner() : fftw_.set_timelimit(seconds);
+}
+
+void FftwLibrary::use_thread_library(void* handle) {
+  const std::lock_guard lock(mutex);
+  if (!std::exchange(looked_for_threads_, true)) thread_library_.emplace(precision_, handle);
 }
 
 const FftwThreads* FftwLibrary::thread_library() {

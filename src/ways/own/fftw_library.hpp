@@ -4,39 +4,43 @@
 #include <optional>
 #include <string>
 
+#include "base/function_ref.hpp"
 #include "ways/own/fftw.hpp"
 
 namespace fftlift {
 
-// FFTW as the own library. Its planner, wisdom and threads are the program's, so all calls that
-// touch them come through here.
+// FFTW as the own library, or MKL through its FFTW names. The planner, wisdom and threads are the
+// program's, so all calls that touch them come through here.
 class FftwLibrary : public OwnLibrary {
  public:
-  // Loads FFTW, or throws Error.
-  FftwLibrary(Precision precision, const std::string& location);
+  // `handle` is from dlopen. Throws Error if the library lacks a function.
+  FftwLibrary(Precision precision, void* handle, bool repeatable);
 
   std::unique_ptr<OwnPlan> plan(const Problem& problem, const Arrays& arrays,
                                 unsigned flags) override;
+  std::unique_ptr<OwnPlan> plan_repeatably(const Problem& problem, const Arrays& arrays,
+                                           unsigned flags) override;
   std::unique_ptr<OwnPlan> plan_privately(const Problem& problem) override;
   void transform_once(const Problem& problem, const Arrays& arrays) override;
   int alignment_of(void* array) const override { return fftw_.alignment_of(array); }
+  std::uint64_t cleanups() override;
 
   // For functions that do not touch the planner.
   const Fftw& functions() const { return fftw_; }
+  void* handle() const { return handle_; }
+  bool is_fftw() const { return fftw_.the_planner != nullptr; }
 
   template <class Call>
   auto locked(Call call) {
     const std::lock_guard lock(mutex);
+    last_entered = reinterpret_cast<const void*>(fftw_.execute);
     return call(fftw_);
   }
 
-  template <class Call>
-  auto changing_wisdom(Call call) {
-    const std::lock_guard lock(mutex);
-    before_change();
-    ++wisdom_changes;
-    return call(fftw_);
-  }
+  int import_wisdom(FunctionRef<int(const Fftw&)> import);
+  void forget_wisdom();
+  // What is planned meanwhile stays out of the wisdom, which then does not depend on the route.
+  virtual void leaving_no_wisdom(FunctionRef<void()> planning);
 
   // Returns a dlopen handle of FFTW-MPI, or throws Error.
   virtual void* open_mpi() const;
@@ -46,6 +50,8 @@ class FftwLibrary : public OwnLibrary {
   virtual void cleanup();
   void set_time_limit(double seconds);
 
+  // The one that the program has, which spares the search for one.
+  void use_thread_library(void* handle);
   int init_threads();
   void cleanup_threads();
   void plan_with_threads(int count);
@@ -58,14 +64,28 @@ class FftwLibrary : public OwnLibrary {
     if (library != nullptr && library->*function != nullptr) (library->*function)(arguments...);
   }
 
+  std::atomic<bool> serves_program{false};  // Otherwise no one can ask for its wisdom.
+  bool has_timed_wisdom = false;            // Under the lock.
+
  private:
   std::unique_ptr<OwnPlan> own(FftwPlan handle, Kind kind, bool split);
+  FftwPlan real_plan(const Problem& problem, const Arrays& arrays, unsigned flags);
+  std::string wisdom() const;
+  void replace_wisdom(const std::string& text) const;
+  void mark_planner();
   void prepare_for_cleanup();
+  void count_cleanup();
   const FftwThreads* thread_library();
 
   const Precision precision_;
   void* const handle_;
   const Fftw fftw_;
+  const bool repeatable_;
+  std::string imported_wisdom_;  // Kept only if `repeatable_`.
+
+  std::atomic<std::uint64_t> cleanups_{0};
+  std::atomic<std::size_t> mark_offset_{0};  // 0 while the planner has no mark.
+  std::atomic<double> mark_{0};
 
   bool looked_for_threads_ = false;
   std::optional<FftwThreads> thread_library_;

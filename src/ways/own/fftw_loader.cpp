@@ -63,12 +63,21 @@ void* open_fftw(Precision precision, const std::string& location) {
   const std::string symbol = symbol_prefix(precision) + "the_planner";
   if (void* const library = open_next(symbol)) return library;
 
+  const auto open_mkl = [&](const std::string& path) -> void* {
+    const std::string name = symbol_prefix(precision) + "plan_guru64_dft";
+    std::string ignored;
+    void* const library = path.empty() ? open_next(name) : open_with(path, name, ignored);
+    return library != nullptr && is_mkl(library) ? library : nullptr;
+  };
+  if (void* const mkl = location.empty() ? nullptr : open_mkl(location)) return mkl;
+
   std::string first_failure;
   for (const std::string& path : candidates(stem_of(precision), location)) {
     std::string why_not;
     if (void* const library = open_with(path, symbol, why_not)) return library;
     if (first_failure.empty()) first_failure = why_not;
   }
+  if (void* const mkl = location.empty() ? open_mkl("") : nullptr) return mkl;
   const std::string wanted = std::string("cannot find the real FFTW in ") + name_of(precision) +
                              " precision (" + first_failure + "). ";
   if (!location.empty()) {
@@ -78,6 +87,8 @@ void* open_fftw(Precision precision, const std::string& location) {
   throw Error(wanted + "Install it (Debian and Ubuntu: libfftw3-" + name_of(precision) +
               "3) or set FFTLIFT_FFTW to its folder");
 }
+
+bool is_mkl(void* library) { return dlsym(library, "MKL_Get_Version_String") != nullptr; }
 
 void* open_fftw_threads(Precision precision, void* fftw) {
   const std::string symbol = symbol_prefix(precision) + "spawn_loop";

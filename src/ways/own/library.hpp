@@ -33,12 +33,18 @@ constexpr unsigned estimated(unsigned flags) {
 
 class OwnPlan;
 
+// Some code of the library that this thread has last called, which may call our names in turn.
+inline thread_local const void* last_entered = nullptr;
+
 // In one precision. Any thread may call.
 class OwnLibrary : public Resource {
  public:
   // Null where the library refuses the problem.
   virtual std::unique_ptr<OwnPlan> plan(const Problem& problem, const Arrays& arrays,
                                         unsigned flags) = 0;
+  // The same, but its bits depend on no timing.
+  virtual std::unique_ptr<OwnPlan> plan_repeatably(const Problem& problem, const Arrays& arrays,
+                                                   unsigned flags) = 0;
   // For fftlift's own use, on arrays aligned to 32 bytes that do not overlap: estimated, and on one
   // thread. Throws Error.
   virtual std::unique_ptr<OwnPlan> plan_privately(const Problem& problem) = 0;
@@ -46,6 +52,8 @@ class OwnLibrary : public Resource {
   virtual void transform_once(const Problem& problem, const Arrays& arrays) = 0;
   // A plan serves all arrays for which this is the same.
   virtual int alignment_of(void* array) const = 0;
+  // After each, no older plan may run.
+  virtual std::uint64_t cleanups() = 0;
 
   // Held for all planning, and guards what follows. It is recursive because the library may call
   // its own public names, which are ours.
@@ -53,25 +61,27 @@ class OwnLibrary : public Resource {
   // What the program has set for its next plans.
   int threads = 1;
   double time_limit = -1;
-  std::uint64_t wisdom_changes = 0;             // After each, the library might plan differently.
-  std::atomic<std::uint64_t> cleanups{0};       // After each, no older plan may run.
-  std::function<void()> before_change = [] {};  // Of either kind.
+  std::uint64_t wisdom_changes = 0;  // After each, the library might plan differently.
+
+  std::function<void()> before_change = [] {};  // Of wisdom, or a cleanup.
 };
 
 class OwnPlan : public Resource {
  public:
   using Direct = void (*)(void* handle, void* in, void* out);
 
-  explicit OwnPlan(OwnLibrary& owner) : library(owner), cleanups_(owner.cleanups) {}
+  explicit OwnPlan(OwnLibrary& owner) : library(owner), cleanups_(owner.cleanups()) {}
 
   // On these arrays, whichever it was made for. Throws Error.
   virtual void execute(const Arrays& arrays) const = 0;
+  // Whether the library would do with these arrays what the problem says.
+  virtual bool follows_problem(const Arrays& /*arrays*/) const { return true; }
   // The library's own name for it, where it is a single plan of the library's,
   virtual void* handle() const { return nullptr; }
   // and the library's function that executes that, where it takes two arrays.
   virtual Direct direct() const { return nullptr; }
 
-  bool is_alive() const { return cleanups_ == library.cleanups; }
+  bool is_alive() const { return cleanups_ == library.cleanups(); }
 
   OwnLibrary& library;
 

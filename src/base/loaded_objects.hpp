@@ -1,0 +1,32 @@
+// The program and its libraries, as the loader has them now.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/address_range.hpp"
+
+namespace fftlift {
+
+struct LoadedObject {
+  std::string path;  // Empty for the program.
+  AddressRange span;
+  std::vector<std::string> needed;  // As it names them.
+  std::string soname;
+
+  std::string file_name() const { return path.substr(path.rfind('/') + 1); }
+  bool needs(const LoadedObject& other) const;
+  // Its own definition, and not that of a library which it needs. Null if it has none.
+  void* definition_of(const char* name) const;
+  // A dlopen handle, which keeps it loaded for good.
+  void* hold() const;
+};
+
+// In the order of loading, so the program is first.
+std::vector<LoadedObject> loaded_objects();
+
+// Changes whenever the list does.
+std::uint64_t loads_and_unloads();
+
+}  // namespace fftlift

@@ -1,0 +1,20 @@
+// The loader's search for a name, done again with fftlift's libraries left out.
+#pragma once
+
+#include <vector>
+
+#include "base/loaded_objects.hpp"
+#include "frontends/exported_name.hpp"
+
+namespace fftlift {
+
+struct Binding {
+  AddressRange callers;  // For which the same holds.
+  Target target;         // Without its server.
+  bool permanent = false;
+};
+
+// For a caller at this address. `next` finds what follows the exporting library in its own scope.
+Binding binding_of(const char* name, const void* address, void* (*next)(const char*));
+
+}  // namespace fftlift
