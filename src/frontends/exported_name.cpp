@@ -12,7 +12,8 @@ using Known = ExportedName::Known;
 const Known& known_for(ExportedName& name, const void* caller, bool recheck) {
   Known* known = name.known;
   while (known != nullptr && !known->callers.contains(caller)) known = known->next;
-  if (known != nullptr && (known->permanent || !recheck)) return *known;
+  // We hold each library that we have found, so its calls to itself stay its own.
+  if (known != nullptr && (known->permanent || known->target.within || !recheck)) return *known;
   const std::uint64_t as_of = loads_and_unloads();
   if (known != nullptr && known->as_of == as_of) return *known;
 

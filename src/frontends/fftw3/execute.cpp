@@ -9,8 +9,8 @@ namespace {
                                FunctionRef<void(void* function)> as_it_came,
                                FunctionRef<void(const Fftw&)> on_fftw) {
   const Target target = name.target_for(caller, false);
-  const FftwServer* const server = server_for(handle, target);
   if (target.within) return as_it_came(target.function);
+  const FftwServer* const server = server_for(handle, target);
   const bool ours = takes_over(server, target);
   if (ours) require_plan(handle);
   Process::get().engine.router().run_foreign(
