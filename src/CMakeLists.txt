@@ -27,7 +27,7 @@ target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
 target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(fftlift_ways STATIC)
-fftlift_folders(fftlift_ways report device ways/own ways/gpu ways/gpu/transfer)
+fftlift_folders(fftlift_ways report device ways/own ways/cores ways/gpu ways/gpu/transfer)
 target_link_libraries(fftlift_ways PUBLIC fftlift_base)
 
 add_library(fftlift_engine STATIC)

@@ -58,7 +58,8 @@ fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine nlohmann_json::nlohmann
 add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
-  engine/auto_test.cpp engine/cache_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
+  engine/auto_test.cpp engine/cache_test.cpp engine/cores_test.cpp
+  engine/fault_test.cpp engine/pinning_test.cpp
   engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp

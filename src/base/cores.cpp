@@ -1,10 +1,15 @@
 #include "base/cores.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <fstream>
+
+#include "base/file_descriptor.hpp"
 
 namespace fftlift {
 namespace {
@@ -45,6 +50,18 @@ std::optional<double> cgroup_quota(const std::string& mount, std::string group) 
     if (slash == std::string::npos) return tightest;
     group.resize(slash);
   }
+}
+
+// The fourth field of the file is "running/all".
+int cores_without_work() {
+  static const int online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  const FileDescriptor file(open("/proc/loadavg", O_RDONLY | O_CLOEXEC));
+  std::array<char, 128> text{};
+  const ssize_t bytes = read(file.number(), text.data(), text.size() - 1);
+  const char* field = bytes > 0 ? std::strchr(text.data(), '/') : nullptr;
+  if (field == nullptr) return 0;
+  while (field > text.data() && field[-1] != ' ') --field;
+  return online - std::max(1, static_cast<int>(std::strtol(field, nullptr, 10)));
 }
 
 int usable_cores(int local_ranks) {

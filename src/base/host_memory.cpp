@@ -31,7 +31,9 @@ std::string line_after(const char* path, const std::string& key) {
   return {};
 }
 
-std::size_t available_bytes() {
+}  // namespace
+
+std::size_t available_host_bytes() {
   const auto number = [](const std::string& text, std::size_t unit) {
     const std::size_t value = std::strtoull(text.c_str(), nullptr, 10);
     return value > 0 ? value * unit : SIZE_MAX;
@@ -44,8 +46,6 @@ std::size_t available_bytes() {
   }
   return bytes;
 }
-
-}  // namespace
 
 // Huge pages make the first touch of a large array several times quicker. The mapping is our own,
 // so the advice does not reach the program's heap.
@@ -66,7 +66,7 @@ Memory allocate_on_host(std::size_t bytes) {
 
 void require_host_memory(std::size_t bytes, const std::string& purpose) {
   if (bytes < 64 * mebibyte) return;  // Asking would cost more than such work does.
-  const std::size_t available = available_bytes();
+  const std::size_t available = available_host_bytes();
   if (bytes <= available) return;
   throw Error(purpose + " needs " + gigabytes(bytes) + " of host memory, but only " +
                   gigabytes(available) + " is available",

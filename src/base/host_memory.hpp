@@ -13,6 +13,9 @@ using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 // Aligned for any vector instruction, and not cleared. Throws Error.
 Memory allocate_on_host(std::size_t bytes);
 
+// What the machine and the process's cgroup could give.
+std::size_t available_host_bytes();
+
 // Throws Error unless the machine and the process's cgroup have this much to give. Linux would
 // grant the allocation, and kill the process later.
 void require_host_memory(std::size_t bytes, const std::string& purpose);

@@ -19,12 +19,13 @@ void read_names(const ElfW(Dyn) * dynamic, std::uintptr_t base, LoadedObject& ob
   }
   for (const auto* entry = dynamic; names != nullptr && entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_NEEDED) object.needed.emplace_back(names + entry->d_un.d_val);
+    if (entry->d_tag == DT_STRSZ) object.symbol_names = {names, entry->d_un.d_val};
     if (entry->d_tag == DT_SONAME) object.soname = names + entry->d_un.d_val;
   }
 }
 
 LoadedObject object_of(const dl_phdr_info& info) {
-  LoadedObject object{info.dlpi_name, {UINTPTR_MAX, 0}, {}, {}};
+  LoadedObject object{info.dlpi_name, {UINTPTR_MAX, 0}, {}, {}, {}};
   for (int i = 0; i < info.dlpi_phnum; ++i) {
     const auto& segment = info.dlpi_phdr[i];
     const std::uintptr_t begin = info.dlpi_addr + segment.p_vaddr;

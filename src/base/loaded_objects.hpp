@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/address_range.hpp"
@@ -14,8 +15,13 @@ struct LoadedObject {
   AddressRange span;
   std::vector<std::string> needed;  // As it names them.
   std::string soname;
+  std::string_view symbol_names;  // Valid while it is loaded.
 
   std::string file_name() const { return path.substr(path.rfind('/') + 1); }
+  // Whether it imports or exports this symbol.
+  bool names(const std::string& symbol) const {
+    return symbol_names.find(symbol + '\0') != std::string_view::npos;
+  }
   bool needs(const LoadedObject& other) const;
   // Its own definition, and not that of a library which it needs. Null if it has none.
   void* definition_of(const char* name) const;

@@ -122,9 +122,15 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
       read("FFTLIFT_ROUTE", parse_route, "auto, cpu, gpu or repeatable").value_or(settings.route);
   settings.memory_cap =
       read("FFTLIFT_MEMORY", parse_bytes, "a size of 1M or more, such as 512M or 2G");
-  settings.copy_threads = read("FFTLIFT_THREADS", at_least(1), "a number of threads, 1 or more");
+  settings.threads = read("FFTLIFT_THREADS", at_least(1), "a number of threads, 1 or more");
   settings.device = read("FFTLIFT_DEVICE", at_least(0), "the number of a GPU, from 0");
   settings.pin = read("FFTLIFT_PIN", parse_switch, "0 or 1").value_or(settings.pin);
+  settings.heap = read("FFTLIFT_HEAP", parse_switch, "0 or 1").value_or(settings.heap);
+  for (const char* const name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}) {
+    const int given = launcher_number(environment, {name}, 0);
+    if (given > 0)
+      settings.programs_threads = std::min(given, settings.programs_threads.value_or(given));
+  }
   settings.fftw_location = trimmed(environment("FFTLIFT_FFTW"));
   parse_report(trimmed(environment("FFTLIFT_REPORT")), settings);
   settings.verify = read("FFTLIFT_VERIFY", parse_switch, "0 or 1").value_or(false);

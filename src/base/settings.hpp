@@ -24,9 +24,11 @@ struct Settings {
   bool report_table = false;
   std::string report_file;
   std::optional<std::size_t> memory_cap;
-  std::optional<int> copy_threads;
+  std::optional<int> threads;
+  std::optional<int> programs_threads;  // The least that OpenMP or MKL is told to use.
   std::optional<int> device;
   bool pin = true;
+  bool heap = true;
   bool verify = false;
   std::string fftw_location;
   int local_rank = 0;   // This process among those that its launcher put on this machine,

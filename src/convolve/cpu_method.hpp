@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/crew.hpp"
+#include "base/guest.hpp"
 #include "convolve/grid_rows.hpp"
 #include "convolve/kernels.hpp"
 #include "convolve/method.hpp"
@@ -15,8 +17,9 @@ class CpuMethod final : public ConvolutionMethod {
  public:
   using Value = Complex<Real>;
 
-  CpuMethod(const Convolution& convolution, OwnLibrary& library)
-      : convolution_(convolution),
+  CpuMethod(const Convolution& convolution, OwnLibrary& library, Crew& crew)
+      : crew_(crew),
+        convolution_(convolution),
         periods_(smooth_periods(convolution)),
         frequencies_(periods_[0] / 2 + 1),
         band_(round_up<std::int64_t>(
@@ -32,28 +35,27 @@ class CpuMethod final : public ConvolutionMethod {
         z_inverse_(library, along_z(backward_sign)) {}
 
   Needs needs() const override {
-    const int components = std::max(convolution_.inputs, convolution_.outputs);
     const auto bytes = [](std::int64_t values) {
       return static_cast<std::size_t>(values) * sizeof(Value);
     };
     return {bytes(pitch_ / band_ * band_size_ * convolution_.pairs()),
-            bytes(scratch_size(convolution_.extents(), components)),
+            bytes(scratch_size(convolution_.extents(), components_)),
             bytes(scratch_size(periods_, 1) + volume_of(periods_) / 2 + 1),
             1 / static_cast<double>(volume_of(periods_))};
   }
 
   void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
-    const Scratch space = divide(scratch, 1);
-    Value* const laid_out = space.row + scratch_size(periods_, 1);
+    Team team(*this, scratch, 1);
+    Value* const laid_out = reinterpret_cast<Value*>(scratch) + scratch_size(periods_, 1);
     for (int pair = 0; pair < convolution_.pairs(); ++pair) {
       const auto wrap =
           wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, laid_out);
       for (std::int64_t i = 0; i < wrap.count; ++i) wrap(i);
-      transform_rows(dense_grid(laid_out, periods_), periods_, 1, space);
-      for (std::int64_t first = 0; first < pitch_; first += band_) {
-        transform_band(space.rows + first, periods_, space.spare,
-                       kernel_band(spectrum, first) + pair * band_size_);
-      }
+      transform_rows(dense_grid(laid_out, periods_), periods_, 1, team);
+      team.share_out(pitch_ / band_, 1, [&](std::int64_t band, const Scratch& space) {
+        transform_band(team.rows + band * band_, periods_, space.spare,
+                       kernel_band(spectrum, band * band_) + pair * band_size_);
+      });
     }
   }
 
@@ -61,11 +63,12 @@ class CpuMethod final : public ConvolutionMethod {
              bool adds) override {
     const Extents extents = convolution_.extents();
     const std::int64_t component_size = pitch_ * extents[1] * extents[2];
-    const Scratch space = divide(scratch, std::max(convolution_.inputs, convolution_.outputs));
-    transform_rows(in, extents, convolution_.inputs, space);
-    for (std::int64_t first = 0; first < pitch_; first += band_) {
+    Team team(*this, scratch, components_);
+    transform_rows(in, extents, convolution_.inputs, team);
+    team.share_out(pitch_ / band_, 1, [&](std::int64_t band, const Scratch& space) {
+      const std::int64_t first = band * band_;
       for (int c = 0; c < convolution_.inputs; ++c) {
-        transform_band(space.rows + c * component_size + first, extents, space.spare,
+        transform_band(team.rows + c * component_size + first, extents, space.spare,
                        space.bands + c * band_size_);
       }
       const MultiplySpectra<Real> multiply{band_size_, convolution_.inputs, convolution_.outputs,
@@ -75,32 +78,66 @@ class CpuMethod final : public ConvolutionMethod {
       }
       for (int c = 0; c < convolution_.outputs; ++c) {
         restore_band(space.bands + c * band_size_, space.spare, extents,
-                     space.rows + c * component_size + first);
+                     team.rows + c * component_size + first);
       }
-    }
-    for_each_row<Real>(out, extents, convolution_.outputs, [&](std::int64_t row, Real* to) {
-      x_inverse_.run(space.rows + row * pitch_, space.row);
-      store_row(reinterpret_cast<Real*>(space.row), extents[0], to, out.stride[0], adds);
     });
+    team.share_out(convolution_.outputs * extents[1] * extents[2], rows_in_a_piece,
+                   [&](std::int64_t row, const Scratch& space) {
+                     x_inverse_.run(team.rows + row * pitch_, space.row);
+                     store_row(reinterpret_cast<Real*>(space.row), extents[0],
+                               row_of<Real>(out, extents, row), out.stride[0], adds);
+                   });
   }
 
  private:
-  // A band is [z][frequency][y]. The rows are [component][z][y][frequency].
+  static constexpr std::int64_t rows_in_a_piece = 8;
+  static constexpr std::int64_t points_for_a_thread = 1 << 14;
+
+  // One thread's. A band is [z][frequency][y].
   struct Scratch {
     Value* row;
     Value* spare;
     Value* bands;
-    Value* rows;
   };
 
-  std::int64_t scratch_size(const Extents& extents, int components) const {
-    return pitch_ + band_size_ + components * (band_size_ + pitch_ * extents[1] * extents[2]);
-  }
+  // The threads of one call. No result depends on how many they are.
+  class Team {
+   public:
+    Team(CpuMethod& method, std::byte* scratch, int components)
+        : method_(method),
+          each_(method.thread_size(components)),
+          first_(reinterpret_cast<Value*>(scratch)),
+          rows(first_ + method.most_threads_ * each_) {
+      for (PrivatePlan* const plan : {&method.x_forward_, &method.x_inverse_, &method.y_forward_,
+                                      &method.y_inverse_, &method.z_forward_, &method.z_inverse_})
+        plan->refresh();
+      if (shift_.threads() > 1) guard_.emplace();
+    }
 
-  Scratch divide(std::byte* scratch, int components) const {
-    auto* const row = reinterpret_cast<Value*>(scratch);
-    Value* const bands = row + pitch_ + band_size_;
-    return {row, row + pitch_, bands, bands + components * band_size_};
+    template <class Visit>
+    void share_out(std::int64_t count, std::int64_t at_once, Visit visit) {
+      shift_.share_out(divide_up(count, at_once), [&](std::int64_t piece, int worker) {
+        Value* const row = first_ + worker * each_;
+        const Scratch space{row, row + method_.pitch_, row + method_.pitch_ + method_.band_size_};
+        for (std::int64_t i = piece * at_once; i < std::min(count, (piece + 1) * at_once); ++i)
+          visit(i, space);
+      });
+    }
+
+   private:
+    const CpuMethod& method_;
+    const std::int64_t each_;
+    Value* const first_;
+    Crew::Shift shift_{method_.crew_, method_.most_threads_};
+    std::optional<CallerStateGuard> guard_;
+
+   public:
+    Value* const rows;  // [component][z][y][frequency]
+  };
+
+  std::int64_t thread_size(int components) const { return pitch_ + (1 + components) * band_size_; }
+  std::int64_t scratch_size(const Extents& extents, int components) const {
+    return most_threads_ * thread_size(components) + components * pitch_ * extents[1] * extents[2];
   }
 
   Value* kernel_band(std::byte* spectrum, std::int64_t first) const {
@@ -117,16 +154,16 @@ class CpuMethod final : public ConvolutionMethod {
     return problem(Kind::c2c, sign, {periods_[2], plane_, plane_}, {band_ * periods_[1], 1, 1});
   }
 
-  void transform_rows(const Grid& grid, const Extents& extents, int components,
-                      const Scratch& space) {
-    auto* const padded = reinterpret_cast<Real*>(space.row);
-    std::fill(padded + extents[0], padded + periods_[0], Real{0});
-    for_each_row<Real>(grid, extents, components, [&](std::int64_t row, const Real* from) {
-      Value* const to = space.rows + row * pitch_;
-      load_row(from, grid.stride[0], extents[0], padded);
-      x_forward_.run(padded, to);
-      std::fill(to + frequencies_, to + pitch_, Value{});
-    });
+  void transform_rows(const Grid& grid, const Extents& extents, int components, Team& team) {
+    team.share_out(components * extents[1] * extents[2], rows_in_a_piece,
+                   [&](std::int64_t row, const Scratch& space) {
+                     auto* const padded = reinterpret_cast<Real*>(space.row);
+                     Value* const to = team.rows + row * pitch_;
+                     std::fill(padded + extents[0], padded + periods_[0], Real{0});
+                     load_row(row_of<Real>(grid, extents, row), grid.stride[0], extents[0], padded);
+                     x_forward_.run(padded, to);
+                     std::fill(to + frequencies_, to + pitch_, Value{});
+                   });
   }
 
   void transform_band(const Value* rows, const Extents& extents, Value* spare, Value* band) {
@@ -160,13 +197,17 @@ class CpuMethod final : public ConvolutionMethod {
     }
   }
 
+  Crew& crew_;
   const Convolution convolution_;
+  const int components_ = std::max(convolution_.inputs, convolution_.outputs);
   const Extents periods_;
   const std::int64_t frequencies_;
   const std::int64_t band_;  // A multiple of 4, which keeps every array aligned for FFTW.
   const std::int64_t pitch_;
   const std::int64_t plane_;  // With a gap, or a line along z would fall into one set of the cache.
   const std::int64_t band_size_;
+  const std::int64_t most_threads_ = std::clamp<std::int64_t>(
+      std::min(volume_of(periods_) / points_for_a_thread, pitch_ / band_), 1, crew_.most_threads());
   PrivatePlan x_forward_, x_inverse_, y_forward_, y_inverse_, z_forward_, z_inverse_;
 };
 

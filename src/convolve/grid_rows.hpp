@@ -9,18 +9,20 @@
 
 namespace fftlift {
 
-// Calls visit(row, first element) for the rows of these components, numbered as in a dense grid.
+// The rows of all components are numbered as in a dense grid.
+template <class Real>
+Real* row_of(const Grid& grid, const Extents& extents, std::int64_t row) {
+  const std::int64_t plane = row / extents[1];
+  return static_cast<Real*>(grid.data) +
+         (plane / extents[2] * grid.component_stride + plane % extents[2] * grid.stride[2] +
+          row % extents[1] * grid.stride[1]);
+}
+
+// Calls visit(row, first element) for the rows of these components.
 template <class Real, class Visit>
 void for_each_row(const Grid& grid, const Extents& extents, int components, Visit visit) {
-  std::int64_t row = 0;
-  for (int c = 0; c < components; ++c) {
-    for (std::int64_t z = 0; z < extents[2]; ++z) {
-      for (std::int64_t y = 0; y < extents[1]; ++y) {
-        visit(row++, static_cast<Real*>(grid.data) +
-                         (c * grid.component_stride + z * grid.stride[2] + y * grid.stride[1]));
-      }
-    }
-  }
+  for (std::int64_t row = 0; row < components * extents[1] * extents[2]; ++row)
+    visit(row, row_of<Real>(grid, extents, row));
 }
 
 template <class Real>

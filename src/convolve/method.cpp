@@ -6,9 +6,9 @@
 
 namespace fftlift {
 
-std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
-                                                   OwnLibrary& library) {
-  return make_in<CpuMethod, ConvolutionMethod>(convolution.precision, convolution, library);
+std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution, Engine& engine) {
+  return make_in<CpuMethod, ConvolutionMethod>(
+      convolution.precision, convolution, engine.library(convolution.precision), engine.crew());
 }
 
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
@@ -24,7 +24,7 @@ std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution, E
                                                Engine& engine) {
   auto* const session = dynamic_cast<GpuSession*>(&executor);
   return session != nullptr ? make_device_method(convolution, *session, make_fft_at_once)
-                            : make_cpu_method(convolution, engine.library(convolution.precision));
+                            : make_cpu_method(convolution, engine);
 }
 
 }  // namespace fftlift

@@ -33,8 +33,7 @@ class ConvolutionMethod : public Resource {
 };
 
 // On the own library, skipping the rows that are all zeros or will be cropped.
-std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution,
-                                                   OwnLibrary& library);
+std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution, Engine& engine);
 // Fused if the sizes suit, and otherwise in three steps.
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
                                                       GpuSession& session, const MakeFft& make_fft);

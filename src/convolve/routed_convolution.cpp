@@ -134,8 +134,8 @@ RoutedConvolution::RoutedConvolution(Engine& engine, const Convolution& convolut
              label_of(problem_of(convolution, convolution.extents()), Operation::convolution)),
       images_(convolution_),
       result_(allocate_on_host(bytes_of(convolution.outputs))) {
-  add_way(*engine.ways()[own_way]);
-  add_way(engine.gpu());
+  for (Way* const way : {engine.ways()[own_way].get(), static_cast<Way*>(&engine.gpu())})
+    add_way(*way, bytes_of(convolution.inputs + convolution.outputs));
   counters = engine.router().counters_for(problem_of(convolution, convolution.extents()),
                                           Operation::convolution);
 }
@@ -173,7 +173,7 @@ void RoutedConvolution::ready_cpu() {
     const std::string purpose = "the convolution";
     require_host_memory(bytes_of(convolution_.pairs() + 2), purpose);
     auto made = std::make_unique<Ready>();
-    made->method = make_cpu_method(convolution_, engine_.library(convolution_.precision));
+    made->method = make_cpu_method(convolution_, engine_);
     const auto needs = made->method->needs();
     require_host_memory(needs.spectrum_bytes + needs.scratch_bytes + needs.load_scratch_bytes,
                         purpose);

@@ -11,7 +11,9 @@
 #include <cstdint>
 #include <type_traits>
 #include <typeinfo>
+#include <vector>
 
+#include "base/function_ref.hpp"
 #include "base/host_device.hpp"
 
 namespace fftlift {
@@ -39,15 +41,50 @@ constexpr bool is_block_body = std::is_base_of_v<BlockBody, Body>;
 template <class Body>
 constexpr bool has_sums = !std::is_invocable_v<const Body&, std::int64_t>;
 
+// How the host goes through a body's indices: in chunks of this length, which `share_out` hands to
+// any threads. The sums of the chunks are added in their order.
+struct HostLoop {
+  std::int64_t chunk;
+  FunctionRef<void(std::int64_t chunks, FunctionRef<void(std::int64_t)> run)> share_out;
+};
+
+template <class Body, class... Sum>
+[[gnu::flatten, gnu::noinline]] void run_range(const Body& shared, std::int64_t first,
+                                               std::int64_t end, Sum&... totals) {
+  const Body body = shared;  // Copies, which no store can alias.
+  const auto run = [&](Sum... sums) {
+    for (std::int64_t i = first; i < end; ++i) body(i, sums...);
+    ((totals = sums), ...);
+  };
+  run(totals...);
+}
+
+// `loop` is null for one thread and one chunk.
 template <class Body>
-[[gnu::flatten]] void loop_on_host(const void* erased) {
-  const Body body = *static_cast<const Body*>(erased);  // A copy, which no store can alias.
+void loop_on_host(const void* erased, const HostLoop* loop) {
+  const Body& body = *static_cast<const Body*>(erased);
+  const std::int64_t count = body.count;
+  const std::int64_t chunk = loop != nullptr ? loop->chunk : count;
+  const std::int64_t chunks = count > chunk ? (count + chunk - 1) / chunk : 1;
+  const auto end_of = [&](std::int64_t c) { return c + 1 == chunks ? count : (c + 1) * chunk; };
   if constexpr (has_sums<Body>) {
-    typename Body::Totals sums{};
-    for (std::int64_t i = 0; i < body.count; ++i) body(i, sums);
+    using Sum = typename Body::Totals;
+    Sum sums{};
+    if (chunks == 1) {
+      run_range(body, 0, count, sums);
+    } else {
+      std::vector<Sum> parts(static_cast<std::size_t>(chunks));
+      loop->share_out(
+          chunks, [&](std::int64_t c) { run_range(body, c * chunk, end_of(c), parts.data()[c]); });
+      for (Sum& part : parts) {
+        for (int k = 0; k < Sum::size; ++k) sums[k] += part[k];
+      }
+    }
     body.finish(sums);
+  } else if (chunks == 1) {
+    run_range(body, 0, count);
   } else {
-    for (std::int64_t i = 0; i < body.count; ++i) body(i);
+    loop->share_out(chunks, [&](std::int64_t c) { run_range(body, c * chunk, end_of(c)); });
   }
 }
 
@@ -57,9 +94,9 @@ struct Kernel {
   const char* name;
   const void* body;
   std::size_t bytes;
-  void (*loop)(const void* body) = nullptr;  // On the host. A block body has none.
+  void (*loop)(const void* body, const HostLoop*) = nullptr;  // On the host. A block body has none.
 
-  void run_on_host() const { loop(body); }
+  void run_on_host(const HostLoop* shared = nullptr) const { loop(body, shared); }
 };
 
 // Bodies that one line of a .cu file compiles for the GPU. No other can be launched.

@@ -37,7 +37,9 @@ bool fftw_calls_reach_us() {
 bool may_gain(const Engine& engine, const SlabCall& call) {
   double points = static_cast<double>(call.howmany) / group_of(call.comm).size;
   for (int d = 0; d < call.rank; ++d) points *= static_cast<double>(call.n[d]);
-  const auto is_present = [](const auto& way) { return way->may_be_present(); };
+  const auto is_present = [](const auto& way) {
+    return way->processor == Processor::gpu && way->may_be_present();
+  };
   return local_steps_may_gain(
       engine.settings().route, points,
       std::any_of(engine.ways().begin() + 1, engine.ways().end(), is_present));

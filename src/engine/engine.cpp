@@ -2,17 +2,22 @@
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
+#include "ways/cores/cores.hpp"
 #include "ways/gpu/gpu.hpp"
 #include "ways/own/own_way.hpp"
 
 namespace fftlift {
 
 Engine::Engine(Settings settings, DeviceOpener open_device, const StartThresholds& gpu_thresholds,
-               double process_start)
+               double process_start, const Allowance& allowance)
     : settings_(std::move(settings)),
       run_start_(process_start),
-      router_(std::make_unique<Router>(settings_, statistics_, process_start)) {
-  add_way(std::make_unique<OwnWay>());
+      router_(
+          std::make_unique<Router>(settings_, statistics_, process_start, allowance.share_of_run)),
+      crew_(allowance.threads, settings_.threads.has_value()) {
+  if (allowance.may_tune_heap) heap_.emplace(statistics_);
+  add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr));
+  if (allowance.threads > 1) add_way(std::make_unique<Cores>(crew_, thresholds_of_cores));
   gpu_ = &static_cast<Gpu&>(add_way(
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
 }
@@ -49,6 +54,9 @@ Summary Engine::summary() const {
   summary.route_mode = name_of(settings_.route);
   if (settings_.ranks > 1) summary.rank = settings_.rank;
   summary.run_seconds = now() - run_start_;
+  summary.threads = crew_.peak_threads();
+  summary.most_threads = crew_.most_threads();
+  if (settings_.route == RouteMode::automatic) summary.gained_seconds = router_->account.saved();
   return summary;
 }
 
@@ -66,6 +74,8 @@ void Engine::after_fork(bool in_child) {
   for (const auto& way : ways_) way->after_fork(in_child);
   if (in_child) {
     router_->gpu_calls = 0;
+    router_->account.clear();
+    crew_.forget_threads();
     run_start_ = now();
   }
   statistics_.after_fork(in_child);

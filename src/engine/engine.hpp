@@ -7,7 +7,9 @@
 #include <mutex>
 #include <vector>
 
+#include "base/crew.hpp"
 #include "base/settings.hpp"
+#include "engine/heap.hpp"
 #include "engine/planner.hpp"
 #include "engine/router.hpp"
 #include "ways/own/fftw_library.hpp"
@@ -15,6 +17,14 @@
 namespace fftlift {
 
 class Gpu;
+
+// What the engine may take of the machine. By default no other core, and any trial is worth its
+// cost.
+struct Allowance {
+  int threads = 1;
+  double share_of_run = 1e6;
+  bool may_tune_heap = false;
+};
 
 // The ways, the router, the planners and the record. A process has one; tests make their own.
 //
@@ -24,12 +34,14 @@ class Engine : public Resource {
  public:
   // `process_start` is on the clock of now().
   Engine(Settings settings, DeviceOpener open_device, const StartThresholds& gpu_thresholds,
-         double process_start);
+         double process_start, const Allowance& allowance = {});
 
   // Before any work. The list goes from the way of last resort to the most specialised.
   Way& add_way(std::unique_ptr<Way> way) { return *ways_.emplace_back(std::move(way)); }
   const std::vector<std::unique_ptr<Way>>& ways() const { return ways_; }
   Gpu& gpu() { return *gpu_; }
+  Crew& crew() { return crew_; }
+  Heap* heap() { return heap_ ? &*heap_ : nullptr; }
 
   const Settings& settings() const { return settings_; }
   Router& router() { return *router_; }
@@ -71,6 +83,8 @@ class Engine : public Resource {
   double run_start_;
   Statistics statistics_;
   const std::unique_ptr<Router> router_;
+  Crew crew_;
+  std::optional<Heap> heap_;
   std::mutex loading_;
   std::map<std::pair<void*, Precision>, std::shared_ptr<Loaded>> libraries_;
   std::array<std::atomic<Own*>, 2> stand_ins_{};

@@ -38,7 +38,8 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags)
   if (!plan) plan = make_plan(std::move(request), arrays);
   if (!plan) return nullptr;
   plan->arrays = arrays;
-  if (plan->transform->counters != nullptr) plan->transform->counters->count_plan();
+  if (plan->transform->counters != nullptr)
+    plan->transform->counters->count_plan({rigour_of(flags), library_.threads});
   return PlanPointer(plan.release());
 }
 
@@ -79,8 +80,8 @@ std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked) {
   };
   if (const auto* const known = transforms_.find(hash, same)) return *known;
   transforms_.trim_to(most_transforms - 1);
-  return transforms_.insert(
-      hash, std::make_shared<Transform>(engine_, std::move(problem), library_.threads), 1);
+  return transforms_.insert(hash,
+                            std::make_shared<Transform>(engine_, std::move(problem), library_), 1);
 }
 
 }  // namespace fftlift

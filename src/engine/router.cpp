@@ -38,7 +38,7 @@ Decision choose_as_told(const Work& work, Route route) {
 }
 
 // After a refusal, the next way down that is ready.
-Decision choose_by_timing(Work& work, std::optional<Budget>& budget,
+Decision choose_by_timing(Work& work, double balance, std::optional<Budget>& budget,
                           std::optional<Decision> refused = std::nullopt) {
   if (const auto why = why_no_choice(work)) {
     work.bypass = work.counters == nullptr;
@@ -47,7 +47,10 @@ Decision choose_by_timing(Work& work, std::optional<Budget>& budget,
   const auto lock = briefly_await(work.learning);
   if (!lock) return {own_way, refused ? refused->reason : Reason::busy};
   Learner& learner = work.learner;
-  Decision decision = refused ? Decision{refused->way - 1, refused->reason} : learner.choose();
+  for (std::size_t way = own_way + 1; way < work.ways.size(); ++way)
+    learner.set_room(way, !learner.was_prepared(way) || work.ways[way]->has_room());
+  Decision decision =
+      refused ? Decision{refused->way - 1, refused->reason} : learner.choose(balance);
   while (!learner.is_ready(decision.way)) --decision.way;
   const double rival = learner.seconds_of_rival(decision.way);
   const double expected = learner.seconds_of(decision.way);
@@ -73,8 +76,9 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
   const Route* const told = std::get_if<Route>(&policy);
   const bool timed = told == nullptr || work.counters != nullptr;
   std::optional<Budget> budget;
-  Decision decision =
-      told != nullptr ? choose_as_told(work, *told) : choose_by_timing(work, budget);
+  Decision decision = told != nullptr
+                          ? choose_as_told(work, *told)
+                          : choose_by_timing(work, account.balance(now() - process_start_), budget);
   double total_seconds = 0;
   for (bool whole = true;;) {
     const bool verifying = verifies(work, decision.way) && !work.ways[decision.way]->retired();
@@ -86,14 +90,17 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
 
     if (verifying && !attempt.refusal && !result_stands(work, decision.way, call))
       attempt.refusal = Reason::failed;
-    if (told == nullptr && whole) learn(work, decision, attempt, seconds - attempt.waited_seconds);
+    if (told == nullptr && whole) learn(work, decision, attempt, seconds);
     if (!attempt.refusal)
-      return {{work.ways[decision.way]->processor, decision.reason}, total_seconds, attempt.split};
+      return {
+          {work.ways[decision.way]->processor, work.ways[decision.way]->reported(decision.reason)},
+          total_seconds,
+          attempt.split};
 
     decision.reason = *attempt.refusal;
     whole = !attempt.partial;
     if (told == nullptr && whole) {
-      decision = choose_by_timing(work, budget, decision);
+      decision = choose_by_timing(work, 0, budget, decision);
     } else {
       decision.way = whole ? decision.way - 1 : own_way;
     }
@@ -101,30 +108,40 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
 }
 
 // Feeds the learner, and has a way prepared once that may pay.
-void Router::learn(Work& work, Decision decision, const Attempt& attempt, double seconds) {
-  if (attempt.refusal == Reason::busy || why_no_choice(work)) return;
+void Router::learn(Work& work, Decision decision, const Attempt& attempt, double elapsed) {
+  if (attempt.refusal == Reason::busy || attempt.refusal == Reason::cores_busy ||
+      why_no_choice(work))
+    return;
+  const double seconds = elapsed - attempt.waited_seconds;
   Learner& learner = work.learner;
   auto lock = briefly_await(work.learning);
   if (!lock) return;
   if (attempt.refusal) return learner.unprepared(decision.way, *attempt.refusal);
+  const double saved_before = learner.saved();
+  if (attempt.serial_seconds > 0) learner.guess_own(attempt.serial_seconds);
   learner.record(decision, seconds, attempt.atypical);
+  account.save(learner.saved() - saved_before - attempt.waited_seconds);
   if (learner.is_too_small()) {
     work.too_small = true;
     work.bypass = work.counters == nullptr;
     return;
   }
 
-  const auto asked_for = [](const Way* way) { return way->was_asked_for(); };
-  if (!std::all_of(work.ways.begin(), work.ways.end(), asked_for))
-    timed_microseconds_ += static_cast<long>(seconds * 1e6);
-  const auto is_earned = [&](const Way& way) {
-    return way.was_asked_for() ||
-           (static_cast<double>(timed_microseconds_) * 1e-6 >= way.thresholds.total_seconds &&
-            now() - process_start_ >= way.thresholds.process_seconds);
-  };
+  bool has_cores = false;
+  for (std::size_t way = own_way + 1; way < work.ways.size(); ++way)
+    has_cores |= work.ways[way]->processor == Processor::cpu &&
+                 (learner.is_ready(way) || !learner.was_prepared(way));
   for (std::size_t way = own_way + 1; way < work.ways.size(); ++way) {
-    if (!learner.wants_preparing(way) || work.ways[way]->retired() || !is_earned(*work.ways[way]))
+    const Way& candidate = *work.ways[way];
+    if (candidate.retired()) continue;
+    const bool is_bought = candidate.was_asked_for();
+    if (!is_bought && candidate.thresholds.total_seconds > 0)
+      account.forgo(learner.forgone(way, seconds));
+    if (!learner.wants_preparing(way) ||
+        !(is_bought ||
+          account.should_start(candidate.thresholds, now() - process_start_, has_cores)))
       continue;
+    if (!is_bought) account.pay(candidate.thresholds.price);
     learner.begin_preparing(way);
     lock.unlock();
     return work.prepare(way, [way, kept = work.shared_from_this()](std::optional<Reason> failure) {

@@ -8,6 +8,7 @@
 
 #include "base/settings.hpp"
 #include "problem/accuracy.hpp"
+#include "route/account.hpp"
 #include "route/policy.hpp"
 #include "ways/way.hpp"
 
@@ -18,9 +19,10 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
   // Has one of its ways get ready without making anyone wait. Only routing by timing asks.
   virtual void prepare(std::size_t /*way*/, const Prepared& done) { done(std::nullopt); }
 
-  void add_way(Way& way) {
+  // `bytes` are those that a call reads and writes.
+  void add_way(Way& way, std::size_t bytes) {
     ways.push_back(&way);
-    learner.add_way(way.thresholds);
+    learner.add_way(way.thresholds, way.expected_seconds(bytes));
   }
 
   std::vector<Way*> ways;        // In the engine's order, so the own library is first.
@@ -54,8 +56,12 @@ struct Outcome {
 class Router : public Resource {
  public:
   // `process_start` is on the clock of now().
-  Router(const Settings& settings, Statistics& statistics, double process_start)
-      : settings_(settings), statistics_(statistics), process_start_(process_start) {}
+  Router(const Settings& settings, Statistics& statistics, double process_start,
+         double share_of_run)
+      : account(share_of_run),
+        settings_(settings),
+        statistics_(statistics),
+        process_start_(process_start) {}
 
   // Null unless a report is wanted.
   virtual Counters* counters_for(const Problem& problem, Operation operation);
@@ -72,14 +78,14 @@ class Router : public Resource {
   virtual void run_foreign(FunctionRef<void()> call_library);
 
   std::atomic<std::uint64_t> gpu_calls{0};
+  Account account;
 
  private:
-  void learn(Work& work, Decision decision, const Attempt& attempt, double seconds);
+  void learn(Work& work, Decision decision, const Attempt& attempt, double elapsed);
 
   const Settings& settings_;
   Statistics& statistics_;
   const double process_start_;
-  std::atomic<long> timed_microseconds_{0};  // Of all work that has a way not yet asked for.
 };
 
 }  // namespace fftlift

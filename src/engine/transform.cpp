@@ -1,14 +1,28 @@
 #include "engine/transform.hpp"
 
+#include <algorithm>
+
 #include "engine/engine.hpp"
 #include "engine/verification.hpp"
 
 namespace fftlift {
 
-Transform::Transform(Engine& engine, Problem canonical_problem, int library_threads)
+namespace {
+
+std::size_t bytes_of(const Problem& problem) {
+  const double reals =
+      static_cast<double>(points_of(problem)) * (problem.kind == Kind::c2c ? 4 : 2);
+  return static_cast<std::size_t>(std::min(reals, 1e17)) * real_bytes(problem.precision);
+}
+
+}  // namespace
+
+Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library)
     : router(engine.router()),
       problem(std::move(canonical_problem)),
-      threads(library_threads),
+      threads(library.threads),
+      bytes(bytes_of(problem)),
+      heap(bytes >= 2 * Heap::least_array_bytes ? engine.heap() : nullptr),
       policy(policy_by_shape(engine.settings().route, problem, obstacle_in(problem))) {
   const Route* const told = std::get_if<Route>(&policy);
   const bool stays_on_own = told != nullptr && !told->on_gpu();
@@ -16,8 +30,10 @@ Transform::Transform(Engine& engine, Problem canonical_problem, int library_thre
   bypass = stays_on_own && counters == nullptr;
   if (!stays_on_own) label = "fftlift " + label_of(problem, Operation::transform);
   for (const auto& way : engine.ways()) {
+    if (told != nullptr && !way->keeps_bits()) continue;
     if (auto transformer = way->transformer_for(problem, label)) {
-      add_way(*way);
+      add_way(*way, bytes);
+      if (transformer->is_sure_to_gain() && !library.uses_threads()) learner.trust(ways.size() - 1);
       transformers.push_back(std::move(transformer));
     }
     if (stays_on_own) break;
@@ -25,6 +41,7 @@ Transform::Transform(Engine& engine, Problem canonical_problem, int library_thre
 }
 
 void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on) {
+  if (heap != nullptr) heap->observe(bytes / 2);
   TransformCall call{own, on};
   std::unique_ptr<SavedInput> input;
   const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {

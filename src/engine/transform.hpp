@@ -12,11 +12,12 @@
 namespace fftlift {
 
 class Engine;
+class Heap;
 class PlanPool;
 
 // What all plans of one canonical problem and thread count share.
 struct Transform : Work {
-  Transform(Engine& engine, Problem canonical_problem, int library_threads);
+  Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library);
 
   void prepare(std::size_t way, const Prepared& done) override { transformers[way]->prepare(done); }
 
@@ -26,6 +27,8 @@ struct Transform : Work {
   Router& router;
   const Problem problem;
   const int threads;
+  const std::size_t bytes;  // Of its input and output.
+  Heap* const heap;         // Null unless its arrays are large enough to matter there.
   const Policy policy;
   std::string label;                                       // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.

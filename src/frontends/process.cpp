@@ -49,7 +49,10 @@ __attribute__((destructor)) void report_at_exit() {
   if (process == nullptr || !process->engine.settings().reporting()) return;
   try {
     const CallerStateGuard guard;
-    write_report(process->engine.summary(), process->engine.settings(), process->forked);
+    Summary summary = process->engine.summary();
+    if (summary.device.empty() && !process->engine.ways().back()->may_be_present())
+      say_there_is_no_gpu(summary);
+    write_report(summary, process->engine.settings(), process->forked);
   } catch (const std::exception& error) {
     warn(std::string("cannot write the report: ") + error.what());
   }
@@ -70,13 +73,20 @@ void after_fork() {
 
 }  // namespace
 
-Process::Process(const Settings& settings)
-    : engine(settings, open_device, gpu_thresholds(usable_cores(settings.local_ranks)),
-             load_time > 0 ? load_time : now()) {}
+Process::Process(const Settings& settings, int cores)
+    : engine(settings, open_device, gpu_thresholds(cores), load_time > 0 ? load_time : now(),
+             {settings.route == RouteMode::cpu
+                  ? 1
+                  : std::min(cores,
+                             settings.threads.value_or(settings.programs_threads.value_or(cores))),
+              Account::usual_share,
+              // Verifying makes page faults of its own.
+              settings.heap && settings.route != RouteMode::cpu && !settings.verify}) {}
 
 Process& Process::start() {
   static Process* const process = [] {
-    instance = new Process(read_settings());
+    const Settings settings = read_settings();
+    instance = new Process(settings, usable_cores(settings.local_ranks));
     no_call::cancel();
     pthread_atfork(before_fork, after_fork<false>, after_fork<true>);
     return instance.load();

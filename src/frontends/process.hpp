@@ -22,7 +22,7 @@ class Process {
   bool forked = false;
 
  private:
-  explicit Process(const Settings& settings);
+  Process(const Settings& settings, int cores);
   static Process& start();
 
   static inline std::atomic<Process*> instance{nullptr};

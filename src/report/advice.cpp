@@ -11,6 +11,7 @@ using Row = Summary::Row;
 
 constexpr std::uint64_t fewest_calls_to_judge = 20;
 constexpr double share_worth_advice = 0.05;
+constexpr double share_worth_a_rewrite = 0.25;
 
 std::string percent(double share) { return with_decimals(100 * share, 0) + " %"; }
 
@@ -26,7 +27,8 @@ bool is_transform(const Row& row, Kind kind) {
   return row.problem && row.operation == Operation::transform && row.problem->kind == kind;
 }
 
-// Real transforms there and back, of one shape, about equally often.
+// Real transforms there and back, of one shape, that are much of the run. A product comes back no
+// more often than it goes, where a pseudo-spectral step returns with several derivatives.
 bool has_way_back(const Row& forward, const Summary& summary) {
   if (!is_transform(forward, Kind::r2c) || forward.problem->dims.size() > 3) return false;
   const std::uint64_t calls = totals_of(forward).calls();
@@ -35,8 +37,10 @@ bool has_way_back(const Row& forward, const Summary& summary) {
     const std::uint64_t back_calls = totals_of(back).calls();
     return back.problem->precision == forward.problem->precision &&
            shape_text(*back.problem) == shape_text(*forward.problem) &&
-           std::min(calls, back_calls) >= fewest_calls_to_judge &&
-           std::max(calls, back_calls) <= 3 * std::min(calls, back_calls);
+           std::min(calls, back_calls) >= fewest_calls_to_judge && back_calls <= calls + 1 &&
+           calls <= 3 * back_calls &&
+           totals_of(forward).seconds() + totals_of(back).seconds() >=
+               share_worth_a_rewrite * summary.run_seconds;
   });
 }
 
@@ -46,6 +50,16 @@ bool has_new_arrays(const Row& row) {
 }
 
 }  // namespace
+
+// Alone, the run would have taken its own time and what was gained. Calls from several threads add
+// up to more than they delay it.
+Verdict verdict_on(const Summary& summary) {
+  const Totals totals = totals_of(summary);
+  const double rest = summary.run_seconds - totals.seconds() - summary.exchange_seconds;
+  if (rest <= 0 || (!summary.gained_seconds && totals.gpu_calls > 0)) return {};
+  const double alone = summary.run_seconds + summary.gained_seconds.value_or(0);
+  return {alone / summary.run_seconds, alone / rest};
+}
 
 std::vector<Advice> advice_for(const Summary& summary) {
   std::vector<Advice> advice;
@@ -57,7 +71,9 @@ std::vector<Advice> advice_for(const Summary& summary) {
     return found != summary.rows.end() ? &*found : nullptr;
   };
 
-  if (const Row* const row = first(has_new_arrays)) {
+  if (const Row* const row = first([&](const Row& r) {
+        return has_new_arrays(r) && share(totals_of(r).seconds()) >= share_worth_advice;
+      })) {
     advice.push_back(
         {"new_arrays", "the arrays of " + shape_text(*row->problem) +
                            " are new on nearly every call, so they cannot be pinned. "
@@ -66,8 +82,8 @@ std::vector<Advice> advice_for(const Summary& summary) {
   if (const Row* const row = first([&](const Row& r) { return has_way_back(r, summary); })) {
     advice.push_back(
         {"convolution", shape_text(*row->problem) +
-                            " looks like a convolution. If it is one, fftlift's convolver does "
-                            "the whole product in one call, and much faster"});
+                            " goes there and back. If that is a convolution with a fixed kernel, "
+                            "fftlift's convolver does it in one call, and much faster"});
   }
   if (share(totals.seconds()) < share_worth_advice && totals.gpu_calls == 0) {
     advice.push_back(
@@ -78,6 +94,12 @@ std::vector<Advice> advice_for(const Summary& summary) {
     advice.push_back({"small_transforms",
                       percent(small) + " of the run is transforms too small for a GPU. Only as "
                                        "large batches, through plan_many, could they gain"});
+  }
+  if (summary.most_threads == 1 && summary.route_mode == "auto" && totals.gpu_calls == 0 &&
+      share(seconds_for(summary, Reason::absent)) >= share_worth_a_rewrite) {
+    advice.push_back({"one_core",
+                      "fftlift could use only one core. If the job has more, FFTLIFT_THREADS lets "
+                      "it, whatever OMP_NUM_THREADS says"});
   }
   if (summary.planning_seconds >
       std::max(totals.seconds(), share_worth_advice * summary.run_seconds)) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
@@ -38,15 +39,39 @@ const char* subject_of(const Summary::Row& row) {
   return row.problem ? name_of(*row.problem, row.operation) : "others";
 }
 
+const char* flag_name(int rigour) {
+  return std::array{"estimate", "measure", "patient", "exhaustive"}.at(
+      static_cast<std::size_t>(rigour));
+}
+
+std::string planning_text(const Planning& planning) {
+  if (planning.rigour < 0) return "";
+  return flag_name(planning.rigour) +
+         (planning.threads > 1 ? ", " + std::to_string(planning.threads) + " threads" : "");
+}
+
+std::string verdict_line(const Summary& summary, const Totals& totals) {
+  const auto [speedup, ceiling] = verdict_on(summary);
+  if (ceiling == 0 || totals.calls() == 0) return "";
+  const auto seconds = [](double value) { return with_decimals(value, 3) + " s"; };
+  return "verdict: about " + with_decimals(speedup, 2) +
+         " times as fast as alone, where free FFTs would give " + with_decimals(ceiling, 2) +
+         ". Left are " + seconds(totals.cpu_seconds) + " of FFTs on up to " +
+         std::to_string(summary.threads) + " of " + std::to_string(summary.most_threads) +
+         " allowed cores, " + seconds(totals.gpu_seconds) + " on the GPU, and " +
+         seconds(summary.run_seconds - totals.seconds()) + " of other work\n";
+}
+
 std::vector<std::string> problem_cells(const Summary::Row& row) {
   const std::string plans = std::to_string(row.plans);
-  if (!row.problem) return {subject_of(row), "", "", plans};
+  if (!row.problem) return {subject_of(row), "", "", plans, ""};
   const Problem& problem = *row.problem;
   std::vector<std::string> words{subject_of(row), name_of(problem.precision)};
   if (problem.kind == Kind::c2c && !problem.split) words.emplace_back(direction_of(problem));
   if (!problem.r2r_kinds.empty()) words.push_back(join(r2r_names(problem), ","));
   if (problem.in_place) words.emplace_back("in-place");
-  return {join(words, " "), shape_text(problem), std::to_string(count_of(problem.batch)), plans};
+  return {join(words, " "), shape_text(problem), std::to_string(count_of(problem.batch)), plans,
+          planning_text(row.planning)};
 }
 
 void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string>>& table) {
@@ -66,13 +91,13 @@ void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string
 // What the GPU's calls were made of, for the problems that had any.
 std::string gpu_table(const Summary& summary, std::size_t shown, bool with_errors) {
   std::vector<std::vector<std::string>> table{
-      {"on the GPU", "shape", "calls", "pinned", "copy s", "transform s", "saved s"}};
+      {"on the GPU", "shape", "batch", "calls", "pinned", "copy s", "transform s", "saved s"}};
   if (with_errors) table[0].insert(table[0].end(), {"verified", "wrong", "worst error"});
   for (const auto& row : summary.rows) {
     const Totals totals = totals_of(row);
     if (totals.gpu_calls == 0 || (table.size() > shown && row.wrong_calls == 0)) continue;
     auto& cells = table.emplace_back(problem_cells(row));
-    cells.resize(2);
+    cells.resize(3);
     cells.insert(cells.end(),
                  {std::to_string(totals.gpu_calls), std::to_string(row.pinned_calls),
                   with_decimals(row.copy_seconds, 6), with_decimals(row.transform_seconds, 6),
@@ -140,6 +165,9 @@ std::string row_json(const Summary::Row& row) {
   }
   const Totals totals = totals_of(row);
   object.add("plans", row.plans).add("calls", totals.calls()).add("seconds", totals.seconds());
+  if (row.planning.rigour >= 0)
+    object.add("planner_flag", flag_name(row.planning.rigour))
+        .add("library_threads", row.planning.threads);
   add_totals(object, totals);
   if (row.verified_calls > 0) object.add("worst_error", std::min(row.worst_error, 1e300));
   if (!row.routes.empty()) {
@@ -170,15 +198,16 @@ std::string report_table(const Summary& summary) {
   text += "\n";
 
   std::vector<std::vector<std::string>> table{
-      {"transform", "shape", "batch", "plans", "calls", "route", "seconds", "reason"}};
+      {"transform", "shape", "batch", "plans", "flags", "calls", "route", "seconds", "reason"}};
   const std::size_t shown = std::min(summary.rows.size(), most_table_problems);
   for (std::size_t r = 0; r < shown; ++r) add_table_rows(summary.rows[r], table);
-  if (shown > 0) text += align_columns(table, "llrrrlrl");
+  if (shown > 0) text += align_columns(table, "llrrlrlrl");
   if (shown < summary.rows.size()) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
   }
-  text += gpu_table(summary, shown, totals.verified_calls > 0) + share_line(summary, totals);
+  text += gpu_table(summary, shown, totals.verified_calls > 0) + share_line(summary, totals) +
+          verdict_line(summary, totals);
   if (summary.rows.empty())
     text += "No transform reached fftlift; fftlift doctor PROGRAM may say why\n";
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
@@ -199,7 +228,13 @@ std::string report_json(const Summary& summary) {
   JsonObject object;
   const Totals totals = totals_of(summary);
   add_totals(object, totals);
+  const Verdict verdict = verdict_on(summary);
   object.add("run_seconds", summary.run_seconds)
+      .add("gained_seconds", summary.gained_seconds.value_or(NAN))
+      .add("speedup", verdict.ceiling > 0 ? verdict.speedup : NAN)
+      .add("ceiling", verdict.ceiling > 0 ? verdict.ceiling : NAN)
+      .add("threads", summary.threads)
+      .add("most_threads", summary.most_threads)
       .add("fft_share", summary.run_seconds > 0 ? totals.seconds() / summary.run_seconds : 0)
       .add("planning_seconds", summary.planning_seconds)
       .add("exchange_seconds", summary.exchange_seconds)

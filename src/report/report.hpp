@@ -18,6 +18,13 @@ struct Advice {
 // longest.
 std::vector<Advice> advice_for(const Summary& summary);
 
+// Of the whole run, against the same program alone. Both are 0 where they cannot be told.
+struct Verdict {
+  double speedup = 0;
+  double ceiling = 0;  // If FFTs cost nothing.
+};
+Verdict verdict_on(const Summary& summary);
+
 std::string report_table(const Summary& summary);
 std::string report_json(const Summary& summary);
 

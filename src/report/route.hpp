@@ -20,6 +20,8 @@ enum class Reason : std::uint8_t {
   trial,
   device_arrays,
   busy,
+  cores_busy,
+  idle_cores,
   // Why only the own library can do the work.
   no_arithmetic,
   high_rank,
@@ -61,6 +63,8 @@ constexpr RouteText text_of(Route route) {
       either({"gpu_trial", "timing the GPU"}, {"cpu_trial", "timing the CPU again"}),
       {"device_arrays", "the arrays are on the GPU"},
       {"gpu_busy", "other threads had the GPU"},
+      {"cores_busy", "no other core was idle"},
+      {"idle_cores", "shared out among idle cores"},
       {"no_arithmetic", "only a copy, or an empty batch"},
       {"high_rank", "too many dimensions for the GPU"},
       {"overlap", "the arrays overlap irregularly"},

@@ -16,12 +16,13 @@ double seconds_in(const std::atomic<std::uint64_t>& nanoseconds) {
   return static_cast<double>(nanoseconds) * 1e-9;
 }
 
-// Calls after a failure are no measure of FFTW, since they include the attempt on the GPU.
+// Calls on idle cores are no measure of the own library. Nor are those after a failure, since they
+// include the attempt on the GPU.
 std::optional<double> saved_by(const Summary::Row& row) {
   Summary::Calls gpu{};
   Summary::Calls cpu{};
   for (const auto& route : row.routes) {
-    if (route.reason >= Reason::no_arithmetic) continue;
+    if (route.reason >= Reason::idle_cores) continue;
     Summary::Calls& total = route.on_gpu() ? gpu : cpu;
     total.calls += route.calls;
     total.seconds += route.seconds;
@@ -70,6 +71,25 @@ Totals totals_of(const Summary& summary) {
   return totals;
 }
 
+void say_there_is_no_gpu(Summary& summary) {
+  for (Summary::Row& row : summary.rows) {
+    Summary::Calls absent{{Processor::cpu, Reason::absent}, 0, 0};
+    const auto waited = [&](const Summary::Calls& route) {
+      if (route.reason != Reason::warming_up && route.reason != Reason::starting &&
+          route.reason != Reason::absent)
+        return false;
+      absent.calls += route.calls;
+      absent.seconds += route.seconds;
+      return true;
+    };
+    row.routes.erase(std::remove_if(row.routes.begin(), row.routes.end(), waited),
+                     row.routes.end());
+    const auto has_fewer = [&](const Summary::Calls& route) { return route.calls < absent.calls; };
+    if (absent.calls > 0)
+      row.routes.insert(std::find_if(row.routes.begin(), row.routes.end(), has_fewer), absent);
+  }
+}
+
 void Counters::count_call(Route route, double seconds) {
   Counter& counter = by_route_[static_cast<std::size_t>(route.processor) * reason_count +
                                static_cast<std::size_t>(route.reason)];
@@ -111,7 +131,7 @@ Summary::Row Counters::read() const {
                         wrong_calls_,
                         seconds_in(copy_nanoseconds_),
                         seconds_in(transform_nanoseconds_)};
-  Summary::Row row{figures, problem_, operation_, plans_, worst_error_, {}};
+  Summary::Row row{figures, problem_, operation_, plans_, worst_error_, planning_, {}};
   for (std::size_t r = 0; r < by_route_.size(); ++r) {
     const std::uint64_t calls = by_route_[r].calls;
     const double seconds = seconds_in(by_route_[r].nanoseconds);

@@ -41,6 +41,12 @@ struct Figures {
   double transform_seconds = 0;
 };
 
+// How the program has last asked for a problem's plan.
+struct alignas(8) Planning {
+  int rigour = -1;  // From 0 for FFTW_ESTIMATE to 3 for FFTW_EXHAUSTIVE, or -1 for no such flag.
+  int threads = 1;
+};
+
 // A still copy of the statistics.
 struct Summary {
   struct Calls : Route {
@@ -52,6 +58,7 @@ struct Summary {
     Operation operation = Operation::transform;
     std::uint64_t plans = 0;
     double worst_error = 0;
+    Planning planning = {};
     std::vector<Calls> routes;  // Most calls first.
   };
 
@@ -64,6 +71,10 @@ struct Summary {
   std::uint64_t gpu_plans = 0;
   std::size_t peak_device_bytes = 0;
   double exchange_seconds = 0;
+  int threads = 1;       // The most that have computed at once,
+  int most_threads = 1;  // and that might have.
+  std::optional<double> gained_seconds =
+      std::nullopt;                        // Against the own library, where calls were timed.
   std::optional<int> rank = std::nullopt;  // In a job of several.
 };
 
@@ -80,6 +91,8 @@ struct Totals : Figures {
 };
 Totals totals_of(const Summary::Row& row);
 Totals totals_of(const Summary& summary);
+// For a machine with no driver, where calls were counted as waiting for a GPU.
+void say_there_is_no_gpu(Summary& summary);
 
 // The counters of one problem. Any thread may count, without a lock.
 class Counters {
@@ -88,7 +101,10 @@ class Counters {
   Counters(const Problem& problem, Operation operation)
       : problem_(problem), operation_(operation) {}
 
-  void count_plan() { plans_.fetch_add(1, std::memory_order_relaxed); }
+  void count_plan(Planning planning = {}) {
+    plans_.fetch_add(1, std::memory_order_relaxed);
+    planning_.store(planning, std::memory_order_relaxed);
+  }
   void count_split(const GpuSplit& split);
   // Returns how many checks have failed so far.
   std::uint64_t count_check(double error, bool passed);
@@ -113,6 +129,7 @@ class Counters {
   std::atomic<std::uint64_t> verified_calls_{0};
   std::atomic<std::uint64_t> wrong_calls_{0};
   std::atomic<double> worst_error_{0};
+  std::atomic<Planning> planning_{Planning{}};
   std::array<Counter, 2 * reason_count> by_route_;  // The GPU's, then the CPU's.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace fftlift {
 namespace {
@@ -11,15 +12,17 @@ constexpr int calls_to_judge_size = 8;
 constexpr double share_for_trials = 0.01;
 constexpr int calls_in_a_trial = 3;
 constexpr int most_atypical_calls = 16;
-constexpr double share_to_save = 0.05;  // By which a way must beat those before it.
+constexpr double hopeless_ratio = 5;
+constexpr double savings_for_a_check = 10;  // In calls on the own library.
+constexpr double share_to_save = 0.05;      // By which a way must beat those before it.
 
 }  // namespace
 
-// Ending a process that has a CUDA context, or is making one or a plan, adds up to a quarter of a
-// second, which `process_seconds` keeps under 15 %. With no spare core, starting takes the
-// program's own time too.
+// The price is that of ending a process that has a CUDA context, or is making one. Nothing is
+// gained for the third of a second in which it starts, either. With no spare core, that is the
+// program's own time.
 StartThresholds gpu_thresholds(int cores) {
-  return cores > 1 ? StartThresholds{1.75, 0.5, 0.05} : StartThresholds{4, 2, 1};
+  return cores > 1 ? StartThresholds{0.175, 0.45, 0.04} : StartThresholds{0.4, 1.5, 0.75};
 }
 
 void Learner::WayRecord::add(double sample, double rival) {
@@ -27,11 +30,30 @@ void Learner::WayRecord::add(double sample, double rival) {
   seconds = seconds == 0 ? sample : seconds + (std::min(sample, believable) - seconds) / 8;
 }
 
-void Learner::add_way(const StartThresholds& thresholds) {
-  ways_.push_back({ways_.empty() ? Phase::ready : Phase::counting, thresholds});
+void Learner::add_way(const StartThresholds& thresholds, double expected_seconds) {
+  ways_.push_back({ways_.empty() ? Phase::ready : Phase::counting, thresholds, expected_seconds});
 }
 
-Decision Learner::choose() {
+void Learner::set_room(std::size_t way, bool has_room) {
+  ways_[way].has_room = has_room;
+  if (!has_room && trial_.way == way) trial_.calls_left = 0;
+}
+
+void Learner::guess_own(double seconds) {
+  double& own = ways_[own_way].seconds;
+  own_is_guessed_ |= own == 0;
+  if (own_is_guessed_) own = own == 0 ? seconds : std::min(own, seconds);
+}
+
+// A call that was slowed by page faults or a trial would not have been spared that.
+double Learner::forgone(std::size_t way, double seconds) const {
+  const double best = seconds_of_rival(way);
+  if (is_ready(way) || ways_[way].phase == Phase::hopeless) return 0;
+  return std::max(0.0,
+                  (best > 0 ? std::min(seconds, best) : seconds) - ways_[way].expected_seconds);
+}
+
+Decision Learner::choose(double balance) {
   if (trial_.calls_left > 0) return {trial_.way, Reason::trial};
   std::size_t best = own_way;
   for (std::size_t way = own_way + 1; way < ways_.size(); ++way) {
@@ -45,12 +67,18 @@ Decision Learner::choose() {
       next = way;
   }
   if (!next) {
+    if (std::any_of(ways_.begin(), ways_.end(), [](const WayRecord& way) { return !way.has_room; }))
+      return {own_way, Reason::cores_busy};
     const WayRecord& last = ways_.back();
     return {own_way, last.phase == Phase::preparing ? Reason::starting : last.waiting_reason};
   }
   const double expected_loss = std::max(std::abs(seconds_of(*next) - seconds_of(best)),
                                         std::min(seconds_of(*next), seconds_of(best)) / 4);
-  if (seconds_of(*next) > 0 && credit_ < expected_loss) return {best, Reason::faster};
+  if (own_is_guessed_ && best != own_way && saved() > savings_for_a_check * seconds_of(own_way))
+    return {own_way, Reason::trial};
+  const bool is_new = seconds_of(*next) == 0;
+  if ((!is_new && credit_ < expected_loss) || (expected_loss > 0 && balance < expected_loss))
+    return {best, is_new && best == own_way ? Reason::warming_up : Reason::faster};
   credit_ = expected_loss;
   ways_[*next].last_trial = ++trials_;
   trial_ = {*next, calls_in_a_trial, most_atypical_calls, 0};
@@ -58,12 +86,16 @@ Decision Learner::choose() {
 }
 
 void Learner::record(Decision decision, double seconds, bool atypical) {
+  if (decision.way != own_way) {
+    ++calls_elsewhere_;
+    seconds_elsewhere_ += seconds;
+  } else if (std::exchange(own_is_guessed_, false)) {
+    ways_[own_way].seconds = seconds;
+  }
   int ready = 0;
-  for (WayRecord& way : ways_) {
-    if (way.phase == Phase::ready)
-      ++ready;
-    else
-      way.spent += seconds;
+  for (std::size_t way = 0; way < ways_.size(); ++way) {
+    ready += is_ready(way) ? 1 : 0;
+    ways_[way].spent += forgone(way, seconds);
   }
   if (decision.way == own_way && ready == 1) return record_alone(seconds);
 
@@ -71,7 +103,10 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   const double rival = seconds_of_rival(decision.way);
   const bool in_trial =
       trial_.calls_left > 0 && trial_.way == decision.way && decision.reason == Reason::trial;
-  if (atypical && (!in_trial || trial_.atypical_left-- > 0)) {
+  // One call that is far too slow may be a first one. Two are not made up for by pinning.
+  const bool is_hopeless =
+      in_trial && rival > 0 && seconds > hopeless_ratio * rival && ++trial_.hopeless_calls > 1;
+  if (atypical && !is_hopeless && (!in_trial || trial_.atypical_left-- > 0)) {
     credit_ -= std::max(0.0, seconds - rival);
   } else if (!in_trial) {
     // A way that proves slower than its trial promised pays for that too.
@@ -81,7 +116,7 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     trial_.best = trial_.best == 0 ? seconds : std::min(trial_.best, seconds);
     credit_ -= std::max(seconds - rival, rival / 4);
     const bool as_before = seconds < 1.25 * own.seconds && seconds > 1.5 * rival;
-    trial_.calls_left = as_before ? 0 : trial_.calls_left - 1;
+    trial_.calls_left = as_before || is_hopeless ? 0 : trial_.calls_left - 1;
     if (trial_.calls_left == 0) own.seconds = trial_.best;
   }
 }

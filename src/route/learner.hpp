@@ -15,23 +15,31 @@ struct Decision {
   Reason reason;
 };
 
-// How much work must have gone elsewhere before a way's fixed costs are risked.
+// When a way's fixed costs are risked. The second and third are what it would have saved.
 struct StartThresholds {
-  double process_seconds = 0;         // The age of the process,
-  double total_seconds = 0;           // and the time on all that might gain, before the way starts.
-  double shape_seconds = 0;           // The time on one problem before the way prepares for it.
-  double least_call_seconds = 10e-6;  // No GPU starts work and reports back in less.
+  double price = 0;                   // What starting it costs the program, in seconds.
+  double total_seconds = 0;           // On all work, before it starts.
+  double shape_seconds = 0;           // On one problem, before it prepares for that.
+  double least_call_seconds = 10e-6;  // No way starts work and reports back in less.
 };
 StartThresholds gpu_thresholds(int cores);
+constexpr StartThresholds thresholds_of_cores{0.5e-3, 0, 10e-3, 30e-6};
 
 // Learns from the times of its calls which way is the fastest for one problem. It has no clock and
 // no lock. docs/routing.md explains the policy.
 class Learner {
  public:
-  void add_way(const StartThresholds& thresholds);
+  // `expected_seconds` is a guess at a call on it.
+  void add_way(const StartThresholds& thresholds, double expected_seconds = 0);
+  // It gets the first call.
+  void trust(std::size_t way) { ways_[way].phase = Phase::ready; }
 
-  // Where the next call should go.
-  Decision choose();
+  // Where the next call should go. No trial begins that could lose more than `balance` seconds.
+  Decision choose(double balance = 1e9);
+  // Stands for the own library's time until that has been timed.
+  void guess_own(double seconds);
+  // Over the own library, by what is known of it now.
+  double saved() const { return calls_elsewhere_ * seconds_of(own_way) - seconds_elsewhere_; }
   // An `atypical` call was slowed by something that will not recur, such as pinning.
   void record(Decision decision, double seconds, bool atypical = false);
 
@@ -39,7 +47,12 @@ class Learner {
   bool is_too_small() const;
 
   // A way prepares elsewhere; these follow its progress.
-  bool is_ready(std::size_t way) const { return ways_[way].phase == Phase::ready; }
+  bool is_ready(std::size_t way) const {
+    return ways_[way].phase == Phase::ready && ways_[way].has_room;
+  }
+  bool was_prepared(std::size_t way) const { return ways_[way].phase == Phase::ready; }
+  // Without, it is passed over as if it were not ready.
+  void set_room(std::size_t way, bool has_room);
   bool wants_preparing(std::size_t way) const;
   void begin_preparing(std::size_t way) { ways_[way].phase = Phase::preparing; }
   void prepared(std::size_t way);
@@ -49,6 +62,8 @@ class Learner {
   // Both are 0 until they are known. The rival is the fastest other way that is ready.
   double seconds_of(std::size_t way) const { return ways_[way].seconds; }
   double seconds_of_rival(std::size_t way) const;
+  // What a way that is not ready would have saved on a call of this length.
+  double forgone(std::size_t way, double seconds) const;
 
  private:
   enum class Phase { counting, hopeless, preparing, ready };
@@ -56,10 +71,12 @@ class Learner {
   struct WayRecord {
     Phase phase;
     StartThresholds thresholds;
+    double expected_seconds;
     Reason waiting_reason = Reason::warming_up;
-    double spent = 0;    // Elsewhere, while this way was not ready.
+    double spent = 0;    // What it would have saved, while it was not ready.
     double seconds = 0;  // A running mean that one hiccup cannot upset.
     long last_trial = 0;
+    bool has_room = true;
 
     void add(double sample, double rival);
   };
@@ -69,11 +86,15 @@ class Learner {
     int calls_left = 0;
     int atypical_left = 0;
     double best = 0;
+    int hopeless_calls = 0;
   };
 
   void record_alone(double seconds);
 
   std::vector<WayRecord> ways_;
+  bool own_is_guessed_ = false;
+  double calls_elsewhere_ = 0;
+  double seconds_elsewhere_ = 0;
   int calls_alone_ = 0;
   double fastest_alone_ = 0;
   double credit_ = 0;  // Seconds that may still be lost on trying a slower way.

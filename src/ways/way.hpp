@@ -27,7 +27,8 @@ struct Attempt {
   std::optional<Reason> refusal;
   bool partial = false;  // It has overwritten input, so only the own library can finish the call.
   std::optional<DeviceError> error = std::nullopt;
-  double waited_seconds = 0;                     // Behind other threads.
+  double waited_seconds = 0;                     // Behind other threads, or for a plan.
+  double serial_seconds = 0;                     // If it ran on several cores: their times, summed.
   bool atypical = false;                         // Later calls on these arrays should be faster.
   std::optional<GpuSplit> split = std::nullopt;  // Absent if all of the time was computing.
 };
@@ -61,6 +62,8 @@ class Transformer : public Resource {
  public:
   // Returns at once.
   virtual void prepare(const Prepared& done) { done(std::nullopt); }
+  // Even on one call, against the own library on one thread.
+  virtual bool is_sure_to_gain() const { return false; }
   virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
 };
 
@@ -81,6 +84,15 @@ class Way : public Resource {
     return {Reason::absent};
   }
   virtual void discard(std::unique_ptr<Resource> made) { made.reset(); }
+
+  // A guess from the bytes that a call reads and writes, for before it has been tried.
+  virtual double expected_seconds(std::size_t /*bytes*/) const { return 0; }
+  // What the report calls the reason for a call here.
+  virtual Reason reported(Reason why) const { return why; }
+  // False if only routing by timing may use it, since it is not there for every call.
+  virtual bool keeps_bits() const { return true; }
+  // False while others have all that it runs on.
+  virtual bool has_room() { return true; }
 
   // False if it is plain, without starting anything, that this machine lacks it.
   virtual bool may_be_present() const { return true; }

@@ -38,7 +38,7 @@ std::string states_after_a_call(const Settings& settings, std::size_t expected) 
 
 TEST(Guest, CopyThreadsKeepToTheirLimitsAndSleepWhenIdle) {
   Settings settings = device_settings();
-  settings.copy_threads = 3;
+  settings.threads = 3;
   const auto helpers = static_cast<std::size_t>(std::min(3, usable_cores(1)) - 1);
   EXPECT_EQ(states_after_a_call(settings, helpers), std::string(helpers, 'S'));
 

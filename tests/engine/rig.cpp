@@ -38,7 +38,7 @@ Settings verifying_settings() {
 QuietStderr::QuietStderr() { testing::internal::CaptureStderr(); }
 QuietStderr::~QuietStderr() { testing::internal::GetCapturedStderr(); }
 
-Rig::Rig(const Settings& settings, const StartThresholds& thresholds)
+Rig::Rig(const Settings& settings, const StartThresholds& thresholds, const Allowance& allowance)
     : leak_check(
           &stand_in,
           [](StandIn* device) { EXPECT_EQ(device->device_bytes + device->pinned_bytes, 0U); }),
@@ -48,7 +48,7 @@ Rig::Rig(const Settings& settings, const StartThresholds& thresholds)
             if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
             return open_device_module(library_folder(), choice);
           },
-          thresholds, now()) {}
+          thresholds, now(), allowance) {}
 
 PlanPointer Rig::plan(Sample& sample, unsigned flags) {
   return engine.planner(sample.problem().precision).plan(sample.problem(), sample.arrays(), flags);

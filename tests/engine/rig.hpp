@@ -30,8 +30,8 @@ struct QuietStderr {
 // An engine of a test's own, on this backend's device.
 class Rig {
  public:
-  explicit Rig(const Settings& settings = device_settings(),
-               const StartThresholds& thresholds = {});
+  explicit Rig(const Settings& settings = device_settings(), const StartThresholds& thresholds = {},
+               const Allowance& allowance = {});
 
   PlanPointer plan(Sample& sample, unsigned flags = flag::estimate);
 

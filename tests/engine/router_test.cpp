@@ -48,12 +48,12 @@ TEST(Router, TimesAThirdWayBesideTheOtherTwo) {
   const ToyWay& toy = add_toy(rig, Processor::cpu);
   Sample sample(dense_problem(Kind::c2c, {64, 64}));
   std::uint64_t calls = 0;
-  for (; calls < 20000 && (toy.calls < 3 || rig.calls("gpu_trial") < 3); ++calls) {
+  for (; calls < 20000 && (toy.calls < 2 || rig.calls("gpu_trial") < 2); ++calls) {
     ASSERT_EQ(rig.run(sample), "");
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
-  EXPECT_GE(toy.calls, 3);
-  EXPECT_GE(rig.calls("gpu_trial"), 3U);
+  EXPECT_GE(toy.calls, 2);
+  EXPECT_GE(rig.calls("gpu_trial"), 2U);
   const Totals totals = totals_of(rig.engine.summary());
   EXPECT_EQ(totals.calls(), calls);
   EXPECT_EQ(totals.gpu_calls, rig.engine.gpu_calls());

@@ -55,6 +55,11 @@ TEST(Released, TheReportHasEveryFieldWithItsType) {
                               program("tests/released_binary"));
   std::set<std::string> fields;
   add_fields(nlohmann::json::parse(outcome.report), "", fields);
+  // Three small calls always get advice: that they are little of the run, or less than planning
+  // them.
+  add_fields(
+      nlohmann::json::parse(run("FFTLIFT_ROUTE=cpu " + program("tests/c_caller_relinked")).report),
+      "", fields);
   expect_all_of("report.txt", fields);
 }
 

@@ -8,6 +8,7 @@
 #include <functional>
 #include <random>
 
+#include "route/account.hpp"
 #include "route/policy.hpp"
 
 namespace fftlift::test {
@@ -124,6 +125,54 @@ TEST(Learner, WaitsTwiceAsLongAfterEachRefusal) {
     learner.unprepared(gpu_way, Reason::out_of_memory);
     EXPECT_EQ(learner.choose().reason, Reason::out_of_memory);
   }
+}
+
+TEST(Learner, AHopelessWayGetsTwoCalls) {
+  Simulation simulation;
+  simulation.staged_calls = 100;
+  simulation.run(300, 1e-3, 20e-3);
+  EXPECT_EQ(simulation.staged_calls, 98);
+}
+
+TEST(Learner, BeginsNoTrialThatTheAccountCannotPay) {
+  Learner learner = learner_of(2, 0);
+  learner.record(learner.choose(), 1);
+  learner.trust(1);
+  EXPECT_EQ(learner.choose(0.9).way, own_way);
+  EXPECT_EQ(learner.choose(1.1).way, 1U);
+}
+
+TEST(Learner, AWayWithNoRoomHoldsUpNoOther) {
+  Learner learner = learner_of(3, 0);
+  learner.trust(1);
+  ASSERT_EQ(learner.choose().way, 1U);
+  learner.set_room(1, false);
+  EXPECT_EQ(learner.choose().reason, Reason::cores_busy);
+  learner.trust(2);
+  EXPECT_EQ(learner.choose().way, 2U);
+}
+
+TEST(Learner, PreparesNoWayThatWouldSaveNothing) {
+  for (const double expected : {0.5, 1.5}) {
+    Learner learner;
+    learner.add_way({});
+    learner.add_way({0, 0, 10}, expected);
+    for (int call = 0; call < 100; ++call) learner.record(learner.choose(), 1);
+    EXPECT_EQ(learner.wants_preparing(1), expected < 1);
+  }
+}
+
+TEST(Account, StartsAWayOnceItWouldHavePaidAndCanBePaidFor) {
+  const StartThresholds gpu = gpu_thresholds(16);
+  Account account(Account::usual_share);
+  EXPECT_FALSE(account.should_start(gpu, 1e6, true));
+  account.forgo(gpu.total_seconds + 1e-6);
+  EXPECT_FALSE(account.should_start(gpu, 5, true));
+  EXPECT_TRUE(account.should_start(gpu, 1.76, false));
+  account.save(gpu.price);
+  EXPECT_TRUE(account.should_start(gpu, 0.1, true));
+  account.pay(gpu.price);
+  EXPECT_FALSE(account.should_start(gpu, 0.1, true));
 }
 
 TEST(Policy, SolvesGoBySizeAndByCountedWork) {

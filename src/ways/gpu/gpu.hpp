@@ -44,6 +44,10 @@ class Gpu final : public Way {
   // In a turn of its own. Leaks it where CUDA may not be called.
   void discard(std::unique_ptr<Resource> made) override;
 
+  // Between pinned and staged arrays, on a link of PCIe 5.
+  double expected_seconds(std::size_t bytes) const override {
+    return 15e-6 + static_cast<double>(bytes) / 35e9;
+  }
   bool may_be_present() const override;
   bool was_asked_for() const override { return asked_for_; }
   std::optional<Reason> retired() const override;

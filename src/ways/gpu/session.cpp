@@ -25,7 +25,7 @@ Pipeline::Options pipeline_options(const Settings& settings) {
       std::max(memory / 4 / static_cast<std::size_t>(settings.local_ranks), mebibyte));
   const std::size_t ring_bytes = std::min(largest_ring_bytes, pinned_cap / 8);
   const auto threads = [&, cores = usable_cores(settings.local_ranks)](int by_default) {
-    return std::min(settings.copy_threads.value_or(by_default), cores);
+    return std::min(settings.threads.value_or(by_default), cores);
   };
   return {ring_bytes, settings.pin ? pinned_cap - 2 * ring_bytes : 0, threads(default_copy_threads),
           threads(2 * default_copy_threads), settings.reporting()};

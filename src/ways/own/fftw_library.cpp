@@ -100,11 +100,13 @@ std::unique_ptr<OwnPlan> FftwLibrary::plan_privately(const Problem& problem) {
   alignas(64) static std::array<std::byte, 128> untouched;
   const std::lock_guard lock(mutex);
   FftwPlan handle = nullptr;
+  const int mkl_threads = is_fftw() ? 0 : set_mkl_threads_here_(1);
   if (threads > 1) thread_library_->plan_with_nthreads(1);
   leaving_no_wisdom([&] {
     handle = real_plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
   });
   if (threads > 1) thread_library_->plan_with_nthreads(threads);
+  if (!is_fftw()) set_mkl_threads_here_(mkl_threads);
   return needed(own(handle, problem.kind, false));
 }
 
@@ -120,6 +122,8 @@ void FftwLibrary::transform_once(const Problem& problem, const Arrays& arrays) {
   scale_output(problem, arrays);
 }
 
+bool FftwLibrary::uses_threads() const { return is_fftw() ? threads > 1 : mkl_threads_() > 1; }
+
 std::string FftwLibrary::wisdom() const {
   std::string text;
   fftw_.export_wisdom([](char c, void* to) { static_cast<std::string*>(to)->push_back(c); }, &text);
@@ -133,10 +137,15 @@ void FftwLibrary::replace_wisdom(const std::string& text) const {
 
 void FftwLibrary::leaving_no_wisdom(FunctionRef<void()> planning) {
   locked([&](const Fftw&) {
-    if (!serves_program || !is_fftw()) return planning();
+    if (!serves_program || !is_fftw() || is_leaving_no_wisdom_) return planning();
     const std::string before = wisdom();
+    const auto restore = [&](bool* flag) {
+      *flag = false;
+      replace_wisdom(before);
+    };
+    const std::unique_ptr<bool, decltype(restore)> on_return(&(is_leaving_no_wisdom_ = true),
+                                                             restore);
     planning();
-    replace_wisdom(before);
   });
 }
 

@@ -24,6 +24,8 @@ class FftwLibrary : public OwnLibrary {
   void transform_once(const Problem& problem, const Arrays& arrays) override;
   int alignment_of(void* array) const override { return fftw_.alignment_of(array); }
   std::uint64_t cleanups() override;
+  void leaving_no_wisdom(FunctionRef<void()> planning) override;
+  bool uses_threads() const override;
 
   // For functions that do not touch the planner.
   const Fftw& functions() const { return fftw_; }
@@ -39,8 +41,6 @@ class FftwLibrary : public OwnLibrary {
 
   int import_wisdom(FunctionRef<int(const Fftw&)> import);
   void forget_wisdom();
-  // What is planned meanwhile stays out of the wisdom, which then does not depend on the route.
-  virtual void leaving_no_wisdom(FunctionRef<void()> planning);
 
   // Returns a dlopen handle of FFTW-MPI, or throws Error.
   virtual void* open_mpi() const;
@@ -80,6 +80,11 @@ class FftwLibrary : public OwnLibrary {
   const Precision precision_;
   void* const handle_;
   const Fftw fftw_;
+  // Null for FFTW.
+  int (*const mkl_threads_)() = find_symbol<int (*)()>(handle_, "MKL_Get_Max_Threads");
+  int (*const set_mkl_threads_here_)(int) = find_symbol<int (*)(int)>(handle_,
+                                                                      "MKL_Set_Num_Threads_Local");
+  bool is_leaving_no_wisdom_ = false;
   const bool repeatable_;
   std::string imported_wisdom_;  // Kept only if `repeatable_`.
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "base/function_ref.hpp"
 #include "device/device.hpp"
 #include "problem/problem.hpp"
 
@@ -50,6 +51,10 @@ class OwnLibrary : public Resource {
   virtual std::unique_ptr<OwnPlan> plan_privately(const Problem& problem) = 0;
   // Plans for these arrays without touching them, and executes. Throws Error.
   virtual void transform_once(const Problem& problem, const Arrays& arrays) = 0;
+  // What is planned meanwhile stays out of the wisdom, which then does not depend on the route.
+  virtual void leaving_no_wisdom(FunctionRef<void()> planning) = 0;
+  // Whether the program's next plan may run on more than one thread.
+  virtual bool uses_threads() const = 0;
   // A plan serves all arrays for which this is the same.
   virtual int alignment_of(void* array) const = 0;
   // After each, no older plan may run.
@@ -95,10 +100,11 @@ class PrivatePlan {
   PrivatePlan(OwnLibrary& library, Problem problem)
       : problem_(std::move(problem)), plan_(library.plan_privately(problem_)) {}
 
-  void run(void* in, void* out) {
+  void refresh() {
     if (!plan_->is_alive()) plan_ = plan_->library.plan_privately(problem_);
-    plan_->execute({in, out});
   }
+  // Any thread may call, after `refresh`.
+  void run(void* in, void* out) const { plan_->execute({in, out}); }
 
  private:
   const Problem problem_;

@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "base/crew.hpp"
+#include "base/guest.hpp"
 #include "ways/way.hpp"
 
 namespace fftlift {
@@ -22,6 +24,9 @@ class OwnTransformer final : public Transformer {
 
 class HostExecutor final : public Executor {
  public:
+  // Without a crew, sums are added one by one.
+  explicit HostExecutor(Crew* crew) : crew_(crew) {}
+
   void require(std::size_t bytes, const std::string& purpose) override {
     require_host_memory(bytes, purpose);
   }
@@ -29,7 +34,18 @@ class HostExecutor final : public Executor {
   void put(void* to, const void* host, std::size_t bytes) override { std::memcpy(to, host, bytes); }
   void get(void* host, const void* from, std::size_t bytes) override { put(host, from, bytes); }
 
-  void launch(const Kernel& kernel) override { kernel.run_on_host(); }
+  void launch(const Kernel& kernel) override {
+    constexpr std::int64_t chunk = 2048;
+    constexpr std::int64_t chunks_for_a_thread = 4;
+    const auto share_out = [&](std::int64_t chunks, FunctionRef<void(std::int64_t)> run) {
+      const CallerStateGuard guard;  // Or the bits would depend on which thread has a chunk.
+      Crew::Shift(*crew_, chunks / chunks_for_a_thread).share_out(chunks, [&](std::int64_t c, int) {
+        run(c);
+      });
+    };
+    const HostLoop loop{chunk, share_out};
+    kernel.run_on_host(crew_ != nullptr ? &loop : nullptr);
+  }
   void repeat(std::unique_ptr<Recording>& /*recording*/, FunctionRef<void()> steps) override {
     steps();
   }
@@ -40,11 +56,14 @@ class HostExecutor final : public Executor {
     get(host, numbers, bytes);
     return false;
   }
+
+ private:
+  Crew* const crew_;
 };
 
 class OwnWay final : public Way {
  public:
-  OwnWay() : Way(Processor::cpu) {}
+  explicit OwnWay(Crew* for_solvers) : Way(Processor::cpu), executor_(for_solvers) {}
 
   std::unique_ptr<Transformer> transformer_for(const Problem& /*problem*/,
                                                const std::string& /*label*/) override {

@@ -1,0 +1,57 @@
+// Helper threads that share out a loop with the calling thread, on cores that nothing else wants.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/function_ref.hpp"
+
+namespace fftlift {
+
+class Crew {
+ public:
+  // `most_threads` includes the caller. If `insists`, they work whether or not the cores are idle.
+  Crew(int most_threads, bool insists);
+  ~Crew();
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  int most_threads() const { return most_threads_; }
+  // The most that have been called on at once.
+  int peak_threads() const;
+
+  // Whether a shift would get a helper now.
+  bool has_room() const;
+
+  struct State;
+
+  // One caller's hold on the helpers. It has none if another thread holds them or no core is idle.
+  class Shift {
+   public:
+    Shift(Crew& crew, std::int64_t useful_threads);
+    ~Shift();
+    Shift(const Shift&) = delete;
+    Shift& operator=(const Shift&) = delete;
+
+    int threads() const { return threads_; }
+    // Calls `piece`, which must not throw, once for each index. `worker` is below `threads()`, and
+    // no two pieces have the same at once. Returns the time that they took, summed over the
+    // threads.
+    using Piece = FunctionRef<void(std::int64_t index, int worker)>;
+    double share_out(std::int64_t count, Piece piece);
+
+   private:
+    State* state_ = nullptr;
+    int threads_ = 1;
+  };
+
+  // The threads stay behind in the parent.
+  void forget_threads();
+
+ private:
+  const int most_threads_;
+  const bool insists_;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace fftlift

@@ -1,0 +1,128 @@
+#include "layout/axis_passes.hpp"
+
+#include <algorithm>
+
+namespace fftlift {
+namespace {
+
+// With shorter rows, the last column would be a large part of the array.
+constexpr std::ptrdiff_t least_row_with_a_spare_column = 8;
+
+// An array, with a stride for each batch dimension and then each of the transform's.
+struct View {
+  AxisPasses::Side side;
+  std::vector<std::ptrdiff_t> strides;
+};
+
+class PassBuilder {
+ public:
+  using Array = AxisPasses::Array;
+  using Loop = AxisPasses::Loop;
+
+  explicit PassBuilder(const Problem& problem) : problem_(problem), dims_(problem.batch) {
+    dims_.insert(dims_.end(), problem.dims.begin(), problem.dims.end());
+  }
+
+  View view(Array array) const {
+    const bool is_input = array == Array::input;
+    const bool complex =
+        is_input ? has_complex_input(problem_.kind) : has_complex_output(problem_.kind);
+    View result{{array, complex}, {}};
+    for (const Dim& dim : dims_)
+      result.strides.push_back((is_input ? dim.in_stride : dim.out_stride) *
+                               (complex && !problem_.split ? 2 : 1));
+    return result;
+  }
+
+  std::size_t last() const { return dims_.size() - 1; }
+  std::ptrdiff_t row() const { return dims_.back().n; }
+
+  bool lines_stay_in_place() const {
+    const View in = view(Array::input);
+    const View out = view(Array::output);
+    if (!has_half_spectrum(problem_.kind)) return in.strides == out.strides;
+    return !problem_.split && dims_.back().in_stride == 1 && dims_.back().out_stride == 1 &&
+           std::equal(in.strides.begin(), in.strides.end() - 1, out.strides.begin());
+  }
+
+  // `width` is the length of the last dimension, where that is not the axis.
+  AxisPasses::Pass& add(std::size_t axis, const View& from, const View& to, std::ptrdiff_t width) {
+    const bool is_real = has_half_spectrum(problem_.kind) && axis == last();
+    Problem line{problem_.precision,
+                 is_real || problem_.kind == Kind::r2r ? problem_.kind : Kind::c2c,
+                 problem_.sign,
+                 {{dims_[axis].n, 1, 1}}};
+    if (line.kind == Kind::r2r) line.r2r_kinds = {problem_.r2r_kinds[axis - problem_.batch.size()]};
+    std::vector<Loop> loops;
+    for (std::size_t d = 0; d < dims_.size(); ++d) {
+      if (d != axis)
+        loops.push_back({d == last() ? width : dims_[d].n, from.strides[d], to.strides[d],
+                         column_.strides.empty() ? 0 : column_.strides[d]});
+    }
+    const auto least_stride = [](const Loop& loop) {
+      return loop.n == 1 ? PTRDIFF_MAX : std::min(std::abs(loop.from), std::abs(loop.to));
+    };
+    std::stable_sort(loops.begin(), loops.end(), [&](const Loop& a, const Loop& b) {
+      return least_stride(a) > least_stride(b);
+    });
+    return made.passes.emplace_back(AxisPasses::Pass{
+        line, from.side, to.side, {dims_[axis].n, from.strides[axis], to.strides[axis]}, loops});
+  }
+
+  // All axes but the last, the first of them out of `from`.
+  void add_outer(View from, const View& to, std::ptrdiff_t width) {
+    for (std::size_t axis = last(); axis-- > problem_.batch.size(); from = to)
+      add(axis, from, to, width);
+  }
+
+  void add_c2r_out_of_place() {
+    const View in = view(Array::input);
+    View between = view(Array::output);
+    between.side = {Array::output, true, between.strides.back()};
+    between.strides.back() *= 2;
+    View last_of_input = in;
+    last_of_input.side.offset = row() / 2 * in.strides.back();
+    column_ = {{Array::last_column, true, 1}, std::vector<std::ptrdiff_t>(dims_.size())};
+    made.last_column_reals = 2;
+    for (std::size_t d = last(); d-- > 0;) {
+      column_.strides[d] = static_cast<std::ptrdiff_t>(made.last_column_reals);
+      made.last_column_reals *= static_cast<std::size_t>(dims_[d].n);
+    }
+    add_outer(in, between, row() / 2);
+    add_outer(last_of_input, column_, 1);
+    add(last(), between, view(Array::output), 0).ends_in_last_column = true;
+  }
+
+  AxisPasses made;
+
+ private:
+  const Problem& problem_;
+  std::vector<Dim> dims_;
+  View column_{};
+};
+
+}  // namespace
+
+std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place) {
+  if (problem.dims.empty() || problem.dims.size() + problem.batch.size() < 2) return std::nullopt;
+  PassBuilder builder(problem);
+  if (in_place && !builder.lines_stay_in_place()) return std::nullopt;
+  const View in = builder.view(AxisPasses::Array::input);
+  const View out = builder.view(AxisPasses::Array::output);
+  const std::ptrdiff_t width =
+      has_half_spectrum(problem.kind) ? builder.row() / 2 + 1 : builder.row();
+  if (problem.kind != Kind::c2r) {
+    builder.add(builder.last(), in, out, 0);
+    builder.add_outer(out, out, width);
+  } else if (in_place || problem.dims.size() == 1) {
+    builder.add_outer(in, in, width);
+    builder.add(builder.last(), in, out, 0);
+  } else if (builder.row() >= least_row_with_a_spare_column) {
+    builder.add_c2r_out_of_place();
+  } else {
+    return std::nullopt;
+  }
+  return builder.made;
+}
+
+}  // namespace fftlift

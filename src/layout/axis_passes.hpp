@@ -1,0 +1,43 @@
+// A transform as one pass of 1-D transforms for each axis, for threads to share out.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "problem/problem.hpp"
+
+namespace fftlift {
+
+struct AxisPasses {
+  // A c2r that may not overwrite its input keeps its spectrum in the output between passes. A row
+  // of n reals has room for n/2 numbers, so the last column lies in a spare array.
+  enum class Array : std::uint8_t { input, output, last_column };
+
+  // Offsets and strides count real numbers.
+  struct Side {
+    Array array;
+    bool is_complex;
+    std::ptrdiff_t to_imaginary = 0;  // 0 for where the array's own imaginary parts are.
+    std::ptrdiff_t offset = 0;
+  };
+  struct Loop {
+    std::ptrdiff_t n, from, to;
+    std::ptrdiff_t spare = 0;  // Through the last column, where that ends each line.
+  };
+  struct Pass {
+    Problem line;  // Dense, and out of place.
+    Side from, to;
+    Loop along;               // Its `n` is the line's.
+    std::vector<Loop> loops;  // Over the lines, the one with the least stride last.
+    bool ends_in_last_column = false;
+  };
+
+  std::vector<Pass> passes;
+  std::size_t last_column_reals = 0;
+};
+
+// `problem` is canonical, and `in_place` says how it is called. Nothing if it is a single line, or
+// if one line's output would fall on another's input.
+std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place);
+
+}  // namespace fftlift

@@ -1,0 +1,123 @@
+#include "ways/cores/cores.hpp"
+
+#include <array>
+
+#include "base/clock.hpp"
+#include "base/guest.hpp"
+#include "layout/placement.hpp"
+#include "ways/cores/pass_runner.hpp"
+
+namespace fftlift {
+namespace {
+
+// Waking a helper takes as long as transforming this many points.
+constexpr std::int64_t points_for_a_thread = 1 << 12;
+// From here, one call repays its plans and threads.
+constexpr std::int64_t points_of_a_sure_gain = 1 << 19;
+
+}  // namespace
+
+// Only the thread that holds the crew runs it, so it needs no lock.
+class Cores::LineTransformer final : public Transformer {
+ public:
+  LineTransformer(Cores& way, const Problem& problem)
+      : way_(way), problem_(problem), footprint_(problem) {}
+
+  bool is_sure_to_gain() const override { return points_of(problem_) >= points_of_a_sure_gain; }
+
+  Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
+    Crew::Shift shift(way_.crew_, points_of(problem_) / points_for_a_thread);
+
+    if (shift.threads() == 1) return {Reason::cores_busy};
+    const CallerStateGuard guard;
+    const auto placement = footprint_.placement_of(call.arrays);
+    if (!placement || placement->sharing == Placement::Sharing::other) return {Reason::overlap};
+    const bool in_place = placement->sharing == Placement::Sharing::same_start;
+    if (in_place && placement->in_imaginary != placement->out_imaginary) return {Reason::overlap};
+
+    Attempt attempt;
+    const double start = now();
+    try {
+      if (!prepare(call.own_plan.library, in_place)) return {Reason::overlap};
+      attempt.waited_seconds = now() - start;
+      attempt.serial_seconds = with_real(problem_.precision, [&](auto real) {
+        return run_passes<decltype(real)>(shift, call.arrays);
+      });
+    } catch (const Error&) {
+      return {Reason::cores_busy};  // For want of memory or of a plan, before anything was written.
+    }
+    return attempt;
+  }
+
+ private:
+  bool prepare(OwnLibrary& library, bool in_place) {
+    if (in_place_ == in_place && (plans_.empty() || plans_[0]->is_alive()))
+      return passes_.has_value();
+    in_place_.reset();
+    plans_.clear();
+    passes_ = axis_passes_of(problem_, in_place);
+    if (passes_) {
+      library.leaving_no_wisdom([&] {
+        for (const auto& pass : passes_->passes)
+          plans_.push_back(library.plan_privately(pass.line));
+      });
+    }
+    in_place_ = in_place;
+    return passes_.has_value();
+  }
+
+  template <class Real>
+  double run_passes(Crew::Shift& shift, const Arrays& on) {
+    using Runner = PassRunner<Real>;
+    std::size_t buffer_bytes = 0;
+    for (const auto& pass : passes_->passes)
+      buffer_bytes = std::max(buffer_bytes, Runner(pass).buffer_bytes());
+    const std::size_t all_buffers = buffer_bytes * static_cast<std::size_t>(shift.threads());
+    if (const std::size_t bytes = all_buffers + passes_->last_column_reals * sizeof(Real);
+        bytes > way_.scratch_bytes_) {
+      way_.scratch_ = allocate_on_host(bytes);
+      way_.scratch_bytes_ = bytes;
+    }
+    std::byte* const scratch = way_.scratch_.get();
+    auto* const column = reinterpret_cast<Real*>(scratch + all_buffers);
+    const auto array_of = [&](const AxisPasses::Side& side) -> typename Runner::Array {
+      const auto which = static_cast<std::size_t>(side.array);
+      auto* const first = static_cast<Real*>(std::array<void*, 3>{on.in, on.out, column}.at(which));
+      auto* const imaginary =
+          static_cast<Real*>(std::array<void*, 3>{on.in_imag, on.out_imag}.at(which));
+      const std::ptrdiff_t own = imaginary != nullptr ? imaginary - first : 1;
+      return {first + side.offset, side.to_imaginary != 0 ? side.to_imaginary : own};
+    };
+
+    double seconds = 0;
+    for (std::size_t p = 0; p < plans_.size(); ++p) {
+      const AxisPasses::Pass& pass = passes_->passes[p];
+      const Runner runner(pass);
+      const auto from = array_of(pass.from);
+      const auto to = array_of(pass.to);
+      const auto scale = static_cast<Real>(p + 1 == plans_.size() ? problem_.scale : 1);
+      seconds += shift.share_out(runner.pieces(), [&](std::int64_t piece, int worker) {
+        runner.run(
+            piece, *plans_[p], from, to, pass.ends_in_last_column ? column : nullptr, scale,
+            reinterpret_cast<Real*>(scratch + static_cast<std::size_t>(worker) * buffer_bytes));
+      });
+    }
+    return seconds;
+  }
+
+  Cores& way_;
+  const Problem& problem_;
+  const Footprint footprint_;
+  std::optional<bool> in_place_;  // What the next two were made for.
+  std::optional<AxisPasses> passes_;
+  std::vector<std::unique_ptr<OwnPlan>> plans_;
+};
+
+std::unique_ptr<Transformer> Cores::transformer_for(const Problem& problem,
+                                                    const std::string& /*label*/) {
+  if (points_of(problem) < 2 * points_for_a_thread || !axis_passes_of(problem, problem.in_place))
+    return nullptr;
+  return std::make_unique<LineTransformer>(*this, problem);
+}
+
+}  // namespace fftlift

@@ -1,0 +1,166 @@
+// One pass of 1-D transforms. Lines that are not dense go through a buffer in blocks, so that each
+// line of the cache is read and written once.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/numbers.hpp"
+#include "layout/axis_passes.hpp"
+#include "ways/own/library.hpp"
+
+namespace fftlift {
+
+template <class Real>
+class PassRunner {
+ public:
+  struct Array {
+    Real* first;
+    std::ptrdiff_t to_imaginary;
+  };
+
+  explicit PassRunner(const AxisPasses::Pass& pass)
+      : pass_(pass),
+        in_count_(pass.line.kind == Kind::c2r ? pass.along.n / 2 + 1 : pass.along.n),
+        out_count_(pass.line.kind == Kind::r2c ? pass.along.n / 2 + 1 : pass.along.n),
+        // An odd number of the cache's lines, or all of a block would fall into one of its sets.
+        pitch_(
+            (divide_up(std::max(in_count_ * in_parts_, out_count_ * out_parts_), line_reals) | 1) *
+            line_reals),
+        block_(std::clamp<std::ptrdiff_t>(block_reals / pitch_, 1, 4 * line_reals / out_parts_)),
+        blocks_in_loop_(divide_up(pass.loops.back().n, block_)) {
+    for (const auto& loop : pass.loops)
+      blocks_ *= &loop == &pass.loops.back() ? blocks_in_loop_ : loop.n;
+  }
+
+  std::size_t buffer_bytes() const {
+    return static_cast<std::size_t>((block_ + 1) * pitch_) * sizeof(Real);
+  }
+  // Short lines are dealt out several blocks at a time.
+  std::int64_t pieces() const { return divide_up(blocks_, blocks_in_piece()); }
+
+  void run(std::int64_t piece, const OwnPlan& plan, Array from, Array to, const Real* column,
+           Real scale, Real* buffer) const {
+    const std::int64_t end = std::min(blocks_, (piece + 1) * blocks_in_piece());
+    for (std::int64_t block = piece * blocks_in_piece(); block < end; ++block) {
+      const std::ptrdiff_t first_line = block % blocks_in_loop_ * block_;
+      Block at{from, to, column, std::min(block_, pass_.loops.back().n - first_line)};
+      at.move(pass_.loops.back(), first_line);
+      std::int64_t rest = block / blocks_in_loop_;
+      for (std::size_t d = pass_.loops.size() - 1; d-- > 0; rest /= pass_.loops[d].n)
+        at.move(pass_.loops[d], rest % pass_.loops[d].n);
+      const auto is_dense = [](std::ptrdiff_t stride, std::ptrdiff_t parts, const Array& array) {
+        return stride == parts && (parts == 1 || array.to_imaginary == 1);
+      };
+      is_dense(pass_.along.from, in_parts_, from) && is_dense(pass_.along.to, out_parts_, to)
+          ? run_rows(at, plan, scale, buffer)
+          : run_gathered(at, plan, scale, buffer);
+    }
+  }
+
+ private:
+  static constexpr std::ptrdiff_t line_reals = 64 / sizeof(Real);
+  static constexpr std::ptrdiff_t block_reals = 384 * kibibyte / sizeof(Real);
+  static constexpr std::ptrdiff_t piece_reals = 64 * kibibyte / sizeof(Real);
+  static constexpr std::ptrdiff_t rows_ahead = 6;
+
+  struct Block {
+    Array from, to;
+    const Real* column;
+    std::ptrdiff_t lines;
+
+    void move(const AxisPasses::Loop& loop, std::ptrdiff_t steps) {
+      from.first += steps * loop.from;
+      to.first += steps * loop.to;
+      if (column != nullptr) column += steps * loop.spare;
+    }
+  };
+
+  std::int64_t blocks_in_piece() const {
+    return std::max<std::int64_t>(1, piece_reals / (block_ * pitch_));
+  }
+  std::ptrdiff_t own_inputs() const { return in_count_ - (pass_.ends_in_last_column ? 1 : 0); }
+  void end_line(Real* line, const Real* column) const {
+    if (pass_.ends_in_last_column) std::copy_n(column, 2, line + 2 * own_inputs());
+  }
+
+  // The plan reads and writes the caller's rows where their alignment allows, and spoils no input.
+  void run_rows(Block at, const OwnPlan& plan, Real scale, Real* buffer) const {
+    const auto is_aligned = [&](Real* row) { return plan.library.alignment_of(row) == 0; };
+    const bool may_spoil = pass_.line.kind == Kind::c2r || pass_.line.kind == Kind::r2r;
+    for (std::ptrdiff_t line = 0; line < at.lines; ++line, at.move(pass_.loops.back(), 1)) {
+      Real* in = at.from.first;
+      if (may_spoil || in == at.to.first || !is_aligned(in)) {
+        std::copy_n(in, own_inputs() * in_parts_, buffer);
+        end_line(in = buffer, at.column);
+      }
+      Real* const out = is_aligned(at.to.first) ? at.to.first : buffer + pitch_;
+      plan.execute({in, out});
+      if (out == at.to.first && scale == 1) continue;
+      for (std::ptrdiff_t i = 0; i < out_count_ * out_parts_; ++i) at.to.first[i] = scale * out[i];
+    }
+  }
+
+  // Each line's result takes the place of the line before it.
+  void run_gathered(const Block& at, const OwnPlan& plan, Real scale, Real* buffer) const {
+    const AxisPasses::Loop& across = pass_.loops.back();
+    Real* const gathered = buffer + pitch_;
+    visit<0>(at.from, in_parts_, {own_inputs(), pass_.along.from}, {at.lines, across.from},
+             gathered, [](const Real& theirs, Real& ours) { ours = theirs; });
+    for (std::ptrdiff_t line = 0; line < at.lines; ++line) {
+      if (at.column != nullptr) end_line(gathered + line * pitch_, at.column + line * across.spare);
+      plan.execute({gathered + line * pitch_, buffer + line * pitch_});
+    }
+    visit<1>(at.to, out_parts_, {out_count_, pass_.along.to}, {at.lines, across.to}, buffer,
+             [scale](Real& theirs, const Real& ours) { theirs = scale * ours; });
+  }
+
+  struct Steps {
+    std::ptrdiff_t n, stride;
+  };
+
+  template <int Writes, class Move>
+  void visit(Array array, std::ptrdiff_t parts, Steps along, Steps across, Real* buffer,
+             Move move) const {
+    const std::ptrdiff_t pitch = pitch_;
+    const auto each = [&](auto move_one) {
+      const bool is_close = across.stride > 0 && across.stride <= 2;
+      for (std::ptrdiff_t i = 0; i < along.n; ++i) {
+        Real* const row = array.first + i * along.stride;
+        // The processor does not foresee steps beyond a page.
+        for (std::ptrdiff_t at = 0;
+             is_close && i + rows_ahead < along.n && at < across.n * across.stride + line_reals;
+             at += line_reals)
+          __builtin_prefetch(
+              row + rows_ahead * along.stride + std::min(at, across.n * across.stride - 1), Writes);
+        for (std::ptrdiff_t line = 0; line < across.n; ++line)
+          move_one(row + line * across.stride, buffer + line * pitch + i * parts);
+      }
+    };
+    const auto pair = [&](Real* theirs, Real* ours, std::ptrdiff_t to_imaginary) {
+      std::array<Real, 2> far{theirs[0], theirs[to_imaginary]};  // So that both move as one.
+      std::array<Real, 2> near{ours[0], ours[1]};
+      move(far[0], near[0]);
+      move(far[1], near[1]);
+      if constexpr (Writes == 1) {
+        theirs[0] = far[0];
+        theirs[to_imaginary] = far[1];
+      } else {
+        std::memcpy(ours, near.data(), sizeof near);
+      }
+    };
+    if (parts == 1) return each([&](Real* theirs, Real* ours) { move(*theirs, *ours); });
+    if (array.to_imaginary == 1)
+      return each([&](Real* theirs, Real* ours) { pair(theirs, ours, 1); });
+    each([&](Real* theirs, Real* ours) { pair(theirs, ours, array.to_imaginary); });
+  }
+
+  const AxisPasses::Pass& pass_;
+  const std::ptrdiff_t in_parts_ = pass_.from.is_complex ? 2 : 1;
+  const std::ptrdiff_t out_parts_ = pass_.to.is_complex ? 2 : 1;
+  const std::ptrdiff_t in_count_, out_count_, pitch_, block_, blocks_in_loop_;
+  std::int64_t blocks_ = 1;
+};
+
+}  // namespace fftlift

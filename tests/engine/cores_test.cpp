@@ -1,0 +1,133 @@
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <set>
+#include <thread>
+
+#include "engine/rig.hpp"
+#include "support/backend.hpp"
+#include "support/random_problem.hpp"
+
+namespace fftlift::test {
+namespace {
+
+constexpr StartThresholds no_gpu{1e12, 1e12, 1e12};
+
+// They work whether or not this machine has idle cores.
+Settings with_threads(int threads) {
+  Settings settings = automatic_settings();
+  settings.threads = threads;
+  return settings;
+}
+
+// Returns false if the cores do not take it.
+bool run_on_cores(Rig& rig, Sample& sample) {
+  const PlanPointer plan = rig.plan(sample);
+  if (!plan || as_transform(plan).transform->transformers.size() < 3) return false;
+  const Arrays arrays = sample.arrays();
+  TransformCall call{*as_transform(plan).own, arrays};
+  return !as_transform(plan).transform->transformers[1]->run(call, std::nullopt).refusal;
+}
+
+TEST(IdleCores, RandomProblemsMatchTheOracleAndKeepTheirInput) {
+  Rig rig(with_threads(3), no_gpu, {3});
+  RandomProblems random(31);
+  std::set<std::tuple<Kind, bool, bool>> seen;
+  for (unsigned trial = 0; trial < 400; ++trial) {
+    Problem problem = random.next(30000);
+    if (points_of(problem) < 8192) continue;
+    problem.keeps_input = !problem.in_place && !problem.split;
+    problem.scale = problem.kind != Kind::r2r && random.one_in(3) ? -0.75 : 1;
+    Sample sample(problem, trial);
+    if (!run_on_cores(rig, sample)) continue;
+    ASSERT_EQ(sample.fault(), "");
+    ASSERT_TRUE(problem.in_place || sample.input_is_intact()) << describe(problem);
+    seen.insert({problem.kind, problem.in_place, problem.split});
+  }
+  EXPECT_GE(seen.size(), 11U);
+}
+
+TEST(IdleCores, ALargeTransformGetsThemAtItsFirstCallAndLeavesNoWisdom) {
+  Rig rig(with_threads(2), no_gpu, {2});
+  FftwLibrary& fftw = rig.engine.fftw(Precision::f32);
+  fftw.serves_program = true;
+  Sample sample(dense_problem(Kind::r2c, {1024, 512}, 1, false, Precision::f32));
+  const PlanPointer plan = rig.plan(sample);
+  const auto wisdom_bytes = [&] {
+    std::size_t bytes = 0;
+    fftw.functions().export_wisdom([](char, void* count) { ++*static_cast<std::size_t*>(count); },
+                                   &bytes);
+    return bytes;
+  };
+  const std::size_t before = wisdom_bytes();
+  EXPECT_EQ(Rig::run(*plan, sample), "");
+  EXPECT_EQ(rig.calls("idle_cores"), 1U);
+  EXPECT_EQ(wisdom_bytes(), before);
+  EXPECT_EQ(rig.engine.summary().threads, 2);
+}
+
+TEST(IdleCores, OnlyAutoUsesThem) {
+  for (const RouteMode route : {RouteMode::cpu, RouteMode::repeatable, RouteMode::gpu}) {
+    Settings settings = with_threads(2);
+    settings.route = route;
+    Rig rig(settings, no_gpu, {2});
+    rig.engine.gpu().close();
+    Sample sample(dense_problem(Kind::r2c, {256, 512}));
+    EXPECT_EQ(rig.run(sample), "");
+    EXPECT_EQ(rig.engine.summary().threads, 1);
+  }
+}
+
+TEST(IdleCores, ThreadsOfTheProgramTakeTurnsOrDoWithout) {
+  Rig rig(with_threads(3), no_gpu, {3});
+  std::vector<Sample> samples(3, Sample(dense_problem(Kind::c2r, {128, 256})));
+  std::vector<std::thread> threads;
+  threads.reserve(samples.size());
+  for (Sample& sample : samples) {
+    threads.emplace_back([&] {
+      for (int call = 0; call < 20 || (call < 20000 && rig.calls("idle_cores") < 1); ++call)
+        ASSERT_EQ(rig.run(sample), "");
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_GE(rig.calls("idle_cores"), 1U);
+}
+
+TEST(Crew, EachPieceIsDoneOnceAndEachWorkerIsAlone) {
+  Crew crew(4, true);
+  for (int round = 0; round < 2000; ++round) {
+    Crew::Shift shift(crew, 1 + round % 5);
+    std::vector<int> done(static_cast<std::size_t>(round % 50));
+    std::array<int, 4> by_worker{};
+    shift.share_out(static_cast<std::int64_t>(done.size()), [&](std::int64_t piece, int worker) {
+      ++done.at(static_cast<std::size_t>(piece));
+      by_worker.at(static_cast<std::size_t>(worker)) += worker < shift.threads() ? 1 : 1000;
+    });
+    ASSERT_EQ(done, std::vector<int>(done.size(), 1));
+    ASSERT_EQ(by_worker[0] + by_worker[1] + by_worker[2] + by_worker[3], round % 50);
+    ASSERT_EQ(Crew::Shift(crew, 4).threads(), round % 5 == 0 ? 4 : 1);
+  }
+}
+
+TEST(Crew, TakesNoCoreWhileAllAreBusy) {
+  std::atomic<bool> done{false};
+  std::atomic<unsigned> spinning{0};
+  std::vector<std::thread> busy;
+  for (unsigned t = 0; t < std::thread::hardware_concurrency(); ++t) {
+    busy.emplace_back([&] {
+      for (++spinning; !done;) continue;
+    });
+  }
+  while (spinning < busy.size()) std::this_thread::yield();
+  Crew crew(4, false);
+  EXPECT_FALSE(crew.has_room());
+  EXPECT_EQ(Crew::Shift(crew, 4).threads(), 1);
+  done = true;
+  for (std::thread& thread : busy) thread.join();
+}
+
+}  // namespace
+}  // namespace fftlift::test
