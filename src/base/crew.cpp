@@ -17,18 +17,18 @@ namespace fftlift {
 namespace {
 
 // Long enough to bridge two passes of one call.
-constexpr double linger_seconds = 150e-6;
+constexpr double spin_seconds = 150e-6;
 // A process ends with its last thread, so helpers do not wait for ever.
 constexpr timespec longest_sleep{1, 0};
-constexpr double seconds_between_looks = 2e-3;
+constexpr double seconds_between_counts = 2e-3;
 
-using Word = std::atomic<std::uint32_t>;
+using Futex = std::atomic<std::uint32_t>;
 
 // Returns false if the time ran out.
-bool sleep_while(Word& word, std::uint32_t value, const timespec* limit = nullptr) {
+bool sleep_while(Futex& word, std::uint32_t value, const timespec* limit = nullptr) {
   return syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, limit) == 0 || errno != ETIMEDOUT;
 }
-void wake(Word& word, int sleepers) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers); }
+void wake(Futex& word, int sleepers) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers); }
 
 }  // namespace
 
@@ -54,12 +54,12 @@ struct Crew::State : std::enable_shared_from_this<State> {
   std::atomic<int> hired{0};
   std::atomic<int> awake{0};
 
-  alignas(64) Word round{0};
+  alignas(64) Futex round{0};
   const Shift::Piece* piece = nullptr;
   std::int64_t count = 0;
   int workers = 0;
   alignas(64) std::atomic<std::int64_t> next{0};
-  alignas(64) Word inside{0};
+  alignas(64) Futex inside{0};
   std::atomic<bool> caller_sleeps{false};
   std::atomic<int> next_worker{0};
   std::atomic<std::int64_t> busy_nanoseconds{0};
@@ -67,7 +67,7 @@ struct Crew::State : std::enable_shared_from_this<State> {
 
 int Crew::State::idle_cores() {
   if (insists) return INT_MAX - 1;
-  if (now() - looked_at > seconds_between_looks) {
+  if (now() - looked_at > seconds_between_counts) {
     const CallerStateGuard guard;
     const int own = awake;
     idle = std::max(0, cores_without_work() + std::max<int>(own, awake));
@@ -103,7 +103,7 @@ void Crew::State::serve() {
     if (seen % 2 == 1 && seen != done) {
       help(done = seen);
       since = now();
-    } else if (now() - since < linger_seconds && awake <= wanted) {
+    } else if (now() - since < spin_seconds && awake <= wanted) {
       sched_yield();
     } else {
       --awake;
@@ -182,8 +182,7 @@ double Crew::Shift::share_out(std::int64_t count, Piece piece) {
   ++state.round;
 
   // A helper that has lost its core can have ours, if we sleep.
-  for (const double since = now(); state.inside != 0 && now() - since < linger_seconds;)
-    relax_core();
+  for (const double since = now(); state.inside != 0 && now() - since < spin_seconds;) relax_core();
   state.caller_sleeps = true;
   for (std::uint32_t left = 0; (left = state.inside) != 0;) sleep_while(state.inside, left);
   state.caller_sleeps = false;

@@ -49,6 +49,7 @@ class Search {
   }
 
   // Breadth first through what `root` needs, and then from whatever has loaded it.
+  // NOLINTNEXTLINE(misc-no-recursion)
   Object in_scope_of(Object root) const {
     std::vector<Object> queue{root};
     for (std::size_t at = 0; at < queue.size(); ++at) {

@@ -35,8 +35,8 @@ class MirrorCheck {
     return {real_[place], imaginary_[place]};
   }
 
-  void visit(std::size_t d, std::ptrdiff_t row,
-             std::ptrdiff_t mirror) {  // NOLINT(misc-no-recursion)
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void visit(std::size_t d, std::ptrdiff_t row, std::ptrdiff_t mirror) {
     if (d < outer_.size()) {
       const auto [n, stride, unused] = outer_[d];
       for (std::ptrdiff_t j = 0; j < n; ++j)

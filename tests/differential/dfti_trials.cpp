@@ -128,6 +128,7 @@ struct Side {
   Word distance = 0;
   Key strides_key = Key::input_strides;
   Key distance_key = Key::input_distance;
+  bool given = false;  // Whether the descriptor has taken the strides.
 
   // In units of `unit` elements, with these gaps.
   void lay_out(Word offset, Word step, Word row, Word gap, Word unit) {
@@ -216,97 +217,139 @@ std::string types_of(const std::array<Side, 2>& sides, bool real, bool in_place,
   return backward ? "cr" : "rc";
 }
 
-}  // namespace
-
-void dfti_trial(RandomProblems& random, bool wide) {
-  const Precision precision = random.one_in(2) ? Precision::f32 : Precision::f64;
-  Trial trial(precision);
+std::vector<Word> random_lengths(RandomProblems& random) {
   std::vector<Word> n(static_cast<std::size_t>(
       std::array{1, 1, 2, 2, 2, 3}.at(static_cast<std::size_t>(random.between(0, 5)))));
   for (Word& length : n) length = random.between(1, std::array{70, 17, 6}.at(n.size() - 1));
-  const bool real = !random.one_in(3);
-  const bool in_place = random.one_in(3);
-  const bool backward = random.one_in(2);
-  Descriptor descriptor(trial, random.one_in(2), wide, precision, real, n);
-  if (!in_place) descriptor.set(Key::placement, value::not_inplace);
-  choose_storage(random, descriptor, real);
-  for (const Key key : {Key::forward_scale, Key::backward_scale}) {
-    if (random.one_in(3)) descriptor.set_scale(key, random.between(1, 99) / -64.0);
-  }
-  if (random.one_in(40)) descriptor.set(Key{77}, 1);
+  return n;
+}
 
-  std::array<Side, 2> sides = sides_of(descriptor, n, real);
-  lay_out(random, sides, in_place);
-  Side& in = sides.at(backward ? 1 : 0);
-  Side& out = sides.at(backward ? 0 : 1);
-  out.strides_key = Key::output_strides;
-  out.distance_key = Key::output_distance;
-  if (random.one_in(5)) {
-    std::tie(sides[0].strides_key, sides[0].distance_key) =
-        std::pair(Key::fwd_strides, Key::fwd_distance);
-    std::tie(sides[1].strides_key, sides[1].distance_key) =
-        std::pair(Key::bwd_strides, Key::bwd_distance);
+bool has_mkl() { return function_named("MKL_Get_Version_String") != nullptr; }
+
+// One random descriptor, from its creation to a transform. A step returns false to end the trial.
+class DftiTrial {
+ public:
+  DftiTrial(RandomProblems& random, bool wide)
+      : random_(random), descriptor_(trial_, random.one_in(2), wide, precision_, real_, n_) {}
+
+  void run() {
+    choose_settings();
+    choose_layout();
+    if (!commit()) return;
+    read_back_strides();
+    if (check_layouts()) compute();
   }
-  const Word transforms = random.one_in(2) ? 1 : random.between(2, 4);
-  if (transforms > 1) descriptor.set(Key::number_of_transforms, transforms);
-  std::array<bool, 2> given{};
-  for (Side* const side : {&in, &out}) {
-    given.at(side == &in ? 0 : 1) =
-        !random.one_in(3) && descriptor.set_strides(side->strides_key, side->strides);
-    if (random.one_in(20) || transforms == 1) side->distance = 0;
-    if (transforms > 1 && side->distance != 0) descriptor.set(side->distance_key, side->distance);
+
+ private:
+  void choose_settings() {
+    if (!in_place_) descriptor_.set(Key::placement, value::not_inplace);
+    choose_storage(random_, descriptor_, real_);
+    for (const Key key : {Key::forward_scale, Key::backward_scale}) {
+      if (random_.one_in(3)) descriptor_.set_scale(key, random_.between(1, 99) / -64.0);
+    }
+    if (random_.one_in(40)) descriptor_.set(Key{77}, 1);
   }
-  if (!random.one_in(50)) descriptor.commit();
-  if (random.one_in(8)) descriptor.replace_by_copy();
+
+  void choose_layout() {
+    sides_ = sides_of(descriptor_, n_, real_);
+    lay_out(random_, sides_, in_place_);
+    out_.strides_key = Key::output_strides;
+    out_.distance_key = Key::output_distance;
+    if (random_.one_in(5)) {
+      std::tie(sides_[0].strides_key, sides_[0].distance_key) =
+          std::pair(Key::fwd_strides, Key::fwd_distance);
+      std::tie(sides_[1].strides_key, sides_[1].distance_key) =
+          std::pair(Key::bwd_strides, Key::bwd_distance);
+    }
+    transforms_ = random_.one_in(2) ? 1 : random_.between(2, 4);
+    if (transforms_ > 1) descriptor_.set(Key::number_of_transforms, transforms_);
+    for (Side* const side : {&in_, &out_}) {
+      side->given = !random_.one_in(3) && descriptor_.set_strides(side->strides_key, side->strides);
+      if (random_.one_in(20) || transforms_ == 1) side->distance = 0;
+      if (side->distance != 0) descriptor_.set(side->distance_key, side->distance);
+    }
+  }
+
   // Without MKL, fftlift stops a program that computes after a refusal.
-  if (descriptor.get(Key::commit_status) != value::committed) {
-    trial.note("refused, or not committed");
-    if (function_named("mkl_serv_get_version_string") == nullptr &&
-        function_named("MKL_Get_Version_String") == nullptr)
-      return;
+  bool commit() {
+    if (!random_.one_in(50)) descriptor_.commit();
+    if (random_.one_in(8)) descriptor_.replace_by_copy();
+    if (descriptor_.get(Key::commit_status) == value::committed) return true;
+    trial_.note("refused, or not committed");
+    return has_mkl() || function_named("mkl_serv_get_version_string") != nullptr;
   }
 
   // Where the numbers really lie. An input that was left unset is as a forward transform's.
-  for (Side* const side : {&in, &out}) {
-    if (given.at(side == &in ? 0 : 1)) continue;
-    const Key of_domain = side == sides.data() ? Key::fwd_strides : Key::bwd_strides;
-    const bool names_roles = given[0] || given[1] || in.distance + out.distance > 0;
-    side->strides = descriptor.strides(names_roles ? side->strides_key : of_domain);
-    if (side->strides.empty())
-      side->strides = descriptor.strides(side == &in ? Key::input_strides : Key::output_strides);
-    if (side->strides.empty()) side->strides.resize(n.size() + 1);
+  void read_back_strides() {
+    const bool names_roles = in_.given || out_.given || in_.distance + out_.distance > 0;
+    for (Side* const side : {&in_, &out_}) {
+      if (side->given) continue;
+      const Key of_domain = side == sides_.data() ? Key::fwd_strides : Key::bwd_strides;
+      side->strides = descriptor_.strides(names_roles ? side->strides_key : of_domain);
+      if (side->strides.empty())
+        side->strides =
+            descriptor_.strides(side == &in_ ? Key::input_strides : Key::output_strides);
+      if (side->strides.empty()) side->strides.resize(n_.size() + 1);
+    }
   }
-  const bool rows_differ =
-      n.size() > 1 && in.strides[n.size() - 1] * in.parts != out.strides[n.size() - 1] * out.parts;
-  const bool only_output = !given[0] && out.strides_key == Key::output_strides;
-  if (real && sides[1].parts == 2 && descriptor.get(Key::packed_format) != value::cce_format)
-    trial.note("two layouts by name");
-  if (in_place && (in.parts == out.parts ? (in.strides != out.strides || only_output) && given[1]
-                                         : rows_differ)) {
-    trial.note("two layouts for one array");
-    if (function_named("MKL_Get_Version_String") == nullptr) return;
+
+  bool has_two_layouts_for_one_array() const {
+    if (!in_place_) return false;
+    const std::size_t row = n_.size() - 1;
+    if (in_.parts != out_.parts)
+      return row > 0 && in_.strides[row] * in_.parts != out_.strides[row] * out_.parts;
+    const bool only_output = !in_.given && out_.strides_key == Key::output_strides;
+    return (in_.strides != out_.strides || only_output) && out_.given;
   }
-  if (in_place && in.parts == out.parts)
-    std::tie(out.strides, out.distance) = std::pair(in.strides, in.distance);
-  const Places written = out.places(transforms);
-  if (written.overlap) {
-    trial.note(backward && real && !in_place && !given[1] ? "default rows overlap"
-                                                          : "output overlaps");
-    if (function_named("MKL_Get_Version_String") == nullptr) return;
+
+  bool check_layouts() {
+    if (real_ && sides_[1].parts == 2 && descriptor_.get(Key::packed_format) != value::cce_format)
+      trial_.note("two layouts by name");
+    if (has_two_layouts_for_one_array()) {
+      trial_.note("two layouts for one array");
+      if (!has_mkl()) return false;
+    }
+    if (in_place_ && in_.parts == out_.parts)
+      std::tie(out_.strides, out_.distance) = std::pair(in_.strides, in_.distance);
+    if (!out_.places(transforms_).overlap) return true;
+    trial_.note(backward_ && real_ && !in_place_ && !out_.given ? "default rows overlap"
+                                                                : "output overlaps");
+    return has_mkl();
   }
-  if (real && backward && in.parts == 2) {
-    std::vector<Word> counts = in.counts;
-    std::vector<Word> strides = in.strides;
-    counts.insert(counts.begin(), transforms);
-    strides[0] = in.distance;
-    trial.make_hermitian(random, counts, strides, 1, n.back(), in.strides[0], 2);
+
+  void compute() {
+    if (real_ && backward_ && in_.parts == 2) {
+      std::vector<Word> counts = in_.counts;
+      std::vector<Word> strides = in_.strides;
+      counts.insert(counts.begin(), transforms_);
+      strides[0] = in_.distance;
+      trial_.make_hermitian(random_, counts, strides, 1, n_.back(), in_.strides[0], 2);
+    }
+    if (real_ && backward_ && in_.places(transforms_).overlap) trial_.note("input overlaps");
+    descriptor_.compute(backward_, types_of(sides_, real_, in_place_, backward_));
+    const Places written = out_.places(transforms_);
+    if (in_place_ && real_) trial_.ignore(0, in_.places(transforms_), &written);
+    if (real_ && !backward_ && out_.parts == 1 &&
+        descriptor_.get(Key::packed_format) == value::ccs_format)
+      ignore_unused_in_ccs(trial_, in_place_ ? 0 : 1, out_, n_, transforms_, written.overlap);
   }
-  if (real && backward && in.places(transforms).overlap) trial.note("input overlaps");
-  descriptor.compute(backward, types_of(sides, real, in_place, backward));
-  if (in_place && real) trial.ignore(0, in.places(transforms), &written);
-  if (real && !backward && out.parts == 1 &&
-      descriptor.get(Key::packed_format) == value::ccs_format)
-    ignore_unused_in_ccs(trial, in_place ? 0 : 1, out, n, transforms, written.overlap);
-}
+
+  RandomProblems& random_;
+  const Precision precision_ = random_.one_in(2) ? Precision::f32 : Precision::f64;
+  Trial trial_{precision_};
+  const std::vector<Word> n_ = random_lengths(random_);
+  const bool real_ = !random_.one_in(3);
+  const bool in_place_ = random_.one_in(3);
+  const bool backward_ = random_.one_in(2);
+  Descriptor descriptor_;
+  std::array<Side, 2> sides_{};
+  Side& in_ = sides_.at(backward_ ? 1 : 0);
+  Side& out_ = sides_.at(backward_ ? 0 : 1);
+  Word transforms_ = 1;
+};
+
+}  // namespace
+
+void dfti_trial(RandomProblems& random, bool wide) { DftiTrial(random, wide).run(); }
 
 }  // namespace fftlift::test

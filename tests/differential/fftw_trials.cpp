@@ -159,6 +159,18 @@ void note_problem(Trial& trial, const Problem& problem) {
   }
 }
 
+void ignore_spoiled_input(Trial& trial, const Problem& problem, unsigned flags) {
+  const bool usually_spoils = problem.kind == Kind::c2r || problem.kind == Kind::r2r;
+  const bool may_spoil =
+      (flags & flag::destroy_input) != 0 || (usually_spoils && (flags & flag::preserve_input) == 0);
+  if (!problem.in_place && (is_on_mkl() || !may_spoil)) return;
+  const Places output = places_of(problem, false);
+  trial.ignore(0, places_of(problem, true), problem.in_place ? &output : nullptr);
+  const bool has_both_parts = problem.in_place && has_complex_output(problem.kind);
+  if (problem.split && has_complex_input(problem.kind))
+    trial.ignore(2, places_of(problem, true), has_both_parts ? &output : nullptr);
+}
+
 }  // namespace
 
 void fftw3_trial(RandomProblems& random, bool wide, bool may_measure) {
@@ -206,16 +218,7 @@ void fftw3_trial(RandomProblems& random, bool wide, bool may_measure) {
   const Word wise = make_plan(flags | flag::wisdom_only);
   trial.note("has wisdom", {wise != 0 ? 1 : 0});
   if (wise != 0) with_plan("destroy_plan", wise);
-
-  const bool usually_spoils = problem.kind == Kind::c2r || problem.kind == Kind::r2r;
-  const bool may_spoil =
-      (flags & flag::destroy_input) != 0 || (usually_spoils && (flags & flag::preserve_input) == 0);
-  if (!problem.in_place && (is_on_mkl() || !may_spoil)) return;
-  const Places output = places_of(problem, false);
-  trial.ignore(0, places_of(problem, true), problem.in_place ? &output : nullptr);
-  const bool has_both_parts = problem.in_place && has_complex_output(problem.kind);
-  if (problem.split && has_complex_input(problem.kind))
-    trial.ignore(2, places_of(problem, true), has_both_parts ? &output : nullptr);
+  ignore_spoiled_input(trial, problem, flags);
 }
 
 // Its lines are in the order of a hash table.
@@ -223,8 +226,8 @@ void fftw3_wisdom() {
   Trial trial(Precision::f64);
   for (const std::string prefix : {"fftw_", "fftwf_"}) {
     const Word text = call(prefix + "export_wisdom_to_string", {});
-    std::istringstream stream(text != 0 ? reinterpret_cast<char*>(text)
-                                        : "");  // NOLINT(*-int-to-ptr)
+    // NOLINTNEXTLINE(*-int-to-ptr)
+    std::istringstream stream(text != 0 ? reinterpret_cast<char*>(text) : "");
     std::size_t sum = 0;
     for (std::string line; std::getline(stream, line);) sum += std::hash<std::string>{}(line);
     trial.note("wisdom",

@@ -127,11 +127,12 @@ void Trial::make_hermitian(RandomProblems& random, std::vector<Word> counts,
                         rows[at][1] + (d < batch_rank ? j : counts[d] - j) * strides[d]});
     }
   }
+  const Word last = n % 2 == 0 ? n / 2 * strides.back() : 0;
   with_real(precision_, [&](auto zero) {
     auto* const real = static_cast<decltype(zero)*>(array(0));
     auto* const imaginary = parts == 2 ? real + 1 : static_cast<decltype(zero)*>(array(2));
     for (const auto& [row, mirror] : rows) {
-      for (const Word k : {Word{0}, n % 2 == 0 ? n / 2 * strides.back() : 0}) {
+      for (const Word k : {Word{0}, last}) {
         real[(mirror + k) * parts] = real[(row + k) * parts];
         imaginary[(mirror + k) * parts] = row == mirror ? zero : -imaginary[(row + k) * parts];
       }

@@ -17,32 +17,41 @@ std::int64_t place_of(std::int64_t format, std::int64_t n, std::int64_t k) {
 
 bool is_own_mirror(std::int64_t n, std::int64_t k) { return k == 0 || 2 * k == n; }
 
+template <bool Packs, class Real>
+void move_part(Real& dense, Real& packed) {
+  Packs ? packed = dense : dense = packed;
+}
+
 // A column that is its own mirror is the spectrum of real values again, and is packed likewise.
+template <class Real, bool Packs>
+void move_in_mirrored_column(const Packing& p, std::int64_t row, Complex<Real>& value,
+                             Real* column) {
+  const std::int64_t rows = p.counts[1];
+  const bool stores_zeros = Packs && p.format == value::ccs_format;
+  Real* const real = column + place_of(p.format, rows, row) * p.strides[1];
+  Real* const imaginary = real + p.strides[p.is_plane ? 1 : 2];
+  move_part<Packs>(value.re, *real);
+  if (stores_zeros && row == 0) real[p.strides[2]] = 0;
+  if (!is_own_mirror(rows, row)) return move_part<Packs>(value.im, *imaginary);
+  value.im = 0;
+  if (stores_zeros) *imaginary = 0;
+}
+
 template <class Real, bool Packs>
 void move_plane(const Packing& p, Complex<Real>* dense, Real* packed) {
   const auto [transforms, rows, n] = p.counts;
   const std::int64_t half = n / 2 + 1;
-  const auto move = [](Real& ours, Real& theirs) { Packs ? theirs = ours : ours = theirs; };
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t k = 0; k < half; ++k) {
       Complex<Real>& value = dense[row * half + k];
       Real* const column = packed + place_of(p.format, n, k) * p.strides[2];
       if (!is_own_mirror(n, k)) {
-        move(value.re, column[row * p.strides[1]]);
-        move(value.im, column[row * p.strides[1] + p.strides[2]]);
+        move_part<Packs>(value.re, column[row * p.strides[1]]);
+        move_part<Packs>(value.im, column[row * p.strides[1] + p.strides[2]]);
       } else if (2 * row > rows) {
         value = conjugate(dense[(rows - row) * half + k]);
       } else {
-        Real* const real = column + place_of(p.format, rows, row) * p.strides[1];
-        Real* const imaginary = real + p.strides[p.is_plane ? 1 : 2];
-        move(value.re, *real);
-        if (Packs && p.format == value::ccs_format && row == 0) real[p.strides[2]] = 0;
-        if (!is_own_mirror(rows, row)) {
-          move(value.im, *imaginary);
-        } else {
-          value.im = 0;
-          if (Packs && p.format == value::ccs_format) *imaginary = 0;
-        }
+        move_in_mirrored_column<Real, Packs>(p, row, value, column);
       }
     }
   }

@@ -49,6 +49,14 @@ void* choose_server(const ExportedName& name, const Target& target, const void* 
   }
 }
 
+void* own_function(const Target& target, const char* name) {
+  if (target.function != nullptr) return target.function;
+  const auto* const server = static_cast<MpiServer*>(target.server);
+  void* const found = server != nullptr ? dlsym(server->fftw_mpi, name) : nullptr;
+  if (found == nullptr) throw Error(std::string("FFTW's MPI library has no ") + name);
+  return found;
+}
+
 }  // namespace
 
 // clang-format off
@@ -63,9 +71,7 @@ void* choose_server(const ExportedName& name, const Target& target, const void* 
       const Target target = name.target_for(__builtin_return_address(0));                          \
       auto* const server = static_cast<MpiServer*>(target.server);                                 \
       const auto as_it_came = [&] {                                                                \
-        void* const own = target.function != nullptr ? target.function                             \
-                                                     : dlsym(server->fftw_mpi, #symbol);           \
-        return reinterpret_cast<decltype(&symbol)>(own) arguments;                                 \
+        return reinterpret_cast<decltype(&symbol)>(own_function(target, #symbol)) arguments;       \
       };                                                                                           \
       if (target.within || server == nullptr) return as_it_came();                                 \
       __VA_ARGS__;                                                                                 \

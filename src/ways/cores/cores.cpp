@@ -38,7 +38,7 @@ class Cores::LineTransformer final : public Transformer {
     Attempt attempt;
     const double start = now();
     try {
-      if (!prepare(call.own_plan.library, in_place)) return {Reason::overlap};
+      if (!plan_lines(call.own_plan.library, in_place)) return {Reason::overlap};
       attempt.waited_seconds = now() - start;
       attempt.serial_seconds = with_real(problem_.precision, [&](auto real) {
         return run_passes<decltype(real)>(shift, call.arrays);
@@ -50,7 +50,7 @@ class Cores::LineTransformer final : public Transformer {
   }
 
  private:
-  bool prepare(OwnLibrary& library, bool in_place) {
+  bool plan_lines(OwnLibrary& library, bool in_place) {
     if (in_place_ == in_place && (plans_.empty() || plans_[0]->is_alive()))
       return passes_.has_value();
     in_place_.reset();

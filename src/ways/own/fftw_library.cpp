@@ -184,8 +184,8 @@ void FftwLibrary::mark_planner() {
   fftw_.set_timelimit(mark);
   mark_ = mark;
   for (std::size_t at = sizeof mark; mark_offset_ == 0 && at < most_bytes; at += sizeof mark) {
-    if (std::memcmp(planner + at, &mark, sizeof mark) == 0)
-      mark_offset_ = at;  // NOLINT(*-memory-comparison)
+    // NOLINTNEXTLINE(*-memory-comparison)
+    if (std::memcmp(planner + at, &mark, sizeof mark) == 0) mark_offset_ = at;
   }
 }
 
