@@ -14,11 +14,11 @@ bool is_idle(const DistributedPlan::Step& step) {
                              : points_of(std::get<Problem>(step.work)) == 0;
 }
 
-// An exchange, or a copy that is part of one. It is no transform for the report.
-class ExchangePlan final : public Plan {
+// A copy that is part of an exchange. It is no transform for the report.
+class CopyPlan final : public Plan {
  public:
   static PlanPointer of(std::unique_ptr<OwnPlan> own, Engine& engine) {
-    return PlanPointer(own ? new ExchangePlan(std::move(own), engine) : nullptr);
+    return PlanPointer(own ? new CopyPlan(std::move(own), engine) : nullptr);
   }
 
   void execute(const Arrays& on) override {
@@ -28,8 +28,7 @@ class ExchangePlan final : public Plan {
   }
 
  private:
-  ExchangePlan(std::unique_ptr<OwnPlan> own, Engine& engine)
-      : own_(std::move(own)), engine_(engine) {}
+  CopyPlan(std::unique_ptr<OwnPlan> own, Engine& engine) : own_(std::move(own)), engine_(engine) {}
 
   const std::unique_ptr<OwnPlan> own_;
   Engine& engine_;
@@ -42,7 +41,7 @@ std::shared_ptr<Scratch> scratch_for(const std::array<std::size_t, 2>& bytes) {
   return std::make_shared<Scratch>(Scratch{allocate_on_host(bytes[0]), allocate_on_host(bytes[1])});
 }
 
-DistributedTransform::DistributedTransform(const FftwMpi& library, DistributedPlan plan,
+DistributedTransform::DistributedTransform(const LocalSteps& library, DistributedPlan plan,
                                            std::shared_ptr<Scratch> scratch)
     : library_(library),
       plan_(std::move(plan)),
@@ -55,7 +54,7 @@ Arrays DistributedTransform::arrays_of(const DistributedPlan::Step& step, const 
 }
 
 std::array<int, 3> DistributedTransform::character_of(const Arrays& on) const {
-  const OwnLibrary& fftw = library_.fftw;
+  const OwnLibrary& fftw = library_.own.library;
   return {fftw.alignment_of(on.in), fftw.alignment_of(on.out), on.in == on.out ? 1 : 0};
 }
 
@@ -69,13 +68,8 @@ bool DistributedTransform::plan_steps(const Arrays& on, const std::vector<MPI_Co
     const Arrays these = arrays_of(step, on);
     planned_[s].suits = character_of(these);
     if (const auto* const x = std::get_if<Exchange>(&step.work)) {
-      const unsigned wishes = (flags & ~flag::preserve_input) | flag::destroy_input |
-                              flag::unaligned | flag::mpi_transposed_in;
-      const std::lock_guard lock(library_.fftw.mutex);
-      FftwPlan transpose =
-          library_.plan_transpose(x->gathered, x->split, x->tuple_reals, x->gathered_block,
-                                  x->split_block, these.in, these.out, groups.at(x->group), wishes);
-      planned_[s].plan = ExchangePlan::of(library_.fftw.own_mpi_plan(transpose), library_.engine);
+      planned_[s].plan.reset(
+          new Exchanger(*x, library_.precision, groups.at(x->group), library_.engine));
     } else {
       planned_[s].plan = plan_local(step, these, flags);
     }
@@ -93,12 +87,22 @@ PlanPointer DistributedTransform::plan_local(const DistributedPlan::Step& step, 
                         (flags & flag::preserve_input) != 0;
   if (!reads_input || problem.keeps_input)
     flags = (flags & ~flag::preserve_input) | flag::destroy_input;
-  if (!problem.dims.empty()) return library_.planner.plan(problem, on, flags);
+  if (!problem.dims.empty()) return library_.own.planner.plan(problem, on, flags);
 
-  return ExchangePlan::of(library_.fftw.plan(problem, on, flags), library_.engine);
+  return CopyPlan::of(library_.own.library.plan(problem, on, flags), library_.engine);
 }
 
 void DistributedTransform::execute(const Arrays& on) {
+  if (!duel) return run_steps(on);
+  const double start = now();
+  duel->challenger_is_next() ? run_steps(on)
+                             : library_.engine.router().run_foreign([&] { whole->execute(on); });
+  duel->record(now() - start, [&](std::array<double, 2>& seconds) {
+    MPI_Allreduce(MPI_IN_PLACE, seconds.data(), 2, MPI_DOUBLE, MPI_MAX, all_ranks->comm);
+  });
+}
+
+void DistributedTransform::run_steps(const Arrays& on) {
   for (std::size_t s = 0; s < planned_.size(); ++s) {
     Planned& planned = planned_[s];
     if (!planned.plan) continue;
@@ -106,7 +110,7 @@ void DistributedTransform::execute(const Arrays& on) {
     const Arrays these = arrays_of(step, on);
     if (std::holds_alternative<Problem>(step.work) && planned.suits != character_of(these)) {
       PlanPointer suited;
-      library_.fftw.leaving_no_wisdom(
+      library_.own.library.leaving_no_wisdom(
           [&] { suited = plan_local(step, these, flag::estimated(flags_ & ~flag::wisdom_only)); });
       if (!suited) throw Error("FFTW cannot plan a transform on these arrays");
       planned = {std::move(suited), character_of(these)};

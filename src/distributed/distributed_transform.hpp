@@ -4,8 +4,10 @@
 #include <memory>
 #include <vector>
 
+#include "distributed/exchanger.hpp"
 #include "distributed/fftw_mpi.hpp"
 #include "layout/distribution.hpp"
+#include "route/duel.hpp"
 
 namespace fftlift::mpi {
 
@@ -14,11 +16,17 @@ using Scratch = std::array<Memory, 2>;
 // Throws Error.
 std::shared_ptr<Scratch> scratch_for(const std::array<std::size_t, 2>& bytes);
 
-// Runs a distributed plan: its transforms through the router, and its exchanges on FFTW-MPI's
-// transposes. A rank makes the same exchanges whichever way does its transforms.
+struct LocalSteps {
+  Engine& engine;
+  Engine::Own& own;
+  Precision precision;
+};
+
+// Runs a distributed plan: its transforms through the router, and its exchanges. A rank makes the
+// same exchanges whichever way does its transforms.
 class DistributedTransform final : public Plan {
  public:
-  DistributedTransform(const FftwMpi& library, DistributedPlan plan,
+  DistributedTransform(const LocalSteps& library, DistributedPlan plan,
                        std::shared_ptr<Scratch> scratch);
 
   // By all ranks together. Returns false if FFTW refuses a step on this one. The flags may let it
@@ -31,6 +39,8 @@ class DistributedTransform final : public Plan {
 
   // FFTW-MPI's own plan for the whole, if the caller holds one.
   std::unique_ptr<OwnPlan> whole;
+  std::unique_ptr<Communicator> all_ranks;  // Of such a plan.
+  std::optional<Duel> duel;  // If the ranks choose between it and the steps by timing.
 
  private:
   struct Planned {
@@ -38,11 +48,12 @@ class DistributedTransform final : public Plan {
     std::array<int, 3> suits{};  // What FFTW requires to be the same in all arrays.
   };
 
+  void run_steps(const Arrays& on);
   Arrays arrays_of(const DistributedPlan::Step& step, const Arrays& on) const;
   std::array<int, 3> character_of(const Arrays& on) const;
   PlanPointer plan_local(const DistributedPlan::Step& step, const Arrays& on, unsigned flags);
 
-  const FftwMpi library_;
+  const LocalSteps library_;
   const DistributedPlan plan_;
   const std::shared_ptr<Scratch> scratch_;
   std::vector<Planned> planned_;

@@ -18,20 +18,18 @@ class FftwMpi : FftwSymbols {
                                      Rest...);
 
  public:
-  // `handle` is its dlopen handle, and `own` the FFTW under it. Throws Error.
-  FftwMpi(Precision precision, Engine& shared, Engine::Own& own, void* handle)
-      : FftwSymbols(precision, handle), engine(shared), fftw(own.library), planner(own.planner) {}
+  // `handle` is its dlopen handle, and `its_own` the FFTW under it. Throws Error.
+  FftwMpi(Precision precision, Engine& shared, Engine::Own& its_own, void* handle)
+      : FftwSymbols(precision, handle), engine(shared), own(its_own), fftw(its_own.library) {}
 
   Engine& engine;
+  Engine::Own& own;
   FftwLibrary& fftw;
-  Planner& planner;
 
   PlanMany<int, unsigned> plan_c2c = required("mpi_plan_many_dft");
   PlanMany<unsigned> plan_r2c = required("mpi_plan_many_dft_r2c");
   PlanMany<unsigned> plan_c2r = required("mpi_plan_many_dft_c2r");
   PlanMany<const int*, unsigned> plan_r2r = required("mpi_plan_many_r2r");
-  FftwPlan (*const plan_transpose)(Size, Size, Size, Size, Size, void*, void*, MPI_Comm,
-                                   unsigned) = required("mpi_plan_many_transpose");
 };
 
 inline RankGroup group_of(MPI_Comm comm) {

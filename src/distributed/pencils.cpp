@@ -91,12 +91,6 @@ void check_together(MPI_Comm comm, FunctionRef<void()> check) {
   throw Error("on rank " + std::to_string(first) + ", " + failure.text.data(), failure.status);
 }
 
-Pencils::Communicator::Communicator(MPI_Comm parent, int colour) {
-  MPI_Comm_split(parent, colour, 0, &comm);
-}
-
-Pencils::Communicator::~Communicator() { MPI_Comm_free(&comm); }
-
 Pencils::Pencils(Engine& engine, const fftlift_pencils_options& options, MPI_Comm comm)
     : request_(request_of(options, comm)),
       all_(comm, 0),
@@ -116,8 +110,7 @@ void Pencils::plan(Engine& engine, unsigned flags) {
   Memory field;
   Memory spectrum;
   check_together(all_.comm, [&] {
-    Engine::Own& own = engine.stand_in(request_.precision);
-    const FftwMpi library(request_.precision, engine, own, own.library.open_mpi());
+    const LocalSteps library{engine, engine.stand_in(request_.precision), request_.precision};
     const DistributedPlan forward = distributed_plan_of(request_, forward_sign);
     const DistributedPlan backward = distributed_plan_of(request_, backward_sign);
     const auto larger = [&](std::size_t s) {

@@ -22,16 +22,6 @@ class Pencils {
   void run(int sign, const void* in, void* out, const char* complaint);
 
  private:
-  class Communicator {
-   public:
-    Communicator(MPI_Comm parent, int colour);
-    ~Communicator();
-    Communicator(const Communicator&) = delete;
-    Communicator& operator=(const Communicator&) = delete;
-
-    MPI_Comm comm = MPI_COMM_NULL;
-  };
-
   void plan(Engine& engine, unsigned flags);
   std::size_t bytes_of(bool spectrum) const;
 

@@ -34,15 +34,17 @@ bool fftw_calls_reach_us() {
   return reach;
 }
 
-bool may_gain(const Engine& engine, const SlabCall& call) {
+bool may_have_gpu(const Engine& engine) {
+  return std::any_of(engine.ways().begin(), engine.ways().end(), [](const auto& way) {
+    return way->processor == Processor::gpu && way->may_be_present() && !way->retired();
+  });
+}
+
+bool may_gain(Engine& engine, const SlabCall& call) {
   double points = static_cast<double>(call.howmany) / group_of(call.comm).size;
   for (int d = 0; d < call.rank; ++d) points *= static_cast<double>(call.n[d]);
-  const auto is_present = [](const auto& way) {
-    return way->processor == Processor::gpu && way->may_be_present();
-  };
-  return local_steps_may_gain(
-      engine.settings().route, points,
-      std::any_of(engine.ways().begin() + 1, engine.ways().end(), is_present));
+  return local_steps_may_gain(engine.settings().route, points,
+                              may_have_gpu(engine) || engine.crew().most_threads() > 1);
 }
 
 SlabRequest request_of(const SlabCall& call) {
@@ -71,8 +73,11 @@ std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const S
     warn(std::string(error.what()) + ", so it stays on FFTW");
   }
   if (!on_all_ranks(scratch != nullptr, call.comm)) return nullptr;
-  auto made = std::make_unique<DistributedTransform>(library, std::move(plan), std::move(scratch));
-  if (!on_all_ranks(made->plan_steps(call.arrays, {call.comm}, flags & ~flag::mpi_all), call.comm))
+  auto made = std::make_unique<DistributedTransform>(
+      LocalSteps{library.engine, library.own, call.precision}, std::move(plan), std::move(scratch));
+  made->all_ranks = std::make_unique<Communicator>(call.comm, 0);
+  if (!on_all_ranks(made->plan_steps(call.arrays, {made->all_ranks->comm}, flags & ~flag::mpi_all),
+                    call.comm))
     return nullptr;
   return made;
 }
@@ -110,6 +115,11 @@ SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call) {
   });
   if (!steps) return {handle};
   auto whole = library.fftw.own_mpi_plan(handle);
+  // A GPU starts only once the steps have run for a while.
+  constexpr double allowance_for_a_gpu = 1.1;
+  if (on_all_ranks(library.engine.settings().route == RouteMode::automatic, call.comm))
+    steps->duel.emplace(
+        on_all_ranks(!may_have_gpu(library.engine), call.comm) ? 1 : allowance_for_a_gpu);
   steps->handle = whole->handle();
   steps->arrays = call.arrays;
   steps->whole = std::move(whole);

@@ -29,7 +29,7 @@ struct RankGroup {
   }
 };
 
-// FFTW-MPI's transpose with FFTW_MPI_TRANSPOSED_IN: from [split][this rank's part of gathered] to
+// A transpose: from [split][this rank's part of gathered] to
 // [this rank's part of split][gathered].
 struct Exchange {
   std::size_t group;

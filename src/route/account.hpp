@@ -32,7 +32,9 @@ class Account {
   bool should_start(const StartThresholds& way, double age, bool has_cores) const {
     const bool can_pay =
         balance(age) >= way.price || (!has_cores && share_without_cores * age >= way.price);
-    return can_pay && static_cast<double>(forgone_) * 1e-9 >= way.total_seconds;
+    // Beside cores, the start also takes one of them.
+    return can_pay &&
+           static_cast<double>(forgone_) * 1e-9 >= way.total_seconds * (has_cores ? 1.5 : 1);
   }
 
   void clear() { saved_ = paid_ = forgone_ = 0; }

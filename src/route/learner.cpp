@@ -13,7 +13,7 @@ constexpr double share_for_trials = 0.01;
 constexpr int calls_in_a_trial = 3;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
-constexpr double savings_for_a_check = 10;  // In calls on the own library.
+constexpr double savings_for_a_check = 60;  // In calls on the own library.
 constexpr double share_to_save = 0.05;      // By which a way must beat those before it.
 
 }  // namespace

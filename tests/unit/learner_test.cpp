@@ -9,6 +9,7 @@
 #include <random>
 
 #include "route/account.hpp"
+#include "route/duel.hpp"
 #include "route/policy.hpp"
 
 namespace fftlift::test {
@@ -166,13 +167,31 @@ TEST(Account, StartsAWayOnceItWouldHavePaidAndCanBePaidFor) {
   const StartThresholds gpu = gpu_thresholds(16);
   Account account(Account::usual_share);
   EXPECT_FALSE(account.should_start(gpu, 1e6, true));
-  account.forgo(gpu.total_seconds + 1e-6);
+  account.forgo(2 * gpu.total_seconds);
   EXPECT_FALSE(account.should_start(gpu, 5, true));
   EXPECT_TRUE(account.should_start(gpu, 1.76, false));
   account.save(gpu.price);
   EXPECT_TRUE(account.should_start(gpu, 0.1, true));
   account.pay(gpu.price);
   EXPECT_FALSE(account.should_start(gpu, 0.1, true));
+}
+
+TEST(Duel, TriesBothThenKeepsTheFasterAndFollowsAChange) {
+  Duel duel(1);
+  std::array seconds{1.0, 2.0};
+  const auto mean_of = [&](int calls) {
+    double total = 0;
+    for (int call = 0; call < calls; ++call) {
+      const double taken = seconds.at(duel.challenger_is_next() ? 1 : 0);
+      total += taken;
+      duel.record(taken, [](std::array<double, 2>&) {});
+    }
+    return total / calls;
+  };
+  EXPECT_LT(mean_of(300), 1.04);
+  seconds[1] = 0.5;
+  mean_of(300);
+  EXPECT_LT(mean_of(300), 0.51);
 }
 
 TEST(Policy, SolvesGoBySizeAndByCountedWork) {

@@ -1,0 +1,108 @@
+#include "distributed/exchanger.hpp"
+
+#include <cstring>
+
+#include "base/clock.hpp"
+#include "base/host_memory.hpp"
+#include "distributed/fftw_mpi.hpp"
+
+namespace fftlift::mpi {
+namespace {
+
+// On one machine, MPI copies a dense message once, and one with gaps twice.
+constexpr std::ptrdiff_t least_message_bytes = 16 * kibibyte;
+constexpr std::ptrdiff_t most_messages = 512;
+constexpr std::ptrdiff_t most_bytes_in_a_count = 1 << 30;
+
+// Of any length.
+MPI_Datatype type_of_bytes(std::ptrdiff_t bytes) {
+  MPI_Datatype large = MPI_DATATYPE_NULL;
+  MPI_Datatype whole = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(most_bytes_in_a_count, MPI_BYTE, &large);
+  const std::ptrdiff_t rest = bytes % most_bytes_in_a_count;
+  const std::array counts{static_cast<int>(bytes / most_bytes_in_a_count), static_cast<int>(rest)};
+  const std::array<MPI_Aint, 2> places{0, bytes - rest};
+  const std::array<MPI_Datatype, 2> types{large, MPI_BYTE};
+  MPI_Type_create_struct(2, counts.data(), places.data(), types.data(), &whole);
+  MPI_Type_free(&large);
+  return whole;
+}
+
+}  // namespace
+
+// A plan may outlive MPI.
+Communicator::~Communicator() {
+  int ended = 0;
+  MPI_Finalized(&ended);
+  if (ended == 0) MPI_Comm_free(&comm);
+}
+
+Exchanger::Exchanger(const Exchange& exchange, Precision precision, MPI_Comm comm, Engine& engine)
+    : exchange_(exchange),
+      tuple_bytes_(exchange.tuple_reals * static_cast<std::ptrdiff_t>(real_bytes(precision))),
+      comm_(comm),
+      group_(group_of(comm)),
+      engine_(engine) {}
+
+// Both ends know the rows and their width, so they cut a block into the same messages.
+void Exchanger::post(bool sends, int peer, std::byte* first, std::ptrdiff_t rows,
+                     std::ptrdiff_t tuples, std::ptrdiff_t pitch) {
+  const auto start = [&](std::byte* data, std::ptrdiff_t count, MPI_Datatype type) {
+    MPI_Request* const request = &requests_.emplace_back();
+    sends ? MPI_Isend(data, static_cast<int>(count), type, peer, 0, comm_, request)
+          : MPI_Irecv(data, static_cast<int>(count), type, peer, 0, comm_, request);
+  };
+  const std::ptrdiff_t width = tuples * tuple_bytes_;
+  if (rows == 0 || width == 0) return;
+  if (width >= least_message_bytes && width < most_bytes_in_a_count && rows <= most_messages) {
+    for (std::ptrdiff_t row = 0; row < rows; ++row) start(first + row * pitch, width, MPI_BYTE);
+    return;
+  }
+  MPI_Datatype row = type_of_bytes(width);
+  MPI_Datatype block = MPI_DATATYPE_NULL;
+  MPI_Type_create_hvector(static_cast<int>(rows), 1, pitch, row, &block);
+  MPI_Type_commit(&block);
+  start(first, 1, block);
+  MPI_Type_free(&block);
+  MPI_Type_free(&row);
+}
+
+void Exchanger::execute(const Arrays& on) {
+  const double start = now();
+  const Exchange& x = exchange_;
+  const std::ptrdiff_t own_tuples = group_.count(x.gathered, x.gathered_block);
+  const std::ptrdiff_t own_rows = group_.count(x.split, x.split_block);
+  const std::ptrdiff_t in_pitch = own_tuples * tuple_bytes_;
+  const std::ptrdiff_t out_pitch = x.gathered * tuple_bytes_;
+  auto* in = static_cast<std::byte*>(on.in);
+  auto* const out = static_cast<std::byte*>(on.out);
+  Memory copy;
+  if (const auto bytes = static_cast<std::size_t>(x.split * in_pitch); in == out && bytes > 0) {
+    copy = allocate_on_host(bytes);
+    in = static_cast<std::byte*>(std::memcpy(copy.get(), in, bytes));
+  }
+  const auto source_for = [&](const RankGroup& peer) {
+    return in + peer.start(x.split, x.split_block) * in_pitch;
+  };
+  const auto place_for = [&](const RankGroup& peer) {
+    return out + peer.start(x.gathered, x.gathered_block) * tuple_bytes_;
+  };
+
+  requests_.clear();
+  for (int step = 1; step < group_.size; ++step) {
+    const RankGroup from{group_.size, (group_.rank + group_.size - step) % group_.size};
+    post(false, from.rank, place_for(from), own_rows, from.count(x.gathered, x.gathered_block),
+         out_pitch);
+  }
+  for (int step = 1; step < group_.size; ++step) {
+    const RankGroup to{group_.size, (group_.rank + step) % group_.size};
+    post(true, to.rank, source_for(to), to.count(x.split, x.split_block), own_tuples, in_pitch);
+  }
+  for (std::ptrdiff_t row = 0; row < own_rows && in_pitch > 0; ++row)
+    std::memcpy(place_for(group_) + row * out_pitch, source_for(group_) + row * in_pitch,
+                static_cast<std::size_t>(in_pitch));
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  engine_.count_exchange(now() - start);
+}
+
+}  // namespace fftlift::mpi
