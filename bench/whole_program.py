@@ -1,92 +1,74 @@
 #!/usr/bin/env python3
-"""Times whole runs of the contact solver on FFTW and on fftlift, start and exit included."""
+"""Times whole runs of a program alone and on fftlift, start and exit included.
+
+The ways take turns, and each figure is a median. The ceiling is the gain if FFTs cost nothing:
+the time alone, over what the run without a GPU spent on other things.
+"""
 
 import argparse
 import json
-import math
 import os
+import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-SWEEP = ["--force", "20000", "40000", "60000", "80000", "100000"]
-# Most lengths lie where CUDA is starting, which is the worst time to end.
-LENGTHS = [0.01, 0.1, 0.5, 1.6, 1.8, 1.9, 2.0, 2.1, 2.2, 2.5, 3.5]
+TUNED_HEAP = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    "MALLOC_TOP_PAD_": str(1 << 26),
+}
+WAYS = ["alone", "tuned", "cores", "fftlift"]
 
 
-def seconds_of(
-    program: Path, arguments: list[str], report: Path | None = None
-) -> float:
-    """Runs with default settings and an empty driver cache."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("FFTLIFT_")}
-    if report:
-        environment["FFTLIFT_REPORT"] = str(report)
-    with tempfile.TemporaryDirectory() as cache:
-        environment["CUDA_CACHE_PATH"] = cache
-        start = time.perf_counter()
-        subprocess.run(
-            [program, *arguments],
-            env=environment,
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
-        return time.perf_counter() - start
-
-
-def equal_loads(grid: int, count: int) -> list[str]:
-    return ["--grid", str(grid), str(grid), "--force", *["100000"] * count]
-
-
-def compare_lengths(plain: Path, lifted: Path, repeats: int) -> None:
-    grid = 128
-    load_seconds = min(seconds_of(plain, equal_loads(grid, 10)) for _ in range(2)) / 10
-    print("   FFTW s  fftlift s   ratio")
-    for length in LENGTHS:
-        loads = round(length / load_seconds)
-        arguments = equal_loads(grid, loads) if loads > 0 else equal_loads(48, 1)
-        # Short runs are cheap, and the noisiest.
-        count = max(repeats, min(60, round(6 / length)))
-        pairs = [
-            (seconds_of(plain, arguments), seconds_of(lifted, arguments))
-            for _ in range(count)
-        ]
-        before, after = (min(times) for times in zip(*pairs, strict=True))
-        print(f"{before:9.3f}{after:11.3f}{after / before:8.2f}", flush=True)
-
-
-def compare_sweep(plain: Path, lifted: Path, repeats: int) -> None:
-    before = after = math.inf
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "report.json")
-        for _ in range(repeats):
-            before = min(before, seconds_of(plain, SWEEP))
-            if (seconds := seconds_of(lifted, SWEEP, path)) < after:
-                after, report = seconds, json.loads(path.read_text())
-    rest = after - report["gpu_seconds"] - report["cpu_seconds"]
-    print(
-        f"Five loads at 575x647 on {report['device'] or 'no GPU'}: "
-        f"FFTW {before:.2f} s, fftlift {after:.2f} s, {before / after:.2f} times faster.\n"
-        f"Of fftlift's run, {rest:.2f} s ({rest / after:.0%}) is not FFT; "
-        f"{report['cpu_calls']} calls on FFTW took {report['cpu_seconds']:.2f} s, "
-        f"{report['gpu_calls']} on the GPU {report['gpu_seconds']:.2f} s."
-    )
+def seconds_of(command: list[str], settings: dict[str, str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
+    return time.perf_counter() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="folder")
-    parser.add_argument("--repeats", type=int, default=3, help="the best one counts")
-    parser.add_argument("--only", choices=["lengths", "sweep"])
+    parser.add_argument("--relinked", help="this takes the program's place on fftlift")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument(
+        "--ways",
+        default=",".join(WAYS),
+        help="of: alone; alone with a tuned heap; on fftlift without a GPU, and with one",
+    )
+    parser.add_argument("command", nargs="+")
     options = parser.parse_args()
-    plain = options.build / "examples/contact_fftw"
-    lifted = options.build / "examples/contact_relinked"
-    if not lifted.exists():
-        parser.error(f"there is no {lifted}; examples/demo.sh builds it")
-    if options.only != "sweep":
-        compare_lengths(plain, lifted, max(options.repeats, 1))
-    if options.only != "lengths":
-        compare_sweep(plain, lifted, max(options.repeats, 1))
+    plain: list[str] = options.command
+    lifted = [options.relinked, *plain[1:]] if options.relinked else plain
+    library = (options.build / "lib/libfftlift.so").resolve()
+    preload = {} if options.relinked else {"LD_PRELOAD": str(library)}
+
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        no_gpu = {"CUDA_VISIBLE_DEVICES": "", "FFTLIFT_REPORT": str(report)}
+        runs = {
+            "alone": (plain, {}),
+            "tuned": (plain, TUNED_HEAP),
+            "cores": (lifted, preload | no_gpu),
+            "fftlift": (lifted, preload),
+        }
+        times: dict[str, list[float]] = {w: [] for w in options.ways.split(",")}
+        rests = []
+        for _ in range(max(options.repeats, 1)):
+            for way, samples in times.items():
+                samples.append(seconds_of(*runs[way]))
+                if way == "cores":
+                    ffts = json.loads(report.read_text())["cpu_seconds"]
+                    rests.append(samples[-1] - ffts)
+
+    medians = {way: statistics.median(samples) for way, samples in times.items()}
+    first = next(iter(medians.values()))
+    cells = [f"{way} {s:.3f} s ({first / s:.2f} x)" for way, s in medians.items()]
+    if rests:
+        cells.append(f"ceiling {first / statistics.median(rests):.2f} x")
+    print(", ".join(cells), flush=True)
 
 
 if __name__ == "__main__":
