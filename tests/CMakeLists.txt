@@ -80,6 +80,12 @@ if(FFTLIFT_HAS_MPI AND FFTW_MPI_LIBRARY)
       env ASAN_OPTIONS=detect_leaks=0
     SOURCES mpi/pencils_test.cpp mpi/slabs_test.cpp)
   set_tests_properties(mpi.stand-in mpi.gpu PROPERTIES RUN_SERIAL ON)  # Ranks spin as they wait.
+  if(NOT FFTLIFT_SANITIZE)
+    add_test(NAME mpi.two-hosts COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/two_hosts.sh"
+      ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:mpi_tests> stand-in)
+    set_tests_properties(mpi.two-hosts PROPERTIES
+      RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "LD_LIBRARY_PATH=${stand_in}")
+  endif()
 endif()
 
 # The rest preloads the library into plain programs, or needs more memory than sanitizers leave.
