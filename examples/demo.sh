@@ -1,22 +1,35 @@
 #!/usr/bin/env bash
-# Builds fftlift, then solves one contact problem on FFTW, relinked, and with fftlift's own solver.
+# Solves one contact problem on FFTW, relinked, and with fftlift's own solver. It builds just those,
+# for just this machine, in build-demo.
 # Any arguments go to the solver; with none it solves a wheel on a rail under five loads.
 set -euo pipefail
 # shellcheck source=cmake/prepare.sh
 source "$(dirname "$0")/../cmake/prepare.sh"
 
+gpus=$(nvidia-smi --query-gpu=compute_cap,name --format=csv,noheader 2>/dev/null) || gpus=
+echo "CPU: $(lscpu | sed -n 's/^Model name: *//p' | head -1), $(nproc) cores"
+if [[ -n $gpus ]]; then
+  cut -d, -f2 <<<"$gpus" | sed 's/^/GPU:/'
+  architectures=$(sed 's/\.//; s/,.*/-real/' <<<"$gpus" | sort -u | paste -sd ';')
+  cuda=(-DFFTLIFT_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=$architectures")
+else
+  echo "GPU: none, so fftlift has only the idle cores to gain from"
+  cuda=(-DFFTLIFT_CUDA=OFF)
+fi
+
+folder=$root/build-demo
 install_missing "${build_packages[@]}"
-configure "$root/build"
-build "$root/build" --target contact_fftw contact_relinked contact_resident fftlift_cli
+configure "$folder" "${cuda[@]}" -DFFTLIFT_MPI=OFF | sed '/without MPI/d'
+build "$folder" --target contact_fftw contact_relinked contact_resident
 
 (($# > 0)) || set -- --force 20000 40000 60000 80000 100000
 echo "Solving on FFTW ..."
-on_fftw=$("$root/build/examples/contact_fftw" "$@")
+on_fftw=$("$folder/examples/contact_fftw" "$@")
 export FFTLIFT_REPORT=${FFTLIFT_REPORT:-1}
 echo "Solving with the same program, relinked ..."
-relinked=$("$root/build/examples/contact_relinked" "$@")
+relinked=$("$folder/examples/contact_relinked" "$@")
 echo "Solving with fftlift's own solver ..."
-resident=$("$root/build/examples/contact_resident" "$@")
+resident=$("$folder/examples/contact_resident" "$@")
 
 printf '\n%-12s%-24s%-24s%s\n' '' FFTW relinked resident
 paste <(echo "$on_fftw") <(echo "$relinked") <(echo "$resident") |
