@@ -1,12 +1,14 @@
 #include "layout/axis_passes.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fftlift {
 namespace {
 
 // With shorter rows, the last column would be a large part of the array.
 constexpr std::ptrdiff_t least_row_with_a_spare_column = 8;
+constexpr std::ptrdiff_t least_side_of_a_folded_line = 16;
 
 // An array, with a stride for each batch dimension and then each of the transform's.
 struct View {
@@ -93,6 +95,26 @@ class PassBuilder {
     add(last(), between, view(Array::output), 0).ends_in_last_column = true;
   }
 
+  // Cooley and Tukey's step for n = a b, with w the n-th root of 1:
+  // X(k + a l) = sum_j w^(a j l) w^(j k) sum_i w^(b i k) x(b i + j)
+  bool add_folded_line() {
+    auto a = static_cast<std::ptrdiff_t>(std::sqrt(static_cast<double>(row())));
+    while (row() % a != 0) --a;
+    if (a < least_side_of_a_folded_line) return false;
+    const std::ptrdiff_t b = row() / a;
+    const View in = view(Array::input);
+    const View out = view(Array::output);
+    const std::ptrdiff_t from = in.strides[0];
+    const std::ptrdiff_t to = out.strides[0];
+    const auto line = [&](std::ptrdiff_t n) {
+      return Problem{problem_.precision, Kind::c2c, problem_.sign, {{n, 1, 1}}};
+    };
+    made.passes = {{line(a), in.side, out.side, {a, b * from, to}, {{b, from, a * to}}},
+                   {line(b), out.side, out.side, {b, a * to, a * to}, {{a, to, to}}}};
+    made.passes[0].is_twiddled = true;
+    return true;
+  }
+
   AxisPasses made;
 
  private:
@@ -104,8 +126,12 @@ class PassBuilder {
 }  // namespace
 
 std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place) {
-  if (problem.dims.empty() || problem.dims.size() + problem.batch.size() < 2) return std::nullopt;
+  if (problem.dims.empty()) return std::nullopt;
   PassBuilder builder(problem);
+  if (problem.dims.size() + problem.batch.size() == 1) {
+    if (in_place || problem.kind != Kind::c2c || !builder.add_folded_line()) return std::nullopt;
+    return builder.made;
+  }
   if (in_place && !builder.lines_stay_in_place()) return std::nullopt;
   const View in = builder.view(AxisPasses::Array::input);
   const View out = builder.view(AxisPasses::Array::output);

@@ -30,14 +30,15 @@ struct AxisPasses {
     Loop along;               // Its `n` is the line's.
     std::vector<Loop> loops;  // Over the lines, the one with the least stride last.
     bool ends_in_last_column = false;
+    bool is_twiddled = false;  // Element k of line j is then multiplied by w^(jk).
   };
 
   std::vector<Pass> passes;
   std::size_t last_column_reals = 0;
 };
 
-// `problem` is canonical, and `in_place` says how it is called. Nothing if it is a single line, or
-// if one line's output would fall on another's input.
+// `problem` is canonical, and `in_place` says how it is called. Nothing if one line's output would
+// fall on another's input, or if it is a single line that cannot be folded into a matrix.
 std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place);
 
 }  // namespace fftlift

@@ -14,15 +14,6 @@
 namespace fftlift::test {
 namespace {
 
-constexpr StartThresholds no_gpu{1e12, 1e12, 1e12};
-
-// They work whether or not this machine has idle cores.
-Settings with_threads(int threads) {
-  Settings settings = automatic_settings();
-  settings.threads = threads;
-  return settings;
-}
-
 // Returns false if the cores do not take it.
 bool run_on_cores(Rig& rig, Sample& sample) {
   const PlanPointer plan = rig.plan(sample);
@@ -48,6 +39,23 @@ TEST(IdleCores, RandomProblemsMatchTheOracleAndKeepTheirInput) {
     seen.insert({problem.kind, problem.in_place, problem.split});
   }
   EXPECT_GE(seen.size(), 11U);
+}
+
+TEST(IdleCores, OneLongLineIsFoldedUnlessItsLengthIsPrime) {
+  Rig rig(with_threads(3), no_gpu, {3});
+  for (const Precision precision : {Precision::f32, Precision::f64}) {
+    for (const int n : {1 << 13, 1 << 16, 17 * 1009, 30000, 16411}) {
+      Problem problem = dense_problem(Kind::c2c, {n}, 1, false, precision);
+      problem.sign = n % 3 == 0 ? backward_sign : forward_sign;
+      problem.split = n == 1 << 13;
+      problem.dims[0].out_stride = n % 2 + 1;
+      Sample sample(problem);
+      ASSERT_EQ(run_on_cores(rig, sample), n != 16411);
+      if (n == 16411) continue;
+      EXPECT_EQ(sample.fault(), "");
+      EXPECT_TRUE(sample.input_is_intact());
+    }
+  }
 }
 
 TEST(IdleCores, ALargeTransformGetsThemAtItsFirstCallAndLeavesNoWisdom) {

@@ -29,6 +29,12 @@ Settings automatic_settings() {
   return settings;
 }
 
+Settings with_threads(int threads) {
+  Settings settings = automatic_settings();
+  settings.threads = threads;
+  return settings;
+}
+
 Settings verifying_settings() {
   Settings settings = device_settings();
   settings.verify = true;

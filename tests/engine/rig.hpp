@@ -18,6 +18,9 @@ Settings device_settings(std::optional<std::size_t> memory_cap = std::nullopt);
 Settings backend_settings();
 Settings automatic_settings();
 Settings verifying_settings();
+// `auto`, on threads that work whether or not this machine has idle cores.
+Settings with_threads(int threads);
+constexpr StartThresholds no_gpu{1e12, 1e12, 1e12};
 
 // Hides the warnings that planted failures bring.
 struct QuietStderr {

@@ -323,5 +323,18 @@ TEST_F(ContactSolver, AfterAFailedCheckAWarmSolveStartsFromTheCallersPressures) 
   EXPECT_EQ(totals_of(rig->engine.summary()).wrong_calls, 1U);
 }
 
+TEST_F(ContactSolver, TheBitsAreTheSameOnAnyNumberOfThreads) {
+  const auto pressure_on = [&](int threads) {
+    make_sphere(150, 170, 0.05, 0.05);
+    rig = std::make_unique<Rig>(with_threads(threads), no_gpu, Allowance{threads});
+    EXPECT_EQ(attempt(FFTLIFT_GIVEN_FORCE, hertz_force), "");
+    EXPECT_EQ(rig->engine.summary().threads, threads);
+    return pressure;
+  };
+  const auto alone = pressure_on(1);
+  expect_hertz();
+  for (const int threads : {2, 3}) EXPECT_TRUE(pressure_on(threads) == alone) << threads;
+}
+
 }  // namespace
 }  // namespace fftlift::test

@@ -47,6 +47,19 @@ std::string once(Rig& rig, ConvolutionSample sample, bool adds = false) {
                                                                    : "it ran on the wrong side";
 }
 
+TEST(Convolver, TheBitsAreTheSameOnAnyNumberOfThreads) {
+  const auto result_on = [](int threads) {
+    Rig rig(with_threads(threads), no_gpu, {threads});
+    ConvolutionSample sample(padded({330, 290}, 3), 1);
+    GridConvolver convolver = convolver_for(rig, sample);
+    EXPECT_EQ(sample.run(convolver), "");
+    EXPECT_EQ(rig.engine.summary().threads, threads);
+    return sample.output.bytes;
+  };
+  const auto alone = result_on(1);
+  for (const int threads : {2, 3}) EXPECT_TRUE(result_on(threads) == alone) << threads;
+}
+
 TEST(Convolver, RandomProblemsMatchDirectSums) {
   // With less shared memory, the stand-in must split long lines or give them to cuFFT.
   for (const std::size_t shared_bytes : {227 * kibibyte, kibibyte}) {

@@ -251,5 +251,19 @@ TEST(FivePoint, VerifyPassesItsResultAndCatchesAPlantedError) {
   EXPECT_EQ(system.result.on_gpu, backend() == Backend::stand_in ? 0 : 1);
 }
 
+TEST(FivePoint, TheBitsAreTheSameOnAnyNumberOfThreads) {
+  const auto solution_on = [](int threads) {
+    Rig rig(with_threads(threads), no_gpu, {threads});
+    FivePointSystem<double> system(230, 200);
+    std::mt19937 random(1);
+    system.aim_at_noise(random);
+    EXPECT_EQ(system.attempt(rig), "");
+    EXPECT_EQ(rig.engine.summary().threads, threads);
+    return system.x;
+  };
+  const auto alone = solution_on(1);
+  for (const int threads : {2, 3}) EXPECT_TRUE(solution_on(threads) == alone) << threads;
+}
+
 }  // namespace
 }  // namespace fftlift::test

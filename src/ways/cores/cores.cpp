@@ -27,7 +27,6 @@ class Cores::LineTransformer final : public Transformer {
 
   Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
     Crew::Shift shift(way_.crew_, points_of(problem_) / points_for_a_thread);
-
     if (shift.threads() == 1) return {Reason::cores_busy};
     const CallerStateGuard guard;
     const auto placement = footprint_.placement_of(call.arrays);
@@ -57,6 +56,7 @@ class Cores::LineTransformer final : public Transformer {
     plans_.clear();
     passes_ = axis_passes_of(problem_, in_place);
     if (passes_) {
+      if (passes_->passes[0].is_twiddled) twiddles_.emplace(problem_.dims[0].n, problem_.sign);
       library.leaving_no_wisdom([&] {
         for (const auto& pass : passes_->passes)
           plans_.push_back(library.plan_privately(pass.line));
@@ -92,7 +92,7 @@ class Cores::LineTransformer final : public Transformer {
     double seconds = 0;
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       const AxisPasses::Pass& pass = passes_->passes[p];
-      const Runner runner(pass);
+      const Runner runner(pass, pass.is_twiddled ? &*twiddles_ : nullptr);
       const auto from = array_of(pass.from);
       const auto to = array_of(pass.to);
       const auto scale = static_cast<Real>(p + 1 == plans_.size() ? problem_.scale : 1);
@@ -108,8 +108,9 @@ class Cores::LineTransformer final : public Transformer {
   Cores& way_;
   const Problem& problem_;
   const Footprint footprint_;
-  std::optional<bool> in_place_;  // What the next two were made for.
+  std::optional<bool> in_place_;  // What the rest were made for.
   std::optional<AxisPasses> passes_;
+  std::optional<Twiddles> twiddles_;
   std::vector<std::unique_ptr<OwnPlan>> plans_;
 };
 

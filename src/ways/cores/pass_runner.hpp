@@ -8,6 +8,7 @@
 
 #include "base/numbers.hpp"
 #include "layout/axis_passes.hpp"
+#include "ways/cores/twiddles.hpp"
 #include "ways/own/library.hpp"
 
 namespace fftlift {
@@ -20,8 +21,9 @@ class PassRunner {
     std::ptrdiff_t to_imaginary;
   };
 
-  explicit PassRunner(const AxisPasses::Pass& pass)
+  explicit PassRunner(const AxisPasses::Pass& pass, const Twiddles* twiddles = nullptr)
       : pass_(pass),
+        twiddles_(twiddles),
         in_count_(pass.line.kind == Kind::c2r ? pass.along.n / 2 + 1 : pass.along.n),
         out_count_(pass.line.kind == Kind::r2c ? pass.along.n / 2 + 1 : pass.along.n),
         // An odd number of the cache's lines, or all of a block would fall into one of its sets.
@@ -45,7 +47,7 @@ class PassRunner {
     const std::int64_t end = std::min(blocks_, (piece + 1) * blocks_in_piece());
     for (std::int64_t block = piece * blocks_in_piece(); block < end; ++block) {
       const std::ptrdiff_t first_line = block % blocks_in_loop_ * block_;
-      Block at{from, to, column, std::min(block_, pass_.loops.back().n - first_line)};
+      Block at{from, to, column, first_line, std::min(block_, pass_.loops.back().n - first_line)};
       at.move(pass_.loops.back(), first_line);
       std::int64_t rest = block / blocks_in_loop_;
       for (std::size_t d = pass_.loops.size() - 1; d-- > 0; rest /= pass_.loops[d].n)
@@ -68,7 +70,7 @@ class PassRunner {
   struct Block {
     Array from, to;
     const Real* column;
-    std::ptrdiff_t lines;
+    std::ptrdiff_t first_line, lines;
 
     void move(const AxisPasses::Loop& loop, std::ptrdiff_t steps) {
       from.first += steps * loop.from;
@@ -111,6 +113,8 @@ class PassRunner {
     for (std::ptrdiff_t line = 0; line < at.lines; ++line) {
       if (at.column != nullptr) end_line(gathered + line * pitch_, at.column + line * across.spare);
       plan.execute({gathered + line * pitch_, buffer + line * pitch_});
+      if (twiddles_ != nullptr)
+        twiddles_->apply(buffer + line * pitch_, out_count_, at.first_line + line);
     }
     visit<1>(at.to, out_parts_, {out_count_, pass_.along.to}, {at.lines, across.to}, buffer,
              [scale](Real& theirs, const Real& ours) { theirs = scale * ours; });
@@ -120,23 +124,37 @@ class PassRunner {
     std::ptrdiff_t n, stride;
   };
 
+  // In the order of the caller's memory.
+  template <int Writes, class Move>
+  void for_each_element(Real* first, std::ptrdiff_t parts, Steps along, Steps across, Real* buffer,
+                        Move move) const {
+    const std::ptrdiff_t pitch = pitch_;
+    if (std::abs(along.stride) < std::abs(across.stride)) {
+      for (std::ptrdiff_t line = 0; line < across.n; ++line) {
+        for (std::ptrdiff_t i = 0; i < along.n; ++i)
+          move(first + line * across.stride + i * along.stride, buffer + line * pitch + i * parts);
+      }
+      return;
+    }
+    const bool is_close = across.stride > 0 && across.stride <= 2;
+    for (std::ptrdiff_t i = 0; i < along.n; ++i) {
+      Real* const row = first + i * along.stride;
+      // The processor does not foresee steps beyond a page.
+      for (std::ptrdiff_t at = 0;
+           is_close && i + rows_ahead < along.n && at < across.n * across.stride + line_reals;
+           at += line_reals)
+        __builtin_prefetch(
+            row + rows_ahead * along.stride + std::min(at, across.n * across.stride - 1), Writes);
+      for (std::ptrdiff_t line = 0; line < across.n; ++line)
+        move(row + line * across.stride, buffer + line * pitch + i * parts);
+    }
+  }
+
   template <int Writes, class Move>
   void visit(Array array, std::ptrdiff_t parts, Steps along, Steps across, Real* buffer,
              Move move) const {
-    const std::ptrdiff_t pitch = pitch_;
     const auto each = [&](auto move_one) {
-      const bool is_close = across.stride > 0 && across.stride <= 2;
-      for (std::ptrdiff_t i = 0; i < along.n; ++i) {
-        Real* const row = array.first + i * along.stride;
-        // The processor does not foresee steps beyond a page.
-        for (std::ptrdiff_t at = 0;
-             is_close && i + rows_ahead < along.n && at < across.n * across.stride + line_reals;
-             at += line_reals)
-          __builtin_prefetch(
-              row + rows_ahead * along.stride + std::min(at, across.n * across.stride - 1), Writes);
-        for (std::ptrdiff_t line = 0; line < across.n; ++line)
-          move_one(row + line * across.stride, buffer + line * pitch + i * parts);
-      }
+      for_each_element<Writes>(array.first, parts, along, across, buffer, move_one);
     };
     const auto pair = [&](Real* theirs, Real* ours, std::ptrdiff_t to_imaginary) {
       std::array<Real, 2> far{theirs[0], theirs[to_imaginary]};  // So that both move as one.
@@ -157,6 +175,7 @@ class PassRunner {
   }
 
   const AxisPasses::Pass& pass_;
+  const Twiddles* const twiddles_;
   const std::ptrdiff_t in_parts_ = pass_.from.is_complex ? 2 : 1;
   const std::ptrdiff_t out_parts_ = pass_.to.is_complex ? 2 : 1;
   const std::ptrdiff_t in_count_, out_count_, pitch_, block_, blocks_in_loop_;
