@@ -78,7 +78,7 @@ class Library {
     const double start = now();
     for (std::uint64_t calls = 0; before > 0; ++calls) {
       const std::uint64_t on_gpu = gpu_calls() - before;
-      if (on_gpu >= calls_to_settle || (calls - on_gpu >= 16 && now() - start > 0.25)) return;
+      if (on_gpu >= calls_to_settle || (calls - on_gpu >= 16 && now() - start > 0.7)) return;
       ours.take_turn(0, 1);
     }
   }

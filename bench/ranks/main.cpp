@@ -118,7 +118,7 @@ void measure_ranks(const std::vector<std::string>& arguments, bool prints) {
     ours.run();
     const bool settled = engine.gpu_calls() >= 24 || engine.ways().back()->retired() ||
                          engine.settings().route == RouteMode::cpu;
-    if (Distributor::over_ranks(settled ? 1 : 0, MPI_MIN) > 0) break;
+    if (Distributor::over_ranks(settled ? 1 : 0, MPI_MIN) > 0 && call >= 4) break;
   }
   print("host_bytes_per_rank", resident_bytes() - resident);
   print("device_bytes_per_rank", static_cast<double>(engine.summary().peak_device_bytes));
