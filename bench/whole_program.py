@@ -65,7 +65,7 @@ def main() -> None:
 
     medians = {way: statistics.median(samples) for way, samples in times.items()}
     first = next(iter(medians.values()))
-    cells = [f"{way} {s:.3f} s ({first / s:.2f} x)" for way, s in medians.items()]
+    cells = [f"{way} {s:.4g} s ({first / s:.3f} x)" for way, s in medians.items()]
     if rests:
         cells.append(f"ceiling {first / statistics.median(rests):.2f} x")
     print(", ".join(cells), flush=True)

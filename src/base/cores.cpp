@@ -33,6 +33,8 @@ std::optional<double> own_quota() {
     const auto second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
     const std::string controllers = line.substr(first + 1, second - first - 1);
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
     const auto quota = cgroup_quota("/sys/fs/cgroup/" + controllers, line.substr(second + 1));
     if (quota) return quota;
   }
@@ -43,6 +45,7 @@ std::optional<double> own_quota() {
 
 std::optional<double> cgroup_quota(const std::string& mount, std::string group) {
   std::optional<double> tightest;
+  if (group == "/") group.clear();
   for (;;) {
     const auto quota = quota_in(mount + group);
     if (quota && (!tightest || *quota < *tightest)) tightest = quota;

@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstdlib>
 
@@ -22,11 +23,16 @@ const PathBuffer own_file = []() noexcept {
   return path;
 }();
 
-AddressRange segment_of_type(ElfW(Word) type, const void* address) {
+struct Segment {
+  AddressRange range;
+  const char* file = "";
+};
+
+Segment segment_of_type(ElfW(Word) type, const void* address) {
   struct Search {
     ElfW(Word) type;
     const void* address;
-    AddressRange found;
+    Segment found;
   } search{type, address, {}};
   const auto look = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
     auto& state = *static_cast<Search*>(data);
@@ -35,7 +41,8 @@ AddressRange segment_of_type(ElfW(Word) type, const void* address) {
       const std::uintptr_t begin = object->dlpi_addr + header.p_vaddr;
       const AddressRange segment{begin, begin + header.p_memsz};
       if (header.p_type == state.type && segment.contains(state.address)) {
-        state.found = segment;
+        state.found = {segment,
+                       *object->dlpi_name != '\0' ? object->dlpi_name : program_invocation_name};
         return 1;
       }
     }
@@ -52,10 +59,8 @@ std::string loader_error() {
   return error != nullptr ? error : "unknown error";
 }
 
-std::string file_holding(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
-}
+// dladdr would go through all of the file's symbols.
+std::string file_holding(const void* address) { return segment_of_type(PT_LOAD, address).file; }
 
 std::string folder_of(const std::string& path) {
   const auto slash = path.rfind('/');
@@ -67,10 +72,12 @@ std::string own_folder() {
   return folder_of(own_file[0] != '\0' ? own_file.data() : file_holding(&own_file));
 }
 
-AddressRange segment_holding(const void* address) { return segment_of_type(PT_LOAD, address); }
+AddressRange segment_holding(const void* address) {
+  return segment_of_type(PT_LOAD, address).range;
+}
 
 AddressRange read_only_after_loading(const void* address) {
-  return segment_of_type(PT_GNU_RELRO, address);
+  return segment_of_type(PT_GNU_RELRO, address).range;
 }
 
 }  // namespace fftlift
