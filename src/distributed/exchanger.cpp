@@ -11,6 +11,7 @@ namespace {
 
 // On one machine, MPI copies a dense message once, and one with gaps twice.
 constexpr std::ptrdiff_t least_message_bytes = 16 * kibibyte;
+constexpr std::ptrdiff_t bytes_for_a_thread = mebibyte;
 constexpr std::ptrdiff_t most_messages = 512;
 constexpr std::ptrdiff_t most_bytes_in_a_count = 1 << 30;
 
@@ -98,10 +99,17 @@ void Exchanger::execute(const Arrays& on) {
     const RankGroup to{group_.size, (group_.rank + step) % group_.size};
     post(true, to.rank, source_for(to), to.count(x.split, x.split_block), own_tuples, in_pitch);
   }
-  for (std::ptrdiff_t row = 0; row < own_rows && in_pitch > 0; ++row)
+  const auto await_messages = [&] {
+    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  };
+  // Only this thread may call MPI, so any helpers copy the rank's own block meanwhile.
+  Crew::Shift shift(engine_.crew(), own_rows * in_pitch / bytes_for_a_thread);
+  shift.share_out(in_pitch > 0 ? own_rows : 0, [&](std::int64_t row, int worker) {
+    if (worker == 0 && shift.threads() > 1) await_messages();
     std::memcpy(place_for(group_) + row * out_pitch, source_for(group_) + row * in_pitch,
                 static_cast<std::size_t>(in_pitch));
-  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  });
+  await_messages();
   engine_.count_exchange(now() - start);
 }
 

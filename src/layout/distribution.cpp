@@ -126,7 +126,6 @@ class PlanBuilder {
     needs_.push_back({before, bytes(), rows_stay});
   }
 
-  // FFTW's transposes work in both of their arrays.
   void add(DistributedPlan::Step exchange, std::size_t bytes_before) {
     plan_.steps.push_back(std::move(exchange));
     const std::size_t larger = std::max(bytes_before, bytes());

@@ -15,6 +15,8 @@ constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
 constexpr double savings_for_a_check = 60;  // In calls on the own library.
 constexpr double share_to_save = 0.05;      // By which a way must beat those before it.
+// A batch on the GPU overlaps its copies. Preparing one problem is cheap enough to hope for that.
+constexpr double least_share_of_guess = 0.5;
 
 }  // namespace
 
@@ -46,11 +48,19 @@ void Learner::guess_own(double seconds) {
 }
 
 // A call that was slowed by page faults or a trial would not have been spared that.
-double Learner::forgone(std::size_t way, double seconds) const {
+double Learner::forgone(std::size_t way, double seconds, double share_of_guess) const {
   const double best = seconds_of_rival(way);
   if (is_ready(way) || ways_[way].phase == Phase::hopeless) return 0;
-  return std::max(0.0,
-                  (best > 0 ? std::min(seconds, best) : seconds) - ways_[way].expected_seconds);
+  return std::max(0.0, (best > 0 ? std::min(seconds, best) : seconds) -
+                           share_of_guess * ways_[way].expected_seconds);
+}
+
+// The price of starting a way includes the first trial of what it was started for.
+double Learner::loss_in_trial(std::size_t way, double best) const {
+  const double seconds = seconds_of(way);
+  if (seconds > 0) return std::max(std::abs(seconds - best), std::min(seconds, best) / 4);
+  const double guess = ways_[way].expected_seconds;
+  return guess > 0 ? std::max(0.0, guess - best) : best / 4;
 }
 
 Decision Learner::choose(double balance) {
@@ -72,8 +82,7 @@ Decision Learner::choose(double balance) {
     const WayRecord& last = ways_.back();
     return {own_way, last.phase == Phase::preparing ? Reason::starting : last.waiting_reason};
   }
-  const double expected_loss = std::max(std::abs(seconds_of(*next) - seconds_of(best)),
-                                        std::min(seconds_of(*next), seconds_of(best)) / 4);
+  const double expected_loss = loss_in_trial(*next, seconds_of(best));
   if (own_is_guessed_ && best != own_way && saved() > savings_for_a_check * seconds_of(own_way))
     return {own_way, Reason::trial};
   const bool is_new = seconds_of(*next) == 0;
@@ -95,7 +104,7 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   int ready = 0;
   for (std::size_t way = 0; way < ways_.size(); ++way) {
     ready += is_ready(way) ? 1 : 0;
-    ways_[way].spent += forgone(way, seconds);
+    ways_[way].spent += forgone(way, seconds, least_share_of_guess);
   }
   if (decision.way == own_way && ready == 1) return record_alone(seconds);
 

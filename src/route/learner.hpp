@@ -63,7 +63,7 @@ class Learner {
   double seconds_of(std::size_t way) const { return ways_[way].seconds; }
   double seconds_of_rival(std::size_t way) const;
   // What a way that is not ready would have saved on a call of this length.
-  double forgone(std::size_t way, double seconds) const;
+  double forgone(std::size_t way, double seconds, double share_of_guess = 1) const;
 
  private:
   enum class Phase { counting, hopeless, preparing, ready };
@@ -89,6 +89,7 @@ class Learner {
     int hopeless_calls = 0;
   };
 
+  double loss_in_trial(std::size_t way, double best) const;
   void record_alone(double seconds);
 
   std::vector<WayRecord> ways_;

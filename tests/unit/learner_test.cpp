@@ -139,8 +139,18 @@ TEST(Learner, BeginsNoTrialThatTheAccountCannotPay) {
   Learner learner = learner_of(2, 0);
   learner.record(learner.choose(), 1);
   learner.trust(1);
-  EXPECT_EQ(learner.choose(0.9).way, own_way);
-  EXPECT_EQ(learner.choose(1.1).way, 1U);
+  EXPECT_EQ(learner.choose(0.2).way, own_way);
+  EXPECT_EQ(learner.choose(0.3).way, 1U);
+}
+
+// With no cores to save anything, the account is in debt once the GPU has started.
+TEST(Learner, AWayThatWasPaidForGetsItsFirstTrial) {
+  Learner learner;
+  learner.add_way({});
+  learner.add_way({}, 0.1);
+  learner.record(learner.choose(), 1);
+  learner.trust(1);
+  EXPECT_EQ(learner.choose(-0.15).way, 1U);
 }
 
 TEST(Learner, AWayWithNoRoomHoldsUpNoOther) {
@@ -154,7 +164,7 @@ TEST(Learner, AWayWithNoRoomHoldsUpNoOther) {
 }
 
 TEST(Learner, PreparesNoWayThatWouldSaveNothing) {
-  for (const double expected : {0.5, 1.5}) {
+  for (const double expected : {0.5, 2.5}) {
     Learner learner;
     learner.add_way({});
     learner.add_way({0, 0, 10}, expected);

@@ -12,7 +12,7 @@ namespace {
 
 // Waking a helper takes as long as transforming this many points.
 constexpr std::int64_t points_for_a_thread = 1 << 12;
-// From here, one call repays its plans and threads.
+// From here, one call repays its plans and threads; from half of it, with four cores.
 constexpr std::int64_t points_of_a_sure_gain = 1 << 19;
 
 }  // namespace
@@ -23,7 +23,9 @@ class Cores::LineTransformer final : public Transformer {
   LineTransformer(Cores& way, const Problem& problem)
       : way_(way), problem_(problem), footprint_(problem) {}
 
-  bool is_sure_to_gain() const override { return points_of(problem_) >= points_of_a_sure_gain; }
+  bool is_sure_to_gain() const override {
+    return points_of(problem_) * (way_.crew_.most_threads() >= 4 ? 2 : 1) >= points_of_a_sure_gain;
+  }
 
   Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
     Crew::Shift shift(way_.crew_, points_of(problem_) / points_for_a_thread);
