@@ -62,7 +62,7 @@ constexpr RouteText text_of(Route route) {
              {"cpu_faster", "measured faster on the CPU"}),
       either({"gpu_trial", "timing the GPU"}, {"cpu_trial", "timing the CPU again"}),
       {"device_arrays", "the arrays are on the GPU"},
-      {"gpu_busy", "other threads had the GPU"},
+      {"gpu_busy", "other threads or a set-up had the GPU"},
       {"cores_busy", "no other core was idle"},
       {"idle_cores", "shared out among idle cores"},
       {"no_arithmetic", "only a copy, or an empty batch"},

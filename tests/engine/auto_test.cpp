@@ -44,7 +44,7 @@ TEST(Auto, NoCallWaitsForTheStartOrForAPlan) {
 
   rig.stand_in.hold_planning = true;
   EXPECT_TRUE(runs_until(rig, second, "gpu_starting"));
-  EXPECT_TRUE(runs_until(rig, first, "gpu_trial"));
+  EXPECT_TRUE(runs_until(rig, first, "gpu_busy"));
   rig.stand_in.hold_planning = false;
   EXPECT_TRUE(runs_until(rig, second, "gpu_trial"));
 }

@@ -91,11 +91,12 @@ TEST(Processes, TinyTransformsStartNoThreadAndNoCuda) {
   EXPECT_EQ(run("FFTLIFT_ROUTE=auto " + c_caller("relinked") + " tiny").status, 0);
 }
 
-// The times straddle the start of CUDA and the first plan.
+// The times straddle the start of CUDA and the first plan, where no cores help.
 TEST(Processes, ExitIsCleanWhileTheGpuStarts) {
   if (backend() != Backend::gpu) GTEST_SKIP() << "needs CUDA's slow start";
-  const Outcome outcome = run("for t in 1.76 1.85 1.95 2.05 2.15 2.3 2.6; do (FFTLIFT_ROUTE=auto " +
-                              c_caller("relinked") + " busy $t >/dev/null; echo $?) & done; wait");
+  const Outcome outcome =
+      run("for t in 1.76 1.85 1.95 2.05 2.15 2.3 2.6; do (OMP_NUM_THREADS=1 FFTLIFT_ROUTE=auto " +
+          c_caller("relinked") + " busy $t >/dev/null; echo $?) & done; wait");
   EXPECT_EQ(outcome.out + outcome.err, "0\n0\n0\n0\n0\n0\n0\n");
 }
 

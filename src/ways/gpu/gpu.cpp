@@ -53,6 +53,8 @@ Attempt Gpu::run(const char* label, GpuCall call, const std::optional<Budget>& b
         queued.emplace(queued_microseconds_, budget->expected_seconds).seconds_ahead();
     if (ahead > 0 && ahead + budget->expected_seconds > budget->rival_seconds)
       return {Reason::busy};
+    // Loading a new plan's kernels holds up every other call for about 70 ms.
+    if (planning_ && budget->rival_seconds < 2 * budget->expected_seconds) return {Reason::busy};
   }
   const double arrival = now();
   const Lock lock(mutex_);
@@ -112,10 +114,12 @@ std::optional<Reason> Gpu::prepare_now(const Preparation& work) {
   Lock lock(mutex_);
   const auto relock = [&](Lock* unlocked) {
     maintenance.emplace(queued_microseconds_, maintenance_seconds);
+    planning_ = false;
     unlocked->lock();
   };
   const auto make_fft_aside = [&](Device& device, const FftShape& shape) {
     const std::unique_ptr<Lock, decltype(relock)> on_return(&lock, relock);
+    planning_ = true;
     lock.unlock();
     maintenance.reset();
     return device.make_fft(shape);

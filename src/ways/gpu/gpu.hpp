@@ -74,6 +74,7 @@ class Gpu final : public Way {
 
   std::atomic<State> state_{State::usable};
   std::atomic<bool> asked_for_{false};
+  std::atomic<bool> planning_{false};  // In the background, without the lock.
   std::atomic<bool> closed_{false};
   std::atomic<bool> warned_{false};
   std::atomic<bool> forked_since_last_call_{false};
