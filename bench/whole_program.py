@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times whole runs of a program alone and on fftlift, start and exit included.
 
-The ways take turns, and each figure is a median. The ceiling is the gain if FFTs cost nothing:
-the time alone, over what the run without a GPU spent on other things.
+The ways take turns. A time is a median, and a gain is the median over the turns, which cancels a
+machine's drift. The ceiling is the gain if FFTs cost nothing: the time alone, over what the run
+without a GPU spent on other things.
 """
 
 import argparse
@@ -63,11 +64,15 @@ def main() -> None:
                     ffts = json.loads(report.read_text())["cpu_seconds"]
                     rests.append(samples[-1] - ffts)
 
-    medians = {way: statistics.median(samples) for way, samples in times.items()}
-    first = next(iter(medians.values()))
-    cells = [f"{way} {s:.4g} s ({first / s:.3f} x)" for way, s in medians.items()]
+    first = next(iter(times.values()))
+
+    def cell(name: str, samples: list[float]) -> str:
+        gain = statistics.median(a / b for a, b in zip(first, samples, strict=True))
+        return f"{name} {statistics.median(samples):.4g} s ({gain:.3f} x)"
+
+    cells = [cell(way, samples) for way, samples in times.items()]
     if rests:
-        cells.append(f"ceiling {first / statistics.median(rests):.2f} x")
+        cells.append(cell("ceiling", rests))
     print(", ".join(cells), flush=True)
 
 
