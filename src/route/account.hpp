@@ -2,6 +2,7 @@
 // trying one, from the time saved so far and a small share of the run. It has no clock.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -30,8 +31,9 @@ class Account {
 
   // Being able to pay is not yet a reason to.
   bool should_start(const StartThresholds& way, double age, bool has_cores) const {
-    const bool can_pay =
-        balance(age) >= way.price || (!has_cores && share_without_cores * age >= way.price);
+    // Half of the savings is held back: they are an estimate, and so is the price.
+    const bool can_pay = balance(age) - std::max(0.0, saved()) / 2 >= way.price ||
+                         (!has_cores && share_without_cores * age >= way.price);
     // Beside cores, the start also takes one of them.
     return can_pay &&
            static_cast<double>(forgone_) * 1e-9 >= way.total_seconds * (has_cores ? 1.5 : 1);

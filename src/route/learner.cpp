@@ -71,27 +71,28 @@ Decision Learner::choose(double balance) {
         seconds_of(way) > 0 && seconds_of(way) < (1 - share_to_save) * seconds_of(best);
     if (is_ready(way) && wins) best = way;
   }
-  std::optional<std::size_t> next;  // The losers are tried in rotation.
-  for (std::size_t way = 0; way < ways_.size(); ++way) {
-    if (way != best && is_ready(way) && (!next || ways_[way].last_trial <= ways_[*next].last_trial))
-      next = way;
-  }
-  if (!next) {
+  if (count_ready() == 1) {
     if (std::any_of(ways_.begin(), ways_.end(), [](const WayRecord& way) { return !way.has_room; }))
       return {own_way, Reason::cores_busy};
     const WayRecord& last = ways_.back();
     return {own_way, last.phase == Phase::preparing ? Reason::starting : last.waiting_reason};
   }
-  const double expected_loss = loss_in_trial(*next, seconds_of(best));
   if (own_is_guessed_ && best != own_way && saved() > savings_for_a_check * seconds_of(own_way))
     return {own_way, Reason::trial};
-  const bool is_new = seconds_of(*next) == 0;
-  if ((!is_new && credit_ < expected_loss) || (expected_loss > 0 && balance < expected_loss))
-    return {best, is_new && best == own_way ? Reason::warming_up : Reason::faster};
-  credit_ = expected_loss;
-  ways_[*next].last_trial = ++trials_;
-  trial_ = {*next, calls_in_a_trial, most_atypical_calls, 0};
-  return {*next, Reason::trial};
+  bool has_untried = false;
+  for (std::size_t way = ways_.size(); way-- > 0;) {
+    if (way == best || !is_ready(way)) continue;
+    const double expected_loss = loss_in_trial(way, seconds_of(best));
+    const bool is_new = seconds_of(way) == 0;
+    has_untried |= is_new;
+    if ((!is_new && ways_[way].credit < expected_loss) ||
+        (expected_loss > 0 && balance < expected_loss))
+      continue;
+    ways_[way].credit = expected_loss;
+    trial_ = {way, calls_in_a_trial, most_atypical_calls, 0};
+    return {way, Reason::trial};
+  }
+  return {best, has_untried && best == own_way ? Reason::warming_up : Reason::faster};
 }
 
 void Learner::record(Decision decision, double seconds, bool atypical) {
@@ -101,12 +102,10 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   } else if (std::exchange(own_is_guessed_, false)) {
     ways_[own_way].seconds = seconds;
   }
-  int ready = 0;
-  for (std::size_t way = 0; way < ways_.size(); ++way) {
-    ready += is_ready(way) ? 1 : 0;
+  for (std::size_t way = 0; way < ways_.size(); ++way)
     ways_[way].spent += forgone(way, seconds, least_share_of_guess);
-  }
-  if (decision.way == own_way && ready == 1) return record_alone(seconds);
+  const int losers = count_ready() - 1;
+  if (decision.way == own_way && losers == 0) return record_alone(seconds);
 
   WayRecord& own = ways_[decision.way];
   const double rival = seconds_of_rival(decision.way);
@@ -116,14 +115,16 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   const bool is_hopeless =
       in_trial && rival > 0 && seconds > hopeless_ratio * rival && ++trial_.hopeless_calls > 1;
   if (atypical && !is_hopeless && (!in_trial || trial_.atypical_left-- > 0)) {
-    credit_ -= std::max(0.0, seconds - rival);
+    own.credit -= std::max(0.0, seconds - rival);
   } else if (!in_trial) {
+    // Each has its own share, so that a close loser does not wait behind a hopeless one.
+    for (WayRecord& way : ways_) way.credit += share_for_trials * seconds / std::max(losers, 1);
     // A way that proves slower than its trial promised pays for that too.
-    credit_ += share_for_trials * seconds - std::max(0.0, seconds - 2 * rival);
+    own.credit -= std::max(0.0, seconds - 2 * rival);
     own.add(seconds, rival);
   } else {
     trial_.best = trial_.best == 0 ? seconds : std::min(trial_.best, seconds);
-    credit_ -= std::max(seconds - rival, rival / 4);
+    own.credit -= std::max(seconds - rival, std::min(seconds, rival) / 4);
     const bool as_before = seconds < 1.25 * own.seconds && seconds > 1.5 * rival;
     trial_.calls_left = as_before || is_hopeless ? 0 : trial_.calls_left - 1;
     if (trial_.calls_left == 0) own.seconds = trial_.best;
@@ -151,6 +152,12 @@ double Learner::seconds_of_rival(std::size_t way) const {
     least = least == 0 ? seconds_of(other) : std::min(least, seconds_of(other));
   }
   return least;
+}
+
+int Learner::count_ready() const {
+  int ready = 0;
+  for (std::size_t way = 0; way < ways_.size(); ++way) ready += is_ready(way) ? 1 : 0;
+  return ready;
 }
 
 bool Learner::is_too_small() const {

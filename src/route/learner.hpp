@@ -23,7 +23,9 @@ struct StartThresholds {
   double least_call_seconds = 10e-6;  // No way starts work and reports back in less.
 };
 StartThresholds gpu_thresholds(int cores);
-constexpr StartThresholds thresholds_of_cores{0.5e-3, 0, 10e-3, 30e-6};
+// A shorter call gains less than the program then loses, fetching the result from other cores'
+// caches.
+constexpr StartThresholds thresholds_of_cores{0.5e-3, 0, 10e-3, 60e-6};
 
 // Learns from the times of its calls which way is the fastest for one problem. It has no clock and
 // no lock. docs/routing.md explains the policy.
@@ -75,7 +77,7 @@ class Learner {
     Reason waiting_reason = Reason::warming_up;
     double spent = 0;    // What it would have saved, while it was not ready.
     double seconds = 0;  // A running mean that one hiccup cannot upset.
-    long last_trial = 0;
+    double credit = 0;   // Seconds that may still be lost on trying it.
     bool has_room = true;
 
     void add(double sample, double rival);
@@ -89,6 +91,7 @@ class Learner {
     int hopeless_calls = 0;
   };
 
+  int count_ready() const;
   double loss_in_trial(std::size_t way, double best) const;
   void record_alone(double seconds);
 
@@ -98,8 +101,6 @@ class Learner {
   double seconds_elsewhere_ = 0;
   int calls_alone_ = 0;
   double fastest_alone_ = 0;
-  double credit_ = 0;  // Seconds that may still be lost on trying a slower way.
-  long trials_ = 0;
   Trial trial_;
 };
 

@@ -91,7 +91,7 @@ TEST(IdleCores, OnlyAutoUsesThem) {
 
 TEST(IdleCores, ThreadsOfTheProgramTakeTurnsOrDoWithout) {
   Rig rig(with_threads(3), no_gpu, {3});
-  std::vector<Sample> samples(3, Sample(dense_problem(Kind::c2r, {128, 256})));
+  std::vector<Sample> samples(3, Sample(dense_problem(Kind::c2r, {256, 512})));
   std::vector<std::thread> threads;
   threads.reserve(samples.size());
   for (Sample& sample : samples) {

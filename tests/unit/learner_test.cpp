@@ -75,6 +75,17 @@ TEST(Learner, FindsTheFastestOfFourWaysAndFollowsAChange) {
   } while (std::next_permutation(seconds.begin(), seconds.end()));
 }
 
+// As when new arrays, which the GPU must stage, give way to ones that stay.
+TEST(Learner, ACloseLoserDoesNotWaitBehindAHopelessOne) {
+  std::array seconds{100e-3, 2e-3, 2.2e-3};
+  const auto seconds_on = [&](std::size_t way) { return seconds.at(way); };
+  Simulation simulation{seconds.size()};
+  simulation.run(2000, seconds_on);
+  seconds[2] = 0.6e-3;
+  simulation.run(300, seconds_on);
+  EXPECT_LT(simulation.run(100, seconds_on), 0.7e-3);
+}
+
 TEST(Learner, LeavesABusyGpuAndComesBack) {
   Simulation simulation;
   simulation.run(500, 1e-3, 0.2e-3);
@@ -180,6 +191,8 @@ TEST(Account, StartsAWayOnceItWouldHavePaidAndCanBePaidFor) {
   account.forgo(2 * gpu.total_seconds);
   EXPECT_FALSE(account.should_start(gpu, 5, true));
   EXPECT_TRUE(account.should_start(gpu, 1.76, false));
+  account.save(gpu.price);
+  EXPECT_FALSE(account.should_start(gpu, 0.1, true));
   account.save(gpu.price);
   EXPECT_TRUE(account.should_start(gpu, 0.1, true));
   account.pay(gpu.price);
