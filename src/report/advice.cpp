@@ -56,7 +56,11 @@ bool has_new_arrays(const Row& row) {
 Verdict verdict_on(const Summary& summary) {
   const Totals totals = totals_of(summary);
   const double rest = summary.run_seconds - totals.seconds() - summary.exchange_seconds;
-  if (rest <= 0 || (!summary.gained_seconds && totals.gpu_calls > 0)) return {};
+  // A program that calls only fftlift's own functions cannot run alone.
+  const bool has_transforms =
+      std::any_of(summary.rows.begin(), summary.rows.end(),
+                  [](const Row& row) { return row.operation == Operation::transform; });
+  if (!has_transforms || rest <= 0 || (!summary.gained_seconds && totals.gpu_calls > 0)) return {};
   const double alone = summary.run_seconds + summary.gained_seconds.value_or(0);
   return {alone / summary.run_seconds, alone / rest};
 }

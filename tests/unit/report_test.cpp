@@ -59,6 +59,23 @@ TEST(Report, GivesTheShareAndTheTimeSavedWhereBothSidesWereTimed) {
   EXPECT_NE(report_table(summary).find("FFTs took 25.0 %"), std::string::npos);
 }
 
+TEST(Report, GivesAVerdictWhereTheProgramCouldRunAlone) {
+  const auto report_on = [](Operation operation, std::optional<double> gained) {
+    Statistics statistics;
+    statistics.counters_for(dense_problem(Kind::r2c, {64, 48}), operation)
+        .count_call({Processor::gpu, Reason::faster}, 1);
+    Summary summary = statistics.summary();
+    summary.run_seconds = 3;
+    summary.gained_seconds = gained;
+    return nlohmann::json::parse(report_json(summary));
+  };
+  const auto json = report_on(Operation::transform, 6);
+  EXPECT_EQ(json["speedup"].get<double>(), 3);
+  EXPECT_EQ(json["ceiling"].get<double>(), 4.5);
+  EXPECT_TRUE(report_on(Operation::transform, std::nullopt)["ceiling"].is_null());
+  EXPECT_TRUE(report_on(Operation::contact, 0)["ceiling"].is_null());
+}
+
 TEST(Report, AdvisesOnlyWhereItApplies) {
   const auto advice = [](Kind back, Reason reason, double run_seconds) {
     Statistics statistics;
