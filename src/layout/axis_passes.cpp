@@ -19,6 +19,7 @@ struct View {
 class PassBuilder {
  public:
   using Array = AxisPasses::Array;
+  using Line = AxisPasses::Line;
   using Loop = AxisPasses::Loop;
 
   explicit PassBuilder(const Problem& problem) : problem_(problem), dims_(problem.batch) {
@@ -95,29 +96,50 @@ class PassBuilder {
     add(last(), between, view(Array::output), 0).ends_in_last_column = true;
   }
 
-  // Cooley and Tukey's step for n = a b, with w the n-th root of 1:
-  // X(k + a l) = sum_j w^(a j l) w^(j k) sum_i w^(b i k) x(b i + j)
-  bool add_folded_line() {
-    auto a = static_cast<std::ptrdiff_t>(std::sqrt(static_cast<double>(row())));
-    while (row() % a != 0) --a;
-    if (a < least_side_of_a_folded_line) return false;
-    const std::ptrdiff_t b = row() / a;
-    const View in = view(Array::input);
-    const View out = view(Array::output);
-    const std::ptrdiff_t from = in.strides[0];
-    const std::ptrdiff_t to = out.strides[0];
-    const auto line = [&](std::ptrdiff_t n) {
-      return Problem{problem_.precision, Kind::c2c, problem_.sign, {{n, 1, 1}}};
+  // A real line is transformed as the complex one z(j) = x(2 j) + i x(2 j + 1).
+  bool add_single_line(bool in_place) {
+    const auto line_of = [&](Array array) -> Line {
+      const View whole = view(array);
+      if (whole.side.is_complex) return {whole.side, whole.strides[0]};
+      return {{array, true, whole.strides[0]}, 2 * whole.strides[0]};
     };
-    made.passes = {{line(a), in.side, out.side, {a, b * from, to}, {{b, from, a * to}}},
-                   {line(b), out.side, out.side, {b, a * to, a * to}, {{a, to, to}}}};
-    made.passes[0].is_twiddled = true;
-    return true;
+    const Line in = line_of(Array::input);
+    const Line out = line_of(Array::output);
+    if (problem_.kind == Kind::c2c) return add_folded_line(row(), in, out, in_place);
+    if (problem_.kind == Kind::r2r || row() % 2 != 0 || in.stride == 0) return false;
+    const bool is_forward = problem_.kind == Kind::r2c;
+    made.halving = {is_forward ? out : in, out, row() / 2};
+    return add_folded_line(row() / 2, is_forward ? in : out, out, in_place || !is_forward);
   }
 
   AxisPasses made;
 
  private:
+  // Cooley and Tukey's step for n = a b, with w the n-th root of 1:
+  // X(k + a l) = sum_j w^(a j l) w^(j k) sum_i w^(b i k) x(b i + j)
+  // In place, X(k + a l) first lands in row k. If a divides b, squares of a × a put that right.
+  bool add_folded_line(std::ptrdiff_t n, const Line& in, const Line& out, bool in_place) {
+    auto a = static_cast<std::ptrdiff_t>(std::sqrt(static_cast<double>(n)));
+    while (n % (in_place ? a * a : a) != 0) --a;
+    if (a < least_side_of_a_folded_line) return false;
+    const std::ptrdiff_t b = n / a;
+    const std::ptrdiff_t from = in.stride;
+    const std::ptrdiff_t to = out.stride;
+    const std::ptrdiff_t by_k = in_place ? b * to : to;
+    const std::ptrdiff_t by_j = in_place ? to : a * to;
+    const auto line = [&](std::ptrdiff_t length) {
+      return Problem{problem_.precision, Kind::c2c, problem_.sign, {{length, 1, 1}}};
+    };
+    made.passes = {{line(a), in.side, out.side, {a, b * from, by_k}, {{b, from, by_j}}},
+                   {line(b), out.side, out.side, {b, by_j, by_j}, {{a, by_k, by_k}}}};
+    made.passes[0].twiddle = row() / n;
+    if (in_place) {
+      made.passes[1].hands = b / a;
+      made.transposition = {out, a, b / a};
+    }
+    return true;
+  }
+
   const Problem& problem_;
   std::vector<Dim> dims_;
   View column_{};
@@ -128,11 +150,11 @@ class PassBuilder {
 std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place) {
   if (problem.dims.empty()) return std::nullopt;
   PassBuilder builder(problem);
+  if (in_place && !builder.lines_stay_in_place()) return std::nullopt;
   if (problem.dims.size() + problem.batch.size() == 1) {
-    if (in_place || problem.kind != Kind::c2c || !builder.add_folded_line()) return std::nullopt;
+    if (builder.row() < 2 || !builder.add_single_line(in_place)) return std::nullopt;
     return builder.made;
   }
-  if (in_place && !builder.lines_stay_in_place()) return std::nullopt;
   const View in = builder.view(AxisPasses::Array::input);
   const View out = builder.view(AxisPasses::Array::output);
   const std::ptrdiff_t width =

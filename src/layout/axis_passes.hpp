@@ -30,10 +30,33 @@ struct AxisPasses {
     Loop along;               // Its `n` is the line's.
     std::vector<Loop> loops;  // Over the lines, the one with the least stride last.
     bool ends_in_last_column = false;
-    bool is_twiddled = false;  // Element k of line j is then multiplied by w^(jk).
+    // Unless it is 0, element k of line j is then multiplied by w^(twiddle j k), where w^n = 1 for
+    // the problem's n.
+    std::ptrdiff_t twiddle = 0;
+    // The result is dealt like cards: element l goes to (l % hands) n / hands + l / hands.
+    std::ptrdiff_t hands = 1;
   };
 
+  // The rest of the work on a single line, which is folded into a matrix.
+  struct Line {
+    Side side;
+    std::ptrdiff_t stride;
+  };
+  // Swaps elements (i, s, j) and (j, s, i) of a matrix of n × squares × n.
+  struct Transposition {
+    Line matrix;
+    std::ptrdiff_t n, squares;
+  };
+  // Between the spectrum of 2 n reals and that of the n complex numbers that they pair up into.
+  struct Halving {
+    Line from, to;
+    std::ptrdiff_t n;
+  };
+
+  // In this order, but a c2r's halving comes first.
   std::vector<Pass> passes;
+  std::optional<Transposition> transposition;
+  std::optional<Halving> halving;
   std::size_t last_column_reals = 0;
 };
 

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "engine/rig.hpp"
+#include "layout/axis_passes.hpp"
 #include "support/backend.hpp"
 #include "support/random_problem.hpp"
 
@@ -41,21 +42,42 @@ TEST(IdleCores, RandomProblemsMatchTheOracleAndKeepTheirInput) {
   EXPECT_GE(seen.size(), 11U);
 }
 
-TEST(IdleCores, OneLongLineIsFoldedUnlessItsLengthIsPrime) {
+TEST(IdleCores, OneLongLineIsFoldedWhateverItsKindAndLayout) {
   Rig rig(with_threads(3), no_gpu, {3});
-  for (const Precision precision : {Precision::f32, Precision::f64}) {
-    for (const int n : {1 << 13, 1 << 16, 17 * 1009, 30000, 16411}) {
-      Problem problem = dense_problem(Kind::c2c, {n}, 1, false, precision);
-      problem.sign = n % 3 == 0 ? backward_sign : forward_sign;
-      problem.split = n == 1 << 13;
-      problem.dims[0].out_stride = n % 2 + 1;
+  RandomProblems random(37);
+  // In place, these fold into one square, two, or more, and not always into whole tiles.
+  for (const int n : {1 << 13, 1 << 14, 30000, 2 * 17 * 17 * 15, 2 * 105 * 105}) {
+    for (int trial = 0; trial <= 12; ++trial) {
+      const Kind kind = std::array{Kind::c2c, Kind::r2c, Kind::c2r}.at(trial % 3);
+      const bool in_place = trial % 4 == 0;
+      Problem problem =
+          dense_problem(kind, {n}, 1, in_place, random.one_in(2) ? Precision::f32 : Precision::f64);
+      problem.keeps_input = !in_place;
+      problem.scale = random.one_in(2) ? -0.75 : 1;
+      if (trial % 4 >= 2 || trial == 12) {
+        problem.split = trial % 4 == 3 || (in_place && n % 3 == 0);
+        problem.keeps_input &= !problem.split;
+        const int stride = random.one_in(2) ? -1 : 2;
+        problem.dims[0] = {n, stride, in_place ? stride : random.between(1, 3)};
+      }
+      if (kind == Kind::c2c && !problem.split && random.one_in(2)) problem.sign = backward_sign;
       Sample sample(problem);
-      ASSERT_EQ(run_on_cores(rig, sample), n != 16411);
-      if (n == 16411) continue;
-      EXPECT_EQ(sample.fault(), "");
-      EXPECT_TRUE(sample.input_is_intact());
+      ASSERT_TRUE(run_on_cores(rig, sample)) << describe(problem);
+      ASSERT_EQ(sample.fault(), "");
+      ASSERT_TRUE(in_place || sample.input_is_intact()) << describe(problem);
     }
   }
+}
+
+TEST(IdleCores, OneLongLineNeedsTheFactorsToBeFolded) {
+  Rig rig(with_threads(3), no_gpu, {3});
+  Sample two_primes(dense_problem(Kind::c2c, {17 * 1009}));
+  ASSERT_TRUE(run_on_cores(rig, two_primes));
+  EXPECT_EQ(two_primes.fault(), "");
+  for (const Problem& problem :
+       {dense_problem(Kind::c2c, {16411}), dense_problem(Kind::c2c, {17 * 1009}, 1, true),
+        dense_problem(Kind::r2c, {105 * 105}), dense_problem(Kind::c2r, {2 * 17 * 1009})})
+    EXPECT_FALSE(axis_passes_of(canonical(problem), problem.in_place)) << describe(problem);
 }
 
 TEST(IdleCores, ALargeTransformGetsThemAtItsFirstCallAndLeavesNoWisdom) {

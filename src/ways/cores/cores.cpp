@@ -5,6 +5,7 @@
 #include "base/clock.hpp"
 #include "base/guest.hpp"
 #include "layout/placement.hpp"
+#include "ways/cores/folded_line.hpp"
 #include "ways/cores/pass_runner.hpp"
 
 namespace fftlift {
@@ -58,7 +59,7 @@ class Cores::LineTransformer final : public Transformer {
     plans_.clear();
     passes_ = axis_passes_of(problem_, in_place);
     if (passes_) {
-      if (passes_->passes[0].is_twiddled) twiddles_.emplace(problem_.dims[0].n, problem_.sign);
+      if (passes_->passes[0].twiddle != 0) twiddles_.emplace(problem_.dims[0].n, problem_.sign);
       library.leaving_no_wisdom([&] {
         for (const auto& pass : passes_->passes)
           plans_.push_back(library.plan_privately(pass.line));
@@ -91,10 +92,21 @@ class Cores::LineTransformer final : public Transformer {
       return {first + side.offset, side.to_imaginary != 0 ? side.to_imaginary : own};
     };
 
-    double seconds = 0;
+    const auto line_of = [&](const AxisPasses::Line& line) {
+      const auto [first, to_imaginary] = array_of(line.side);
+      return ComplexLine<Real>{first, line.stride, to_imaginary};
+    };
+    const auto halve = [&](Kind when) {
+      const auto& halving = passes_->halving;
+      if (!halving || problem_.kind != when) return 0.0;
+      return join_halves(shift, when, line_of(halving->from), line_of(halving->to), halving->n,
+                         *twiddles_);
+    };
+
+    double seconds = halve(Kind::c2r);
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       const AxisPasses::Pass& pass = passes_->passes[p];
-      const Runner runner(pass, pass.is_twiddled ? &*twiddles_ : nullptr);
+      const Runner runner(pass, pass.twiddle != 0 ? &*twiddles_ : nullptr);
       const auto from = array_of(pass.from);
       const auto to = array_of(pass.to);
       const auto scale = static_cast<Real>(p + 1 == plans_.size() ? problem_.scale : 1);
@@ -104,7 +116,9 @@ class Cores::LineTransformer final : public Transformer {
             reinterpret_cast<Real*>(scratch + static_cast<std::size_t>(worker) * buffer_bytes));
       });
     }
-    return seconds;
+    if (const auto& swaps = passes_->transposition)
+      seconds += transpose_squares(shift, line_of(swaps->matrix), swaps->n, swaps->squares);
+    return seconds + halve(Kind::r2c);
   }
 
   Cores& way_;

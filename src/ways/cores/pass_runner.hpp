@@ -55,7 +55,8 @@ class PassRunner {
       const auto is_dense = [](std::ptrdiff_t stride, std::ptrdiff_t parts, const Array& array) {
         return stride == parts && (parts == 1 || array.to_imaginary == 1);
       };
-      is_dense(pass_.along.from, in_parts_, from) && is_dense(pass_.along.to, out_parts_, to)
+      pass_.hands == 1 && is_dense(pass_.along.from, in_parts_, from) &&
+              is_dense(pass_.along.to, out_parts_, to)
           ? run_rows(at, plan, scale, buffer)
           : run_gathered(at, plan, scale, buffer);
     }
@@ -108,31 +109,36 @@ class PassRunner {
   void run_gathered(const Block& at, const OwnPlan& plan, Real scale, Real* buffer) const {
     const AxisPasses::Loop& across = pass_.loops.back();
     Real* const gathered = buffer + pitch_;
-    visit<0>(at.from, in_parts_, {own_inputs(), pass_.along.from}, {at.lines, across.from},
-             gathered, [](const Real& theirs, Real& ours) { ours = theirs; });
+    visit<0>(at.from, in_parts_, {own_inputs(), pass_.along.from, in_parts_},
+             {at.lines, across.from, pitch_}, gathered,
+             [](const Real& theirs, Real& ours) { ours = theirs; });
     for (std::ptrdiff_t line = 0; line < at.lines; ++line) {
       if (at.column != nullptr) end_line(gathered + line * pitch_, at.column + line * across.spare);
       plan.execute({gathered + line * pitch_, buffer + line * pitch_});
-      if (twiddles_ != nullptr)
-        twiddles_->apply(buffer + line * pitch_, out_count_, at.first_line + line);
+      if (pass_.twiddle != 0)
+        twiddles_->apply(buffer + line * pitch_, out_count_,
+                         pass_.twiddle * (at.first_line + line));
     }
-    visit<1>(at.to, out_parts_, {out_count_, pass_.along.to}, {at.lines, across.to}, buffer,
-             [scale](Real& theirs, const Real& ours) { theirs = scale * ours; });
+    const Steps along{out_count_ / pass_.hands, pass_.along.to, pass_.hands * out_parts_};
+    for (std::ptrdiff_t hand = 0; hand < pass_.hands; ++hand) {
+      visit<1>({at.to.first + hand * along.n * along.stride, at.to.to_imaginary}, out_parts_, along,
+               {at.lines, across.to, pitch_}, buffer + hand * out_parts_,
+               [scale](Real& theirs, const Real& ours) { theirs = scale * ours; });
+    }
   }
 
   struct Steps {
-    std::ptrdiff_t n, stride;
+    std::ptrdiff_t n, stride, in_buffer;
   };
 
   // In the order of the caller's memory.
   template <int Writes, class Move>
-  void for_each_element(Real* first, std::ptrdiff_t parts, Steps along, Steps across, Real* buffer,
-                        Move move) const {
-    const std::ptrdiff_t pitch = pitch_;
+  static void for_each_element(Real* first, Steps along, Steps across, Real* buffer, Move move) {
     if (std::abs(along.stride) < std::abs(across.stride)) {
       for (std::ptrdiff_t line = 0; line < across.n; ++line) {
         for (std::ptrdiff_t i = 0; i < along.n; ++i)
-          move(first + line * across.stride + i * along.stride, buffer + line * pitch + i * parts);
+          move(first + line * across.stride + i * along.stride,
+               buffer + line * across.in_buffer + i * along.in_buffer);
       }
       return;
     }
@@ -146,15 +152,15 @@ class PassRunner {
         __builtin_prefetch(
             row + rows_ahead * along.stride + std::min(at, across.n * across.stride - 1), Writes);
       for (std::ptrdiff_t line = 0; line < across.n; ++line)
-        move(row + line * across.stride, buffer + line * pitch + i * parts);
+        move(row + line * across.stride, buffer + line * across.in_buffer + i * along.in_buffer);
     }
   }
 
   template <int Writes, class Move>
-  void visit(Array array, std::ptrdiff_t parts, Steps along, Steps across, Real* buffer,
-             Move move) const {
+  static void visit(Array array, std::ptrdiff_t parts, Steps along, Steps across, Real* buffer,
+                    Move move) {
     const auto each = [&](auto move_one) {
-      for_each_element<Writes>(array.first, parts, along, across, buffer, move_one);
+      for_each_element<Writes>(array.first, along, across, buffer, move_one);
     };
     const auto pair = [&](Real* theirs, Real* ours, std::ptrdiff_t to_imaginary) {
       std::array<Real, 2> far{theirs[0], theirs[to_imaginary]};  // So that both move as one.

@@ -22,14 +22,17 @@ class Twiddles {
     for (std::ptrdiff_t m = 0; m < n; m += step) coarse_.push_back(power(m));
   }
 
+  // w^m, for m < n.
+  Complex<double> operator[](std::ptrdiff_t m) const {
+    const auto bits = static_cast<std::size_t>(m);
+    return coarse_[bits >> shift_] * fine_[bits & (fine_.size() - 1)];
+  }
+
   // Multiplies complex number k of the line by w^(jk), for k < count and jk < n.
   template <class Real>
   void apply(Real* line, std::ptrdiff_t count, std::ptrdiff_t j) const {
-    const std::size_t mask = fine_.size() - 1;
     for (std::ptrdiff_t k = 0; k < count; ++k, line += 2) {
-      const auto m = static_cast<std::size_t>(j * k);
-      const auto product =
-          coarse_[m >> shift_] * fine_[m & mask] * Complex<double>{line[0], line[1]};
+      const auto product = (*this)[j * k] * Complex<double>{line[0], line[1]};
       line[0] = static_cast<Real>(product.re);
       line[1] = static_cast<Real>(product.im);
     }
