@@ -6,29 +6,32 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
-#include <fstream>
 
 #include "base/file_descriptor.hpp"
+#include "base/text_file.hpp"
 
 namespace fftlift {
 namespace {
 
+// Version 2 has "quota period" in one file. No limit is "max" there, and -1 in version 1.
 std::optional<double> quota_in(const std::string& folder) {
-  long quota = 0;
-  long period = 0;
-  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {
-    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
-  }
-  if (quota <= 0 || period <= 0) return std::nullopt;
+  std::string limit = line_after(folder + "/cpu.max");
+  if (limit.empty()) limit = line_after(folder + "/cpu.cfs_quota_us");
+  char* rest = nullptr;
+  const long quota = std::strtol(limit.c_str(), &rest, 10);
+  if (quota <= 0) return std::nullopt;
+  const std::string per = *rest != '\0' ? rest : line_after(folder + "/cpu.cfs_period_us");
+  const long period = std::strtol(per.c_str(), nullptr, 10);
+  if (period <= 0) return std::nullopt;
   return static_cast<double>(quota) / static_cast<double>(period);
 }
 
 // Lines of /proc/self/cgroup read "0::/group" (version 2) or "4:cpu,cpuacct:/group" (version 1).
 std::optional<double> own_quota() {
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
+  LineReader groups("/proc/self/cgroup");
+  for (std::string line; groups.read(line);) {
     const auto first = line.find(':');
     const auto second = line.find(':', first + 1);
     if (second == std::string::npos) continue;

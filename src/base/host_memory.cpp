@@ -8,27 +8,18 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 
 namespace fftlift {
 namespace {
 
 std::string gigabytes(std::size_t bytes) {
   return with_decimals(static_cast<double>(bytes) / 1e9, 2) + " GB";
-}
-
-// The rest of the first line that starts with `key`.
-std::string line_after(const char* path, const std::string& key) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (line.rfind(key, 0) == 0) return line.substr(key.size());
-  }
-  return {};
 }
 
 }  // namespace
@@ -42,7 +33,7 @@ std::size_t available_host_bytes() {
   for (std::string group = line_after("/proc/self/cgroup", "0::") + "/"; !group.empty();) {
     group.erase(std::min(group.rfind('/'), group.size() - 1));
     const std::string limit = "/sys/fs/cgroup" + group + "/memory.max";
-    bytes = std::min(bytes, number(line_after(limit.c_str(), ""), 1));
+    bytes = std::min(bytes, number(line_after(limit), 1));
   }
   return bytes;
 }

@@ -12,17 +12,6 @@ namespace {
 
 using PathBuffer = std::array<char, PATH_MAX>;
 
-// Found at load time: the loader's name may be relative, and the program may change its folder.
-const PathBuffer own_file = []() noexcept {
-  PathBuffer path{};
-  Dl_info info{};
-  link_map* map = nullptr;
-  if (dladdr1(&own_file, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return path;
-  const bool is_program = map->l_name[0] == '\0';
-  if (realpath(is_program ? "/proc/self/exe" : map->l_name, path.data()) == nullptr) path[0] = '\0';
-  return path;
-}();
-
 struct Segment {
   AddressRange range;
   const char* file = "";
@@ -51,6 +40,15 @@ Segment segment_of_type(ElfW(Word) type, const void* address) {
   dl_iterate_phdr(look, &search);
   return search.found;
 }
+
+// Found at load time: the loader's name may be relative, and the program may change its folder.
+const PathBuffer own_file = []() noexcept {
+  PathBuffer path{};
+  const char* const name = segment_of_type(PT_LOAD, &own_file).file;
+  const bool is_program = name == program_invocation_name;
+  if (realpath(is_program ? "/proc/self/exe" : name, path.data()) == nullptr) path[0] = '\0';
+  return path;
+}();
 
 }  // namespace
 

@@ -1,34 +1,32 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
-#include <locale>
-#include <sstream>
 
 namespace fftlift {
 namespace {
 
-std::string printed(double value, std::ios::fmtflags notation, int precision) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  text.setf(notation, std::ios::floatfield);
-  text.precision(precision);
-  text << value;
-  return text.str();
+std::string printed(double value, std::chars_format notation, int precision) {
+  constexpr std::size_t most_before_the_decimals = 312;
+  std::string text(most_before_the_decimals + static_cast<std::size_t>(precision), ' ');
+  return {text.data(), std::to_chars(text.data(), &text.back(), value, notation, precision).ptr};
 }
 
 }  // namespace
 
 std::string with_decimals(double value, int decimals) {
-  return printed(value, std::ios::fixed, decimals);
+  return printed(value, std::chars_format::fixed, decimals);
 }
 
-std::string number_text(double value, int most_digits) { return printed(value, {}, most_digits); }
+std::string number_text(double value, int most_digits) {
+  return printed(value, std::chars_format::general, most_digits);
+}
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
-  std::istringstream stream(text + separator);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1)
+    parts.push_back(text.substr(start, text.find(separator, start) - start));
   return parts;
 }
 
@@ -68,7 +66,7 @@ std::string json_string(const std::string& text) {
 }
 
 std::string json_number(double value) {
-  return std::isfinite(value) ? printed(value, {}, 9) : "null";
+  return std::isfinite(value) ? number_text(value, 9) : "null";
 }
 
 std::string json_list(const std::vector<std::string>& values) {

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <fstream>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 
 namespace fftlift {
 namespace {
@@ -269,7 +269,7 @@ void write_report(const Summary& summary, const Settings& settings, bool forked)
   if (settings.report_table) std::fputs(report_table(summary).c_str(), stderr);
   if (settings.report_file.empty()) return;
   const std::string name = report_file_name(settings.report_file, getpid(), settings, forked);
-  if (!(std::ofstream(name) << report_json(summary) << std::flush)) {
+  if (!write_file(name, report_json(summary))) {
     warn("cannot write the report to " + name + " (FFTLIFT_REPORT): " + std::strerror(errno));
   }
 }

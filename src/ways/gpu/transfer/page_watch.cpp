@@ -12,11 +12,11 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
-#include <fstream>
 #include <string>
 #include <system_error>
 
 #include "base/guest.hpp"
+#include "base/text_file.hpp"
 
 namespace fftlift {
 namespace {
@@ -133,8 +133,8 @@ bool PageWatch::read_events() {
 
 std::vector<AddressRange> anonymous_mappings_under(AddressRange range) {
   std::vector<AddressRange> found;
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
+  LineReader maps("/proc/self/maps");
+  for (std::string line; maps.read(line);) {
     AddressRange mapping;
     std::array<char, 5> access{};
     std::uintmax_t inode = 0;
