@@ -42,29 +42,35 @@ TEST(IdleCores, RandomProblemsMatchTheOracleAndKeepTheirInput) {
   EXPECT_GE(seen.size(), 11U);
 }
 
+// Each kind in place, dense, strided and split; then strided in place.
+Problem long_line(int n, std::size_t trial, RandomProblems& random) {
+  const Kind kind = std::array{Kind::c2c, Kind::r2c, Kind::c2r}.at(trial % 3);
+  const bool in_place = trial % 4 == 0;
+  Problem problem =
+      dense_problem(kind, {n}, 1, in_place, random.one_in(2) ? Precision::f32 : Precision::f64);
+  problem.keeps_input = !in_place;
+  problem.scale = random.one_in(2) ? -0.75 : 1;
+  if (trial % 4 >= 2 || trial == 12) {
+    problem.split = trial % 4 == 3 || (in_place && n % 3 == 0);
+    problem.keeps_input &= !problem.split;
+    const int stride = random.one_in(2) ? -1 : 2;
+    problem.dims[0] = {n, stride, in_place ? stride : random.between(1, 3)};
+  }
+  if (kind == Kind::c2c && !problem.split && random.one_in(2)) problem.sign = backward_sign;
+  return problem;
+}
+
 TEST(IdleCores, OneLongLineIsFoldedWhateverItsKindAndLayout) {
   Rig rig(with_threads(3), no_gpu, {3});
   RandomProblems random(37);
   // In place, these fold into one square, two, or more, and not always into whole tiles.
   for (const int n : {1 << 13, 1 << 14, 30000, 2 * 17 * 17 * 15, 2 * 105 * 105}) {
-    for (int trial = 0; trial <= 12; ++trial) {
-      const Kind kind = std::array{Kind::c2c, Kind::r2c, Kind::c2r}.at(trial % 3);
-      const bool in_place = trial % 4 == 0;
-      Problem problem =
-          dense_problem(kind, {n}, 1, in_place, random.one_in(2) ? Precision::f32 : Precision::f64);
-      problem.keeps_input = !in_place;
-      problem.scale = random.one_in(2) ? -0.75 : 1;
-      if (trial % 4 >= 2 || trial == 12) {
-        problem.split = trial % 4 == 3 || (in_place && n % 3 == 0);
-        problem.keeps_input &= !problem.split;
-        const int stride = random.one_in(2) ? -1 : 2;
-        problem.dims[0] = {n, stride, in_place ? stride : random.between(1, 3)};
-      }
-      if (kind == Kind::c2c && !problem.split && random.one_in(2)) problem.sign = backward_sign;
+    for (std::size_t trial = 0; trial <= 12; ++trial) {
+      const Problem problem = long_line(n, trial, random);
       Sample sample(problem);
       ASSERT_TRUE(run_on_cores(rig, sample)) << describe(problem);
       ASSERT_EQ(sample.fault(), "");
-      ASSERT_TRUE(in_place || sample.input_is_intact()) << describe(problem);
+      ASSERT_TRUE(problem.in_place || sample.input_is_intact()) << describe(problem);
     }
   }
 }

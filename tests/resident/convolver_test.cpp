@@ -232,15 +232,15 @@ TEST(Convolver, AutoServesOnFftwUntilTheGpuIsReadyAndKeepsBothKernelsCurrent) {
   Rig rig(automatic_settings());
   ConvolutionSample sample(padded({64, 64}, 5), 1);
   GridConvolver convolver = convolver_for(rig, sample);
-  for (int call = 0; call < 5000 && (rig.engine.gpu_calls() < 5 || call < 30); ++call) {
+  // A trial that looks hopeless ends after two calls.
+  for (int call = 0; call < 5000 && (rig.calls("gpu_trial") < 2 || call < 30); ++call) {
     sample.draw_new_kernel();
     convolver.set_kernel(sample.kernel());
     ASSERT_EQ(sample.run(convolver, call % 2 == 0), "");
-    if (rig.calls("gpu_trial") >= 3 && call >= 30) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   EXPECT_GT(rig.calls("warming_up"), 0U);
-  EXPECT_GE(rig.calls("gpu_trial"), 3U);
+  EXPECT_GE(rig.calls("gpu_trial"), 2U);
 }
 
 TEST(Convolver, ConvolversShareTheMemoryCapAndGiveTheirPartBack) {

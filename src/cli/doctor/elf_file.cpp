@@ -93,18 +93,21 @@ class DynamicSegment {
   void read_into(ElfFile& file) const {
     file.has_auditor |= entries_.count(DT_AUDIT) + entries_.count(DT_DEPAUDIT) != 0;
     if (value(DT_SYMTAB) == 0) return;
+    const std::uint64_t symbols = offset_of(DT_SYMTAB);
+    const std::uint64_t names = offset_of(DT_STRTAB);
     for (auto [at, end] = entries_.equal_range(DT_NEEDED); at != end; ++at)
-      file.needed.emplace_back(bytes_.text_at(offset_of(DT_STRTAB) + at->second));
+      file.needed.emplace_back(bytes_.text_at(names + at->second));
     std::set<std::uint64_t> relocated;
     for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
-      for (std::uint64_t i = 0; i < value(size) / sizeof(Elf64_Rela); ++i)
-        relocated.insert(ELF64_R_SYM(bytes_.at<Elf64_Rela>(offset_of(table), i).r_info));
+      const std::uint64_t first = offset_of(table);
+      for (std::uint64_t i = 0, n = value(size) / sizeof(Elf64_Rela); i < n; ++i)
+        relocated.insert(ELF64_R_SYM(bytes_.at<Elf64_Rela>(first, i).r_info));
     }
     const std::uint64_t count =
         std::max(hashed_symbols(), relocated.empty() ? 0 : *relocated.rbegin() + 1);
     for (std::uint64_t i = 0; i < count; ++i) {
-      const auto symbol = bytes_.at<Elf64_Sym>(offset_of(DT_SYMTAB), i);
-      const std::string name(bytes_.text_at(offset_of(DT_STRTAB) + symbol.st_name));
+      const auto symbol = bytes_.at<Elf64_Sym>(symbols, i);
+      const std::string name(bytes_.text_at(names + symbol.st_name));
       if (!is_of_interest(name)) continue;
       (symbol.st_shndx == SHN_UNDEF ? file.imports : file.exports).push_back(name);
       if (symbol.st_shndx != SHN_UNDEF && relocated.count(i) != 0)

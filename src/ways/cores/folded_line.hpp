@@ -70,7 +70,8 @@ double transpose_squares(Crew::Shift& shift, ComplexLine<Real> matrix, std::ptrd
       const std::ptrdiff_t corner = (top * squares + piece % squares) * n + left;
       for (std::ptrdiff_t i = 0; i < std::min(tile, n - top); ++i) {
         for (std::ptrdiff_t j = 0; j < std::min(tile, n - left); ++j)
-          visit(corner + i * squares * n + j, i, j);
+          visit(corner + i * squares * n + j, static_cast<std::size_t>(i),
+                static_cast<std::size_t>(j));
       }
     };
     std::array<std::array<Complex<Real>, tile>, tile> held{};
