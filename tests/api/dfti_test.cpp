@@ -64,7 +64,8 @@ TEST(Dfti, RandomDescriptorsMeanWhatTheyMeanToMkl) {
       ++refused;
       continue;
     }
-    if (!(sample.error() < 2 * tolerance(request.problem.precision))) {
+    // On Intel's processors, MKL's own error reaches 3e-14 for lengths with a prime from 19.
+    if (!(sample.error() < 100 * tolerance(request.problem.precision))) {
       std::printf("MKL differs from the oracle for %s\n", describe(request).c_str());
       ++differing;
     }
@@ -75,7 +76,8 @@ TEST(Dfti, RandomDescriptorsMeanWhatTheyMeanToMkl) {
   }
   std::printf("%d descriptors compared with MKL, which refused %d more\n", compared, refused);
   EXPECT_GT(compared, 4000);
-  EXPECT_LE(differing, 2);  // MKL 2026.2 has one, where its 4,999 others bear out our reading.
+  // MKL 2026.2 has one or two, by processor, where all the others bear out our reading.
+  EXPECT_LE(differing, 2);
 }
 
 TEST(Dfti, SmallRealPlanesOfEveryParityAndAlignment) {
