@@ -30,8 +30,9 @@ std::byte* map(void* at, std::size_t size, int flags = anonymous, int file = -1)
 }
 
 struct Mapping {
-  explicit Mapping(std::size_t length = bytes, int flags = anonymous, int file = -1)
-      : size(length), first(map(nullptr, length, flags, file)) {}
+  explicit Mapping(std::size_t length = bytes, int flags = anonymous, int file = -1,
+                   void* near = nullptr)
+      : size(length), first(map(near, length, flags, file)) {}
   ~Mapping() { munmap(first, size); }
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
@@ -69,7 +70,9 @@ class Pinning : public testing::Test {
     const double level = in[1].real();
     const std::uint64_t before = rig->engine.gpu_calls();
     plan_->execute({in, out});
-    const auto near = [&](Value value) { return std::abs(value - level) < 1e-9 * level; };
+    const auto near = [&](const Value& value) {
+      return std::abs(value.real() - level) + std::abs(value.imag()) < 1e-9 * level;
+    };
     return rig->engine.gpu_calls() > before && near(out[0] / (n + 1.0)) &&
            std::all_of(out + 1, out + n, near);
   }
@@ -186,7 +189,8 @@ TEST_F(Pinning, MallocMayHandTheAddressOutAgainAndAgain) {
 
 // One thread's munmap has not returned when another maps the same address and transforms it.
 TEST_F(Pinning, AnAddressTakenInTheMiddleOfAnUnmapIsNotMistaken) {
-  const Mapping room(3 * bytes);
+  // Linux fills the highest hole first, so one far down is not taken by a thread's runtime.
+  const Mapping room(3 * bytes, anonymous, -1, Mapping().first - 16384 * mebibyte);
   std::byte* const array = room.first + bytes;
   PageWatch watch([] {});
   const AddressRange pages = AddressRange::of(array, bytes);
