@@ -15,8 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Only under a path with this word in it does Clang's analyzer look into the files of a batch.
 FOLDER = ROOT / "build-lint" / "UnifiedSource"
-# A batch is a top-level folder, less these, which have a main() or other names of their own.
-APART = {"fftlift_bench_rank", "lifetimes", "differential_caller", "fftlift_mpi_module"}
+# A batch is a top-level folder. This target defines names that another one in its own does too.
+MOVED = {"fftlift_mpi_module": "bench"}
 
 
 def batches() -> list[dict[str, object]]:
@@ -34,10 +34,14 @@ def batches() -> list[dict[str, object]]:
             .parts
         )
         top, target = parts[0], parts[2].removesuffix(".dir")
-        batch = FOLDER / top / f"{target if target in APART else 'all'}.cxx"
-        texts[batch] += (
-            unit.read_text() if unit.suffix == ".cxx" else f'#include "{unit}"\n'
-        )
+        batch = FOLDER / MOVED.get(target, top) / "all.cxx"
+        # With noexcept, it is checked for escaping exceptions as main() is.
+        texts[batch] += f"#define main(...) main_of_{target}(__VA_ARGS__) noexcept\n"
+        text = unit.read_text() if unit.suffix == ".cxx" else f'#include "{unit}"\n'
+        for line in text.splitlines(keepends=True):
+            if line not in texts[batch]:  # Two targets may share a file.
+                texts[batch] += line
+        texts[batch] += "#undef main\n"
         flags[batch] |= dict.fromkeys(words[1 : words.index("-o")])
     for batch, text in texts.items():
         batch.write_text(text)

@@ -31,4 +31,6 @@ if(FFTLIFT_SANITIZE)
   set(sanitize -fsanitize=${FFTLIFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
   add_link_options(${sanitize})
+  # A function of C or Fortran that is found by name is called with an equivalent prototype.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-sanitize=function>")
 endif()

@@ -46,9 +46,10 @@ install(TARGETS fftlift EXPORT fftlift INCLUDES DESTINATION "${CMAKE_INSTALL_INC
 # For code that is not linked to the engine, and calls the one in libfftlift.so.
 add_library(fftlift_beside_engine INTERFACE)
 target_link_libraries(fftlift_beside_engine INTERFACE fftlift_base)
-target_link_options(fftlift_beside_engine INTERFACE LINKER:--no-undefined)
 if(FFTLIFT_SANITIZE)  # That check needs the type information of the engine's classes.
   target_compile_options(fftlift_beside_engine INTERFACE -fno-sanitize=vptr)
+else()  # A sanitizer's own names come from the program.
+  target_link_options(fftlift_beside_engine INTERFACE LINKER:--no-undefined)
 endif()
 
 # libfftlift_<name>.so, of these libraries and with the names that frontends/<folder> lists.

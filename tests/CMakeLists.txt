@@ -11,14 +11,21 @@ add_library(test_oracle STATIC
 target_include_directories(test_oracle PUBLIC .)
 target_link_libraries(test_oracle PUBLIC fftlift_engine system_fftw::headers system_fftw::fftw3l)
 
+string(REPLACE "," ";" sanitizers "${FFTLIFT_SANITIZE}")
 add_library(test_support STATIC
   support/main.cpp support/random_problem.cpp support/sample.cpp support/subprocess.cpp)
 target_compile_definitions(test_support PUBLIC
-  FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}> FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
+  FFTLIFT_HAS_CUDA=$<BOOL:${FFTLIFT_HAS_CUDA}> FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>
+  "FFTLIFT_FINDS_LEAKS=$<IN_LIST:address,${sanitizers}>"
+  "FFTLIFT_FINDS_RACES=$<IN_LIST:thread,${sanitizers}>")
 target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LIBS})
 # Judging results is half of some tests' time under a sanitizer, and touches only its own memory.
-set_source_files_properties(support/oracle.cpp support/sample.cpp PROPERTIES
-  COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(support/oracle.cpp support/sample.cpp resident/convolution_sample.cpp
+  PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+if(FFTLIFT_SANITIZE)  # There, optimising takes longer than it saves, except for the kernels.
+  target_compile_options(test_oracle PRIVATE -O1)
+  target_compile_options(fftlift_solvers_core PRIVATE -O1)
+endif()
 
 # A copy of the library that finds the stand-in device where the CUDA module would be.
 set(stand_in "${CMAKE_CURRENT_BINARY_DIR}/stand-in")

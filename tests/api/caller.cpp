@@ -18,11 +18,12 @@ struct Any {
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define EITHER(name, ...) \
-  (p.precision == Precision::f64 ? call(fftw_##name, __VA_ARGS__) : call(fftwf_##name, __VA_ARGS__))
+#define EITHER(name, ...)                                          \
+  (p.precision == Precision::f64 ? apply(fftw_##name, __VA_ARGS__) \
+                                 : apply(fftwf_##name, __VA_ARGS__))
 
 void* make_plan(const Problem& p, const Arrays& a, unsigned flags) {
-  const auto call = [&](auto planner, auto... arguments) -> void* {
+  const auto apply = [&](auto planner, auto... arguments) -> void* {
     return planner(static_cast<int>(p.dims.size()), Any{p.dims.data()},
                    static_cast<int>(p.batch.size()), Any{p.batch.data()}, arguments..., flags);
   };
@@ -43,7 +44,7 @@ void* make_plan(const Problem& p, const Arrays& a, unsigned flags) {
   }
 }
 
-const auto call = [](auto function, auto... pointers) { function(Any{pointers}...); };
+const auto apply = [](auto function, auto... pointers) { function(Any{pointers}...); };
 
 std::string verdict(const Sample& sample, const DeviceCalls& calls, Where where) {
   if (calls.are(where == Where::device ? 1 : 0)) return sample.fault();

@@ -230,4 +230,5 @@ int main(int argc, char** argv) {
                                                      {"soak", soak}};
   require(argc > 1 && habits.count(argv[1]) == 1, "the argument");
   habits.find(argv[1])->second(argc > 2 ? std::atol(argv[2]) : 0);
+  return 0;
 }

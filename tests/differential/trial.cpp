@@ -163,4 +163,5 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     if (interface == "fftw2") fftw2_trial(random);
     if (interface == "dfti") dfti_trial(random, wide);
   }
+  return 0;
 }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#if FFTLIFT_FINDS_LEAKS
 #include <sanitizer/lsan_interface.h>
 #endif
 
@@ -12,6 +12,7 @@
 #include "resident/convolution_sample.hpp"
 #include "support/backend.hpp"
 
+#if !FFTLIFT_FINDS_RACES  // The thread sanitizer brings its own.
 namespace {
 thread_local long allocations = 0;
 }  // namespace
@@ -28,6 +29,7 @@ void* operator new(std::size_t bytes) {
 __attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
 // NOLINTEND(misc-new-delete-overloads,readability-inconsistent-declaration-parameter-name)
+#endif
 
 namespace fftlift::test {
 namespace {
@@ -133,6 +135,7 @@ TEST(Convolver, TheKernelCanBeReplacedAfterTheArraysArePinned) {
   EXPECT_EQ(rig.engine.gpu_calls(), has_device() ? 13U : 0U);
 }
 
+#if !FFTLIFT_FINDS_RACES
 TEST(Convolver, ApplyingAllocatesNothing) {
   Rig rig(backend_settings());
   ConvolutionSample sample(padded({70, 60}), 1, true);
@@ -148,9 +151,10 @@ TEST(Convolver, ApplyingAllocatesNothing) {
   EXPECT_EQ(rig.stand_in.allocations, on_device);
   EXPECT_TRUE(allocations == on_host || backend() == Backend::stand_in);  // Its queue allocates.
 }
+#endif
 
 TEST(Convolver, OutlivesFftwsCleanup) {
-#ifdef __SANITIZE_ADDRESS__
+#if FFTLIFT_FINDS_LEAKS
   const __lsan::ScopedDisabler plans_that_outlive_it_are_leaked;
 #endif
   Rig rig(backend_settings());
