@@ -1,13 +1,12 @@
 // One rank of a distributed benchmark. The first prints lines of a name and a number.
 // Arguments: c2c or r2c, FFTW's flags, seconds, and the sizes.
 #include <mpi.h>
-#include <unistd.h>
 
 #include <cstdio>
-#include <fstream>
 #include <random>
 
 #include "base/clock.hpp"
+#include "base/text_file.hpp"
 #include "bench/timer.hpp"
 #include "frontends/shared.hpp"
 
@@ -86,11 +85,8 @@ class Distributor : Resource {
   FftwPlan plan_ = nullptr;
 };
 
-double resident_bytes() {
-  double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * getpagesize();
-}
+// A page that ranks share is divided among them.
+double resident_bytes() { return std::stod(line_after("/proc/self/smaps_rollup", "Pss:")) * 1024; }
 
 // Until this rank has started its GPU, or is known to have none.
 void start_gpu(Engine& engine) {

@@ -34,11 +34,25 @@ class CopyPlan final : public Plan {
   Engine& engine_;
 };
 
+// A smaller block is as quick in a message, and each neighbour's scratch costs a mapping.
+constexpr std::size_t least_shared_block = 64 * kibibyte;
+
+std::array<SharedMemory, 2> scratch_arrays(const std::array<std::size_t, 2>& bytes, int ranks) {
+  require_host_memory(bytes[0] + bytes[1], "a distributed transform");
+  const auto make = [&](std::size_t size) {
+    return SharedMemory(size,
+                        ranks > 1 && size >= static_cast<std::size_t>(ranks) * least_shared_block);
+  };
+  return {make(bytes[0]), make(bytes[1])};
+}
+
 }  // namespace
 
-std::shared_ptr<Scratch> scratch_for(const std::array<std::size_t, 2>& bytes) {
-  require_host_memory(bytes[0] + bytes[1], "a distributed transform");
-  return std::make_shared<Scratch>(Scratch{allocate_on_host(bytes[0]), allocate_on_host(bytes[1])});
+Scratch::Scratch(const std::array<std::size_t, 2>& bytes, int ranks)
+    : arrays(scratch_arrays(bytes, ranks)) {}
+
+void Scratch::close_to_others() {
+  for (SharedMemory& array : arrays) array.close_to_others();
 }
 
 DistributedTransform::DistributedTransform(const LocalSteps& library, DistributedPlan plan,
@@ -49,7 +63,8 @@ DistributedTransform::DistributedTransform(const LocalSteps& library, Distribute
       planned_(plan_.steps.size()) {}
 
 Arrays DistributedTransform::arrays_of(const DistributedPlan::Step& step, const Arrays& on) const {
-  const std::array<void*, 4> all{on.in, on.out, (*scratch_)[0].get(), (*scratch_)[1].get()};
+  const std::array<void*, 4> all{on.in, on.out, scratch_->arrays[0].data(),
+                                 scratch_->arrays[1].data()};
   return {all.at(static_cast<std::size_t>(step.from)), all.at(static_cast<std::size_t>(step.to))};
 }
 
@@ -61,18 +76,24 @@ std::array<int, 3> DistributedTransform::character_of(const Arrays& on) const {
 bool DistributedTransform::plan_steps(const Arrays& on, const std::vector<MPI_Comm>& groups,
                                       unsigned flags) {
   flags_ = flags;
+  // Exchanges come first, since a rank that fails to plan a step would leave the others waiting.
+  for (std::size_t s = 0; s < planned_.size(); ++s) {
+    const DistributedPlan::Step& step = plan_.steps[s];
+    const auto* const exchange = std::get_if<Exchange>(&step.work);
+    if (exchange == nullptr || is_idle(step)) continue;
+    SharedMemory::Ticket source;
+    for (const SharedMemory& array : scratch_->arrays) {
+      if (array.data() == arrays_of(step, on).in) source = array.ticket();
+    }
+    planned_[s].plan.reset(new Exchanger(*exchange, library_.precision, groups.at(exchange->group),
+                                         library_.engine, source));
+  }
   bool complete = true;
   for (std::size_t s = 0; s < planned_.size(); ++s) {
     const DistributedPlan::Step& step = plan_.steps[s];
-    if (is_idle(step)) continue;
+    if (planned_[s].plan || is_idle(step)) continue;
     const Arrays these = arrays_of(step, on);
-    planned_[s].suits = character_of(these);
-    if (const auto* const x = std::get_if<Exchange>(&step.work)) {
-      planned_[s].plan.reset(
-          new Exchanger(*x, library_.precision, groups.at(x->group), library_.engine));
-    } else {
-      planned_[s].plan = plan_local(step, these, flags);
-    }
+    planned_[s] = {plan_local(step, these, flags), character_of(these)};
     complete &= planned_[s].plan != nullptr;
   }
   return complete;

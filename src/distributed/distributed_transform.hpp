@@ -12,9 +12,14 @@
 namespace fftlift::mpi {
 
 // For results between steps. Transforms that never run at once may share it.
-using Scratch = std::array<Memory, 2>;
-// Throws Error.
-std::shared_ptr<Scratch> scratch_for(const std::array<std::size_t, 2>& bytes);
+struct Scratch {
+  // Throws Error.
+  Scratch(const std::array<std::size_t, 2>& bytes, int ranks);
+  // Once all exchanges on it are planned.
+  void close_to_others();
+
+  std::array<SharedMemory, 2> arrays;
+};
 
 struct LocalSteps {
   Engine& engine;

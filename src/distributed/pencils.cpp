@@ -109,6 +109,7 @@ std::size_t Pencils::bytes_of(bool spectrum) const {
 void Pencils::plan(Engine& engine, unsigned flags) {
   Memory field;
   Memory spectrum;
+  std::shared_ptr<Scratch> scratch;
   check_together(all_.comm, [&] {
     const LocalSteps library{engine, engine.stand_in(request_.precision), request_.precision};
     const DistributedPlan forward = distributed_plan_of(request_, forward_sign);
@@ -116,19 +117,22 @@ void Pencils::plan(Engine& engine, unsigned flags) {
     const auto larger = [&](std::size_t s) {
       return std::max(forward.scratch_bytes.at(s), backward.scratch_bytes.at(s));
     };
-    const auto scratch = scratch_for({larger(0), larger(1)});
+    scratch = std::make_shared<Scratch>(std::array{larger(0), larger(1)}, group_of(all_.comm).size);
     directions_ = {std::make_unique<DistributedTransform>(library, forward, scratch),
                    std::make_unique<DistributedTransform>(library, backward, scratch)};
     field = allocate_on_host(bytes_of(false));
     spectrum = allocate_on_host(bytes_of(true));
   });
-  check_together(all_.comm, [&] {
-    const std::vector<MPI_Comm> groups{along_y_.comm, along_z_.comm};
-    const bool forward = directions_[0]->plan_steps({field.get(), spectrum.get()}, groups, flags);
-    if (!directions_[1]->plan_steps({spectrum.get(), field.get()}, groups, flags) || !forward) {
-      throw Error("FFTW cannot plan a step of this transform");
-    }
-  });
+  const std::array<Arrays, 2> arrays{
+      {{field.get(), spectrum.get()}, {spectrum.get(), field.get()}}};
+  for (std::size_t direction = 0; direction < arrays.size(); ++direction) {
+    check_together(all_.comm, [&] {
+      if (!directions_[direction]->plan_steps(arrays[direction], {along_y_.comm, along_z_.comm},
+                                              flags))
+        throw Error("FFTW cannot plan a step of this transform");
+    });
+  }
+  scratch->close_to_others();
 }
 
 void Pencils::run(int sign, const void* in, void* out, const char* complaint) {

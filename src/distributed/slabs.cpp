@@ -68,17 +68,18 @@ std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const S
   DistributedPlan plan = distributed_plan_of(request_of(call), group_of(call.comm));
   std::shared_ptr<Scratch> scratch;
   try {
-    scratch = scratch_for(plan.scratch_bytes);
+    scratch = std::make_shared<Scratch>(plan.scratch_bytes, group_of(call.comm).size);
   } catch (const Error& error) {
     warn(std::string(error.what()) + ", so it stays on FFTW");
   }
   if (!on_all_ranks(scratch != nullptr, call.comm)) return nullptr;
   auto made = std::make_unique<DistributedTransform>(
-      LocalSteps{library.engine, library.own, call.precision}, std::move(plan), std::move(scratch));
+      LocalSteps{library.engine, library.own, call.precision}, std::move(plan), scratch);
   made->all_ranks = std::make_unique<Communicator>(call.comm, 0);
   if (!on_all_ranks(made->plan_steps(call.arrays, {made->all_ranks->comm}, flags & ~flag::mpi_all),
                     call.comm))
     return nullptr;
+  scratch->close_to_others();
   return made;
 }
 

@@ -111,6 +111,20 @@ TEST(Pencils, TakeMoreRanksThanTheGridHasPlanes) {
   }
 }
 
+TEST(Pencils, LargeBlocksAreReadFromTheScratchOfNeighbours) {
+  for (const int transposed : {0, 1}) {
+    expect_as_oracle<double>({sizeof(fftlift_pencils_options),
+                              {96, 50, 64},
+                              2,
+                              3,
+                              FFTLIFT_DOUBLE,
+                              transposed,
+                              transposed,
+                              0},
+                             MPI_COMM_WORLD, 3);
+  }
+}
+
 TEST(Pencils, EveryRankGetsTheSameError) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,10 +1,12 @@
 #include <fftw3-mpi.h>
+#include <sys/resource.h>
 
 #include <cmath>
 #include <cstring>
 
 #include "api/caller.hpp"
 #include "base/shared_object.hpp"
+#include "base/text_file.hpp"
 #include "mpi/ranks.hpp"
 #include "support/backend.hpp"
 #include "support/random_problem.hpp"
@@ -198,6 +200,43 @@ TEST(Slabs, RandomShapesEqualFftwMpis) {
     });
   }
   EXPECT_GT(sum_over(MPI_COMM_WORLD, planned), 300);
+}
+
+int mapped_scratch_of_neighbours() {
+  int found = 0;
+  LineReader maps("/proc/self/maps");
+  for (std::string line; maps.read(line);)
+    found += line.find("r--s") != std::string::npos && line.find("fftlift-") != std::string::npos;
+  return found;
+}
+
+// With uneven shares too, and with a rank whose limit on files keeps its scratch private.
+TEST(Slabs, LargeBlocksAreReadFromTheScratchOfNeighbours) {
+  RandomProblems random(22);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  for (int trial = 0; trial < 8; ++trial) {
+    const int ranks = world_ranks - trial % 3;
+    Slabs slabs = random_slabs(random, ranks);
+    slabs.n = {random.between(25, 40), random.between(25, 40), 512};
+    slabs.r2r_kinds.resize(3);
+    slabs.blocks = {};
+    slabs.precision = Precision::f64;
+    SCOPED_TRACE(std::to_string(ranks) + " ranks: " + slabs.text());
+    on_first_ranks(ranks, [&](MPI_Comm comm, int rank) {
+      const rlimit low{200000, usual.rlim_max};
+      setrlimit(RLIMIT_FSIZE, trial % 2 == 1 && rank == 1 ? &low : &usual);
+      EXPECT_TRUE(expect_as_fftw_mpi<double>(slabs, comm, static_cast<unsigned>(2 * rank + trial)));
+      setrlimit(RLIMIT_FSIZE, &usual);
+    });
+  }
+
+  Complexes data(6 * 36 * 512);
+  fftw_plan plan = fftw_mpi_plan_dft_3d(36, 36, 512, as_fftw(data.data()), as_fftw(data.data()),
+                                        MPI_COMM_WORLD, FFTW_FORWARD, FFTW_ESTIMATE);
+  EXPECT_GE(mapped_scratch_of_neighbours(), 2);
+  fftw_destroy_plan(plan);
+  EXPECT_EQ(mapped_scratch_of_neighbours(), 0);
 }
 
 TEST(Slabs, TheRestIsForwarded) {

@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "base/guest.hpp"
+#include "base/shared_memory.hpp"
 #include "base/text_file.hpp"
 
 namespace fftlift {
@@ -142,8 +143,11 @@ std::vector<AddressRange> anonymous_mappings_under(AddressRange range) {
     const int fields = std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %*s %*s %ju",
                                    &mapping.begin, &mapping.end, access.data(), &inode);
     if (fields != 4 || !mapping.overlaps(range)) continue;
-    const bool writable_and_private = access[0] == 'r' && access[1] == 'w' && access[3] == 'p';
-    if (!writable_and_private || inode != 0 || mapping.begin > range.begin) break;
+    const bool is_anonymous = access[3] == 'p' && inode == 0;
+    const bool is_ours = line.find(SharedMemory::path_prefix) != std::string::npos;
+    if (access[0] != 'r' || access[1] != 'w' || !(is_anonymous || is_ours) ||
+        mapping.begin > range.begin)
+      break;
     found.push_back(mapping);
     if (mapping.end >= range.end) return found;
     range.begin = mapping.end;
