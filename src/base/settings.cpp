@@ -1,10 +1,13 @@
 #include "base/settings.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 #include <string_view>
 
@@ -76,13 +79,15 @@ std::optional<std::size_t> parse_bytes(const std::string& text) {
 }
 
 std::optional<bool> parse_switch(const std::string& text) {
-  if (is_one_of(lower_case(text), {"1", "yes", "on", "true"})) return true;
-  if (is_one_of(lower_case(text), {"0", "no", "off", "false"})) return false;
+  if (is_one_of(lower_case(text), {"1", "y", "yes", "on", "true"})) return true;
+  if (is_one_of(lower_case(text), {"0", "n", "no", "off", "false"})) return false;
   return std::nullopt;
 }
 
 void parse_report(const std::string& text, Settings& settings) {
-  const std::optional<bool> table = parse_switch(text);
+  settings.table_on_stdout = lower_case(text) == "stdout";
+  const std::optional<bool> table =
+      is_one_of(lower_case(text), {"stderr", "stdout", "table"}) ? true : parse_switch(text);
   settings.report_table = table.value_or(false);
   if (!table) settings.report_file = text;
 }
@@ -135,25 +140,51 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
   parse_report(trimmed(environment("FFTLIFT_REPORT")), settings);
   settings.verify = read("FFTLIFT_VERIFY", parse_switch, "0 or 1").value_or(false);
   if (settings.verify && !settings.reporting()) settings.report_table = true;
-  settings.local_rank = launcher_number(environment,
-                                        {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                                         "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"},
-                                        0);
-  settings.local_ranks = launcher_number(environment,
-                                         {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                                          "MV2_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"},
-                                         1);
+  settings.local_rank =
+      launcher_number(environment,
+                      {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
+                       "PMI_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"},
+                      0);
+  settings.local_ranks =
+      launcher_number(environment,
+                      {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE",
+                       "PMI_LOCAL_SIZE", "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"},
+                      1);
   settings.rank = launcher_number(
-      environment, {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"}, 0);
+      environment,
+      {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID"},
+      0);
   settings.ranks = launcher_number(
       environment,
       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}, 1);
   return settings;
 }
 
+bool is_unknown_setting(const std::string& name) {
+  const std::string lower = lower_case(name);
+  if (lower.rfind("fftlift_", 0) != 0) return false;
+  // fftlift's own, and those by which module systems and build tools say where it is.
+  const std::string word = lower.substr(8, lower.find('_', 8) - 8);
+  if (is_one_of(word, {"private", "test", "build", "root", "dir", "home", "prefix", "version"}))
+    return false;
+  bool is_read = false;
+  std::vector<std::string> none;
+  parse_settings(
+      [&](const char* asked) -> const char* {
+        is_read |= name == asked;
+        return nullptr;
+      },
+      none);
+  return !is_read;
+}
+
 Settings read_settings() {
   std::vector<std::string> complaints;
   Settings settings = parse_settings(getenv, complaints);
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (is_unknown_setting(name)) complaints.push_back(name + ": fftlift has no such setting");
+  }
   for (const auto& complaint : complaints) warn("ignoring " + complaint);
   return settings;
 }

@@ -22,6 +22,7 @@ inline RouteMode mode_with_wish(RouteMode mode, std::optional<RouteMode> wish) {
 struct Settings {
   RouteMode route = RouteMode::automatic;
   bool report_table = false;
+  bool table_on_stdout = false;
   std::string report_file;
   std::optional<std::size_t> memory_cap;
   std::optional<int> threads;
@@ -43,6 +44,9 @@ using Environment = std::function<const char*(const char* name)>;
 
 // A bad value keeps its default and adds one complaint.
 Settings parse_settings(const Environment& environment, std::vector<std::string>& complaints);
+
+// Whether a variable looks like a setting, but is none.
+bool is_unknown_setting(const std::string& name);
 
 // Reads this process's environment and prints the complaints.
 Settings read_settings();

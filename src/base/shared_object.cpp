@@ -62,7 +62,7 @@ std::string file_holding(const void* address) { return segment_of_type(PT_LOAD, 
 
 std::string folder_of(const std::string& path) {
   const auto slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, slash);
+  return slash == std::string::npos ? "." : path.substr(0, slash == 0 ? 1 : slash);
 }
 
 std::string own_folder() {

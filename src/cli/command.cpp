@@ -25,12 +25,13 @@ std::vector<std::string> parse_options(const Command& command, int argc, char** 
        at = optind) {
     const std::string word = argv[at];
     const std::string value = optarg != nullptr ? optarg : "";
+    const bool is_next_option = optarg == argv[optind - 1] && value.rfind("--", 0) == 0;
     if (code == 'h') std::exit(std::fputs(command.usage, stdout) < 0 ? 1 : 0);
     if (code == '?')
       throw Error("unknown option '" + word + "'; see fftlift " + command.name + " --help");
     if (code == 1) {
       words.push_back(value);
-    } else if (code == ':' || (optarg != nullptr && (value.empty() || value == "--"))) {
+    } else if (code == ':' || (optarg != nullptr && (value.empty() || is_next_option))) {
       throw Error(word.substr(0, word.find('=')) + " lacks a value");
     } else {
       command.options.at(static_cast<std::size_t>(code - first_code)).take(value);

@@ -19,6 +19,21 @@ namespace {
 // Still 0 if another library's constructor calls in before ours have run.
 const double load_time = now();
 
+// Where the process was at the first call of this, with a slash at its end. It outlives the
+// destructors of static objects.
+const std::string& first_folder() {
+  static const auto* const folder = [] {
+    const std::unique_ptr<char, void (*)(void*)> path(getcwd(nullptr, 0), std::free);
+    return new std::string(path ? path.get() + std::string("/") : "");
+  }();
+  return *folder;
+}
+
+// A program that sets the variable itself means the folder of its first call.
+__attribute__((constructor)) void fix_report_folder() {
+  if (std::getenv("FFTLIFT_REPORT") != nullptr) first_folder();
+}
+
 // CUDA takes itself down in exit handlers, so we must be out of it before they run.
 void leave_gpu() {
   if (Process* const process = Process::if_started()) process->engine.close();
@@ -52,7 +67,7 @@ __attribute__((destructor)) void report_at_exit() {
     Summary summary = process->engine.summary();
     if (summary.device.empty() && !process->engine.ways().back()->may_be_present())
       say_there_is_no_gpu(summary);
-    write_report(summary, process->engine.settings(), process->forked);
+    write_report(summary, process->engine.settings(), process->forked, first_folder());
   } catch (const std::exception& error) {
     warn(std::string("cannot write the report: ") + error.what());
   }
@@ -86,6 +101,7 @@ Process::Process(const Settings& settings, int cores)
 Process& Process::start() {
   static Process* const process = [] {
     const Settings settings = read_settings();
+    if (settings.reporting()) first_folder();
     instance = new Process(settings, usable_cores(settings.local_ranks));
     no_call::cancel();
     pthread_atfork(before_fork, after_fork<false>, after_fork<true>);

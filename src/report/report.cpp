@@ -6,11 +6,8 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/text_file.hpp"
 
 namespace fftlift {
 namespace {
@@ -239,6 +236,9 @@ std::string report_json(const Summary& summary) {
       .add("planning_seconds", summary.planning_seconds)
       .add("exchange_seconds", summary.exchange_seconds)
       .add("rank", summary.rank.value_or(0))
+      .add("program", std::string(program_invocation_name))
+      .add("process", getpid())
+      .add("process_group", getpgrp())
       .add("gpu_plans", summary.gpu_plans)
       .add("peak_device_bytes", summary.peak_device_bytes)
       .add("route_mode", summary.route_mode)
@@ -247,31 +247,6 @@ std::string report_json(const Summary& summary) {
       .raw("advice", json_list(advice))
       .raw("problems", json_lines(rows));
   return object.text() + "\n";
-}
-
-std::string report_file_name(std::string pattern, long process_id, const Settings& settings,
-                             bool forked) {
-  const auto lacks = [&](const char* part) { return pattern.find(part) == std::string::npos; };
-  if (pattern.rfind("/dev/std", 0) == 0 || pattern == "/dev/null") return pattern;
-  if (lacks("%p") && (forked || (settings.local_ranks > 1 && lacks("%r")))) pattern += ".%p";
-  // Machines share file systems, but not process ids.
-  if (lacks("%r") && settings.ranks > settings.local_ranks) pattern += ".%r";
-  for (const auto& [mark, number] : {std::pair{"%p", process_id}, {"%r", settings.rank}}) {
-    for (auto at = pattern.find(mark); at != std::string::npos; at = pattern.find(mark, at)) {
-      pattern.replace(at, 2, std::to_string(number));
-    }
-  }
-  return pattern;
-}
-
-void write_report(const Summary& summary, const Settings& settings, bool forked) {
-  if (forked && summary.rows.empty()) return;
-  if (settings.report_table) std::fputs(report_table(summary).c_str(), stderr);
-  if (settings.report_file.empty()) return;
-  const std::string name = report_file_name(settings.report_file, getpid(), settings, forked);
-  if (!write_file(name, report_json(summary))) {
-    warn("cannot write the report to " + name + " (FFTLIFT_REPORT): " + std::strerror(errno));
-  }
 }
 
 }  // namespace fftlift

@@ -33,7 +33,8 @@ std::string report_json(const Summary& summary);
 std::string report_file_name(std::string pattern, long process_id, const Settings& settings,
                              bool forked);
 
-// Writes the form that the settings ask for.
-void write_report(const Summary& summary, const Settings& settings, bool forked);
+// Writes the form that the settings ask for. `folder` goes in front of a relative name.
+void write_report(const Summary& summary, const Settings& settings, bool forked,
+                  const std::string& folder);
 
 }  // namespace fftlift

@@ -38,6 +38,28 @@ TEST_F(Command, RunPreloadsAndSetsTheOptions) {
       has(run("LD_PRELOAD=libm.so.6 " + fftlift + " run printenv LD_PRELOAD").out, "libm.so.6:/"));
 }
 
+TEST_F(Command, AReportStaysWhereTheProgramBegan) {
+  const std::string wanderer = compiled(
+      "main() { chdir(\"away\"); fftw_cleanup(); fftw_plan_r2r_1d(4, 0, 0, 0, 64); }", "-lfftw3");
+  EXPECT_EQ(run(wanderer + "mkdir away && " + preloaded("./made")).reported("plans"), 1);
+  EXPECT_TRUE(
+      served(run("here=$PWD; cd /; " + fftlift + " run --json ${here#/}/.report " + plain), 3));
+  EXPECT_EQ(run("cd /; " + fftlift + " run --json r true 2>&1 | grep 'in :'").out, "");
+}
+
+TEST_F(Command, AScriptKeepsEachReportAndANewRunReplacesIt) {
+  const std::string json = fftlift + " run --json r ";
+  const std::string count = " >/dev/null; cat r* | grep -c '^{\"gpu_calls'";
+  EXPECT_EQ(run(json + "sh -c \"" + plain + "; " + plain + " | " + plain + "\"" + count).out,
+            "3\n");
+  EXPECT_EQ(run("for n in 1 2; do setsid -w " + json + plain + "; done" + count).out, "1\n");
+}
+
+TEST_F(Command, AnUnknownSettingGetsOneWarning) {
+  EXPECT_TRUE(said_once(run("FFTLIFT_THREAD=2 " + fftlift + " run " + plain), 0,
+                        "FFTLIFT_THREAD: fftlift has no such setting"));
+}
+
 TEST_F(Command, RunLeavesDftiAndMpiAloneIfToldTo) {
   const auto preloads = [&](const std::string& option, const std::string& library) {
     return has(run(fftlift + " run " + option + " printenv LD_PRELOAD").out, library);
@@ -105,6 +127,7 @@ TEST_F(Command, RunRefusesBadArgumentsBeforeTheProgramStarts) {
   for (const auto& [arguments, message] : {std::pair{"--route fast true", "expected auto, cpu"},
                                            {"--json no/such/file true", "cannot write the report"},
                                            {"--memory -- true", "lacks a value"},
+                                           {"--json --verify true", "--json lacks a value"},
                                            {"--quick true", "unknown option"},
                                            {"--report", "no program"}}) {
     EXPECT_TRUE(said_once(run(fftlift + " run " + arguments), 1, message)) << arguments;

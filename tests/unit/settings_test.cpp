@@ -64,6 +64,25 @@ TEST(Settings, TheLauncherGivesTheLocalRank) {
   const Parsed slurm({{"SLURM_LOCALID", "3"}, {"SLURM_STEP_TASKS_PER_NODE", "4(x2),3"}});
   EXPECT_EQ(slurm.settings.local_rank, 3);
   EXPECT_EQ(slurm.settings.local_ranks, 4);
+  const Parsed cray({{"PMI_LOCAL_RANK", "2"}, {"PMI_LOCAL_SIZE", "8"}, {"PMI_RANK", "10"}});
+  EXPECT_EQ(cray.settings.local_rank, 2);
+  EXPECT_EQ(cray.settings.local_ranks, 8);
+  EXPECT_EQ(cray.settings.rank, 10);
+}
+
+TEST(Settings, WordsThatMeanATableNameNoFile) {
+  for (const char* const word : {"stderr", "y", "Y", "table", "STDOUT"}) {
+    const Settings settings = parse("FFTLIFT_REPORT", word).settings;
+    EXPECT_TRUE(settings.report_table && settings.report_file.empty()) << word;
+  }
+  EXPECT_FALSE(parse("FFTLIFT_REPORT", "n").settings.reporting());
+}
+
+TEST(Settings, OnlyMistypedNamesAreUnknown) {
+  for (const char* const name : {"FFTLIFT_REPORTS", "fftlift_report", "FFTLIFT_"})
+    EXPECT_TRUE(is_unknown_setting(name)) << name;
+  for (const char* const name : {"FFTLIFT_PIN", "FFTLIFT_FFTW", "fftlift_DIR", "FFTLIFT", "PATH"})
+    EXPECT_FALSE(is_unknown_setting(name)) << name;
 }
 
 TEST(Cores, TheTightestQuotaAboveAGroupCounts) {
