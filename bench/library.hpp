@@ -78,7 +78,9 @@ class Library {
     const double start = now();
     for (std::uint64_t calls = 0; before > 0; ++calls) {
       const std::uint64_t on_gpu = gpu_calls() - before;
-      if (on_gpu >= calls_to_settle || (calls - on_gpu >= 16 && now() - start > 0.7)) return;
+      // A GPU that would gain little over the cores is set up only after hundreds of calls.
+      const double patience = calls < 256 ? 3 : 0.7;
+      if (on_gpu >= calls_to_settle || (calls - on_gpu >= 16 && now() - start > patience)) return;
       ours.take_turn(0, 1);
     }
   }

@@ -16,7 +16,7 @@ constexpr double hopeless_ratio = 5;
 constexpr double savings_for_a_check = 60;  // In calls on the own library.
 constexpr double share_to_save = 0.05;      // By which a way must beat those before it.
 // A batch on the GPU overlaps its copies. Preparing one problem is cheap enough to hope for that.
-constexpr double least_share_of_guess = 0.5;
+constexpr double least_share_of_guess = 0.4;
 
 }  // namespace
 
