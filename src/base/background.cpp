@@ -3,25 +3,23 @@
 #include <system_error>
 
 #include "base/clock.hpp"
-#include "base/guest.hpp"
 
 namespace fftlift {
 
-Background::Background(std::function<void()> chore) : chore_(std::move(chore)) {
+Background::Background(std::function<bool()> chore) : chore_(std::move(chore)) {
   sem_init(&wake_up_, 0, 0);
 }
 
 Background::~Background() {
   close(0);
-  if (thread_.joinable()) thread_.join();
+  thread_.reset();
   sem_destroy(&wake_up_);
 }
 
 bool Background::start() {
   const std::lock_guard lock(mutex_);
   try {
-    if (!thread_.joinable() && !closed_)
-      thread_ = start_quiet_thread("fftlift-setup", [this] { serve(); });
+    if (!thread_ && !closed_) thread_.emplace("fftlift-setup", [this] { serve(); });
     return true;
   } catch (const std::system_error&) {
     return false;
@@ -45,15 +43,22 @@ void Background::close(double seconds) {
   sem_post(&wake_up_);
   if (!std::unique_lock(working_, deadline_in(seconds)).owns_lock()) return;
   const std::lock_guard lock(mutex_);
-  if (thread_.joinable()) thread_.join();
+  thread_.reset();
 }
 
 void Background::serve() {
-  for (;;) {
-    if (sem_wait(&wake_up_) != 0) continue;
+  constexpr long nanoseconds_between_chores = 50'000'000;
+  for (bool again = false;;) {
+    timespec due{};
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due.tv_nsec += nanoseconds_between_chores;
+    due = {due.tv_sec + due.tv_nsec / 1'000'000'000, due.tv_nsec % 1'000'000'000};
+    const int status =
+        again ? sem_clockwait(&wake_up_, CLOCK_MONOTONIC, &due) : sem_wait(&wake_up_);
     const std::lock_guard working(working_);
     if (closed_) return;
-    if (poked_.exchange(false)) chore_();
+    if (poked_.exchange(false) || again) again = chore_();
+    if (status != 0) continue;
     std::unique_lock lock(mutex_);
     if (jobs_.empty()) continue;
     const std::function<void()> job = std::move(jobs_.front());

@@ -6,15 +6,17 @@
 #include <deque>
 #include <functional>
 #include <mutex>
-#include <thread>
+#include <optional>
+
+#include "base/threads.hpp"
 
 namespace fftlift {
 
 // One thread, started on first use, that does jobs in order and sleeps between them.
 class Background {
  public:
-  // `chore` runs after each `poke`. No job may throw.
-  explicit Background(std::function<void()> chore);
+  // `chore` runs after each `poke`, and again a moment later if it returns true. No job may throw.
+  explicit Background(std::function<bool()> chore);
   ~Background();
 
   // Returns false if the process may have no more threads.
@@ -29,14 +31,14 @@ class Background {
  private:
   void serve();
 
-  const std::function<void()> chore_;
+  const std::function<bool()> chore_;
   sem_t wake_up_{};
   std::atomic<bool> poked_{false};
   std::atomic<bool> closed_{false};
   std::timed_mutex working_;
   std::mutex mutex_;
   std::deque<std::function<void()>> jobs_;
-  std::thread thread_;
+  std::optional<QuietThread> thread_;
 };
 
 }  // namespace fftlift

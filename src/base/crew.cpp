@@ -12,6 +12,7 @@
 #include "base/cores.hpp"
 #include "base/guest.hpp"
 #include "base/spin.hpp"
+#include "base/threads.hpp"
 
 namespace fftlift {
 namespace {
@@ -68,6 +69,7 @@ struct Crew::State : std::enable_shared_from_this<State> {
 int Crew::State::idle_cores() {
   if (insists) return INT_MAX - 1;
   if (now() - looked_at > seconds_between_counts) {
+    const Uninterrupted with_a_file_open;
     const CallerStateGuard guard;
     const int own = awake;
     idle = std::max(0, cores_without_work() + std::max<int>(own, awake));
@@ -84,7 +86,7 @@ void Crew::State::hire() {
   } while (!hired.compare_exchange_weak(before, before + 1));
   ++awake;
   try {
-    start_quiet_thread("fftlift-compute", [self = shared_from_this()] { self->serve(); }).detach();
+    QuietThread("fftlift-compute", [self = shared_from_this()] { self->serve(); }).detach();
   } catch (const std::exception&) {
     --awake;
     --hired;
@@ -151,8 +153,12 @@ void Crew::forget_threads() { state_ = std::make_shared<State>(insists_); }
 
 Crew::Shift::Shift(Crew& crew, std::int64_t useful_threads) {
   State& state = *crew.state_;
-  if (std::min<std::int64_t>(useful_threads, crew.most_threads_) < 2 || state.held.exchange(true))
+  if (std::min<std::int64_t>(useful_threads, crew.most_threads_) < 2) return;
+  shield_.emplace();
+  if (state.held.exchange(true)) {
+    shield_.reset();
     return;
+  }
   state_ = &state;
   threads_ = static_cast<int>(
       std::min<std::int64_t>({useful_threads, crew.most_threads_, 1 + state.idle_cores()}));

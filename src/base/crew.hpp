@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "base/function_ref.hpp"
+#include "base/guest.hpp"
 
 namespace fftlift {
 
@@ -41,6 +43,7 @@ class Crew {
     double share_out(std::int64_t count, Piece piece);
 
    private:
+    std::optional<Uninterrupted> shield_;  // Helpers must not outlast the caller's stack.
     State* state_ = nullptr;
     int threads_ = 1;
   };

@@ -6,13 +6,17 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/guest.hpp"
+
 namespace fftlift {
 
 void warn(const std::string& message) {
+  const NoCancellation writing;
   std::fprintf(stderr, "fftlift: warning: %s\n", message.c_str());
 }
 
 void stop(const char* message) {
+  const NoCancellation writing;
   static std::atomic<pid_t> stopping_thread{0};
   pid_t earlier = 0;
   if (stopping_thread.compare_exchange_strong(earlier, gettid())) {

@@ -1,29 +1,30 @@
 #include "base/guest.hpp"
 
-#include <pthread.h>
+#include <sys/resource.h>
 
-#include <utility>
+#include <cstdint>
 
 namespace fftlift {
 
 // Faults stay unblocked: a program may serve its own page faults, whichever thread takes them.
-BlockedSignals::BlockedSignals() {
+Uninterrupted::Uninterrupted() {
   sigset_t blocked;
   sigfillset(&blocked);
   sigdelset(&blocked, SIGSEGV);
   sigdelset(&blocked, SIGBUS);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+  pthread_sigmask(SIG_BLOCK, &blocked, &mask_before_);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation_before_);
 }
 
-BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+// A waiting handler runs in the last call, which may never return.
+Uninterrupted::~Uninterrupted() {
+  pthread_setcancelstate(cancellation_before_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
+}
 
-std::thread start_quiet_thread(const char* name, std::function<void()> body) {
-  const BlockedSignals inherited_mask;
-  const CallerStateGuard inherited_mode;
-  return std::thread([name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
+std::size_t address_space_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
 }
 
 }  // namespace fftlift

@@ -1,11 +1,13 @@
 // Ways to work inside someone else's process without their noticing.
 #pragma once
 
+#include <pthread.h>
+
 #include <cerrno>
 #include <cfenv>
 #include <csignal>
-#include <functional>
-#include <thread>
+#include <cstddef>
+#include <new>
 
 namespace fftlift {
 
@@ -29,20 +31,34 @@ class CallerStateGuard {
   int error_number_ = errno;
 };
 
-// For a scope, so that threads which start in it never take the program's signals.
-class BlockedSignals {
+// FFTW has no cancellation points, so a program expects none in its calls.
+class NoCancellation {
  public:
-  BlockedSignals();
-  ~BlockedSignals();
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  NoCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  ~NoCancellation() { pthread_setcancelstate(before_, nullptr); }
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
 
  private:
-  sigset_t before_{};
+  int before_ = PTHREAD_CANCEL_ENABLE;
 };
 
-// Starts a thread that takes none of the program's signals and has the default floating-point mode.
-std::thread start_quiet_thread(const char* name, std::function<void()> body);
+// Signals and cancellation wait for the end of the scope, so that no handler can jump or exit out
+// of it. Threads that start in it never take the program's signals.
+class Uninterrupted {
+ public:
+  Uninterrupted();
+  ~Uninterrupted();
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+
+ private:
+  sigset_t mask_before_{};
+  int cancellation_before_ = PTHREAD_CANCEL_ENABLE;
+};
+
+// That of `ulimit -v`, or SIZE_MAX.
+std::size_t address_space_limit();
 
 // Replaces a mutex that the parent of a forked process held.
 template <class Mutex>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <list>
 #include <optional>
@@ -10,75 +9,86 @@
 namespace fftlift {
 
 // Values in order of last use, each with a weight. They hold their own keys: a look-up gives a hash
-// and a predicate, so no key is ever copied. Equal values may repeat.
+// and a predicate, so no key is ever copied. Equal values may repeat, at no cost in time.
 template <class Value>
 class LruCache {
  public:
   std::size_t weight() const { return weight_; }
 
   Value& insert(std::size_t hash, Value value, std::size_t weight) {
-    entries_.push_front({std::move(value), hash, weight});
-    index_.emplace(hash, entries_.begin());
+    Place& newest = newest_.try_emplace(hash, entries_.end()).first->second;
+    entries_.push_front({std::move(value), hash, weight, entries_.end(), newest});
+    if (newest != entries_.end()) newest->newer = entries_.begin();
+    newest = entries_.begin();
     weight_ += weight;
-    return entries_.front().value;
+    return newest->value;
   }
 
   // Counts as a use.
   template <class Matches>
   Value* find(std::size_t hash, Matches matches) {
-    const auto found = locate(hash, matches);
-    if (found == index_.end()) return nullptr;
-    entries_.splice(entries_.begin(), entries_, found->second);
-    return &found->second->value;
+    const Place found = locate(hash, matches);
+    if (found == entries_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, found);
+    return &found->value;
   }
 
   template <class Matches>
   std::optional<Value> take(std::size_t hash, Matches matches) {
-    const auto found = locate(hash, matches);
-    if (found == index_.end()) return std::nullopt;
-    std::optional<Value> value = std::move(found->second->value);
-    erase(found);
-    return value;
-  }
-
-  template <class Matches>
-  bool holds_any(Matches matches) const {
-    return std::any_of(entries_.begin(), entries_.end(),
-                       [&](const Entry& entry) { return matches(entry.value); });
+    const Place found = locate(hash, matches);
+    if (found == entries_.end()) return std::nullopt;
+    return remove(found);
   }
 
   // Drops the values used longest ago until the rest weigh no more than `limit`.
+  template <class Dropped>
+  void trim_to(std::size_t limit, Dropped dropped) {
+    while (weight_ > limit) dropped(remove(std::prev(entries_.end())));
+  }
   void trim_to(std::size_t limit) {
-    while (weight_ > limit) {
-      const Entry& oldest = entries_.back();
-      erase(locate(oldest.hash, [&](const Value& value) { return &value == &oldest.value; }));
-    }
+    trim_to(limit, [](const Value&) {});
   }
 
+  LruCache() = default;
+  ~LruCache() = default;
+  LruCache(const LruCache&) = delete;
+  LruCache& operator=(const LruCache&) = delete;
+
  private:
+  struct Entry;
+  using Place = typename std::list<Entry>::iterator;
   struct Entry {
     Value value;
     std::size_t hash;
     std::size_t weight;
+    Place newer, older;  // With the same hash.
   };
-  using Index = std::unordered_multimap<std::size_t, typename std::list<Entry>::iterator>;
 
   template <class Matches>
-  typename Index::iterator locate(std::size_t hash, Matches matches) {
-    for (auto [at, end] = index_.equal_range(hash); at != end; ++at) {
-      if (matches(at->second->value)) return at;
-    }
-    return index_.end();
+  Place locate(std::size_t hash, Matches matches) {
+    const auto newest = newest_.find(hash);
+    Place at = newest != newest_.end() ? newest->second : entries_.end();
+    while (at != entries_.end() && !matches(at->value)) at = at->older;
+    return at;
   }
 
-  void erase(typename Index::iterator at) {
-    weight_ -= at->second->weight;
-    entries_.erase(at->second);
-    index_.erase(at);
+  Value remove(Place at) {
+    if (at->older != entries_.end()) at->older->newer = at->newer;
+    if (at->newer != entries_.end()) {
+      at->newer->older = at->older;
+    } else if (at->older != entries_.end()) {
+      newest_[at->hash] = at->older;
+    } else {
+      newest_.erase(at->hash);
+    }
+    weight_ -= at->weight;
+    Value value = std::move(at->value);
+    entries_.erase(at);
+    return value;
   }
 
   std::list<Entry> entries_;
-  Index index_;
+  std::unordered_map<std::size_t, Place> newest_;
   std::size_t weight_ = 0;
 };
 

@@ -7,11 +7,11 @@
 
 namespace fftlift {
 
-// A file that cannot be read has no lines.
+// A file that cannot be read has no lines. Reading is no cancellation point.
 class LineReader {
  public:
   explicit LineReader(const std::string& path)
-      : file_(std::fopen(path.c_str(), "re"), std::fclose) {}
+      : file_(std::fopen(path.c_str(), "rec"), std::fclose) {}
 
   // Returns false after the last.
   bool read(std::string& line);

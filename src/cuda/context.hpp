@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <cufft.h>
 
+#include <atomic>
 #include <string>
 
 #include "device/device.hpp"
@@ -57,6 +58,9 @@ class Context {
     static_cast<void>(call());
     static_cast<void>(cudaGetLastError());
   }
+
+  // Set with each new plan or kernel.
+  mutable std::atomic<bool> has_loaded_more{true};
 
  private:
   CUcontext handle_ = nullptr;

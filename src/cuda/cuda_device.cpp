@@ -16,7 +16,9 @@ namespace {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const DeviceChoice& choice)
-      : context_(choice), shared_(choice.driver_was_loaded) {}
+      : context_(choice),
+        shared_(choice.driver_was_loaded),
+        after_loading_(choice.may_have_new_exit_handlers) {}
 
   std::string name() const override { return context_.device_name(); }
 
@@ -42,6 +44,7 @@ class CudaDevice final : public Device {
     }
   }
   void end_turn() noexcept override {
+    if (context_.has_loaded_more.exchange(false)) after_loading_();
 #ifdef FFTLIFT_HAS_NVTX
     nvtxRangePop();
 #endif
@@ -68,6 +71,8 @@ class CudaDevice final : public Device {
   }
 
   Memory pin(AddressRange pages) override {
+    if (!context_.kernels_reach_pinned_memory())
+      throw DeviceError(DeviceError::Severity::call_failed, "this GPU's kernels cannot check pins");
     void* const first = reinterpret_cast<void*>(pages.begin);  // NOLINT(performance-no-int-to-ptr)
     context_.run("cudaHostRegister", [&] { return cudaHostRegister(first, pages.bytes(), 0); });
     return owned(first, cudaHostUnregister);
@@ -107,7 +112,9 @@ class CudaDevice final : public Device {
   std::unique_ptr<Event> make_event() override { return cuda::make_event(context_); }
   std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
     require_default_stream();  // cuFFT uses it while it plans.
-    return std::make_unique<CufftPlan>(context_, shape);
+    auto plan = std::make_unique<CufftPlan>(context_, shape);
+    context_.has_loaded_more = true;
+    return plan;
   }
   std::size_t fft_bytes(const FftShape& shape) const noexcept override {
     return CufftPlan::held_bytes(shape);
@@ -131,6 +138,7 @@ class CudaDevice final : public Device {
 
   Context context_;
   bool shared_;
+  void (*const after_loading_)();
 };
 
 }  // namespace

@@ -87,7 +87,10 @@ class CudaStream final : public Stream {
 
   void launch(const Kernel& kernel) override {
     Launcher& launcher = launchers_[kernel.name];
-    if (launcher == nullptr) launcher = launcher_of(kernel);
+    if (launcher == nullptr) {
+      launcher = launcher_of(kernel);
+      context_.has_loaded_more = true;
+    }
     context_.run("a kernel",
                  [&] { return launcher(kernel.body, handle_, context_.shared_bytes()); });
   }

@@ -124,6 +124,8 @@ struct DeviceChoice {
   std::function<bool()> still_wanted = [] { return true; };
   bool driver_was_loaded = false;  // Before fftlift loaded it.
   int local_ranks = 1;
+  // Told after a turn in which CUDA has loaded more of itself, to be unloaded at exit.
+  void (*may_have_new_exit_handlers)() = [] {};
 
   int sharers_among(int devices) const {
     return index ? local_ranks

@@ -64,6 +64,7 @@ Heap::Sample Heap::sample() {
 void Heap::observe(std::size_t array_bytes) {
   if (array_bytes > largest_array_) largest_array_ = array_bytes;
   if (now() < next_look_) return;
+  const Uninterrupted with_the_lock;
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
   const CallerStateGuard guard;

@@ -9,7 +9,7 @@
 namespace fftlift {
 namespace {
 
-constexpr std::size_t most_transforms = 4096;
+constexpr std::size_t bytes_of_a_transform = 8 * kibibyte;  // Beside what its ways keep.
 
 int rigour_of(unsigned flags) {
   if ((flags & flag::estimate) != 0) return 0;
@@ -79,9 +79,13 @@ std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked) {
     return known->threads == library_.threads && known->problem == problem;
   };
   if (const auto* const known = transforms_.find(hash, same)) return *known;
-  transforms_.trim_to(most_transforms - 1);
-  return transforms_.insert(hash,
-                            std::make_shared<Transform>(engine_, std::move(problem), library_), 1);
+  auto made = std::make_shared<Transform>(engine_, std::move(problem), library_);
+  const std::size_t most_bytes = pool_.most_bytes / 3;
+  if (const std::size_t bytes = bytes_of_a_transform + made->kept_bytes; bytes <= most_bytes) {
+    transforms_.trim_to(most_bytes - bytes);
+    transforms_.insert(hash, made, bytes);
+  }
+  return made;
 }
 
 }  // namespace fftlift

@@ -1,23 +1,12 @@
 #include "engine/router.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "base/guest.hpp"
 
 namespace fftlift {
 namespace {
-
-// Gives up in the end: after a fork, the holder may be a thread that the child does not have.
-std::unique_lock<std::mutex> briefly_await(std::mutex& mutex) {
-  std::unique_lock lock(mutex, std::try_to_lock);
-  for (int tries = 0; !lock && tries < 100; ++tries) {
-    sched_yield();
-    static_cast<void>(lock.try_lock());
-  }
-  return lock;
-}
 
 // Why the own library is the only way left for good, if it is.
 std::optional<Reason> why_no_choice(const Work& work) {
@@ -44,7 +33,7 @@ Decision choose_by_timing(Work& work, double balance, std::optional<Budget>& bud
     work.bypass = work.counters == nullptr;
     return {own_way, refused ? refused->reason : *why};
   }
-  const auto lock = briefly_await(work.learning);
+  const std::unique_lock lock(work.learning, std::try_to_lock);
   if (!lock) return {own_way, refused ? refused->reason : Reason::busy};
   Learner& learner = work.learner;
   for (std::size_t way = own_way + 1; way < work.ways.size(); ++way)
@@ -114,7 +103,7 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
     return;
   const double seconds = elapsed - attempt.waited_seconds;
   Learner& learner = work.learner;
-  auto lock = briefly_await(work.learning);
+  std::unique_lock lock(work.learning, std::try_to_lock);
   if (!lock) return;
   if (attempt.refusal) return learner.unprepared(decision.way, *attempt.refusal);
   const double saved_before = learner.saved();
@@ -141,6 +130,7 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
         !(is_bought ||
           account.should_start(candidate.thresholds, now() - process_start_, has_cores)))
       continue;
+    const Uninterrupted until_it_is_asked;
     if (!is_bought) account.pay(candidate.thresholds.price);
     learner.begin_preparing(way);
     lock.unlock();

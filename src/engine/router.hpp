@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/brief_lock.hpp"
 #include "base/settings.hpp"
 #include "problem/accuracy.hpp"
 #include "route/account.hpp"
@@ -30,7 +31,7 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
   // Set when there is nothing to decide or count, so that calls can go straight to the own library.
   std::atomic<bool> bypass{false};
 
-  std::mutex learning;
+  BriefLock learning;
   Learner learner;
   std::atomic<bool> too_small{false};  // The learner's verdict, readable without the lock.
 };

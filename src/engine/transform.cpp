@@ -34,6 +34,7 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
     if (auto transformer = way->transformer_for(problem, label)) {
       add_way(*way, bytes);
       if (transformer->is_sure_to_gain() && !library.uses_threads()) learner.trust(ways.size() - 1);
+      kept_bytes += transformer->kept_bytes();
       transformers.push_back(std::move(transformer));
     }
     if (stays_on_own) break;

@@ -32,6 +32,7 @@ struct Transform : Work {
   const Policy policy;
   std::string label;                                       // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
+  std::size_t kept_bytes = 0;                              // By those.
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   int rigour = 0;
 };

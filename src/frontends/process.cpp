@@ -10,11 +10,16 @@
 #include "base/error.hpp"
 #include "base/guest.hpp"
 #include "base/no_call.hpp"
+#include "base/threads.hpp"
 #include "device/module.hpp"
 #include "report/report.hpp"
 
 namespace fftlift {
 namespace {
+
+// CUDA reserves up to 16 GiB, and device memory an eighth, which leaves the program three quarters.
+constexpr std::size_t least_address_space_for_cuda = std::size_t{128} << 30;
+constexpr int most_exit_handlers = 4096;
 
 // Still 0 if another library's constructor calls in before ours have run.
 const double load_time = now();
@@ -52,13 +57,32 @@ __attribute__((constructor)) void watch_main_thread() {
 std::unique_ptr<Device> open_device(DeviceChoice choice) {
   choice.driver_was_loaded = gpu_driver_is_loaded();
   choice.local_ranks = Process::get().engine.settings().local_ranks;
+  if (!choice.driver_was_loaded && address_space_limit() < least_address_space_for_cuda)
+    throw Error("under this ulimit -v, CUDA could take the addresses that the program needs");
+  // For an exit from any other thread. Handlers run from the last to the first.
+  choice.may_have_new_exit_handlers = [] {
+    static std::atomic<int> left{most_exit_handlers};
+    if (left > 0 && left-- > 0) static_cast<void>(std::atexit(leave_gpu));
+  };
+  exit_with_programs_last_thread();
   auto device = open_device_module(own_folder(), choice);
-  static_cast<void>(std::atexit(leave_gpu));  // For an exit from any other thread.
+  choice.may_have_new_exit_handlers();
   return device;
+}
+
+// Each helper's stack and malloc arena take addresses, and all may have an eighth of them.
+int most_threads(const Settings& settings, int cores) {
+  if (settings.route == RouteMode::cpu) return 1;
+  const auto helpers =
+      std::min<std::size_t>(address_space_limit() / 8 / (72 * mebibyte), INT16_MAX);
+  const int by_default =
+      std::min(settings.programs_threads.value_or(cores), 1 + static_cast<int>(helpers));
+  return std::min(cores, settings.threads.value_or(by_default));
 }
 
 // Later than the program's exit handlers, so that their transforms count too.
 __attribute__((destructor)) void report_at_exit() {
+  const NoCancellation writing;
   const Process* const process = Process::if_started();
   if (process == nullptr) no_call::say(getpid());
   if (process == nullptr || !process->engine.settings().reporting()) return;
@@ -90,15 +114,12 @@ void after_fork() {
 
 Process::Process(const Settings& settings, int cores)
     : engine(settings, open_device, gpu_thresholds(cores), load_time > 0 ? load_time : now(),
-             {settings.route == RouteMode::cpu
-                  ? 1
-                  : std::min(cores,
-                             settings.threads.value_or(settings.programs_threads.value_or(cores))),
-              Account::usual_share,
+             {most_threads(settings, cores), Account::usual_share,
               // Verifying makes page faults of its own.
               settings.heap && settings.route != RouteMode::cpu && !settings.verify}) {}
 
 Process& Process::start() {
+  const Uninterrupted starting;
   static Process* const process = [] {
     const Settings settings = read_settings();
     if (settings.reporting()) first_folder();

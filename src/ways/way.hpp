@@ -64,6 +64,8 @@ class Transformer : public Resource {
   virtual void prepare(const Prepared& done) { done(std::nullopt); }
   // Even on one call, against the own library on one thread.
   virtual bool is_sure_to_gain() const { return false; }
+  // The most host memory that it will come to hold, if that grows with the problem.
+  virtual std::size_t kept_bytes() const { return 0; }
   virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
 };
 

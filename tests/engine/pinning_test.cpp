@@ -1,6 +1,9 @@
 // On a real GPU a stale pin gives wrong numbers here. On the stand-in, the counters show it.
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <linux/userfaultfd.h>
 #include <malloc.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
@@ -10,7 +13,6 @@
 #include <array>
 #include <complex>
 #include <map>
-#include <system_error>
 #include <thread>
 
 #include "engine/rig.hpp"
@@ -29,24 +31,34 @@ std::byte* map(void* at, std::size_t size, int flags = anonymous, int file = -1)
   return static_cast<std::byte*>(mmap(at, size, PROT_READ | PROT_WRITE, flags, file, 0));
 }
 
-struct Mapping {
-  explicit Mapping(std::size_t length = bytes, int flags = anonymous, int file = -1,
-                   void* near = nullptr)
+struct Region {
+  explicit Region(std::size_t length = bytes, int flags = anonymous, int file = -1,
+                  void* near = nullptr)
       : size(length), first(map(near, length, flags, file)) {}
-  ~Mapping() { munmap(first, size); }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
+  ~Region() { munmap(first, size); }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
 
   std::size_t size;
   std::byte* first;
 };
+
+// As libfabric's monitor would.
+bool another_userfaultfd_can_watch(void* first, std::size_t size) {
+  const FileDescriptor events(syscall(SYS_userfaultfd, O_CLOEXEC | 1));
+  uffdio_api api{UFFD_API, 0, 0};
+  uffdio_register request{
+      {AddressRange::of(first, 0).begin, size}, UFFDIO_REGISTER_MODE_MISSING, 0};
+  return ioctl(events.number(), UFFDIO_API, &api) == 0 &&
+         ioctl(events.number(), UFFDIO_REGISTER, &request) == 0;
+}
 
 class Pinning : public testing::Test {
  protected:
   void SetUp() override {
     try {
       const PageWatch allowed([] {});
-    } catch (const std::system_error& error) {
+    } catch (const Error& error) {
       GTEST_SKIP() << error.what();
     }
     start(device_settings());
@@ -91,6 +103,24 @@ class Pinning : public testing::Test {
     return false;
   }
 
+  // With no event. On a GPU that takes guard regions, which came with Linux 6.13.
+  bool replace_unheard(void* address) const {
+    auto* const first =
+        static_cast<std::byte*>(address) - AddressRange::of(address, 0).begin % page;
+    std::vector<std::byte> before(first, first + page);
+    if (backend() == Backend::stand_in) {
+      rig->stand_in.stale_page = first;
+      rig->stand_in.stale_bytes = before;
+      return true;
+    }
+    constexpr int guard_install = 102;
+    constexpr int guard_remove = 103;
+    if (madvise(first, page, guard_install) != 0) return false;
+    madvise(first, page, guard_remove);
+    std::copy(before.begin(), before.end(), first);
+    return true;
+  }
+
   std::unique_ptr<Rig> rig;
 
  private:
@@ -123,7 +153,7 @@ TEST_F(Pinning, NoWayOfLosingPagesGoesUnnoticed) {
       {"munmap of one page",
        [&](std::byte* a) { munmap(a + 9 * page, page), replace(a + 9 * page, page); }},
       {"mmap over it", [&](std::byte* a) { replace(a, bytes); }},
-      {"mremap away", [&](std::byte* a) { move(a, Mapping().first), replace(a, bytes); }},
+      {"mremap away", [&](std::byte* a) { move(a, Region().first), replace(a, bytes); }},
       {"mremap onto it", [&](std::byte* a) { move(map(nullptr, bytes), a); }},
       {"mremap shorter",
        [&](std::byte* a) { mremap(a, bytes, page, 0), replace(a + page, bytes - page); }},
@@ -142,8 +172,8 @@ TEST_F(Pinning, NoWayOfLosingPagesGoesUnnoticed) {
   for (const auto& [name, lose_pages] : ways) {
     for (const bool input : {true, false}) {
       start(device_settings());
-      const Mapping in;
-      const Mapping out;
+      const Region in;
+      const Region out;
       ASSERT_TRUE(gets_pinned(in.first, out.first)) << name;
       if (name == "fork") rig->engine.before_fork(), rig->engine.after_fork(false);
       lose_pages(input ? in.first : out.first);
@@ -152,8 +182,94 @@ TEST_F(Pinning, NoWayOfLosingPagesGoesUnnoticed) {
   }
 }
 
+TEST_F(Pinning, TheLastCheckFindsAStalePageAndTheCallIsRedone) {
+  for (const Problem& problem :
+       {dense_problem(Kind::c2c, {n}), dense_problem(Kind::c2c, {n}, 1, true),
+        dense_problem(Kind::r2c, {99, 131}, 1, false, Precision::f32),
+        dense_problem(Kind::c2r, {90, 201}, 1, true), dense_problem(Kind::c2c, {256}, 1100),
+        dense_problem(Kind::r2c, {256}, 2200, true)}) {
+    for (const bool input : {true, false}) {
+      start(device_settings());
+      Sample sample(problem);
+      const PlanPointer plan = rig->plan(sample);
+      while (rig->pinned_calls() < 3) ASSERT_EQ(Rig::run(*plan, sample), "");
+      // The old page has a result or other input in it, and lies in the last slice.
+      auto* const array = static_cast<std::byte*>(input ? sample.arrays().in : sample.arrays().out);
+      std::byte* const late = array + static_cast<std::size_t>(points_of(problem)) *
+                                          real_bytes(problem.precision) *
+                                          (problem.kind == Kind::c2c ? 2 : 1) * 9 / 10;
+      std::fill_n(late - page, 2 * page, std::byte{0});
+      if (!replace_unheard(late)) GTEST_SKIP() << "needs guard regions";
+      testing::internal::CaptureStderr();
+      for (int call = 0; call < 8; ++call)
+        EXPECT_EQ(Rig::run(*plan, sample), "") << describe(problem);
+      const std::string said = testing::internal::GetCapturedStderr();
+      EXPECT_EQ(std::count(said.begin(), said.end(), '\n'), 1) << describe(problem) << input;
+      EXPECT_NE(said.find("pages were replaced"), std::string::npos);
+      EXPECT_EQ(rig->pinned_calls(), 3U);
+      EXPECT_EQ(rig->calls("gpu_failed"), 1U);
+    }
+  }
+}
+
+TEST_F(Pinning, TheLastCheckNeverWritesToTheInput) {
+  const Region in;
+  const Region out(bytes, anonymous | MAP_NORESERVE);
+  ASSERT_TRUE(gets_pinned(in.first, out.first));
+  mprotect(in.first, bytes, PROT_READ);
+  const std::uint64_t before = rig->pinned_calls();
+  EXPECT_TRUE(right(in.first, out.first, false));
+  EXPECT_GT(rig->pinned_calls(), before);
+}
+
+TEST_F(Pinning, ANeighboursPinDoesNotReviveOneThatWasReplaced) {
+  const Region room(2 * bytes);
+  ASSERT_TRUE(gets_pinned(room.first, room.first));
+  const int segment = shmget(IPC_PRIVATE, bytes, 0600);
+  shmdt(shmat(segment, room.first, SHM_REMAP));
+  shmctl(segment, IPC_RMID, nullptr);
+  map(room.first, bytes, anonymous | MAP_FIXED);
+  ASSERT_TRUE(gets_pinned(room.first + bytes, room.first + bytes));
+  EXPECT_FALSE(pinned(room.first, room.first));
+  EXPECT_EQ(rig->calls("gpu_failed"), 0U);
+}
+
+TEST_F(Pinning, AReserveCanBeCommittedAndTheWholeMoved) {
+  Region room(4 * bytes);
+  mprotect(room.first + bytes, 3 * bytes, PROT_NONE);
+  ASSERT_TRUE(gets_pinned(room.first, room.first));
+  mprotect(room.first, room.size, PROT_READ | PROT_WRITE);
+  Region target(8 * bytes);
+  ASSERT_EQ(mremap(room.first, room.size, target.size, MREMAP_MAYMOVE | MREMAP_FIXED, target.first),
+            target.first);
+  room.size = 0;
+  EXPECT_TRUE(right(target.first, target.first));
+}
+
+TEST_F(Pinning, AnotherUserfaultfdCanHaveWhatNoPinNeeds) {
+  Region room(3 * bytes);
+  ASSERT_TRUE(gets_pinned(room.first + 2 * bytes, room.first + 2 * bytes));
+  EXPECT_FALSE(another_userfaultfd_can_watch(room.first, bytes));
+  munmap(room.first + 2 * bytes, bytes);
+  room.size = 2 * bytes;
+  EXPECT_TRUE(another_userfaultfd_can_watch(room.first, bytes));
+
+  auto* const heap = static_cast<std::byte*>(sbrk(3 * bytes));
+  ASSERT_TRUE(gets_pinned(heap + 2 * bytes, heap + 2 * bytes));
+  EXPECT_TRUE(
+      another_userfaultfd_can_watch(heap + page - AddressRange::of(heap, 0).begin % page, bytes));
+}
+
+TEST_F(Pinning, NothingIsPinnedWhereLibfabricWantsUserfaultfd) {
+  const Region array;
+  setenv("FI_MR_CACHE_MONITOR", "userfaultfd", 1);
+  EXPECT_FALSE(gets_pinned(array.first, array.first));
+  unsetenv("FI_MR_CACHE_MONITOR");
+  EXPECT_TRUE(rig->has_note("libfabric"));
+}
+
 TEST_F(Pinning, AForkedChildHasItsOwnCopyOfAPinnedArray) {
-  const Mapping array;
+  const Region array;
   ASSERT_TRUE(gets_pinned(array.first, array.first));
   std::byte& middle = array.first[bytes / 2];
   middle = std::byte{1};
@@ -190,19 +306,20 @@ TEST_F(Pinning, MallocMayHandTheAddressOutAgainAndAgain) {
 // One thread's munmap has not returned when another maps the same address and transforms it.
 TEST_F(Pinning, AnAddressTakenInTheMiddleOfAnUnmapIsNotMistaken) {
   // Linux fills the highest hole first, so one far down is not taken by a thread's runtime.
-  const Mapping room(3 * bytes, anonymous, -1, Mapping().first - 16384 * mebibyte);
+  const Region room(3 * bytes, anonymous, -1, Region().first - 16384 * mebibyte);
   std::byte* const array = room.first + bytes;
   PageWatch watch([] {});
   const AddressRange pages = AddressRange::of(array, bytes);
   for (int round = 0; round < 300; ++round) {
     array[0] = std::byte{1};
-    ASSERT_TRUE(watch.watch(0, pages, {pages}));
+    ASSERT_TRUE(watch.watch(0, pages, {{pages}, pages}));
     std::thread unmapper([&] { syscall(SYS_munmap, array, bytes); });
     while (syscall(SYS_mmap, array, bytes, PROT_READ | PROT_WRITE, anonymous | MAP_FIXED_NOREPLACE,
                    -1, 0) == -1) {
     }
     array[0] = std::byte{2};
-    watch.watch(1, pages, {pages});  // As a new pin nearby would, this registers the new mapping.
+    watch.watch(1, pages,
+                {{pages}, pages});  // As a new pin nearby would, this registers the new mapping.
     EXPECT_NE(watch.verdict(0), PageWatch::Verdict::unchanged);
     unmapper.join();
   }
@@ -213,7 +330,7 @@ TEST_F(Pinning, ThreadsMayFreeWhileOthersTransform) {
   std::array<std::thread, 4> threads;
   std::thread freeing([&] {
     while (!done) {
-      const Mapping other;
+      const Region other;
       other.first[0] = std::byte{1};
       madvise(other.first, bytes, MADV_DONTNEED);
     }
@@ -222,7 +339,7 @@ TEST_F(Pinning, ThreadsMayFreeWhileOthersTransform) {
   for (std::thread& thread : threads) {
     thread = std::thread([&] {
       for (int round = 0; round < rounds; ++round) {
-        const Mapping array(bytes + 32 * page);
+        const Region array(bytes + 32 * page);
         std::byte* const first = array.first + static_cast<std::size_t>(round % 32) * page;
         for (int call = 0; call < 30; ++call) ASSERT_TRUE(right(first, first));
       }
@@ -238,20 +355,20 @@ TEST_F(Pinning, MemoryThatCannotBeWatchedIsStagedAndTheReportSaysSo) {
   const FileDescriptor file(memfd_create("array", 0));
   ASSERT_EQ(ftruncate(file.number(), bytes), 0);
   for (const int sharing : {MAP_SHARED, MAP_PRIVATE}) {
-    const Mapping array(bytes, sharing, file.number());
+    const Region array(bytes, sharing, file.number());
     EXPECT_FALSE(gets_pinned(array.first, array.first));
   }
   EXPECT_TRUE(rig->has_note("shared, read-only or from a file"));
 
-  const Mapping in;
-  const Mapping out;
+  const Region in;
+  const Region out;
   ASSERT_TRUE(right(in.first, out.first));
   mprotect(in.first, bytes, PROT_READ);
   for (int call = 0; call < 20; ++call) ASSERT_TRUE(right(in.first, out.first, false));
 }
 
 TEST_F(Pinning, AnArrayMayOverlapAPinInPart) {
-  const Mapping room(3 * bytes);
+  const Region room(3 * bytes);
   for (const std::size_t offset : {bytes, bytes + 16, bytes - 2048, bytes + bytes / 2, 16UL}) {
     EXPECT_TRUE(gets_pinned(room.first + offset, room.first + offset)) << offset;
   }
@@ -259,7 +376,7 @@ TEST_F(Pinning, AnArrayMayOverlapAPinInPart) {
 
 // A heap that grows while it is watched is such a case.
 TEST_F(Pinning, AnArrayMaySpanSeveralMappings) {
-  const Mapping array;
+  const Region array;
   ASSERT_EQ(madvise(array.first + bytes / 2, bytes / 2, MADV_DONTDUMP), 0);
   ASSERT_TRUE(gets_pinned(array.first, array.first));
   madvise(array.first + bytes - page, page, MADV_DONTNEED);
@@ -267,7 +384,7 @@ TEST_F(Pinning, AnArrayMaySpanSeveralMappings) {
 }
 
 TEST_F(Pinning, TheProgramCanStillGrowItsMapping) {
-  Mapping room(2 * bytes);
+  Region room(2 * bytes);
   ASSERT_TRUE(gets_pinned(room.first + page, room.first + page));
   void* const grown = mremap(room.first, room.size, 4 * bytes, MREMAP_MAYMOVE);
   ASSERT_NE(grown, MAP_FAILED);
@@ -281,19 +398,20 @@ TEST_F(Pinning, PinsStayUnderTheCapAndGoWithTheirPages) {
   constexpr std::size_t cap = 2 * mebibyte;
   start(device_settings(cap));
   {
-    const std::array<Mapping, 8> arrays{Mapping(), Mapping(), Mapping(), Mapping(),
-                                        Mapping(), Mapping(), Mapping(), Mapping()};
-    for (const Mapping& array : arrays) {
+    const std::array<Region, 8> arrays{Region(), Region(), Region(), Region(),
+                                       Region(), Region(), Region(), Region()};
+    for (const Region& array : arrays) {
       ASSERT_TRUE(gets_pinned(array.first, array.first));
       ASSERT_LE(rig->stand_in.pinned_bytes, cap);
     }
   }
-  for (int wait = 0; wait < 10000 && rig->stand_in.pinned_bytes > cap / 4; ++wait) usleep(1000);
-  EXPECT_EQ(rig->stand_in.pinned_bytes, cap / 4);  // The rings.
+  constexpr std::size_t kept = cap / 4 + cap / 64;  // The rings, and the last check's list.
+  for (int wait = 0; wait < 10000 && rig->stand_in.pinned_bytes > kept; ++wait) usleep(1000);
+  EXPECT_LE(rig->stand_in.pinned_bytes, kept);
 }
 
 TEST_F(Pinning, NothingIsPinnedWhenSwitchedOffOrBesideTheProgramsOwnCuda) {
-  const Mapping array;
+  const Region array;
   if (backend() == Backend::stand_in) {
     ASSERT_TRUE(gets_pinned(array.first, array.first));
     rig->stand_in.used_by_program = true;

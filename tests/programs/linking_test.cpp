@@ -135,7 +135,7 @@ TEST(Messages, ABadSettingGetsOneWarning) {
   EXPECT_TRUE(said_once(run("FFTLIFT_ROUTE=fast " + c_caller("relinked")), 0,
                         "FFTLIFT_ROUTE=fast: expected auto, cpu, gpu or repeatable"));
   EXPECT_TRUE(said_once(run("FFTLIFT_REPORT=no/such/folder " + c_caller("relinked")), 0,
-                        "cannot write the report to no/such/folder"));
+                        "no/such/folder (FFTLIFT_REPORT): No such file"));
 }
 
 TEST(Messages, AskingForAGpuThatIsNotThereGetsOneWarning) {

@@ -128,7 +128,7 @@ class StandInStream final : public Stream {
   explicit StandInStream(Machine& machine) : machine_(machine) {}
 
   void upload(std::byte* image, const std::byte* host, const Rows& rows) override {
-    queue([=] {
+    queue_through_pins([=] {
       for (std::size_t r = 0; r < rows.count; ++r) {
         std::memcpy(on_device(image + r * rows.width, rows.width),
                     machine_.pinned.checked(host + r * rows.pitch, rows.width), rows.width);
@@ -136,7 +136,7 @@ class StandInStream final : public Stream {
     });
   }
   void download(std::byte* host, const std::byte* image, const Rows& rows) override {
-    queue([=] {
+    queue_through_pins([=] {
       for (std::size_t r = 0; r < rows.count; ++r) {
         std::memcpy(machine_.pinned.checked(host + r * rows.pitch, rows.width),
                     on_device(image + r * rows.width, rows.width), rows.width);
@@ -163,10 +163,10 @@ class StandInStream final : public Stream {
 
   void launch(const Kernel& given) override {
     const auto* const first = static_cast<const std::byte*>(given.body);
-    queue([this, given, body = std::vector(first, first + given.bytes)] {
+    queue_through_pins([this, given, body = std::vector(first, first + given.bytes)] {
       Kernel kernel = given;
       kernel.body = body.data();
-      check_as<MoveElements<4>, MoveElements<8>, MoveElements<16>, Symmetrize<float>,
+      check_as<CompareProbes, MoveElements<4>, MoveElements<8>, MoveElements<16>, Symmetrize<float>,
                Symmetrize<double>, LineKernel<float>, LineKernel<double>>(kernel);
       kernel.loop != nullptr ? kernel.run_on_host()
                              : host_line_pass(*static_cast<const LinePass*>(kernel.body));
@@ -219,6 +219,16 @@ class StandInStream final : public Stream {
     recording_ ? recording_->work.push_back(std::move(work)) : queue_.push(std::move(work));
   }
 
+  // For work that reaches host memory.
+  void queue_through_pins(const std::function<void()>& work) {
+    queue([&control = machine_.control, work] {
+      auto& bytes = control.stale_bytes;
+      std::swap_ranges(bytes.begin(), bytes.end(), control.stale_page);
+      work();
+      std::swap_ranges(bytes.begin(), bytes.end(), control.stale_page);
+    });
+  }
+
   template <class Byte>
   Byte* on_device(Byte* first, std::size_t bytes) const {
     return machine_.device.checked(first, bytes);
@@ -241,6 +251,13 @@ class StandInStream final : public Stream {
   template <class Real>
   void check(const Symmetrize<Real>& body) const {
     on_device(reinterpret_cast<std::byte*>(body.spectrum), body.shape.input_bytes());
+  }
+
+  void check(const CompareProbes& body) const {
+    for (const Probe* probe = body.probes; probe < body.probes + body.count; ++probe) {
+      machine_.pinned.checked(reinterpret_cast<const std::byte*>(probe), sizeof *probe);
+      machine_.pinned.checked(probe->first, probe->bytes);
+    }
   }
 
   void check(const LinePass& pass) const {
@@ -313,7 +330,9 @@ class StandInDevice final : public Device {
     auto* const first =
         reinterpret_cast<std::byte*>(pages.begin);  // NOLINT(performance-no-int-to-ptr)
     return adopt(first, pages.bytes(), machine_.pinned, machine_.control.pinned_bytes,
-                 [](void*) {});
+                 [&control = machine_.control, pages](void*) {
+                   if (pages.contains(control.stale_page)) control.stale_bytes.clear();
+                 });
   }
   bool program_uses_it() noexcept override { return machine_.control.used_by_program; }
   Place place_of(const void* address) noexcept override {
@@ -348,7 +367,7 @@ class StandInDevice final : public Device {
   }
 
   Memory adopt(std::byte* first, std::size_t bytes, Blocks& blocks,
-               std::atomic<std::size_t>& in_use, void (*release)(void*)) {
+               std::atomic<std::size_t>& in_use, const std::function<void(void*)>& release) {
     blocks.add(first, bytes);
     return {first, [this, bytes, &blocks, &in_use, release](std::byte* released) {
               const std::lock_guard lock(machine_.mutex);

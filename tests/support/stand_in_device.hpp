@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/numbers.hpp"
 #include "device/device.hpp"
@@ -25,6 +26,9 @@ struct StandIn {
 
   std::atomic<bool> flips_bits{false};              // One in each large download, with no error.
   std::function<void(const Kernel&)> after_kernel;  // May spoil its results.
+  // Until its pin is released, queued work finds these bytes in place of that page's.
+  std::byte* stale_page = nullptr;
+  std::vector<std::byte> stale_bytes;
   std::atomic<bool> used_by_program{false};
   std::atomic<bool> hold_start{false};  // Opening and planning wait while these are set.
   std::atomic<bool> hold_planning{false};

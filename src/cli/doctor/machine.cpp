@@ -1,7 +1,8 @@
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <random>
-#include <system_error>
 
 #include "base/cores.hpp"
 #include "base/error.hpp"
@@ -57,12 +58,21 @@ bool examine_gpu(const Settings& settings, Findings& findings) {
 void examine_pinning(const Settings& settings, Findings& findings) {
   if (!settings.pin) return findings.add("pinning", "switched off by FFTLIFT_PIN");
   try {
-    const PageWatch watch([] {});
+    PageWatch watch([] {});
+    const Memory array = allocate_on_host(8 * mebibyte);
+    const AddressRange pages = AddressRange::of(array.get(), 8 * mebibyte);
+    *array = std::byte{1};
+    const MappingsUnder mappings = mappings_under(pages);
+    if (mappings.parts.empty() || !watch.watch(0, pages, mappings) ||
+        watch.verdict(0) != PageWatch::Verdict::unchanged)
+      throw Error("userfaultfd cannot watch an array");
+    madvise(array.get(), pages.bytes(), MADV_DONTNEED);
+    if (!watch.known_lost(0)) throw Error("userfaultfd does not report freed pages");
     findings.add("pinning", "available");
-  } catch (const std::system_error& error) {
+  } catch (const Error& error) {
     findings.add("pinning",
                  std::string("not available (") + error.what() +
-                     "), so copies to a GPU take about twice as long. It needs Linux 5.11, "
+                     "), so copies to a GPU take about twice as long. It needs Linux 5.19, "
                      "and a container must allow userfaultfd");
   }
 }

@@ -21,7 +21,6 @@ void* offset_by(void* array, std::ptrdiff_t bytes) {
 }  // namespace
 
 std::shared_ptr<CommittedPlans> CommittedPlans::of(const Configuration& configuration) {
-  constexpr std::size_t most_recent_bytes = 32 * mebibyte;
   static Engine& engine = shared().engine;
   const Precision precision = configuration.real_type();
   const std::size_t hash = hash_of(configuration);
@@ -33,8 +32,8 @@ std::shared_ptr<CommittedPlans> CommittedPlans::of(const Configuration& configur
   const auto same = [&](const auto& known) { return known->configuration_ == configuration; };
   if (const auto* const known = recent.find(hash, same)) return *known;
   auto made = std::make_shared<CommittedPlans>(planner, configuration);
-  recent.insert(hash, made, estimated_plan_bytes(made->tasks_[0].problem));
-  recent.trim_to(most_recent_bytes);
+  recent.insert(hash, made, made->plans_.size() * estimated_plan_bytes(made->tasks_[0].problem));
+  recent.trim_to(planner.pool().most_bytes / 3);
   return made;
 }
 

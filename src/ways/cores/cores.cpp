@@ -4,9 +4,11 @@
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
+#include "base/threads.hpp"
 #include "layout/placement.hpp"
 #include "ways/cores/folded_line.hpp"
 #include "ways/cores/pass_runner.hpp"
+#include "ways/own/plan_bytes.hpp"
 
 namespace fftlift {
 namespace {
@@ -21,14 +23,25 @@ constexpr std::int64_t points_of_a_sure_gain = 1 << 19;
 // Only the thread that holds the crew runs it, so it needs no lock.
 class Cores::LineTransformer final : public Transformer {
  public:
-  LineTransformer(Cores& way, const Problem& problem)
-      : way_(way), problem_(problem), footprint_(problem) {}
+  LineTransformer(Cores& way, const Problem& problem, const AxisPasses& likely)
+      : way_(way), problem_(problem), footprint_(problem) {
+    for (const auto& pass : likely.passes) kept_bytes_ += estimated_plan_bytes(pass.line);
+  }
+
+  std::size_t kept_bytes() const override { return kept_bytes_; }
 
   bool is_sure_to_gain() const override {
     return points_of(problem_) * (way_.crew_.most_threads() >= 4 ? 2 : 1) >= points_of_a_sure_gain;
   }
 
   Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
+    Attempt attempt{Reason::cores_busy};
+    run_shielded([&] { attempt = share_out(call); });
+    return attempt;
+  }
+
+ private:
+  Attempt share_out(const TransformCall& call) {
     Crew::Shift shift(way_.crew_, points_of(problem_) / points_for_a_thread);
     if (shift.threads() == 1) return {Reason::cores_busy};
     const CallerStateGuard guard;
@@ -51,7 +64,6 @@ class Cores::LineTransformer final : public Transformer {
     return attempt;
   }
 
- private:
   bool plan_lines(OwnLibrary& library, bool in_place) {
     if (in_place_ == in_place && (plans_.empty() || plans_[0]->is_alive()))
       return passes_.has_value();
@@ -124,6 +136,7 @@ class Cores::LineTransformer final : public Transformer {
   Cores& way_;
   const Problem& problem_;
   const Footprint footprint_;
+  std::size_t kept_bytes_ = 0;
   std::optional<bool> in_place_;  // What the rest were made for.
   std::optional<AxisPasses> passes_;
   std::optional<Twiddles> twiddles_;
@@ -132,9 +145,9 @@ class Cores::LineTransformer final : public Transformer {
 
 std::unique_ptr<Transformer> Cores::transformer_for(const Problem& problem,
                                                     const std::string& /*label*/) {
-  if (points_of(problem) < 2 * points_for_a_thread || !axis_passes_of(problem, problem.in_place))
-    return nullptr;
-  return std::make_unique<LineTransformer>(*this, problem);
+  if (points_of(problem) < 2 * points_for_a_thread) return nullptr;
+  const auto passes = axis_passes_of(problem, problem.in_place);
+  return passes ? std::make_unique<LineTransformer>(*this, problem, *passes) : nullptr;
 }
 
 }  // namespace fftlift

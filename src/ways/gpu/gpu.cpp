@@ -1,5 +1,6 @@
 #include "ways/gpu/gpu.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,7 +13,7 @@
 namespace fftlift {
 namespace {
 
-// Bounded, since exit may have been called by a signal handler inside one of our calls.
+// Bounded, since exit may have been called by the handler of a fault inside one of our calls.
 constexpr double longest_wait_at_exit = 2;
 // Enough to turn away every caller who has the choice.
 constexpr double maintenance_seconds = 1000;
@@ -42,11 +43,17 @@ Gpu::Gpu(const Settings& settings, DeviceOpener open, const StartThresholds& sta
       settings_(settings),
       open_(std::move(open)),
       statistics_(statistics),
-      background_([this] { release_lost_pins(); }) {}
+      background_([this] { return look_after_pins(); }) {}
 
 Attempt Gpu::run(const char* label, GpuCall call, const std::optional<Budget>& budget) {
   if (const auto why = retired()) return {why};
   asked_for_ = true;
+  Attempt attempt{Reason::failed};
+  run_shielded([&] { attempt = await_turn(label, call, budget); });
+  return attempt;
+}
+
+Attempt Gpu::await_turn(const char* label, GpuCall call, const std::optional<Budget>& budget) {
   std::optional<Queued> queued;
   if (budget) {
     const double ahead =
@@ -67,6 +74,7 @@ Attempt Gpu::run(const char* label, GpuCall call, const std::optional<Budget>& b
 }
 
 Attempt Gpu::run_in_turn(const char* label, GpuCall call) {
+  notice_closed_descriptors();
   if (const auto why = retired()) return {why};
   const std::unique_ptr<Device, void (*)(Device*)> turn(&session_->device(),
                                                         [](Device* device) { device->end_turn(); });
@@ -137,15 +145,30 @@ std::optional<Reason> Gpu::prepare_now(const Preparation& work) {
 
 void Gpu::discard(std::unique_ptr<Resource> made) {
   if (!made) return;
-  const auto out_of_reach = [&] { return state_ == State::forked || closed_; };
-  const Lock lock = out_of_reach() ? Lock() : Lock(mutex_);
-  const CallerStateGuard guard;
-  out_of_reach() ? static_cast<void>(made.release()) : made.reset();
+  Resource* const leaked = made.release();
+  if (state_ == State::forked || closed_) return;
+  run_shielded([&] {
+    const Lock lock(mutex_);
+    const CallerStateGuard guard;
+    notice_closed_descriptors();
+    if (!closed_) delete leaked;
+  });
+}
+
+// CUDA's descriptors went with ours, and their numbers may be the program's files by now.
+void Gpu::notice_closed_descriptors() {
+  if (closed_ || !started_ || witness_->is_still_ours()) return;
+  closed_ = true;
+  retire(State::lost);
+  session_->pipeline().pins().stop_watching();
+  const std::string message = "the program closed CUDA's file descriptors";
+  statistics_.note(message);
+  if (settings_.route != RouteMode::automatic) warn(message + "; FFTW takes over");
 }
 
 bool Gpu::holds(const void* array, const char* name) {
   const auto refuse = [&](const std::string& why) { reject_argument(name + why); };
-  const auto usable = [&] { return started_ && !retired(); };
+  const auto usable = [&] { return started_ && !retired() && witness_->is_still_ours(); };
   const bool was_usable = usable();
   if (!was_usable) {
     if (host_can_read(array)) return false;
@@ -154,7 +177,8 @@ bool Gpu::holds(const void* array, const char* name) {
     const Attempt attempt = with_executor("fftlift set-up", [](Executor&) {});
     if (attempt.refusal) throw error_for(attempt, name + unreadable + "the GPU cannot be used");
   }
-  const Device::Place place = session_->device().place_of(array);
+  Device::Place place = Device::Place::host;
+  run_shielded([&] { place = session_->device().place_of(array); });
   if (place == Device::Place::another_device) {
     refuse(" is on another GPU than the one that fftlift uses; FFTLIFT_DEVICE chooses that");
   }
@@ -166,7 +190,6 @@ void Gpu::ensure_started() {
   if (started_) return;
   const std::lock_guard lock(starting_);
   if (started_ || retired()) return;
-  const BlockedSignals blocked;  // CUDA's threads inherit this.
   session_ = start();
   started_ = session_ != nullptr;
 }
@@ -182,6 +205,8 @@ std::unique_ptr<GpuSession> Gpu::start() {
       return nullptr;
     }
     const std::string name = device->name();
+    if (witness_.emplace(memfd_create("fftlift", MFD_CLOEXEC)).number() < 0)
+      throw Error("the process may open no more files");
     background_.start();
     auto session = std::make_unique<GpuSession>(
         std::move(device), settings_,
@@ -199,10 +224,10 @@ std::unique_ptr<GpuSession> Gpu::start() {
 }
 
 // Memory that the program has freed stays taken until it is unpinned.
-void Gpu::release_lost_pins() {
-  const Queued maintenance(queued_microseconds_, 1e-3);
+bool Gpu::look_after_pins() {
   const Lock lock(mutex_);
-  session_->pipeline().pins().release_lost();
+  notice_closed_descriptors();
+  return !closed_ && session_->pipeline().pins().release_unsafe();
 }
 
 Reason Gpu::record_failure(const DeviceError& error) {
@@ -232,6 +257,7 @@ void Gpu::retire(State to) {
 }
 
 void Gpu::close() {
+  const NoCancellation waiting;
   if (state_ == State::forked) return;
   closed_ = true;
   retire(State::exiting);

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/background.hpp"
+#include "base/file_descriptor.hpp"
 #include "base/settings.hpp"
 #include "ways/gpu/session.hpp"
 #include "ways/way.hpp"
@@ -62,9 +63,11 @@ class Gpu final : public Way {
 
   void ensure_started();
   std::unique_ptr<GpuSession> start();
+  Attempt await_turn(const char* label, GpuCall call, const std::optional<Budget>& budget);
   Attempt run_in_turn(const char* label, GpuCall call);
   std::optional<Reason> prepare_now(const Preparation& work);
-  void release_lost_pins();
+  bool look_after_pins();
+  void notice_closed_descriptors();
   Reason record_failure(const DeviceError& error);
   void retire(State to);
 
@@ -75,13 +78,14 @@ class Gpu final : public Way {
   std::atomic<State> state_{State::usable};
   std::atomic<bool> asked_for_{false};
   std::atomic<bool> planning_{false};  // In the background, without the lock.
-  std::atomic<bool> closed_{false};
+  std::atomic<bool> closed_{false};    // CUDA may not be called any more.
   std::atomic<bool> warned_{false};
   std::atomic<bool> forked_since_last_call_{false};
   std::atomic<long> queued_microseconds_{0};  // The work of those who hold or await the lock.
   std::timed_mutex mutex_;
   Background background_;
   std::mutex starting_;
+  std::optional<KeptDescriptor> witness_;  // Opened beside those of CUDA.
   std::unique_ptr<GpuSession> session_;
   std::atomic<bool> started_{false};  // Once set, `session_` never changes.
 };

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/cores.hpp"
+#include "base/guest.hpp"
 
 namespace fftlift {
 namespace {
@@ -15,8 +16,10 @@ constexpr int default_copy_threads = 8;
 
 // A rank that starts late gets as much as the first.
 std::size_t device_cap(Device& device, const Settings& settings) {
-  return settings.memory_cap ? *settings.memory_cap
-                             : std::min(device.share_bytes(), device.free_bytes()) / 4 * 3;
+  if (settings.memory_cap) return *settings.memory_cap;
+  // Device memory takes addresses too.
+  return std::min(std::min(device.share_bytes(), device.free_bytes()) / 4 * 3,
+                  address_space_limit() / 8);
 }
 
 Pipeline::Options pipeline_options(const Settings& settings) {
@@ -27,8 +30,9 @@ Pipeline::Options pipeline_options(const Settings& settings) {
   const auto threads = [&, cores = usable_cores(settings.local_ranks)](int by_default) {
     return std::min(settings.threads.value_or(by_default), cores);
   };
-  return {ring_bytes, settings.pin ? pinned_cap - 2 * ring_bytes : 0, threads(default_copy_threads),
-          threads(2 * default_copy_threads), settings.reporting()};
+  // The last check of pins takes the rest.
+  return {ring_bytes, settings.pin ? pinned_cap - 2 * ring_bytes - pinned_cap / 64 : 0,
+          threads(default_copy_threads), threads(2 * default_copy_threads), settings.reporting()};
 }
 
 }  // namespace

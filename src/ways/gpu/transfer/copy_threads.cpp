@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <system_error>
 
-#include "base/guest.hpp"
-
 namespace fftlift {
 namespace {
 
@@ -22,15 +20,13 @@ CopyThreads::~CopyThreads() {
     closing_ = true;
   }
   wake_up_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
 }
 
 void CopyThreads::want(int helpers) {
   try {
-    while (static_cast<int>(threads_.size()) < helpers) {
-      threads_.reserve(threads_.size() + 1);
-      threads_.push_back(start_quiet_thread("fftlift-copy", [this] { serve(); }));
-    }
+    while (static_cast<int>(threads_.size()) < helpers)
+      threads_.emplace_back("fftlift-copy", [this] { serve(); });
   } catch (const std::system_error&) {
     helpers = static_cast<int>(threads_.size());  // The process may have no more threads.
   }

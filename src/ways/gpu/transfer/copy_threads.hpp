@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <list>
 #include <mutex>
-#include <thread>
-#include <vector>
 
+#include "base/threads.hpp"
 #include "ways/gpu/transfer/copy_queue.hpp"
 
 namespace fftlift {
@@ -40,7 +40,7 @@ class CopyThreads {
   std::mutex mutex_;
   std::condition_variable wake_up_;
   bool closing_ = false;
-  std::vector<std::thread> threads_;
+  std::list<QuietThread> threads_;
 };
 
 }  // namespace fftlift

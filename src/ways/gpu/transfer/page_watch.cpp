@@ -1,86 +1,158 @@
 #include "ways/gpu/transfer/page_watch.hpp"
 
 #include <fcntl.h>
+#include <linux/close_range.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/eventfd.h>
+#include <strings.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
 #include <string>
 #include <system_error>
 
-#include "base/guest.hpp"
-#include "base/shared_memory.hpp"
-#include "base/text_file.hpp"
+#include "base/error.hpp"
+#include "base/spin.hpp"
 
 namespace fftlift {
 namespace {
 
-// Newer than some kernel headers. Insisting on the first also rules out kernels before 5.11, where
-// a fork could leave the parent with copies of its pinned pages.
+// Newer than some kernel headers.
 constexpr int user_mode_only = 1;
 constexpr std::uint64_t write_protect_mode = 2;
 
 void require(bool succeeded, const char* call) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
+  if (!succeeded) throw Error(std::string(call) + ": " + std::strerror(errno));
 }
 
-AddressRange range_of(const uffd_msg& event) {
-  if (event.event == UFFD_EVENT_REMAP) {
-    return {event.arg.remap.from, event.arg.remap.from + event.arg.remap.len};
-  }
-  return {event.arg.remove.start, event.arg.remove.end};
+long open_events() {
+  utsname system{};
+  uname(&system);
+  if (strverscmp(system.release, "5.19") < 0)
+    throw Error("Linux before 5.19 can copy a pinned page");
+  // Its registrations would fail on ours.
+  const char* const monitor = std::getenv("FI_MR_CACHE_MONITOR");
+  if (monitor != nullptr && strcasecmp(monitor, "userfaultfd") == 0)
+    throw Error("FI_MR_CACHE_MONITOR gives userfaultfd to libfabric");
+  const long number = syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | user_mode_only);
+  require(number >= 0, "userfaultfd");
+  return number;
+}
+
+// Gives this thread a table of descriptors of its own, with just the one in it. Whatever the
+// program closes, the events are then still read.
+bool keep_only(unsigned descriptor) {
+  return syscall(SYS_close_range, descriptor + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
+         (descriptor == 0 || syscall(SYS_close_range, 0U, descriptor - 1, 0U) == 0);
+}
+
+bool has_hole(AddressRange pages) {
+  return syscall(SYS_msync, pages.begin, pages.bytes(), MS_ASYNC) != 0 && errno == ENOMEM;
 }
 
 }  // namespace
 
 PageWatch::PageWatch(std::function<void()> on_loss)
-    : on_loss_(std::move(on_loss)),
-      events_(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | user_mode_only)),
-      stop_(events_.number() >= 0 ? eventfd(0, EFD_CLOEXEC) : -1) {
-  require(events_.number() >= 0 && stop_.number() >= 0, "userfaultfd");
+    : on_loss_(std::move(on_loss)), events_(open_events()) {
   uffdio_api api{};
   api.api = UFFD_API;
   api.features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP;
   require(ioctl(events_.number(), UFFDIO_API, &api) == 0, "userfaultfd");
-  listener_ = start_quiet_thread("fftlift-pages", [this] { listen(); });
+
+  // Shared, so that it never merges with a mapping of the program's.
+  const auto page_bytes = static_cast<std::size_t>(getpagesize());
+  void* const page = mmap(nullptr, page_bytes, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  require(page != MAP_FAILED, "mmap");
+  doorbell_ = {static_cast<std::byte*>(page),
+               [page_bytes](std::byte* first) { munmap(first, page_bytes); }};
+
+  std::atomic<int> error{-1};
+  try {
+    listener_.emplace("fftlift-pages", [this, &error, bell = AddressRange::of(page, page_bytes)] {
+      const bool ready = keep_only(static_cast<unsigned>(events_.number())) && enrol(bell);
+      error = ready ? 0 : errno;
+      if (ready) listen(bell);
+    });
+  } catch (const std::system_error& failure) {
+    throw Error(failure.what());
+  }
+  for (Backoff backoff; error < 0;) backoff.pause();
+  errno = error;
+  require(error == 0, "registering with userfaultfd");
 }
 
 PageWatch::~PageWatch() {
-  eventfd_write(stop_.number(), 1);
-  listener_.join();
+  doorbell_.reset();
+  listener_.reset();
 }
 
-// Each mapping is registered whole: a part would split it in two, and the program's own mremap of
-// it would then fail. Nothing is ever write-protected, so no page fault comes here.
-bool PageWatch::watch(std::size_t slot, AddressRange pages,
-                      const std::vector<AddressRange>& mappings) {
-  {
+// Nothing is ever write-protected, so no page fault comes here.
+bool PageWatch::enrol(AddressRange range) const {
+  uffdio_register request{};
+  request.range = {range.begin, range.bytes()};
+  request.mode = write_protect_mode;
+  return ioctl(events_.number(), UFFDIO_REGISTER, &request) == 0;
+}
+
+// Registering a part would split a mapping in two, and the program's own mremap of it would then
+// fail. So would a reserve that it commits later, unless that is registered too. Only the heap is
+// never remapped.
+bool PageWatch::watch(std::size_t slot, AddressRange pages, const MappingsUnder& mappings) {
+  const AddressRange whole{mappings.parts.front().begin, mappings.parts.back().end};
+  const AddressRange wanted = mappings.is_heap ? pages : mappings.with_reserves;
+  // A mapping that was replaced with no event would pass for the old one once it is registered.
+  for (std::size_t other = 0; other < slots; ++other) {
+    if (!std::any_of(parts_[other].begin(), parts_[other].end(),
+                     [&](AddressRange part) { return part.overlaps(wanted); }) ||
+        verdict(other) == Verdict::unchanged)
+      continue;
     const std::lock_guard lock(mutex_);
-    slots_.at(slot) = {pages, false};
+    slots_[other].lost = true;
   }
   parts_.at(slot).clear();
-  for (const AddressRange& mapping : mappings) {
-    parts_.at(slot).push_back(
-        {std::max(pages.begin, mapping.begin), std::min(pages.end, mapping.end)});
-  }
-  uffdio_register request{};
-  request.range = {mappings.front().begin, mappings.back().end - mappings.front().begin};
-  request.mode = write_protect_mode;
-  if (ioctl(events_.number(), UFFDIO_REGISTER, &request) == 0) return true;
-  forget(slot);
-  return false;
+  for (const AddressRange& part : mappings.parts)
+    parts_.at(slot).push_back({std::max(pages.begin, part.begin), std::min(pages.end, part.end)});
+
+  const std::lock_guard lock(mutex_);
+  const bool enrolled =
+      events_.is_still_ours() && (enrol(wanted) || (!mappings.is_heap && enrol(whole)));
+  if (enrolled) slots_.at(slot) = {pages, wanted, false};
+  return enrolled;
 }
 
 void PageWatch::forget(std::size_t slot) {
+  parts_.at(slot).clear();
   const std::lock_guard lock(mutex_);
+  lose(slots_.at(slot));
   slots_.at(slot) = {};
+}
+
+void PageWatch::lose(Slot& slot) {
+  slot.lost = true;
+  let_go(std::exchange(slot.registered, {}));
+}
+
+// Whole mappings as they are now, unless another slot needs them. Enrolling first fails on one that
+// another userfaultfd has, which some kernels would let us take away.
+void PageWatch::let_go(AddressRange range) {
+  if (range.bytes() == 0 || !events_.is_still_ours()) return;
+  for_each_mapping([&](const Mapping& mapping) {
+    const auto needs = [&](const Slot& slot) { return slot.registered.overlaps(mapping.range); };
+    if (mapping.use != Mapping::Use::other && mapping.range.overlaps(range) &&
+        std::none_of(slots_.begin(), slots_.end(), needs) && enrol(mapping.range)) {
+      uffdio_range whole{mapping.range.begin, mapping.range.bytes()};
+      ioctl(events_.number(), UFFDIO_UNREGISTER, &whole);
+    }
+    return mapping.range.end < range.end;
+  });
 }
 
 bool PageWatch::known_lost(std::size_t slot) {
@@ -89,7 +161,7 @@ bool PageWatch::known_lost(std::size_t slot) {
 }
 
 PageWatch::Verdict PageWatch::verdict(std::size_t slot) {
-  if (known_lost(slot)) return Verdict::lost;
+  if (known_lost(slot) || !events_.is_still_ours()) return Verdict::lost;
   for (const AddressRange& part : parts_.at(slot)) {
     if (const Verdict found = probe(part); found != Verdict::unchanged) return found;
   }
@@ -112,47 +184,45 @@ PageWatch::Verdict PageWatch::probe(AddressRange pages) const {
   return Verdict::unsure;
 }
 
-void PageWatch::listen() {
-  std::array<pollfd, 2> sources{{{events_.number(), POLLIN, 0}, {stop_.number(), POLLIN, 0}}};
-  while (sources[1].revents == 0 && (sources[0].revents & POLLNVAL) == 0) {
-    if (poll(sources.data(), sources.size(), -1) > 0 && read_events()) on_loss_();
+// A forked child keeps the descriptor open, so all must be let go, and every event read, before the
+// end. Otherwise the program's next munmap could wait for ever.
+void PageWatch::listen(AddressRange bell) {
+  pollfd source{events_.number(), POLLIN, 0};
+  for (bool rung = false; !rung;) {
+    if (poll(&source, 1, -1) > 0) rung = read_event().overlaps(bell);
   }
-  events_.reset();  // A thread unmaps memory as it ends, and nobody would read those events.
+  {
+    const std::lock_guard lock(mutex_);
+    for (Slot& slot : slots_) lose(slot);
+  }
+  while (poll(&source, 1, 1) > 0) read_event();
+  close(events_.number());
 }
 
-// The thread that unmaps goes on as soon as its event is read, so the lock is taken before that.
-bool PageWatch::read_events() {
+// The thread that unmaps goes on as soon as its event is read. So the lock is taken before that,
+// and what it has freed is let go before that too, for another userfaultfd to find it so.
+AddressRange PageWatch::read_event() {
   const std::lock_guard lock(mutex_);
   bool any_lost = false;
-  uffd_msg event{};
-  if (read(events_.number(), &event, sizeof event) != sizeof event) return false;
-  for (Slot& slot : slots_) {
-    if (!slot.lost && slot.pages.overlaps(range_of(event))) any_lost = slot.lost = true;
+  const auto lose_if = [&](auto is_lost) {
+    for (Slot& slot : slots_) {
+      if (slot.registered.bytes() == 0 || !is_lost(slot.pages)) continue;
+      lose(slot);
+      any_lost = true;
+    }
+  };
+  lose_if(has_hole);
+  AddressRange changed;
+  if (uffd_msg event{}; read(events_.number(), &event, sizeof event) == sizeof event) {
+    const auto& remap = event.arg.remap;
+    const bool has_moved = event.event == UFFD_EVENT_REMAP;
+    changed = has_moved ? AddressRange{remap.from, remap.from + remap.len}
+                        : AddressRange{event.arg.remove.start, event.arg.remove.end};
+    lose_if([&](AddressRange pages) { return pages.overlaps(changed); });
+    if (has_moved) let_go({remap.to, remap.to + remap.len});
   }
-  return any_lost;
-}
-
-std::vector<AddressRange> anonymous_mappings_under(AddressRange range) {
-  std::vector<AddressRange> found;
-  LineReader maps("/proc/self/maps");
-  for (std::string line; maps.read(line);) {
-    AddressRange mapping;
-    std::array<char, 5> access{};
-    std::uintmax_t inode = 0;
-    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
-    const int fields = std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4s %*s %*s %ju",
-                                   &mapping.begin, &mapping.end, access.data(), &inode);
-    if (fields != 4 || !mapping.overlaps(range)) continue;
-    const bool is_anonymous = access[3] == 'p' && inode == 0;
-    const bool is_ours = line.find(SharedMemory::path_prefix) != std::string::npos;
-    if (access[0] != 'r' || access[1] != 'w' || !(is_anonymous || is_ours) ||
-        mapping.begin > range.begin)
-      break;
-    found.push_back(mapping);
-    if (mapping.end >= range.end) return found;
-    range.begin = mapping.end;
-  }
-  return {};
+  if (any_lost) on_loss_();
+  return changed;
 }
 
 }  // namespace fftlift

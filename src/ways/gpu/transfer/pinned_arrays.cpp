@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <system_error>
 
 #include "base/numbers.hpp"
 #include "ways/gpu/transfer/direct.hpp"
@@ -25,12 +24,21 @@ PinnedArrays::PinnedArrays(Device& device, std::size_t cap_bytes, Listeners list
 // A pin is seen by all CUDA calls in the process. The program's own copies could fail on it, or get
 // stale pages from it.
 bool PinnedArrays::may_pin() {
-  if (pinning_ && device_.program_uses_it()) {
-    pinning_ = false;
-    release_all();
-    listeners_.cannot_pin("the program uses CUDA itself");
-  }
+  if (pinning_ && (device_.program_uses_it() || other_users_.are_loaded()))
+    stop_pinning("the program uses CUDA itself");
   return pinning_;
+}
+
+void PinnedArrays::stop_pinning(const std::string& why) {
+  pinning_ = false;
+  release_all();
+  watch_.reset();
+  listeners_.cannot_pin(why);
+}
+
+bool PinnedArrays::release_unsafe() {
+  if (may_pin()) release_lost();
+  return pinned_bytes_ > 0;
 }
 
 // A new pin can push out another, so all pinning comes before any look-up.
@@ -121,12 +129,12 @@ void PinnedArrays::pin(AddressRange array) {
   // An end page is left out if it is in another mapping or another pin.
   const AddressRange inner{round_up(array.begin, page_bytes_),
                            array.end / page_bytes_ * page_bytes_};
-  const auto mappings = anonymous_mappings_under(inner);
-  if (mappings.empty())
+  const auto mappings = mappings_under(inner);
+  if (mappings.parts.empty())
     return listeners_.cannot_pin("their memory is shared, read-only or from a file");
   const AddressRange pages = clear_of_other_pins(
-      {std::max(array.begin / page_bytes_ * page_bytes_, mappings.front().begin),
-       std::min(round_up(array.end, page_bytes_), mappings.back().end)},
+      {std::max(array.begin / page_bytes_ * page_bytes_, mappings.parts.front().begin),
+       std::min(round_up(array.end, page_bytes_), mappings.parts.back().end)},
       inner);
   if (pages.bytes() > cap_bytes_) return listeners_.cannot_pin("pinned memory is capped");
 
@@ -138,6 +146,7 @@ void PinnedArrays::pin(AddressRange array) {
   try {
     pins_.at(slot) = Pin{pages, array, device_.pin(pages), 0, ++clock_};
     pinned_bytes_ += pages.bytes();
+    listeners_.want_a_look();
   } catch (const DeviceError& error) {
     watch_->forget(slot);
     if (error.severity() == DeviceError::Severity::device_lost) throw;
@@ -199,9 +208,9 @@ void PinnedArrays::release_all() {
 bool PinnedArrays::start_watching() {
   if (!std::exchange(tried_watching_, true)) {
     try {
-      watch_ = std::make_unique<PageWatch>(listeners_.pages_lost);
-    } catch (const std::system_error& error) {
-      listeners_.cannot_pin(std::string("freed pages could go unnoticed (") + error.what() + ")");
+      watch_ = std::make_unique<PageWatch>(listeners_.want_a_look);
+    } catch (const Error& error) {
+      listeners_.cannot_pin(std::string("their pages cannot be watched (") + error.what() + ")");
     }
   }
   return watch_ != nullptr;

@@ -11,6 +11,7 @@
 #include "base/address_range.hpp"
 #include "base/lru_cache.hpp"
 #include "device/device.hpp"
+#include "device/other_users.hpp"
 #include "ways/gpu/transfer/job.hpp"
 #include "ways/gpu/transfer/page_watch.hpp"
 #include "ways/way.hpp"
@@ -25,7 +26,7 @@ class PinnedArrays {
   static constexpr std::uint64_t calls_before_pinning = 6;
 
   struct Listeners {
-    std::function<void()> pages_lost;                    // As PageWatch's `on_loss`.
+    std::function<void()> want_a_look;  // By `release_unsafe`. As PageWatch's `on_loss`.
     std::function<void(const std::string&)> cannot_pin;  // With the reason.
   };
 
@@ -35,10 +36,15 @@ class PinnedArrays {
   // Pins the job's arrays if that is due, and gives them the pins that they may use.
   Attempt attach_to(TransferJob& job);
 
-  void release_lost();
+  // For between calls. Returns whether any pin is left, which will need another look.
+  bool release_unsafe();
   void release_all();
+  void stop_pinning(const std::string& why);
+  // For good, and without a call to the device.
+  void stop_watching() { watch_.reset(); }
 
  private:
+  void release_lost();
   bool may_pin();
 
   // Counts a call on these bytes, and pins them if that is due. Returns whether the array is on its
@@ -80,6 +86,7 @@ class PinnedArrays {
   const std::size_t page_bytes_;
   bool pinning_ = cap_bytes_ > 0;
   bool tried_watching_ = false;
+  OtherCudaUsers other_users_;
   std::unique_ptr<PageWatch> watch_;
   LruCache<Sighting> sightings_;
   std::array<std::optional<Pin>, PageWatch::slots> pins_;

@@ -20,6 +20,8 @@ bool device_overwrites_input(const TransferJob& job) {
   return job.overwrites_input && job.out.pinned;
 }
 
+bool has_pin(const TransferJob& job) { return job.in.pinned || job.out.pinned; }
+
 std::size_t slots_of(const TransferJob& job) {
   return job.out.slots ? job.out.slots->count : job.slices;
 }
@@ -50,6 +52,7 @@ Pipeline::Pipeline(Device& device, const Options& options, PinnedArrays::Listene
     : device_(device),
       options_(options),
       pins_(device, options.pinnable_bytes, std::move(listeners)),
+      check_(device),
       upload_stream_(device.make_stream()),
       compute_stream_(device.make_stream()),
       download_stream_(device.make_stream()),
@@ -91,13 +94,15 @@ std::optional<DeviceError> Pipeline::transfer(TransferJob& job) {
   std::size_t touched = 0;
   std::size_t written = 0;
   try {
-    if (replay(job)) return std::nullopt;
+    if (has_pin(job)) check_.begin(job);
+    if (Replays::suit(job)) return replay(job), std::nullopt;
     CopierSlot<Uploader, DirectUploader, StagedUploader> up;
     CopierSlot<Downloader, DirectDownloader, StagedDownloader> down;
     Uploader& uploader = up.make(job.in, up_, threads_);
     Downloader& downloader = down.make(job.out, down_, threads_);
     try {
       overlap_slices(job, uploader, downloader);
+      if (has_pin(job)) check_.require_match();
     } catch (const DeviceError&) {
       touched = downloader.touched();
       written = downloader.salvage();
@@ -106,6 +111,8 @@ std::optional<DeviceError> Pipeline::transfer(TransferJob& job) {
     return std::nullopt;
   } catch (const DeviceError& error) {
     drain();
+    check_.restore();
+    if (check_.found_stale_pin()) pins_.stop_pinning("a pin had lost its pages with no event");
     job.finished_slices = recover(job, written, touched, error);
     return error;
   }
@@ -140,11 +147,14 @@ void Pipeline::help_or_pause(Backoff& backoff) {
   }
 }
 
-bool Pipeline::replay(const TransferJob& job) {
-  if (!Replays::suit(job)) return false;
+void Pipeline::replay(const TransferJob& job) {
   DirectUploader uploader(job.in, up_.queue.in_ring(0));
   DirectDownloader downloader(job.out, down_.queue.in_ring(0));
-  return replays_.run(job, *compute_stream_, uploader, downloader);
+  replays_.run(job, *compute_stream_, uploader, downloader, [&]() -> Event& {
+    check_.choose(job, 0);
+    return check_.launch();
+  });
+  check_.require_match();
 }
 
 void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader) {
@@ -156,6 +166,7 @@ void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downlo
   std::size_t cleared = 0;
   std::size_t uploaded = 0;  // Bytes queued.
   std::size_t downloaded = 0;
+  Guard guard;
   for (Backoff backoff; !downloader.finished(down);) {
     const std::size_t progress = launched + cleared + uploaded + downloaded;
 
@@ -166,7 +177,8 @@ void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downlo
     }
     const auto limit = [&] { return end_of_slices(job.out, job.out_slice_bytes, cleared); };
     const std::size_t maker = job.has_one_result ? job.slices - 1 + cleared : cleared;
-    if (maker < launched && downloaded == limit() && clear_for_download(job, maker)) ++cleared;
+    if (maker < launched && downloaded == limit() && clear_for_download(job, maker, guard))
+      ++cleared;
     downloaded = downloader.advance(down, limit());
 
     const bool advanced = launched + cleared + uploaded + downloaded != progress;
@@ -183,6 +195,8 @@ void Pipeline::launch(const TransferJob& job, std::size_t slice) {
   if (job.slices > 1) {
     upload_stream_->record(*uploaded_);
     compute_stream_->wait_for(*uploaded_);
+  } else if (device_overwrites_input(job)) {
+    compute_stream_->record(*uploaded_);
   }
   job.compute(*compute_stream_, slice);
   if (job.slices > 1 || device_overwrites_input(job)) compute_stream_->record(computed(job, slice));
@@ -194,10 +208,23 @@ Event& Pipeline::computed(const TransferJob& job, std::size_t slice) {
   return *computed_[slice % slots_of(job)];
 }
 
-// The device may write over the input only once it is known to hold the result.
-bool Pipeline::clear_for_download(const TransferJob& job, std::size_t slice) {
-  if (device_overwrites_input(job)) return computed(job, slice).reached();
-  if (job.slices > 1) download_stream_->wait_for(computed(job, slice));
+// The device may write over the input only once it is known to hold the result, of the program's
+// own pages. Otherwise the verdict can wait until the end.
+bool Pipeline::clear_for_download(const TransferJob& job, std::size_t slice, Guard& guard) {
+  if (has_pin(job) && !std::exchange(guard.is_chosen, true))
+    check_.choose(job, job.has_one_result ? 0 : slice);
+  if (device_overwrites_input(job)) {
+    if (guard.compared == nullptr) {
+      if (!(slice + 1 == job.slices ? *uploaded_ : computed(job, slice)).reached()) return false;
+      guard.compared = &check_.launch();
+    }
+    if (!guard.compared->reached() || !computed(job, slice).reached()) return false;
+    check_.require_match();
+  } else {
+    if (job.slices > 1) download_stream_->wait_for(computed(job, slice));
+    if (has_pin(job)) stream_for(job, *download_stream_).wait_for(check_.launch());
+  }
+  guard = {};
   return true;
 }
 
@@ -238,6 +265,7 @@ void Pipeline::drain() noexcept {
   upload_stream_->drain();
   compute_stream_->drain();
   download_stream_->drain();
+  check_.stream().drain();
 }
 
 }  // namespace fftlift

@@ -10,6 +10,7 @@
 #include "ways/gpu/transfer/copiers.hpp"
 #include "ways/gpu/transfer/copy_threads.hpp"
 #include "ways/gpu/transfer/job.hpp"
+#include "ways/gpu/transfer/pin_check.hpp"
 #include "ways/gpu/transfer/pinned_arrays.hpp"
 #include "ways/gpu/transfer/replays.hpp"
 #include "ways/gpu/transfer/staged.hpp"
@@ -52,12 +53,17 @@ class Pipeline {
   double time_device_work(const TransferJob& job);
   void call_helpers(const HostArray& array, int copy_threads);
   void help_or_pause(Backoff& backoff);
-  bool replay(const TransferJob& job);
+  void replay(const TransferJob& job);
   void overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader);
   Stream& stream_for(const TransferJob& job, Stream& own);
   void launch(const TransferJob& job, std::size_t slice);
   Event& computed(const TransferJob& job, std::size_t slice);
-  bool clear_for_download(const TransferJob& job, std::size_t slice);
+  // How far the step that guards the next download has come.
+  struct Guard {
+    bool is_chosen = false;
+    Event* compared = nullptr;
+  };
+  bool clear_for_download(const TransferJob& job, std::size_t slice, Guard& guard);
   std::size_t recover(const TransferJob& job, std::size_t written, std::size_t touched,
                       const DeviceError& cause);
   void download_plainly(const HostArray& array, std::size_t from, std::size_t to);
@@ -65,6 +71,7 @@ class Pipeline {
   Device& device_;
   const Options options_;
   PinnedArrays pins_;
+  PinCheck check_;
   std::unique_ptr<Stream> upload_stream_;
   std::unique_ptr<Stream> compute_stream_;
   std::unique_ptr<Stream> download_stream_;

@@ -39,30 +39,27 @@ class Replays {
            job.in.runs.image_bytes() <= largest_image &&
            job.out.runs.image_bytes() <= largest_image;
   }
-  // The same for a whole transfer, which is over on return.
-  bool run(const TransferJob& job, Stream& stream, DirectUploader& uploader,
-           DirectDownloader& downloader) {
-    const Key key{job.identity[0],
-                  job.identity[1],
-                  reinterpret_cast<std::uintptr_t>(job.in.span),
-                  reinterpret_cast<std::uintptr_t>(job.out.span),
-                  job.in.pinned->begin,
-                  job.in.pinned->end,
-                  job.out.pinned->begin,
-                  job.out.pinned->end};
-    const bool queued = queue(key, stream, [&] {
+  // The same for a whole transfer, which is over on return. The check goes between its two halves.
+  void run(const TransferJob& job, Stream& stream, DirectUploader& uploader,
+           DirectDownloader& downloader, FunctionRef<Event&()> check) {
+    const auto half = [&](std::uint64_t which, const HostArray& array, FunctionRef<void()> work) {
+      const Key key{job.identity[0], job.identity[1],     array.range().begin,
+                    which,           array.pinned->begin, array.pinned->end};
+      if (!queue(key, stream, work)) work();
+    };
+    half(0, job.in, [&] {
       uploader.advance(stream, job.in.runs.image_bytes());
       job.compute(stream, 0);
-      downloader.advance(stream, job.out.runs.image_bytes());
     });
-    if (queued) downloader.complete(stream);
-    return queued;
+    stream.wait_for(check());
+    half(1, job.out, [&] { downloader.advance(stream, job.out.runs.image_bytes()); });
+    downloader.complete(stream);
   }
 
  private:
   // Beyond this, kernels that copy lose more to the copy engines than the replay saves.
   static constexpr std::size_t largest_image = 4 * mebibyte;
-  static constexpr std::size_t most_entries = 64;
+  static constexpr std::size_t most_entries = 128;
 
   struct Entry {
     Key key;
