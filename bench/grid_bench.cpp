@@ -109,8 +109,8 @@ class GridBench {
   // To the default tolerance, or else for so many iterations.
   Measurement solve(fftlift_five_point* solver, const Values& b, Values& x, std::int64_t iterations,
                     std::size_t samples) {
-    const fftlift_five_point_control control{sizeof control, 0, iterations, 0,
-                                             iterations > 0 ? 1 : 0};
+    const fftlift_five_point_control control{sizeof control,         0,       iterations, 0,
+                                             iterations > 0 ? 1 : 0, nullptr, nullptr};
     const auto call = FFTLIFT_FIND(solvers_, fftlift_five_point_solve);
     return {median_seconds(samples > 1 ? library_.options().seconds : 0, samples, [&] {
       library_.check(call(solver, b.data(), x.data(), &control, &result_));

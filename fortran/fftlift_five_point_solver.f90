@@ -5,6 +5,7 @@ module fftlift_five_point_solver
   use fftlift_base
   implicit none
   private
+  public :: fftlift_five_point_progress
 
   integer, parameter, public :: FFTLIFT_METHOD_RRB = 0, FFTLIFT_METHOD_DIAGONAL = 1, FFTLIFT_METHOD_JACOBI = 2
 
@@ -20,6 +21,8 @@ module fftlift_five_point_solver
     real(c_double) :: tolerance = 0
     integer(c_int64_t) :: iterations = 0
     integer(c_int) :: warm_start = 0, fixed_iterations = 0
+    type(c_funptr) :: progress = c_null_funptr
+    type(c_ptr) :: progress_data = c_null_ptr
   end type c_control
 
   type, bind(c), public :: fftlift_five_point_result
@@ -38,6 +41,19 @@ module fftlift_five_point_solver
     generic :: solve => solve_double, solve_single
     procedure :: destroy
   end type fftlift_five_point
+
+  abstract interface
+    ! Called after each iteration, or 100 Jacobi sweeps, with `cancel` false.
+    subroutine fftlift_five_point_progress(so_far, cancel)
+      import
+      type(fftlift_five_point_result), intent(in) :: so_far
+      logical, intent(inout) :: cancel
+    end subroutine fftlift_five_point_progress
+  end interface
+
+  type :: listener
+    procedure(fftlift_five_point_progress), pointer, nopass :: progress => null()
+  end type listener
 
   interface
     integer(c_int) function c_create(handle, options) bind(c, name='fftlift_five_point_create')
@@ -86,7 +102,8 @@ contains
     call conclude(c_create(self%handle, options), stat, errmsg)
   end subroutine create_any
 
-  subroutine solve_any(self, b, x, result, warm_start, tolerance, iterations, fixed_iterations, stat, errmsg)
+  recursive subroutine solve_any(self, b, x, result, warm_start, tolerance, iterations, fixed_iterations, &
+                                 stat, errmsg, progress)
     class(fftlift_five_point), intent(inout) :: self
     type(grid_array), intent(in) :: b, x
     type(fftlift_five_point_result), optional, intent(out) :: result
@@ -95,6 +112,8 @@ contains
     integer, optional, intent(in) :: iterations
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
+    procedure(fftlift_five_point_progress), optional :: progress
+    type(listener), target :: told
     type(c_control) :: control
     type(fftlift_five_point_result) :: found
 
@@ -106,10 +125,27 @@ contains
     if (.not. conforms(x, 'x', self%grid, self%precision, stat, errmsg)) return
     control = c_control(c_sizeof(control), 0, c_option(iterations), c_flag(warm_start), c_flag(fixed_iterations))
     if (present(tolerance)) control%tolerance = tolerance
+    if (present(progress)) then
+      told%progress => progress
+      control%progress = c_funloc(tell)
+      control%progress_data = c_loc(told)
+    end if
     found%size = c_sizeof(found)
     call conclude(c_solve(self%handle, b%address, x%address, control, found), stat, errmsg)
     if (present(result)) result = found
   end subroutine solve_any
+
+  integer(c_int) function tell(so_far, whom) bind(c, name='')
+    type(fftlift_five_point_result), intent(in) :: so_far
+    type(c_ptr), value, intent(in) :: whom
+    type(listener), pointer :: told
+    logical :: cancel
+
+    call c_f_pointer(whom, told)
+    cancel = .false.
+    call told%progress(so_far, cancel)
+    tell = c_flag(cancel)
+  end function tell
 
   subroutine destroy(self)
     class(fftlift_five_point), intent(inout) :: self
@@ -127,7 +163,8 @@ contains
     call create_any(self, doubles(centre), doubles(east), doubles(north), active, method, route, stat, errmsg)
   end subroutine create_double
 
-  subroutine solve_double(self, b, x, result, warm_start, tolerance, iterations, fixed_iterations, stat, errmsg)
+  recursive subroutine solve_double(self, b, x, result, warm_start, tolerance, iterations, fixed_iterations, &
+                                    stat, errmsg, progress)
     class(fftlift_five_point), intent(inout) :: self
     real(c_double), contiguous, target, intent(in) :: b(:, :)
     real(c_double), contiguous, target, intent(inout) :: x(:, :)
@@ -137,8 +174,9 @@ contains
     integer, optional, intent(in) :: iterations
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
+    procedure(fftlift_five_point_progress), optional :: progress
     call solve_any(self, doubles(b), doubles(x), result, warm_start, tolerance, iterations, fixed_iterations, &
-                   stat, errmsg)
+                   stat, errmsg, progress)
   end subroutine solve_double
 
   subroutine create_single(self, centre, east, north, active, method, route, stat, errmsg)
@@ -151,7 +189,8 @@ contains
     call create_any(self, singles(centre), singles(east), singles(north), active, method, route, stat, errmsg)
   end subroutine create_single
 
-  subroutine solve_single(self, b, x, result, warm_start, tolerance, iterations, fixed_iterations, stat, errmsg)
+  recursive subroutine solve_single(self, b, x, result, warm_start, tolerance, iterations, fixed_iterations, &
+                                    stat, errmsg, progress)
     class(fftlift_five_point), intent(inout) :: self
     real(c_float), contiguous, target, intent(in) :: b(:, :)
     real(c_float), contiguous, target, intent(inout) :: x(:, :)
@@ -161,8 +200,9 @@ contains
     integer, optional, intent(in) :: iterations
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
+    procedure(fftlift_five_point_progress), optional :: progress
     call solve_any(self, singles(b), singles(x), result, warm_start, tolerance, iterations, fixed_iterations, &
-                   stat, errmsg)
+                   stat, errmsg, progress)
   end subroutine solve_single
 
 end module fftlift_five_point_solver

@@ -103,7 +103,7 @@ fftlift_suite(huge BACKENDS cpu gpu LIBRARIES api_caller SOURCES api/huge_test.c
 set_tests_properties(huge.cpu huge.gpu PROPERTIES RESOURCE_LOCK memory)
 fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohmann_json SOURCES
   programs/bench_test.cpp programs/command_test.cpp programs/lifetimes_test.cpp
-  programs/heap_test.cpp programs/linking_test.cpp programs/released_test.cpp)
+  programs/heap_test.cpp programs/interruptions_test.cpp programs/linking_test.cpp programs/released_test.cpp)
 # These judge the whole card's memory, and one fills it.
 set_tests_properties(programs.gpu PROPERTIES RUN_SERIAL ON)
 fftlift_suite(differential BACKENDS cpu stand-in gpu SOURCES
@@ -123,8 +123,11 @@ endforeach()
 add_executable(loop ../bench/loop.c)
 target_link_libraries(loop PRIVATE system_fftw::headers system_fftw::fftw3)
 
-add_executable(lifetimes callers/lifetimes.cpp)
-target_link_libraries(lifetimes PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS} pthread)
+foreach(caller lifetimes interruptions)
+  add_executable(${caller} callers/${caller}.cpp)
+  target_link_libraries(${caller} PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS} pthread)
+endforeach()
+target_compile_options(interruptions PRIVATE -O2)  # It checks every result.
 if(FFTLIFT_HAS_CUDA)
   add_executable(cuda_caller callers/cuda_caller.cu)
   target_link_libraries(cuda_caller PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS})

@@ -34,21 +34,25 @@ typedef struct fftlift_five_point_options {
   int reserved;
 } fftlift_five_point_options;
 
+typedef struct fftlift_five_point_result {
+  size_t size;
+  /* In the norm of the preconditioner's inverse, relative to the right-hand side. If the last check
+   * fails, the relative error that it found. */
+  double residual;
+  int iterations;
+  int on_gpu;
+} fftlift_five_point_result;
+
 typedef struct fftlift_five_point_control {
   size_t size;
   double tolerance;     /* For the residual; 1e-6. */
   int64_t iterations;   /* The most; 1000 for RRB, and 100,000 for the other methods. */
   int warm_start;       /* Not 0: start from what `x` holds. */
   int fixed_iterations; /* Not 0: do that many, whatever the residual. */
+  /* Called after each iteration, or 100 Jacobi sweeps. Any result but 0 cancels the solve. */
+  int (*progress)(const fftlift_five_point_result* so_far, void* data);
+  void* progress_data;
 } fftlift_five_point_control;
-
-typedef struct fftlift_five_point_result {
-  size_t size;
-  double
-      residual; /* In the norm of the preconditioner's inverse, relative to the right-hand side. */
-  int iterations;
-  int on_gpu;
-} fftlift_five_point_result;
 
 /* NOLINTEND(modernize-*) */
 
@@ -60,7 +64,8 @@ FFTLIFT_API fftlift_status fftlift_five_point_create(fftlift_five_point** solver
 FFTLIFT_API void fftlift_five_point_destroy(fftlift_five_point* solver);
 
 /* `control` and `result` may be null. At inactive points `b` is not read, and `x` becomes 0. With
- * FFTLIFT_NOT_CONVERGED `x` holds the last iterate, from which a warm start can go on. */
+ * FFTLIFT_NOT_CONVERGED and FFTLIFT_CANCELLED `x` holds the last iterate, from which a warm start
+ * can go on. */
 FFTLIFT_API fftlift_status fftlift_five_point_solve(fftlift_five_point* solver, const void* b,
                                                     void* x,
                                                     const fftlift_five_point_control* control,

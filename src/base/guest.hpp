@@ -26,6 +26,16 @@ class CallerStateGuard {
   CallerStateGuard(const CallerStateGuard&) = delete;
   CallerStateGuard& operator=(const CallerStateGuard&) = delete;
 
+  // The caller's own code runs in its own mode.
+  template <class Callback, class... Arguments>
+  auto call_back(Callback callback, Arguments... arguments) {
+    std::fesetenv(&floating_point_);
+    const auto result = callback(arguments...);
+    std::fegetenv(&floating_point_);
+    std::fesetenv(FE_DFL_ENV);
+    return result;
+  }
+
  private:
   std::fenv_t floating_point_{};
   int error_number_ = errno;

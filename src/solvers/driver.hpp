@@ -19,6 +19,10 @@ struct SolverContext {
   std::atomic<std::int64_t> counted_work{0};
 };
 
+inline Error cancelled_by_callback() {
+  return Error("the progress callback cancelled the solve", Status::cancelled);
+}
+
 // Takes a solver through the router. The solver says what its state on an executor is, what a solve
 // does with that, and how to check the result. Every member throws Error.
 class Driver {
@@ -49,6 +53,9 @@ class Driver {
   // All three. A warm `start`, if any, is pointed at a copy where a wrong result may overwrite it.
   template <class Real>
   void solve(std::int64_t work, double began, const Real*& start, Steps steps, Verify verify) {
+    if (std::exchange(solving_, true))
+      reject_argument("the solver is in the middle of another solve");
+    const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* on) { *on = false; });
     std::vector<Real> copy;
     if (start != nullptr && verifies()) {
       copy.assign(start, start + solver_.nx * solver_.ny);
@@ -78,6 +85,7 @@ class Driver {
   const MakeState make_state_;
   Work work_;
   std::vector<std::unique_ptr<Resource>> states_;  // One for each way.
+  bool solving_ = false;
 };
 
 }  // namespace fftlift

@@ -2,12 +2,14 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
+#include <cfenv>
 #include <cmath>
 #include <thread>
 #include <vector>
 
 #include "fftlift/contact.h"
 #include "fftlift/convolver.hpp"
+#include "fftlift/five_point.h"
 #include "support/backend.hpp"
 
 namespace fftlift::test {
@@ -51,6 +53,54 @@ TEST(OwnInterface, TheHandExampleFromSeveralThreads) {
   check_hand_example<double>();
   other.join();
   EXPECT_EQ(fftlift_gpu_calls() - before, has_device() ? 4U : 0U);
+}
+
+// As a Fortran program built with -ffpe-trap has them. A trap would end the test.
+TEST(OwnInterface, NoSolverTripsTheCallersTrapsAndCallbacksKeepThem) {
+  constexpr int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW;
+  const auto has_traps = [](const auto* /*so_far*/, void* /*data*/) {
+    return fegetexcept() == traps ? 0 : 1;
+  };
+  const auto touch = [&](double spacing, double force) {
+    fftlift_contact_options options{sizeof options, 2,        2,       spacing, 0,
+                                    {1, 0},         {0.3, 0}, nullptr, 0,       0};
+    const fftlift_contact_load load{sizeof load, force, FFTLIFT_GIVEN_FORCE, 0,
+                                    0,           0,     has_traps,           nullptr};
+    std::array<double, 4> gap{0, 1, 1, 2}, pressure{};
+    fftlift_contact* solver = nullptr;
+    fftlift_status status = fftlift_contact_create(&solver, &options);
+    if (status == FFTLIFT_OK)
+      status = fftlift_contact_solve(solver, gap.data(), &load, pressure.data(), nullptr, nullptr);
+    fftlift_contact_destroy(solver);
+    return status;
+  };
+  const auto diffuse = [&](double coupling) {
+    std::array<double, 4> centre{4, 4, 4, 4}, east{coupling, 0, coupling, 0}, x{};
+    const fftlift_five_point_options options{sizeof options,
+                                             2,
+                                             2,
+                                             centre.data(),
+                                             east.data(),
+                                             east.data(),
+                                             nullptr,
+                                             FFTLIFT_DOUBLE,
+                                             FFTLIFT_METHOD_DIAGONAL,
+                                             0,
+                                             0};
+    const fftlift_five_point_control control{sizeof control, 0, 0, 0, 0, has_traps, nullptr};
+    fftlift_five_point* solver = nullptr;
+    fftlift_status status = fftlift_five_point_create(&solver, &options);
+    if (status == FFTLIFT_OK)
+      status = fftlift_five_point_solve(solver, centre.data(), x.data(), &control, nullptr);
+    fftlift_five_point_destroy(solver);
+    return status;
+  };
+  feenableexcept(traps);
+  const std::array found{touch(1, 1), diffuse(-1), touch(1, 1e200), touch(1e-300, 1),
+                         diffuse(1e300)};
+  EXPECT_EQ(fedisableexcept(FE_ALL_EXCEPT), traps);
+  EXPECT_EQ(found, (std::array{FFTLIFT_OK, FFTLIFT_OK, FFTLIFT_BAD_ARGUMENT, FFTLIFT_BAD_ARGUMENT,
+                               FFTLIFT_BAD_ARGUMENT}));
 }
 
 TEST(OwnInterface, BlocksCentresPeriodsAndAWishForTheCpu) {

@@ -22,17 +22,12 @@
 #include <thread>
 #include <vector>
 
+#include "caller.hpp"
 #include "fftlift/fftlift.h"
 
 namespace {
 
 using Value = std::complex<double>;
-
-void require(bool condition, const char* what) {
-  if (condition) return;
-  std::fprintf(stderr, "wrong: %s\n", what);
-  _exit(1);
-}
 
 // A batch of complex or real transforms whose length is a multiple of 4.
 class Batch {
@@ -201,6 +196,28 @@ void plan_run_and_destroy_at_random(long calls, unsigned seed) {
   }
 }
 
+// All are alive at once, and then all go to the pool.
+void destroy_equal_plans(long count) {
+  std::vector<std::unique_ptr<Batch>> plans;
+  for (long i = 0; i < count; ++i) plans.push_back(std::make_unique<Batch>(32, 1));
+  plans[0]->run();
+}
+
+// Four times a prime, whose plans hold the most.
+void destroy_awkward_plans(long count) {
+  const double before = heap_bytes();
+  double most = 0;
+  for (int prime = 100003; count > 0; prime += 2) {
+    int divisor = 3;
+    while (prime % divisor != 0 && divisor * divisor < prime) divisor += 2;
+    if (prime % divisor == 0) continue;
+    Batch(4 * prime, 1).run();
+    most = std::max(most, heap_bytes() - before);
+    --count;
+  }
+  std::printf("heap growth %g\n", most);
+}
+
 // Each round has its own threads, and ends with no plan alive.
 void soak(long calls) {
   constexpr unsigned rounds = 10;
@@ -227,8 +244,9 @@ int main(int argc, char** argv) {
                                                      {"fork", fork_with_a_live_plan},
                                                      {"exit", exit_amid_transforms},
                                                      {"signals", keep_traps_and_signals},
+                                                     {"equal", destroy_equal_plans},
+                                                     {"awkward", destroy_awkward_plans},
                                                      {"soak", soak}};
-  require(argc > 1 && habits.count(argv[1]) == 1, "the argument");
-  habits.find(argv[1])->second(argc > 2 ? std::atol(argv[2]) : 0);
+  act_out(habits, argc, argv);
   return 0;
 }

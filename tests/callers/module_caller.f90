@@ -113,6 +113,12 @@ contains
     call expect_refusal('the shear modulus must be finite and above 0, not -2')
   end subroutine check_contact
 
+  subroutine stop_at_once(so_far, cancel)
+    type(fftlift_five_point_result), intent(in) :: so_far
+    logical, intent(inout) :: cancel
+    cancel = so_far%iterations > 0
+  end subroutine stop_at_once
+
   ! In single precision and on array sections, which the examples do not use.
   subroutine check_grids()
     type(fftlift_five_point) :: solver
@@ -128,8 +134,16 @@ contains
     call expect(all(abs(x - merge(0.5, 0.0, water)) < 1e-6), 'the five-point solution')
     call solver%solve(ones, x, stat=status, errmsg=message)
     call expect_refusal('`b` has the shape (8, 3)')
+    call solver%solve(ones(::2, :), x, progress=stop_at_once, stat=status)
+    call expect(status == FFTLIFT_CANCELLED, 'cancelling the sweeps')
+    x = 1
+    x(3, 2) = -1
+    call solver%create(x, 0 * x, 0 * x, stat=status, errmsg=message)
+    call expect_refusal('not above 0 at element (3, 2)  ')
     call solver%destroy()
 
+    call room%create(ones, ones, [1.0_dp, 1.0_dp], 0.5_dp, sources=reshape([9, 2], [2, 1]), stat=status, errmsg=message)
+    call expect_refusal('a source at (9, 2) is outside')
     call room%create(ones, ones, [1.0_dp, 1.0_dp], 0.8_dp, stat=status, errmsg=message)
     call expect_refusal('the largest stable one is 0.707106')
     call room%create(ones, ones, [1.0_dp, 1.0_dp], 0.5_dp, sources=reshape([7, 2], [2, 1]), receivers=reshape([8, 2], [2, 1]))

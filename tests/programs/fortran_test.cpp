@@ -55,7 +55,7 @@ TEST(Fortran, AZeroPlanMayBeDestroyedButNotExecuted) {
 
 TEST(Fortran, TheModuleConvolvesAndSolves) {
   const Outcome outcome = run(program("tests/module_caller"));
-  EXPECT_TRUE(served(outcome, 10));
+  EXPECT_TRUE(served(outcome, 11));
   EXPECT_EQ(outcome.out, "version " FFTLIFT_VERSION "\n");
   EXPECT_TRUE(has(outcome.report, R"("transform": "convolution", "precision": "single")"));
 

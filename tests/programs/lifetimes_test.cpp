@@ -27,6 +27,13 @@ TEST(Lifetimes, HoardedPlansStayUnderTheCapAndStillRun) {
   EXPECT_LT(outcome.report.size(), 1000000U);
 }
 
+TEST(Lifetimes, DestroyedPlansStayUnderTheirCapInRealBytes) {
+  const Outcome outcome = run("FFTLIFT_ROUTE=cpu " + lifetimes("awkward 16"));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_LT(outcome.printed("heap growth"), 0x1p27);
+  EXPECT_TRUE(served(run(lifetimes("equal 30000")), 1));
+}
+
 TEST(Lifetimes, ASoakFromEightThreadsKeepsMemoryFlat) {
   const int calls = backend() == Backend::stand_in ? 100000 : 1000000;
   const Outcome outcome = run(lifetimes("soak " + std::to_string(calls)));
@@ -46,7 +53,8 @@ TEST(Lifetimes, AForkedChildUsesInheritedAndNewPlans) {
 TEST(Lifetimes, ExitKeepsItsStatusWhileOtherThreadsTransform) {
   for (const char* const from_a_thread : {"exit 0", "exit 1"}) {
     const Outcome outcome = run(lifetimes(from_a_thread));
-    EXPECT_EQ(outcome.status, 7) << outcome.err;
+    EXPECT_EQ(outcome.status, 7);
+    EXPECT_EQ(outcome.err, "");
     EXPECT_EQ(outcome.reported("gpu_calls") > 0, has_device());
   }
 }
@@ -79,6 +87,12 @@ TEST_F(BesideCuda, TheProgramKeepsItsDeviceLastErrorCaptureAndPins) {
   EXPECT_TRUE(served(run_mode("capture"), 4));
   EXPECT_TRUE(served(run_mode("blocking-capture"), 1));
   EXPECT_TRUE(served(run_mode("pins"), 24));
+}
+
+TEST_F(BesideCuda, PinsAreGivenUpWhenTheProgramLoadsItLater) {
+  const Outcome outcome = run(program("tests/interruptions") + " late-cuda");
+  EXPECT_TRUE(served(outcome, 24));
+  EXPECT_TRUE(has(outcome.report, "the program uses CUDA itself")) << outcome.report;
 }
 
 TEST_F(BesideCuda, TheConvolverWaitsForTheDefaultStream) {

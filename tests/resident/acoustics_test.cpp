@@ -156,6 +156,26 @@ TEST(Acoustics, EdgesReflectInvertOrAbsorbAPulse) {
   }
 }
 
+// With free edges, the checkerboard has exactly the frequency of the limit.
+TEST(Acoustics, TheNamedStepAndTheLimitAreStableInSinglePrecision) {
+  Rig rig(backend_settings());
+  for (unsigned trial = 0; trial < 8; ++trial) {
+    Room<float> room(16, 16, trial);
+    std::fill(room.density.begin(), room.density.end(), room.density[0]);
+    std::fill(room.speed.begin(), room.speed.end(), room.speed[0]);
+    std::fill_n(room.options.edges, 4, FFTLIFT_EDGE_FREE);
+    room.options.dt = trial % 2 == 0 ? acoustic::stable_step(room.options)
+                                     : 1 / (room.speed[0] * std::hypot(1 / 0.5, 1 / 0.7));
+    std::fill(room.p.begin(), room.p.end(), 0);
+    room.p[100] = 1;
+    room.create(rig);
+    room.stepper->set({room.p.data(), nullptr, nullptr});
+    room.stepper->advance(48000, nullptr, nullptr);
+    room.stepper->get({room.p.data(), nullptr, nullptr});
+    EXPECT_LT(Room<float>::apart(room.p, std::vector<float>(256)), 10) << trial;
+  }
+}
+
 TEST(Acoustics, BadInputGetsAClearError) {
   Rig rig(backend_settings());
   const auto expect_error = [&](const char* part, auto spoil) {

@@ -177,6 +177,35 @@ TEST_F(ContactSolver, APeriodicWaveMatchesWestergaard) {
   }
 }
 
+TEST_F(ContactSolver, PeriodicContactConvergesUpToFullContactWithTheApproachGiven) {
+  std::mt19937 random(4);
+  options.periodic = 1;
+  for (const auto& [mx, my, waves] :
+       {std::tuple{64, 64, 25}, {96, 50, 6}, {64, 64, 1}, {400, 1, 30}, {1, 90, 4}, {128, 6, 2}}) {
+    std::vector<double> phases(static_cast<std::size_t>(waves * waves));
+    for (double& phase : phases) phase = static_cast<double>(random() % 6283) / 1000;
+    make_gap(mx, my, 1.0 / mx, 1.0 / my, [&, waves = waves](double x, double y) {
+      double height = 0;
+      for (std::size_t k = 0; k < phases.size(); ++k) {
+        const auto along = static_cast<int>(k) % waves + 1,
+                   across = static_cast<int>(k) / waves + 1;
+        height += 1e-3 * std::pow(std::hypot(along, across), -1.8) *
+                  std::cos(2 * M_PI * (along * x + across * y) + phases[k]);
+      }
+      return height;
+    });
+    solve(FFTLIFT_GIVEN_FORCE, 1e5);
+    const double full_contact = 1e5 - *std::min_element(pressure.begin(), pressure.end());
+    for (const double share : {0.1, 0.4, 0.7, 0.9, 0.99, 0.999}) {
+      solve(FFTLIFT_GIVEN_FORCE, share * full_contact);
+      const fftlift_contact_result by_force = result;
+      solve(FFTLIFT_GIVEN_APPROACH, by_force.approach);
+      EXPECT_NEAR(result.force / by_force.force, 1, 1e-5) << mx << " x " << my << ", " << share;
+      EXPECT_LE(result.iterations, 45) << mx << " x " << my << ", " << share;
+    }
+  }
+}
+
 TEST_F(ContactSolver, RandomSurfacesOfAnySizeMeetTheConditions) {
   std::mt19937 random(1);
   const auto uniform = [&] { return static_cast<double>(random()) / 0x1p32; };

@@ -1,4 +1,5 @@
 // The C interfaces of the solvers.
+#include "base/guest.hpp"
 #include "frontends/shared.hpp"
 #include "frontends/status.hpp"
 #include "solvers/acoustics/medium.hpp"
@@ -59,6 +60,7 @@ acoustic::Stepper& stepper_in(fftlift_acoustics* handle) {
 fftlift_status fftlift_contact_create(fftlift_contact** solver,
                                       const fftlift_contact_options* options) {
   return status_of([&] {
+    const CallerStateGuard guard;
     *required(solver, "the place for the solver") = nullptr;
     const auto chosen = read_sized(options, first_options_size, "the options");
     *solver = new fftlift_contact(context(), chosen, wish_of(chosen.route));
@@ -79,6 +81,7 @@ fftlift_status fftlift_contact_solve(fftlift_contact* solver, const double* gap,
 fftlift_status fftlift_five_point_create(fftlift_five_point** solver,
                                          const fftlift_five_point_options* options) {
   return status_of([&] {
+    const CallerStateGuard guard;
     *required(solver, "the place for the solver") = nullptr;
     const auto chosen = read_sized(options, first_five_point_options_size, "the options");
     if (chosen.reserved != 0) reject_argument("the options' `reserved` is not 0");
@@ -109,6 +112,7 @@ fftlift_status fftlift_acoustics_stable_step(const fftlift_acoustics_options* op
 fftlift_status fftlift_acoustics_create(fftlift_acoustics** stepper,
                                         const fftlift_acoustics_options* options) {
   return status_of([&] {
+    const CallerStateGuard guard;
     *required(stepper, "the place for the stepper") = nullptr;
     const auto chosen = read_sized(options, first_acoustics_options_size, "the options");
     *stepper =

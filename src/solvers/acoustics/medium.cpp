@@ -11,6 +11,10 @@
 namespace fftlift::acoustic {
 namespace {
 
+// At the limit itself the shortest wave grows in step with time, and once the coefficients are
+// rounded to single precision, exponentially.
+constexpr double share_of_limit = 1 - 0x1p-20;
+
 double dy_of(const fftlift_acoustics_options& options) {
   return positive(options.dy != 0 ? options.dy : options.dx, "dy");
 }
@@ -49,7 +53,7 @@ double stable_step_in(const fftlift_acoustics_options& options) {
                         (share(y > 0, i - nx) + share(y + 1 < options.ny, i + nx)) * per_dy2));
     }
   }
-  return 1 / std::sqrt(highest);
+  return share_of_limit / std::sqrt(highest);
 }
 
 template <class Real>
@@ -69,7 +73,7 @@ double stable_step(const fftlift_acoustics_options& options) {
 }
 
 template <class Real>
-Medium<Real>::Medium(const fftlift_acoustics_options& options)
+Medium<Real>::Medium(fftlift_acoustics_options options)
     : name(checked_grid(options.nx, options.ny)),
       nx(options.nx),
       ny(options.ny),
@@ -81,15 +85,15 @@ Medium<Real>::Medium(const fftlift_acoustics_options& options)
       dy(dy_of(options)) {
   require_host_memory(6 * static_cast<std::size_t>(count) * sizeof(Real),
                       "a medium of " + name + " cells");
-  const CallerStateGuard guard;
   const double stable = stable_step(options);
-  if (positive(options.dt, "the time step") > stable * (1 + 1e-12)) {
+  if (positive(options.dt, "the time step") > stable / share_of_limit * (1 + 1e-12)) {
     // Rounded down, so that the number shown is itself taken.
     const double unit = std::pow(10.0, std::floor(std::log10(stable)) - 5);
     reject_argument("the time step " + json_number(options.dt) +
                     " is unstable; the largest stable one is " +
                     json_number(std::floor(stable / unit) * unit));
   }
+  if (sizeof(Real) == sizeof(float)) options.dt = std::min(options.dt, stable);
   for (const int edge : options.edges) {
     if (edge < FFTLIFT_EDGE_RIGID || edge > FFTLIFT_EDGE_ABSORBING)
       reject_argument("an edge is not FFTLIFT_EDGE_RIGID, _FREE or _ABSORBING");
@@ -161,8 +165,8 @@ void Medium<Real>::add_probes(const std::int64_t* cells, std::int64_t number, bo
   for (std::int32_t index = 0; index < number; ++index, cells += 2) {
     if (cells[0] < 0 || cells[0] >= nx || cells[1] < 0 || cells[1] >= ny) {
       reject_argument("a " + kind + " at (" + std::to_string(cells[0]) + ", " +
-                      std::to_string(cells[1]) + "), counted from 0, is outside the grid of " +
-                      name);
+                      std::to_string(cells[1]) + ") is outside the grid of " + name +
+                      ", counted from 0");
     }
     probes.push_back({cells[1] * pitch + cells[0], are_receivers ? 1 : 0, index});
     Real& mark = stiffness[static_cast<std::size_t>(probes.back().cell)];

@@ -16,7 +16,7 @@ double stable_step(const fftlift_acoustics_options& options);
 // The coefficients of a step, laid out and marked as `Step` has them.
 template <class Real>
 struct Medium {
-  explicit Medium(const fftlift_acoustics_options& options);
+  explicit Medium(fftlift_acoustics_options options);
 
   // Those that move p, u or v. They are 0 where it cannot move.
   const std::vector<Real>& coefficients(std::size_t part) const {

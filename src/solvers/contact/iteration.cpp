@@ -40,6 +40,7 @@ Iteration::Iteration(const Model& model, Executor& executor, const SolverContext
   state_.contact = reinterpret_cast<std::uint8_t*>(next);
   state_.h = gap_;
   state_.count = model.elements();
+  state_.width = model.mx;
   executor_.launch(Kernels::of(Clear<double>{sizeof(Partials) / sizeof(double),
                                              reinterpret_cast<double*>(state_.partials)}));
 }
@@ -50,6 +51,7 @@ Scalars Iteration::first_scalars(const Start& start) const {
   first.warm = first.may_join = start.pressure != nullptr;
   if (!start.force_given) {
     first.approach = start.load;
+    first.self_influence = model_.floats ? model_.self_influence : 0;
     first.depth = start.load - start.lowest_gap;
     return first;
   }

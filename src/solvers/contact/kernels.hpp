@@ -87,13 +87,14 @@ struct InvertSpectrum {
 struct Scalars {
   double load;  // The sum of the pressures, if the force is given.
   double lowest_gap;
-  double hertz_factor;  // Pressure sum per depth and square root of the elements in contact.
+  double self_influence;  // Not 0 if the approach is given, and the model floats.
+  double hertz_factor;    // Pressure sum per depth and square root of the elements in contact.
   double depth, least_depth, depth_ratio;  // Of the approach below the lowest gap.
   bool warm;
   bool may_join;
 
   double approach;
-  double z_mean, v_mean, r_mean;
+  double z_mean, v_mean, r_mean, r_sum;
   double beta, alpha, scale;
   double zr, rv, vv, vq, pp;
   double pressure_sum;
@@ -104,7 +105,7 @@ struct Scalars {
 // With the force given, r, z and v have zero mean over the contact area, so that it cannot change.
 // A body loads all it may need before it branches or stores: on a small grid, its time is latency.
 struct State {
-  std::int64_t count;
+  std::int64_t count, width;
   Partials* partials;
   Scalars* s;
   bool force_given;
@@ -167,8 +168,12 @@ struct Begin : State {
 };
 
 // After z = M*r: how much of the old direction to keep.
+//
+// Near full contact on a periodic surface, a uniform pressure on the contact area costs only the
+// energy of its opposite on the holes: about 3 A(0) holes^2 / their perimeter. M cannot know that,
+// so with the approach given, z gains that pressure times sum(r) / the energy.
 struct WeighDirection : State {
-  enum { elements, z_sum, v_sum, old_sum, zr, zr_old, terms };
+  enum { elements, z_sum, v_sum, old_sum, zr, zr_old, perimeter, terms };
   using Totals = Sums<terms>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
@@ -179,9 +184,21 @@ struct WeighDirection : State {
     sums[old_sum] += inside * r_old[i];
     sums[zr] += z[i] * r[i];
     sums[zr_old] += inside * z[i] * r_old[i];
+    if (s->self_influence == 0) return;
+    const auto differs = [&](std::int64_t j) {
+      return contact[j < count ? j : j - count] != contact[i] ? 1 : 0;
+    };
+    sums[perimeter] += differs(i + 1) + differs(i + width);
   }
   FFTLIFT_INLINE void finish(Totals& sums) const {
     s->z_mean = mean(sums[z_sum], sums[elements]);
+    if (s->self_influence != 0) {
+      const double holes = static_cast<double>(count) - sums[elements];
+      const double size = 3 * holes * holes / std::fmax(sums[perimeter], 1.0) * sums[elements] /
+                          static_cast<double>(count);
+      s->z_mean = -s->r_sum / (s->self_influence * std::fmax(size, 1.0));
+      sums[zr] -= s->z_mean * s->r_sum;
+    }
     const double gain = sums[zr] - (sums[zr_old] - s->z_mean * sums[old_sum]);
     s->beta = s->zr > 0 && gain > 0 ? gain / s->zr : 0;
     s->zr = sums[zr];
@@ -273,6 +290,7 @@ struct UpdateGap : State {
     sums[pp] += pressure * pressure;
   }
   FFTLIFT_INLINE void finish(Totals& sums) const {
+    s->r_sum = sums[r_sum];
     s->r_mean = mean(sums[r_sum], sums[inside]);
     s->elements = sums[loaded];
     s->changes += sums[joined];

@@ -83,13 +83,13 @@ Iteration::Start Solver::checked_start(const double* gap, const fftlift_contact_
 void Solver::solve(const double* gap, fftlift_contact_load load, double* pressure,
                    double* displacement, fftlift_contact_result& result) {
   const double began = now();
-  if (solving_) reject_argument("the solver is in the middle of another solve");
+  CallerStateGuard guard;
   check_and_complete(load);
   check_outputs(gap, pressure, displacement, model_.grid_bytes());
   std::vector<double> own_displacement(
       driver_.verifies() && displacement == nullptr ? model_.grid_bytes() / sizeof(double) : 0);
   if (!own_displacement.empty()) displacement = own_displacement.data();
-  Task task{checked_start(gap, load, pressure), load, pressure, displacement, result};
+  Task task{checked_start(gap, load, pressure), load, pressure, displacement, result, guard};
 
   const double lowest = task.start.lowest_gap;
   if (task.start.force_given ? load.value == 0 : load.value <= lowest) {
@@ -99,8 +99,6 @@ void Solver::solve(const double* gap, fftlift_contact_load load, double* pressur
     return driver_.count({Processor::cpu, Reason::no_arithmetic}, 0, began);
   }
 
-  solving_ = true;
-  const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* flag) { *flag = false; });
   std::optional<Error> failure;
   driver_.solve(
       model_.elements(), began, task.start.pressure,
@@ -140,11 +138,12 @@ std::optional<Error> Solver::iterate(std::size_t way, const Task& task) {
 
     const bool broke_down = s.vv > 0 && s.vq <= 0;
     converged = !broke_down && s.changes == 0 && now.residual <= load.tolerance;
-    const bool cancelled = load.progress != nullptr && load.progress(&now, load.progress_data) != 0;
+    const bool cancelled = load.progress != nullptr &&
+                           task.guard.call_back(load.progress, &now, load.progress_data) != 0;
     if (broke_down) {
       failure = not_converged("the kernel is not positive definite");
     } else if (!converged && cancelled) {
-      failure = Error("the progress callback cancelled the solve", Status::cancelled);
+      failure = cancelled_by_callback();
     } else if (!converged && now.iterations == load.iterations) {
       failure = not_converged("after " + std::to_string(now.iterations) +
                               " iterations the residual is " + number_text(now.residual) +

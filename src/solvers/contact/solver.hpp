@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/guest.hpp"
 #include "fftlift/contact.h"
 #include "solvers/contact/iteration.hpp"
 #include "solvers/driver.hpp"
@@ -25,6 +26,7 @@ class Solver {
     double* pressure;
     double* displacement;
     fftlift_contact_result& result;
+    CallerStateGuard& guard;
   };
 
   Iteration::Start checked_start(const double* gap, const fftlift_contact_load& load,
@@ -34,7 +36,6 @@ class Solver {
 
   const SolverContext& context_;
   const Model model_;
-  bool solving_ = false;
   Driver driver_;
 };
 

@@ -16,13 +16,21 @@ struct Factoring : Level<Real> {
   Stencil<Real> matrix;
   bool keeps_row_sums;  // Otherwise it errs on the side that no positive definite matrix can break.
 
+  struct Link {
+    Real coupling, centre;  // That of the point at its other end.
+  };
+
   // The couplings between points that are eliminated together are dropped, and added to the pivot.
-  FFTLIFT_INLINE Real inverse_pivot(Real centre, Real a, Real b, Real c, Real d) const {
+  FFTLIFT_INLINE Real inverse_pivot(Real centre, Link a, Link b, Link c, Link d) const {
     if (!(centre > 0)) return 0;
-    if (!keeps_row_sums)
-      return 1 / (centre + std::fabs(a) + std::fabs(b) + std::fabs(c) + std::fabs(d));
+    // The two ends' shares multiply to the coupling's square, however their rows are scaled.
+    const auto share = [centre](Link to) {
+      return to.centre > 0 ? std::fabs(to.coupling) * (std::sqrt(centre) / std::sqrt(to.centre))
+                           : 0;
+    };
+    if (!keeps_row_sums) return 1 / (centre + share(a) + share(b) + share(c) + share(d));
     // Nothing would be left in a channel one point wide.
-    const Real lumped = centre + ((a + b) + (c + d));
+    const Real lumped = centre + ((a.coupling + b.coupling) + (c.coupling + d.coupling));
     return 1 / (lumped > centre / 1024 ? lumped : centre);
   }
 
@@ -44,8 +52,10 @@ struct DivideRed : Factoring<Real> {
  private:
   FFTLIFT_INLINE void divide(int to, std::int64_t k, int x, int y) const {
     const Stencil<Real>& m = this->matrix;
-    const Real inverse =
-        this->inverse_pivot(m.centre.at(x, y), m.sw(x, y), m.se(x, y), m.nw(x, y), m.ne(x, y));
+    const Real inverse = this->inverse_pivot(
+        m.centre.at(x, y), {m.sw(x, y), m.centre.at(x - 1, y - 1)},
+        {m.se(x, y), m.centre.at(x + 1, y - 1)}, {m.nw(x, y), m.centre.at(x - 1, y + 1)},
+        {m.ne(x, y), m.centre.at(x + 1, y + 1)});
     this->plane(to)[k] = m.w(x, y) * inverse;
     this->plane(to + 1)[k] = m.e(x, y) * inverse;
     this->plane(to + 2)[k] = m.s(x, y) * inverse;
@@ -91,8 +101,11 @@ struct DivideOdd : Factoring<Real> {
   FFTLIFT_INLINE void operator()(std::int64_t k) const {
     const Real* const east = this->plane(odd_east);
     const Real* const north = this->plane(odd_north);
-    const Real inverse = this->inverse_pivot(this->plane(odd_centre)[k], east[k - 1], east[k],
-                                             north[k - this->pitch], north[k]);
+    const Real* const centre = this->plane(odd_centre) + k;
+    const int up = this->pitch;
+    const Real inverse =
+        this->inverse_pivot(centre[0], {east[k - 1], centre[-1]}, {east[k], centre[1]},
+                            {north[k - up], centre[-up]}, {north[k], centre[up]});
     for (int corner = 0; corner < 4; ++corner) {
       this->plane(odd_sw + corner)[k] = this->plane(skew_sw + corner)[k] * inverse;
     }

@@ -104,9 +104,11 @@ struct Level {
 // The numbers that pass from kernel to kernel. They stay where the arrays are.
 struct Scalars {
   double lost_pivots;
-  double not_finite, not_zero,
-      weight;  // Of what was admitted: two counts, and the sum of b b / centre.
+  // Of what was admitted: two counts, and the sum of b b / centre.
+  double not_finite, not_zero, weight;
   double rz, pq, alpha, beta;
+  double x_sum;          // Of |x|.
+  double error, change;  // Relative to x.
 };
 
 }  // namespace fftlift::rrb

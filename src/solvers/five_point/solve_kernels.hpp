@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solvers/five_point/factor_kernels.hpp"
+#include "solvers/five_point/grid_kernels.hpp"
 #include "solvers/five_point/level.hpp"
 
 namespace fftlift::rrb {
@@ -158,18 +159,6 @@ struct TurnDirection : Iterating<Real> {
   }
 };
 
-// A warm start is a first step of length 1.
-template <class Real>
-struct GatherDirection : Level<Real> {
-  Grid<Real> from;
-
-  FFTLIFT_INLINE void operator()(std::int64_t k) const {
-    const auto [x, y] = this->corner_of(k);
-    this->plane(vector_p)[k] = from.at(x, y);
-    this->plane(vector_p + 1)[k] = from.at(x + 1, y + 1);
-  }
-};
-
 template <class Real>
 struct FindStep : Iterating<Real> {
   FFTLIFT_INLINE void operator()(std::int64_t k, Sums<1>& pq) const {
@@ -185,7 +174,6 @@ struct FindStep : Iterating<Real> {
     Scalars& s = *this->scalars;
     s.pq = pq[0];
     s.alpha = pq[0] > 0 ? s.rz / pq[0] : 0;
-    if (this->starting) s.alpha = 1;
   }
 
  private:
@@ -215,71 +203,10 @@ struct TakeStep : Iterating<Real> {
   }
 };
 
-// Clears a caller's array at the inactive points, and takes its measure at the others.
-template <class Real>
-struct Admit {
-  using Totals = Sums<3>;
-
-  std::int64_t count;
-  Partials* partials;
-  Scalars* scalars;
-  const Real* centre;
-  Real* values;
-
-  FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    const double value = values[i];
-    if (centre[i] == 0) {
-      values[i] = 0;
-      return;
-    }
-    sums[0] += std::isfinite(value) ? 0 : 1;
-    sums[1] += value != 0 ? 1 : 0;
-    sums[2] += value * value / centre[i];
-  }
-  FFTLIFT_INLINE void finish(Totals& sums) const {
-    scalars->not_finite += sums[0];
-    scalars->not_zero = sums[1];
-    scalars->weight = sums[2];
-  }
-};
-
-// next = D^-1 (b - (S - D) x). The arrays have a row of zeros before and after them.
-template <class Real>
-struct JacobiSweep {
-  std::int64_t count, width;
-  const Real *centre, *east, *north, *b, *x;
-  Real* next;
-
-  FFTLIFT_INLINE Real off_centre(std::int64_t i) const {
-    return b[i] - east[i] * x[i + 1] - east[i - 1] * x[i - 1] - north[i] * x[i + width] -
-           north[i - width] * x[i - width];
-  }
-  FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    const Real pivot = centre[i];
-    next[i] = off_centre(i) / (pivot != 0 ? pivot : 1);
-  }
-};
-
-template <class Real>
-struct JacobiResidual {
-  using Totals = Sums<1>;
-
-  std::int64_t count;
-  Partials* partials;
-  Scalars* scalars;
-  JacobiSweep<Real> sweep;
-
-  FFTLIFT_INLINE void operator()(std::int64_t i, Totals& rz) const {
-    const double residual = sweep.off_centre(i) - sweep.centre[i] * sweep.x[i];
-    if (sweep.centre[i] != 0) rz[0] += residual * residual / sweep.centre[i];
-  }
-  FFTLIFT_INLINE void finish(Totals& rz) const { scalars->rz = rz[0]; }
-};
-
 using Kernels =
     InBothPrecisions<solver_module, Clear, DivideRed, EliminateRed, DivideOdd, EliminateOdd,
                      ReduceRed, ReduceOdd, ExpandOdd, ExpandRed, MultiplyChunks, AddChunks,
-                     WeighResidual, TurnDirection, GatherDirection, FindStep, TakeStep, Admit,
-                     JacobiSweep, JacobiResidual>;
+                     WeighResidual, TurnDirection, FindStep, TakeStep, Admit, JacobiSweep,
+                     JacobiResidual, TrueResidual, Correct, Measure>;
 
 }  // namespace fftlift::rrb

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "solvers/five_point/gradients.hpp"
 #include "solvers/five_point/jacobi.hpp"
+#include "solvers/five_point/stopping.hpp"
 
 namespace fftlift::rrb {
 namespace {
@@ -20,6 +21,14 @@ void check_and_complete(fftlift_five_point_control& control, int method) {
     reject_argument("fixed iterations need their number");
   if (control.tolerance == 0) control.tolerance = 1e-6;
   if (control.iterations == 0) control.iterations = method == FFTLIFT_METHOD_RRB ? 1000 : 100000;
+}
+
+Error not_converged(const fftlift_five_point_result& found, const std::string& measure,
+                    double tolerance, const char* why) {
+  return Error("the five-point solver did not converge: after " + std::to_string(found.iterations) +
+                   " iterations the " + measure + " is " + number_text(found.residual) +
+                   ", for a tolerance of " + number_text(tolerance) + why,
+               Status::not_converged);
 }
 
 template <class Real>
@@ -44,6 +53,7 @@ class SolverOf final : public Solver {
   void solve(const void* b, void* x, fftlift_five_point_control control,
              fftlift_five_point_result& result) override {
     const double began = now();
+    CallerStateGuard guard;
     check_and_complete(control, method_);
     require_on_host(b, "the right-hand side");
     require_on_host(x, "the solution");
@@ -51,19 +61,17 @@ class SolverOf final : public Solver {
     if (AddressRange::of(b, bytes).overlaps(AddressRange::of(x, bytes))) {
       reject_argument("the right-hand side and the solution must be separate arrays");
     }
+    // A few sweeps smooth, whether or not there is a solution.
+    if (method_ != FFTLIFT_METHOD_JACOBI || control.fixed_iterations == 0)
+      matrix_.require_solvable(static_cast<const Real*>(b), control.tolerance);
     Task task{static_cast<const Real*>(b),
               control.warm_start != 0 ? static_cast<const Real*>(x) : nullptr,
-              static_cast<Real*>(x), control};
+              static_cast<Real*>(x), control, guard};
+    std::optional<Error> failure;
     driver_.solve(
-        work(), began, task.guess, [&](std::size_t way) { result = iterate(way, task); },
-        [&] { return verify(task, result.residual); });
-    if (control.fixed_iterations == 0 && result.residual > control.tolerance) {
-      throw Error("the five-point solver did not converge: after " +
-                      std::to_string(result.iterations) + " iterations the residual is " +
-                      number_text(result.residual) + ", for a tolerance of " +
-                      number_text(control.tolerance),
-                  Status::not_converged);
-    }
+        work(), began, task.guess, [&](std::size_t way) { failure = iterate(way, task, result); },
+        [&] { return verify(task, result); });
+    if (failure) throw Error(*failure);
   }
 
  private:
@@ -73,6 +81,7 @@ class SolverOf final : public Solver {
     const Real* guess;
     Real* x;
     fftlift_five_point_control control;
+    CallerStateGuard& guard;
   };
 
   // The other methods take tens of times as many iterations.
@@ -93,39 +102,78 @@ class SolverOf final : public Solver {
     return start;
   }
 
-  fftlift_five_point_result iterate(std::size_t way, const Task& task) {
-    const CallerStateGuard guard;
+  std::optional<Error> iterate(std::size_t way, const Task& task,
+                               fftlift_five_point_result& result) {
+    const fftlift_five_point_control& control = task.control;
     const Start start = begin(way, task.b, task.guess);
     fftlift_five_point_result found{sizeof found, 0, 0, driver_.is_gpu(way) ? 1 : 0};
-    const bool fixed = task.control.fixed_iterations != 0;
+    const bool fixed = control.fixed_iterations != 0;
     const bool is_zero = start.admitted.not_zero == 0;
     if (is_zero && !fixed) {
       std::fill_n(task.x, matrix_.count, 0);
-      return found;
+      result = found;
+      return std::nullopt;
     }
     if (!is_zero && !(start.reference > 1e-270 && start.reference < 1e300)) reject_range();
-    const double reference = is_zero ? start.residual : start.reference;
-    // Beyond what rounding allows, the recurrence would only run into underflow.
-    const double enough =
-        fixed ? (sizeof(Real) == sizeof(double) ? 1e-18 : 1e-10) : task.control.tolerance;
-    for (double residual = start.residual;;) {
-      if (!std::isfinite(residual)) reject_range();
-      found.residual = residual != 0 ? std::sqrt(std::abs(residual) / reference) : 0;
-      if (found.residual <= enough || found.iterations == task.control.iterations) break;
-      driver_.with_state<Method<Real>>(way, [&](Method<Real>& method) {
-        const auto progress = method.advance(task.control.iterations - found.iterations);
-        if (progress.broke_down)
-          reject_indefinite("conjugate gradients found a direction in which it is not");
-        // They converge for every positive definite five-point matrix, and never rise in this norm.
-        if (method_ == FFTLIFT_METHOD_JACOBI &&
-            !(progress.residual < 4 * std::max(start.residual, reference)))
-          reject_indefinite("Jacobi sweeps diverge");
+    const auto relative = [reference = is_zero ? start.residual : start.reference](double squared) {
+      if (!std::isfinite(squared)) reject_range();
+      return squared != 0 ? std::sqrt(std::abs(squared) / reference) : 0;
+    };
+
+    using Verdict = StoppingRule::Verdict;
+    StoppingRule rule(control, method_, sizeof(Real) == sizeof(double), matrix_.contrast);
+    std::optional<Error> failure;
+    bool is_checked = false;
+    found.residual = relative(start.residual);
+    for (const double first = found.residual; !failure;) {
+      const bool is_last = found.iterations == control.iterations;
+      if (fixed && is_last) break;
+      if (found.residual <= rule.enough() || (is_last && found.residual <= control.tolerance)) {
+        typename Method<Real>::Truth truth{};
+        driver_.with_state<Method<Real>>(way,
+                                         [&](Method<Real>& method) { truth = method.check(); });
+        is_checked = true;
+        const Verdict verdict = rule.judge(relative(truth.residual), truth.error, truth.change);
+        if (verdict == Verdict::right || (fixed && verdict == Verdict::stuck)) break;
+        found.residual = relative(truth.residual);
+        if (verdict == Verdict::go_on && !is_last) continue;
+        found.residual = std::fmax(found.residual, std::isnan(rule.error()) ? 1 : rule.error());
+        failure = not_converged(found, "error", control.tolerance,
+                                is_last ? ""
+                                        : ". It falls no further: the matrix is singular, "
+                                          "or too ill-conditioned for its precision");
+      } else if (is_last) {
+        failure = not_converged(found, "residual", control.tolerance, "");
+      } else {
+        const auto progress = advance(way, control.iterations - found.iterations);
+        is_checked = false;
         found.iterations += static_cast<int>(progress.iterations);
-        residual = progress.residual;
-      });
+        // Sweeps converge for every positive definite five-point matrix, and never rise in this
+        // norm.
+        if (method_ == FFTLIFT_METHOD_JACOBI &&
+            !(std::isfinite(progress.residual) &&
+              relative(progress.residual) < 2 * std::max(first, 1.0)))
+          reject_indefinite("Jacobi sweeps diverge");
+        found.residual = relative(progress.residual);
+        if (control.progress != nullptr &&
+            task.guard.call_back(control.progress, &found, control.progress_data) != 0)
+          failure = cancelled_by_callback();
+      }
     }
-    driver_.with_state<Method<Real>>(way, [&](Method<Real>& method) { method.read(task.x); });
-    return found;
+    driver_.with_state<Method<Real>>(
+        way, [&](Method<Real>& method) { method.read(task.x, is_checked); });
+    result = found;
+    return failure;
+  }
+
+  typename Method<Real>::Progress advance(std::size_t way, std::int64_t most) {
+    typename Method<Real>::Progress progress{};
+    driver_.with_state<Method<Real>>(
+        way, [&](Method<Real>& method) { progress = method.advance(most); });
+    if (progress.broke_down)
+      reject_indefinite(
+          "conjugate gradients found a direction in which it is singular or negative");
+    return progress;
   }
 
   [[noreturn]] static void reject_range() {
@@ -133,20 +181,23 @@ class SolverOf final : public Solver {
   }
 
   // Rounding moves the iterates apart, so it is their true residuals that are compared.
-  std::optional<Check> verify(const Task& task, double claimed) {
-    const CallerStateGuard guard;
+  std::optional<Check> verify(const Task& task, const fftlift_five_point_result& claimed) {
     const auto residual_of = [&](const Real* x) {
       const Start start = begin(own_way, task.b, x);
       return start.reference > 0 ? std::sqrt(std::abs(start.residual) / start.reference) : 0;
     };
     std::vector<Real> own(matrix_.centre.size());
-    iterate(own_way, {task.b, task.guess, own.data(), task.control});
+    Task again{task.b, task.guess, own.data(), task.control, task.guard};
+    again.control.progress = nullptr;
+    fftlift_five_point_result unused{};
+    iterate(own_way, again, unused);
     const double on_cpu = residual_of(own.data());
     const bool finite = std::all_of(task.x, task.x + matrix_.count,
                                     [](Real value) { return std::isfinite(value); });
     const double on_gpu = finite ? residual_of(task.x) : HUGE_VAL;
     Check check{std::max(on_gpu - on_cpu, 0.0), std::nullopt};
-    if (on_gpu <= 4 * std::max({on_cpu, claimed, 4.0 * std::numeric_limits<Real>::epsilon()}))
+    if (on_gpu <=
+        4 * std::max({on_cpu, claimed.residual, 4.0 * std::numeric_limits<Real>::epsilon()}))
       return check;
     check.fault = "leaves a residual of " + number_text(on_gpu) + ", and the CPU's one of " +
                   number_text(on_cpu) + "; the program gets the CPU's result";
