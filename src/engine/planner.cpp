@@ -10,6 +10,8 @@ namespace fftlift {
 namespace {
 
 constexpr std::size_t bytes_of_a_transform = 8 * kibibyte;  // Beside what its ways keep.
+constexpr std::uint64_t flood = 16384;
+constexpr std::uint64_t kept_of_a_flood = 64;  // One in this many.
 
 int rigour_of(unsigned flags) {
   if ((flags & flag::estimate) != 0) return 0;
@@ -35,6 +37,7 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags)
                        bytes_to_imaginary(arrays.out, arrays.out_imag)}};
   // Only the library knows whether it still has the wisdom.
   auto plan = (flags & flag::wisdom_only) == 0 ? pool_.take(request) : nullptr;
+  if (plan) new_in_a_row_ = 0;
   if (!plan) plan = make_plan(std::move(request), arrays);
   if (!plan) return nullptr;
   plan->arrays = arrays;
@@ -56,8 +59,8 @@ std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arr
   if (!own) return nullptr;
   auto transform = transform_of(request.problem);
   transform->rigour = std::max(transform->rigour, rigour_of(request.flags));
-  return std::make_unique<TransformPlan>(&pool_, std::move(request), std::move(own),
-                                         std::move(transform));
+  return std::make_unique<TransformPlan>(keeps_newest() ? &pool_ : nullptr, std::move(request),
+                                         std::move(own), std::move(transform));
 }
 
 PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own) {
@@ -78,14 +81,26 @@ std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked) {
   const auto same = [&](const auto& known) {
     return known->threads == library_.threads && known->problem == problem;
   };
-  if (const auto* const known = transforms_.find(hash, same)) return *known;
+  if (const auto* const known = transforms_.find(hash, same)) {
+    new_in_a_row_ = 0;
+    return *known;
+  }
+  ++new_in_a_row_;
   auto made = std::make_shared<Transform>(engine_, std::move(problem), library_);
   const std::size_t most_bytes = pool_.most_bytes / 3;
-  if (const std::size_t bytes = bytes_of_a_transform + made->kept_bytes; bytes <= most_bytes) {
+  // While it lives, malloc may be unable to join up the holes that its plans leave.
+  const std::size_t holes = std::min(estimated_plan_bytes(made->problem) / 2, most_bytes / 8);
+  const std::size_t bytes = std::max(bytes_of_a_transform, holes) + made->kept_bytes;
+  if (bytes <= most_bytes && keeps_newest()) {
     transforms_.trim_to(most_bytes - bytes);
     transforms_.insert(hash, made, bytes);
   }
   return made;
+}
+
+// Keeping all of a flood of new problems would only push the program's data out of the cache.
+bool Planner::keeps_newest() const {
+  return new_in_a_row_ <= flood || new_in_a_row_ % kept_of_a_flood == 0;
 }
 
 }  // namespace fftlift

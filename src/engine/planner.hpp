@@ -28,12 +28,14 @@ class Planner : public Resource {
 
  private:
   std::unique_ptr<TransformPlan> make_plan(PlanRequest request, const Arrays& arrays);
+  bool keeps_newest() const;
 
   Engine& engine_;
   OwnLibrary& library_;
   Statistics& statistics_;
   LruCache<std::shared_ptr<Transform>> transforms_;  // Recent ones, whether or not they have plans.
   PlanPool pool_;
+  std::uint64_t new_in_a_row_ = 0;
 };
 
 }  // namespace fftlift

@@ -65,6 +65,24 @@ TEST(Cache, IdlePlansAreBoundedInBytes) {
   EXPECT_EQ(shared_by_plans.use_count(), owners_while_idle - 1);
 }
 
+TEST(Cache, AFloodOfNewProblemsIsNotKeptButTheNextHabitIs) {
+  Rig rig;
+  Planner& planner = rig.engine.planner(Precision::f64);
+  const auto is_kept = [&](std::ptrdiff_t stride) {
+    Problem problem = dense_problem(Kind::c2c, {2}, 1, true);
+    problem.dims[0] = {2, stride, stride};
+    auto plan = planner.plan(problem, {}, flag::estimate);
+    const void* const handle = plan->handle;
+    plan.reset();
+    return planner.pool().holds(handle);
+  };
+  int kept = 0;
+  for (int stride = 1; stride <= 20000; ++stride) kept += is_kept(stride) ? 1 : 0;
+  EXPECT_LT(kept, 17000);
+  for (int call = 0; call < 100; ++call) is_kept(30000);
+  EXPECT_TRUE(is_kept(30000) && is_kept(30001));
+}
+
 TEST(Cache, AnEstimateIsNotReusedOnceFftwHasMeasured) {
   Rig rig;
   Sample sample(dense_problem(Kind::c2c, {32}));
