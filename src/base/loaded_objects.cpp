@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -9,14 +11,29 @@ namespace fftlift {
 namespace {
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers.
-void read_names(const ElfW(Dyn) * dynamic, std::uintptr_t base, LoadedObject& object) {
-  const char* names = nullptr;
-  for (const auto* entry = dynamic; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_STRTAB) continue;
-    // The loader adds the base only where it may write to the table.
-    const std::uintptr_t address = entry->d_un.d_ptr;
-    names = reinterpret_cast<const char*>(address < base ? address + base : address);
-  }
+std::uintptr_t value_of(const LoadedObject& object, ElfW(Sxword) tag) {
+  const auto* entry = static_cast<const ElfW(Dyn)*>(object.dynamic);
+  while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
+  return entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+// The loader adds the base only where it may write to the dynamic section.
+template <class Entry>
+const Entry* table_of(const LoadedObject& object, ElfW(Sxword) tag) {
+  const std::uintptr_t address = value_of(object, tag);
+  const bool is_relative = address != 0 && address < object.base;
+  return reinterpret_cast<const Entry*>(is_relative ? address + object.base : address);
+}
+
+void overwrite(std::uintptr_t slot, const void* value) {
+  const auto page = static_cast<std::uintptr_t>(getpagesize());
+  if (mprotect(reinterpret_cast<void*>(slot / page * page), page, PROT_READ | PROT_WRITE) == 0)
+    __atomic_store_n(reinterpret_cast<const void**>(slot), value, __ATOMIC_RELEASE);
+}
+
+void read_names(const ElfW(Dyn) * dynamic, LoadedObject& object) {
+  object.dynamic = dynamic;
+  const char* const names = table_of<char>(object, DT_STRTAB);
   for (const auto* entry = dynamic; names != nullptr && entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == DT_NEEDED) object.needed.emplace_back(names + entry->d_un.d_val);
     if (entry->d_tag == DT_STRSZ) object.symbol_names = {names, entry->d_un.d_val};
@@ -25,12 +42,11 @@ void read_names(const ElfW(Dyn) * dynamic, std::uintptr_t base, LoadedObject& ob
 }
 
 LoadedObject object_of(const dl_phdr_info& info) {
-  LoadedObject object{info.dlpi_name, {UINTPTR_MAX, 0}, {}, {}, {}};
+  LoadedObject object{info.dlpi_name, {UINTPTR_MAX, 0}, {}, {}, {}, nullptr, info.dlpi_addr};
   for (int i = 0; i < info.dlpi_phnum; ++i) {
     const auto& segment = info.dlpi_phdr[i];
     const std::uintptr_t begin = info.dlpi_addr + segment.p_vaddr;
-    if (segment.p_type == PT_DYNAMIC)
-      read_names(reinterpret_cast<const ElfW(Dyn)*>(begin), info.dlpi_addr, object);
+    if (segment.p_type == PT_DYNAMIC) read_names(reinterpret_cast<const ElfW(Dyn)*>(begin), object);
     if (segment.p_type != PT_LOAD) continue;
     object.span = {std::min(object.span.begin, begin),
                    std::max(object.span.end, begin + segment.p_memsz)};
@@ -49,6 +65,18 @@ bool LoadedObject::needs(const LoadedObject& other) const {
 
 void* LoadedObject::hold() const {
   return dlopen(path.empty() ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+}
+
+void LoadedObject::redirect(std::string_view name, const void* to) const {
+  const auto* const symbols = table_of<ElfW(Sym)>(*this, DT_SYMTAB);
+  for (const auto& [table, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+    const auto* const relocations = table_of<ElfW(Rela)>(*this, table);
+    for (std::size_t i = 0; i < value_of(*this, bytes) / sizeof *relocations; ++i) {
+      const auto& symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
+      if (symbol.st_shndx == SHN_UNDEF && name == &symbol_names[symbol.st_name])
+        overwrite(base + relocations[i].r_offset, to);
+    }
+  }
 }
 
 void* LoadedObject::definition_of(const char* name) const {

@@ -16,6 +16,8 @@ struct LoadedObject {
   std::vector<std::string> needed;  // As it names them.
   std::string soname;
   std::string_view symbol_names;  // Valid while it is loaded.
+  const void* dynamic = nullptr;  // Its dynamic section.
+  std::uintptr_t base = 0;
 
   std::string file_name() const { return path.substr(path.rfind('/') + 1); }
   // Whether it imports or exports this symbol.
@@ -27,6 +29,8 @@ struct LoadedObject {
   void* definition_of(const char* name) const;
   // A dlopen handle, which keeps it loaded for good.
   void* hold() const;
+  // From now on its calls of this imported function go to another.
+  void redirect(std::string_view name, const void* to) const;
 };
 
 // In the order of loading, so the program is first.

@@ -104,7 +104,8 @@ void in_a_thread(std::size_t stack_bytes, std::function<void()> body) {
 }
 
 // The files stay in the folder, and must still be empty when the process is gone.
-void reuse_descriptors(long as_pipes) {
+void reuse_descriptors(long how) {
+  const long as_pipes = how == 1 ? 1 : 0;
   auto freed = std::make_unique<Rows>();
   Rows kept;
   freed->run(calls_until_pinned);
@@ -122,8 +123,11 @@ void reuse_descriptors(long as_pipes) {
     require(fstat(ends[0], &file) == 0, "a file");
     opened.emplace_back(ends[0], file.st_ino);
   }
+  if (how == 2) std::exit(0);
   freed.reset();
-  usleep(300000);
+  const std::clock_t before = std::clock();
+  usleep(500000);
+  std::printf("busy seconds %g\n", static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC);
   kept.run(2);
   for (const auto& [number, inode] : opened) {
     struct stat file {};

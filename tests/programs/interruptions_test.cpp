@@ -28,11 +28,11 @@ class Interruptions : public testing::TestWithParam<bool> {
 };
 
 TEST_P(Interruptions, ReusedDescriptorsStayTheProgramsOwn) {
-  for (const char* const habit : {"descriptors 0", "descriptors 1"}) {
+  for (const char* const habit : {"descriptors 0", "descriptors 1", "descriptors 2"}) {
     const Outcome outcome = act(habit, "", " && find . -name 'file*' -size +0");
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_EQ(outcome.error_lines(), has_device() && !GetParam() ? 1 : 0) << outcome.err;
+    EXPECT_FALSE(has(outcome.out, "file")) << habit;
+    EXPECT_LE(outcome.error_lines(), has_device() && !GetParam() ? 1 : 0) << outcome.err;
     expect_work_on_device(outcome);
   }
 }

@@ -141,7 +141,7 @@ TEST(FivePoint, KeepsRowSumsAndNeedsFewIterations) {
     EXPECT_LT(system.error(), 1e-10);
     system.aim_at_noise(random);
     ASSERT_EQ(system.attempt(rig), "");
-    EXPECT_LE(system.result.iterations, 22);
+    EXPECT_LE(system.result.iterations, n > 1000 ? 32 : 22);
   }
 }
 

@@ -1,9 +1,11 @@
 // The doctor's reading of programs, in this process so that the sanitizers see it.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <random>
 
 #include "base/error.hpp"
+#include "base/loaded_objects.hpp"
 #include "cli/doctor/elf_file.hpp"
 #include "support/subprocess.hpp"
 
@@ -59,6 +61,12 @@ TEST_F(Elf, ADamagedFileIsReadOrRefused) {
   }
   EXPECT_GT(refused, 200);
   EXPECT_LT(refused, 1800);
+}
+
+TEST(LoadedObjects, AnImportCanBeRedirected) {
+  pid_t (*const imposter)() = [] { return -7; };
+  loaded_objects().front().redirect("getpgrp", reinterpret_cast<const void*>(imposter));
+  EXPECT_EQ(getpgrp(), -7);
 }
 
 }  // namespace

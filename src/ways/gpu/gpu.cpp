@@ -8,6 +8,8 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/guest.hpp"
+#include "device/cut_off.hpp"
+#include "device/other_users.hpp"
 #include "ways/gpu/transformer.hpp"
 
 namespace fftlift {
@@ -157,13 +159,15 @@ void Gpu::discard(std::unique_ptr<Resource> made) {
 
 // CUDA's descriptors went with ours, and their numbers may be the program's files by now.
 void Gpu::notice_closed_descriptors() {
-  if (closed_ || !started_ || witness_->is_still_ours()) return;
+  if (!started_ || witness_->is_still_ours() || std::exchange(abandoned_, true)) return;
   closed_ = true;
   retire(State::lost);
   session_->pipeline().pins().stop_watching();
+  if (!session_->device().program_uses_it() && !OtherCudaUsers().are_loaded()) cut_off_gpu_driver();
   const std::string message = "the program closed CUDA's file descriptors";
   statistics_.note(message);
-  if (settings_.route != RouteMode::automatic) warn(message + "; FFTW takes over");
+  if (settings_.route != RouteMode::automatic && state_ == State::lost)
+    warn(message + "; FFTW takes over");
 }
 
 bool Gpu::holds(const void* array, const char* name) {
@@ -263,6 +267,7 @@ void Gpu::close() {
   retire(State::exiting);
   background_.close(longest_wait_at_exit);
   const Lock lock(mutex_, deadline_in(longest_wait_at_exit));
+  if (lock) notice_closed_descriptors();
 }
 
 // CUDA does not survive a fork, and neither do our threads.

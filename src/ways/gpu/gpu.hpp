@@ -86,6 +86,7 @@ class Gpu final : public Way {
   Background background_;
   std::mutex starting_;
   std::optional<KeptDescriptor> witness_;  // Opened beside those of CUDA.
+  bool abandoned_ = false;                 // Since that was closed.
   std::unique_ptr<GpuSession> session_;
   std::atomic<bool> started_{false};  // Once set, `session_` never changes.
 };
