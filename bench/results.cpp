@@ -86,10 +86,10 @@ std::vector<Column> columns_of(Family family, int cores) {
                                        ? number_text(row.figures.at("row_sum_error"))
                                        : "-";
                           }};
-    return {microseconds("CPU/1", "cpu"),
+    return {microseconds("CPU", "cpu"),
             microseconds("fftlift", "fftlift"),
             gpu_share,
-            ratio("vs /1", "cpu", "fftlift"),
+            ratio("vs", "cpu", "fftlift"),
             figure("iterations", "iterations"),
             row_sums,
             set_up};
