@@ -6,7 +6,7 @@ function(fftlift_bench_program target name folder)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift")
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/..")
-  install(TARGETS ${target} DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
+  install(TARGETS ${target} DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift" ${if_built})
 endfunction()
 
 # `fftlift bench` starts the first, which starts the second on each rank.

@@ -21,6 +21,10 @@ add_compile_options(
   # FFTW's include files declare many constants that a program does not use.
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra;-Wno-unused-parameter;-fimplicit-none>")
 
+# A project that includes this one may have no build type.
+add_compile_options("$<$<CONFIG:>:-O3>")
+add_compile_definitions("$<$<CONFIG:>:NDEBUG>")
+
 if(FFTLIFT_WERROR)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Werror>"

@@ -19,6 +19,8 @@ fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lf
 fftlift_pkg_config(fftlift-dfti "MKL's DFTI interface on a GPU" fftlift "" -lfftlift_dfti)
 fftlift_pkg_config(fftlift-dfti-ilp64 "The same, with Fortran integers of eight bytes" fftlift ""
   -lfftlift_dfti_ilp64)
+fftlift_pkg_config(fftlift-fftw2 "FFTW 2's Fortran interface on a GPU" fftlift "" -lfftlift_fftw2)
+fftlift_pkg_config(fftlift-sfftw2 "The same in single precision" fftlift "" -lfftlift_sfftw2)
 if(FFTLIFT_HAS_MPI)
   fftlift_pkg_config(fftlift-mpi "FFTW-MPI's interface and pencils on GPUs" fftlift "" -lfftlift_mpi)
 endif()
@@ -55,4 +57,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   string(REGEX REPLACE "^([0-9]+).*" "libstdc++6 (>= \\1)" libstdcxx "${CMAKE_CXX_COMPILER_VERSION}")
 endif()
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), ${libstdcxx}, libfftw3-double3, libfftw3-single3")
+# The FFTW prefix links to their files.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libfftw3-dev)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libfftw3-mpi-dev)
 include(CPack)

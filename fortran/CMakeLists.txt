@@ -1,7 +1,9 @@
 # In the order of compiling. A .mod file suits one compiler, so the sources are installed too.
 set(sources fftlift_base.f90 fftlift_arrays.f90 fftlift_convolution.f90 fftlift_contact_solver.f90
   fftlift_five_point_solver.f90 fftlift_acoustic_stepper.f90 fftlift_distributed.f90 fftlift.f90)
-install(FILES ${sources} DESTINATION "${CMAKE_INSTALL_DATADIR}/fftlift/fortran")
+if(FFTLIFT_INSTALL)
+  install(FILES ${sources} DESTINATION "${CMAKE_INSTALL_DATADIR}/fftlift/fortran")
+endif()
 if(NOT FFTLIFT_HAS_FORTRAN)
   return()
 endif()
@@ -14,5 +16,7 @@ set_target_properties(fftlift_fortran PROPERTIES
   Fortran_MODULE_DIRECTORY "${modules}" ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 target_include_directories(fftlift_fortran INTERFACE "$<BUILD_INTERFACE:${modules}>")
 target_link_libraries(fftlift_fortran PUBLIC fftlift)
-install(TARGETS fftlift_fortran)
-install(DIRECTORY "${modules}" TYPE INCLUDE)
+if(FFTLIFT_INSTALL)
+  install(TARGETS fftlift_fortran)
+  install(DIRECTORY "${modules}" TYPE INCLUDE)
+endif()

@@ -41,7 +41,7 @@ target_link_libraries(fftlift PRIVATE fftlift_engine)
 target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 fftlift_limit_exports(fftlift frontends/exports.map)
-install(TARGETS fftlift EXPORT fftlift INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS fftlift EXPORT fftlift ${if_built} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
 # For code that is not linked to the engine, and calls the one in libfftlift.so.
 add_library(fftlift_beside_engine INTERFACE)
@@ -61,7 +61,7 @@ function(fftlift_companion name folder)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME ${name})
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
   fftlift_limit_exports(${target} frontends/${folder}/exports.map)
-  install(TARGETS ${target} EXPORT fftlift)
+  install(TARGETS ${target} EXPORT fftlift ${if_built})
 endfunction()
 
 # A part that `user` loads when it is first needed.
@@ -73,7 +73,7 @@ function(fftlift_module name user map)
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift")
   fftlift_limit_exports(${name} ${map})
   add_dependencies(${user} ${name})
-  install(TARGETS ${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
+  install(TARGETS ${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift" ${if_built})
 endfunction()
 
 # The two have the same code. A program's integers are those of the one that it has linked to.
@@ -82,6 +82,15 @@ fftlift_folders(fftlift_dfti_code frontends/dfti)
 target_link_libraries(fftlift_dfti_code PRIVATE fftlift_beside_engine)
 fftlift_companion(dfti dfti fftlift_dfti_code)
 fftlift_companion(dfti_ilp64 dfti fftlift_dfti_code)
+
+add_library(fftlift_fftw2_code OBJECT frontends/fftw2/plan.cpp engine/plan_registry.cpp)
+target_link_libraries(fftlift_fftw2_code PRIVATE fftlift_beside_engine)
+foreach(name fftw2 sfftw2)
+  fftlift_companion(${name} fftw2 fftlift_fftw2_code)
+  target_sources(fftlift_${name} PRIVATE frontends/fftw2/names.cpp)
+  target_compile_definitions(fftlift_${name} PRIVATE
+    FFTLIFT_FFTW2_PRECISION=$<IF:$<STREQUAL:${name},fftw2>,f64,f32>)
+endforeach()
 
 add_library(fftlift_solvers_core STATIC)
 fftlift_folders(fftlift_solvers_core solvers solvers/*)
@@ -138,5 +147,5 @@ target_link_libraries(fftlift_cli PRIVATE fftlift_command $<TARGET_NAME_IF_EXIST
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
 set_target_properties(fftlift_cli PROPERTIES
   OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(fftlift_cli fftlift fftlift_dfti)
-install(TARGETS fftlift_cli EXPORT fftlift)
+add_dependencies(fftlift_cli fftlift fftlift_dfti fftlift_fftw2 fftlift_sfftw2)
+install(TARGETS fftlift_cli EXPORT fftlift ${if_built})

@@ -107,9 +107,9 @@ fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohma
 # These judge the whole card's memory, and one fills it.
 set_tests_properties(programs.gpu PROPERTIES RUN_SERIAL ON)
 fftlift_suite(differential BACKENDS cpu stand-in gpu SOURCES
-  differential/own_library_test.cpp differential/random_test.cpp)
+  differential/own_library_test.cpp differential/prefix_test.cpp differential/random_test.cpp)
 add_executable(differential_caller differential/dfti_trials.cpp differential/fftw_trials.cpp
-  differential/trial.cpp support/random_problem.cpp)
+  differential/fftw2_trials.cpp differential/trial.cpp support/random_problem.cpp)
 target_include_directories(differential_caller PRIVATE .)
 target_link_libraries(differential_caller PRIVATE fftlift_base)
 target_compile_options(differential_caller PRIVATE -O1)

@@ -13,6 +13,8 @@ namespace fftlift::cli {
 constexpr const char* library_name = "libfftlift.so.0";
 constexpr const char* solvers_library_name = "libfftlift_solvers.so.0";
 constexpr const char* dfti_library_name = "libfftlift_dfti.so.0";
+constexpr const char* fftw2_library_name = "libfftlift_fftw2.so.0";
+constexpr const char* sfftw2_library_name = "libfftlift_sfftw2.so.0";
 constexpr const char* mpi_library_name = "libfftlift_mpi.so.0";
 
 // Absolute. Throws Error if libfftlift.so is not there.

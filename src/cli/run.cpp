@@ -12,7 +12,7 @@
 #include "base/no_call.hpp"
 #include "base/settings.hpp"
 #include "cli/command.hpp"
-
+#include "cli/doctor/findings.hpp"
 #include "cli/installation.hpp"
 
 namespace fftlift::cli {
@@ -35,6 +35,7 @@ With MPI: mpirun -n 4 fftlift run -- program
   --no-dfti        leave DFTI calls to MKL
   --no-mpi         leave FFTW-MPI's plans to it
   --mpi            serve them, as by default, and fail if fftlift was built without MPI
+  --fftw2 PRECISION  double or single, if a script or a library hides the calls to FFTW 2
   --fftw PATH      where FFTW or MKL is, for a program that has neither
 )";
 
@@ -63,6 +64,12 @@ Command run_command(Variables& variables, std::set<std::string>& libraries) {
            sets("device", "FFTLIFT_DEVICE"),
            sets("no-pin", "FFTLIFT_PIN", "0"),
            sets_path("fftw", "FFTLIFT_FFTW"),
+           {"fftw2", true,
+            [&](const std::string& precision) {
+              if (precision != "double" && precision != "single")
+                throw Error("--fftw2 takes double or single, not '" + precision + "'");
+              libraries.insert(precision == "double" ? fftw2_library_name : sfftw2_library_name);
+            }},
            {"no-dfti", false, [&](const std::string&) { libraries.erase(dfti_library_name); }},
            {"no-mpi", false, [&](const std::string&) { libraries.erase(mpi_library_name); }},
            {"mpi", false, [&](const std::string&) { libraries.insert(mpi_library_name); }}},
@@ -117,6 +124,7 @@ int run_program(int argc, char** argv) {
   const auto words = parse_options(run_command(variables, libraries), argc, argv);
   if (words.empty()) throw Error("no program is named; see fftlift run --help");
   check(variables);
+  if (const char* const library = fftw2_library_for(words[0])) libraries.insert(library);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   if (variables.count("FFTLIFT_REPORT") != 0) say_if_no_call_arrives(words[0]);
   preload(libraries);

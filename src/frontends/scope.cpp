@@ -26,6 +26,22 @@ bool is_fft_library(const LoadedObject& object) {
          (name.find("fftw") != std::string::npos || name.find("mkl") != std::string::npos);
 }
 
+// In the FFTW prefix, the real library counts as being where its empty namesake is.
+bool is_behind_prefix(const LoadedObject& object) {
+  return object.path.find("_own.so.3") != std::string::npos;
+}
+std::vector<LoadedObject> objects_in_order() {
+  std::vector<LoadedObject> objects = loaded_objects();
+  for (auto real = objects.begin(); real != objects.end(); ++real) {
+    const auto is_namesake = [&](const LoadedObject& other) {
+      return other.soname == real->soname;
+    };
+    if (is_behind_prefix(*real))
+      std::rotate(std::find_if(objects.begin(), real, is_namesake), real, real + 1);
+  }
+  return objects;
+}
+
 class Search {
  public:
   using Object = const LoadedObject*;
@@ -76,7 +92,7 @@ class Search {
 
  private:
   const char* const name_;
-  const std::vector<LoadedObject> objects_ = loaded_objects();
+  const std::vector<LoadedObject> objects_ = objects_in_order();
 };
 
 }  // namespace
@@ -106,11 +122,11 @@ Binding binding_of(const char* name, const void* address, void* (*next)(const ch
   Object found = is_user ? search.in_scope_of(caller) : nullptr;
   target.within = found == caller && is_user && is_fft_library(*caller);
   // The global scope comes first, but only as it was when the caller was bound. FFTW's thread and
-  // MPI
-  // libraries mean the FFTW under them.
+  // MPI libraries mean the FFTW under them.
   const Object global = search.holding(next(name));
   const bool belongs_to_fftw = found != nullptr && caller->file_name().rfind("libfftw3", 0) == 0;
-  if (!target.within && !belongs_to_fftw && search.definition_in(global) != nullptr &&
+  const bool is_ahead = found != nullptr && is_behind_prefix(*found) && found < global;
+  if (!target.within && !belongs_to_fftw && !is_ahead && search.definition_in(global) != nullptr &&
       (search.came_first(global) || (is_user && global < caller) || global < found)) {
     found = global;
   }

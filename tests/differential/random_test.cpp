@@ -71,6 +71,29 @@ TEST(Differential, Fftw2) {
   expect_same_over("FFTW 2", "librfftw.so.2:libfftw.so.2", "fftw2");
 }
 
+TEST(Differential, Fftw2sFortranNamesInItsPlaceAndAheadOfIt) {
+  if (!has_fftw2()) GTEST_SKIP() << "needs FFTW 2";
+  for (const std::string s : {"", "s"}) {
+    std::string real;
+    for (const char* const part : {"rfftw_threads", "fftw_threads", "rfftw", "fftw"})
+      real.append(":lib").append(s).append(part).append(".so.2");
+    const std::string ours = "libfftlift.so:" + program("lib/libfftlift_" + s + "fftw2.so");
+    const Outcome alone = run_caller(real, s + "f77", false);
+    for (const std::string& libraries : {ours, ours + real}) {
+      const Outcome lifted = run_caller(libraries, s + "f77", false);
+      expect_same(s + "fftw 2 in Fortran", alone, lifted, true,
+                  [](const Record&) { return false; });
+      EXPECT_EQ(lifted.err, "");
+      if (has_device() || libraries == ours) expect_served(lifted);
+    }
+    // The library of the other precision stands aside.
+    const Outcome other = run_caller(
+        program(s.empty() ? "lib/libfftlift_sfftw2.so" : "lib/libfftlift_fftw2.so") + real,
+        s + "f77", false);
+    EXPECT_TRUE(other.out == alone.out);
+  }
+}
+
 TEST(Differential, MklThroughBothInterfacesAndBothWidths) {
   if (test_mkls().empty()) GTEST_SKIP() << without_mkl;
   for (const Mkl& mkl : test_mkls()) {

@@ -1,4 +1,4 @@
-// Usage: differential_caller fftw3|fftw2|dfti TRIALS [ilp64] 3>RECORD
+// Usage: differential_caller fftw3|fftw2|f77|sf77|dfti TRIALS [ilp64] 3>RECORD
 #include "differential/trial.hpp"
 
 #include <dlfcn.h>
@@ -161,6 +161,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     if (interface == "fftw3" && trial == first_measured) fftw3_wisdom();
     if (interface == "fftw3") fftw3_trial(random, wide, trial >= first_measured);
     if (interface == "fftw2") fftw2_trial(random);
+    if (interface == "f77") fftw2_fortran_trial(random, fftlift::Precision::f64);
+    if (interface == "sf77") fftw2_fortran_trial(random, fftlift::Precision::f32);
     if (interface == "dfti") dfti_trial(random, wide);
   }
   return 0;

@@ -80,6 +80,7 @@ struct Change {
 void fftw3_trial(RandomProblems& random, bool wide, bool may_measure);
 void fftw3_wisdom();
 void fftw2_trial(RandomProblems& random);
+void fftw2_fortran_trial(RandomProblems& random, Precision precision);
 void dfti_trial(RandomProblems& random, bool wide);
 
 }  // namespace fftlift::test

@@ -191,7 +191,7 @@ std::optional<std::string> trace_loading(const std::string& program) {
 
 }  // namespace
 
-ElfFile::ElfFile(std::string file) : path(std::move(file)) {
+ElfFile::ElfFile(std::string file, bool thorough) : path(std::move(file)) {
   const Bytes bytes(path);
   if (bytes.all.substr(0, SELFMAG) != ELFMAG)
     throw Error(path + " is not a program or a shared library");
@@ -208,13 +208,14 @@ ElfFile::ElfFile(std::string file) : path(std::move(file)) {
     if (segment.p_type == PT_DYNAMIC) dynamics.push_back(segment.p_offset);
     if (segment.p_type != PT_LOAD) continue;
     loads.push_back(segment);
+    if (!thorough) continue;
     // Every FFTW 3 has the names of its solvers, for wisdom, and MKL those of its settings.
     const std::string_view contents = bytes.from(segment.p_offset).substr(0, segment.p_filesz);
     has_fftw_inside |= holds(contents, "_dft_vrank", "_geq1_register");
     has_mkl_inside |= holds(contents, "MKL_DOMAIN", "_FFT");
   }
   for (const std::uint64_t offset : dynamics) DynamicSegment(bytes, loads, offset).read_into(*this);
-  read_symbol_table(bytes, header, *this);
+  if (thorough) read_symbol_table(bytes, header, *this);
 }
 
 bool ElfFile::has_text(const std::string& text) const { return holds(Bytes(path).all, text, ""); }

@@ -25,6 +25,9 @@ Findings examine_machine(bool needs_fftw);
 std::string why_no_call(const std::string& name);
 bool cannot_preload_into(const std::string& name);
 
+// Which of fftlift's libraries serves the program's own calls to FFTW 2. Null if it makes none.
+const char* fftw2_library_for(const std::string& name);
+
 // Whether the program's FFTs can reach fftlift, and how. Throws Error if it cannot be read.
 Findings examine_program(const std::string& name);
 

@@ -54,7 +54,12 @@ constexpr Interface mpi_interface{
     "FFTW-MPI", "-lfftlift_mpi", [](const std::string& symbol) {
       return starts_with_any(symbol, {"fftw_mpi_plan_", "fftwf_mpi_plan_"});
     }};
-constexpr std::array interfaces{&fftw_interface, &dfti_interface, &mpi_interface};
+constexpr Interface fftw2_interface{"FFTW 2", "-lfftlift_fftw2", [](const std::string& symbol) {
+                                      return symbol.find("_f77_create_plan") != std::string::npos &&
+                                             symbol.find("mpi") == std::string::npos;
+                                    }};
+constexpr std::array interfaces{&fftw_interface, &dfti_interface, &mpi_interface, &fftw2_interface};
+const Prefixes single_fftw2{"libsfftw.", "libsrfftw.", "libfftlift_sfftw2"};
 
 std::string quoted(const std::string& word) {
   const auto plain = [](char c) {
@@ -93,7 +98,9 @@ bool has_planner(const std::vector<std::string>& names, const Interface& interfa
 }
 
 bool is_fft_library(const ElfFile& file) {
-  return starts_with_any(file_name(file), {"libfftw", "libfftlift", "libmkl_", "libcufft"});
+  return starts_with_any(file_name(file),
+                         {"libfftw", "librfftw", "libsfftw", "libsrfftw", "libdfftw", "libdrfftw",
+                          "libfftlift", "libmkl_", "libcufft"});
 }
 
 class Examination {
@@ -137,11 +144,19 @@ class Examination {
       if (callers_.count(interface) != 0) report_dynamic(*interface, findings);
     }
     const bool has_others = report_others(findings);
-    if (!with_fftw_inside_.empty() || has_static_mkl || !callers_.empty()) return;
+    const bool has_static_fftw2 = has_planner(program().defined, fftw2_interface);
+    if (has_static_fftw2) {
+      findings.fail("static FFTW 2", "inside the program, where preloading cannot reach it");
+      findings.add("relink with", folder_flags() +
+                                      " -lfftlift_fftw2 ahead of FFTW 2's libraries, or "
+                                      "-lfftlift_sfftw2 if they are in single precision");
+    }
+    if (!with_fftw_inside_.empty() || has_static_mkl || has_static_fftw2 || !callers_.empty())
+      return;
     if (uses({"fftlift_"})) return findings.add("verdict", "it uses fftlift's own interface");
-    findings.fail(
-        "verdict",
-        "no call to FFTW 3 in double or single precision, or to a shared MKL's DFTI, was found");
+    findings.fail("verdict",
+                  "no call to FFTW 3 in double or single precision, to FFTW 2's Fortran names, or "
+                  "to a shared MKL's DFTI, was found");
     if (!has_others && !is_static())
       findings.add("", "If it loads one as it runs, this shows it: " + run_line());
   }
@@ -207,7 +222,12 @@ class Examination {
   }
 
   std::string run_line() const {
-    return "fftlift run --report -- " +
+    const bool is_hidden =
+        callers_.count(&fftw2_interface) != 0 && !has_planner(program().imports, fftw2_interface);
+    const std::string fftw2 = !is_hidden            ? ""
+                              : needs(single_fftw2) ? "--fftw2 single "
+                                                    : "--fftw2 double ";
+    return "fftlift run --report " + fftw2 + "-- " +
            (program().loader.empty() ? "PROGRAM" : quoted(program().path));
   }
 
@@ -218,6 +238,10 @@ class Examination {
 
   std::string link_line() const {
     std::string line = folder_flags();
+    if (callers_.count(&fftw2_interface) != 0) {
+      line += needs(single_fftw2) ? " -lfftlift_sfftw2" : " -lfftlift_fftw2";
+      if (callers_.size() == 1) return line + " ahead of FFTW 2's libraries";
+    }
     if (callers_.count(&dfti_interface) != 0) line += " -lfftlift_dfti";
     if (suits_mpi_library()) line += " -lfftlift_mpi";
     line += " -lfftlift";
@@ -250,7 +274,8 @@ class Examination {
     if (&interface == &mpi_interface && !suits_mpi_library())
       return findings.fail("verdict", why_mpi_is_not_ours() + ", so these plans stay on FFTW-MPI");
     for (const ElfFile& file : map_.files) {
-      if (&interface == &mpi_interface || found.count(file.path) == 0 || is_ours(file.path))
+      if (&interface == &mpi_interface || &interface == &fftw2_interface ||
+          found.count(file.path) == 0 || is_ours(file.path))
         continue;
       const bool is_mkl = starts_with_any(file_name(file), {"libmkl_"});
       if (!is_mkl && !file.has_fftw_inside)
@@ -283,8 +308,11 @@ class Examination {
                  "calls to MKL's cluster FFT");
     out_of_reach(uses({"fftwl_plan", "fftwq_plan", "lfftw_plan"}),
                  "FFTW in long double or quad precision");
-    out_of_reach(uses({"fftw_create_plan", "fftwnd_", "rfftw", "fftw_f77_"}),
-                 "calls to FFTW 2, which go to it untouched");
+    out_of_reach(
+        uses({"fftw_create_plan", "fftwnd_create", "fftw2d_create", "fftw3d_create", "rfftw_create",
+              "rfftwnd_create", "rfftw2d_create", "rfftw3d_create", "fftw_f77_mpi",
+              "fftwnd_f77_mpi", "rfftwnd_f77_mpi", "fftwnd_mpi", "rfftwnd_mpi"}),
+        "calls to FFTW 2's C or MPI names, which go to it untouched");
     out_of_reach(uses({"cufft"}), "calls to cuFFT, which are on a GPU already");
     return findings.lines.size() > before;
   }
@@ -322,6 +350,16 @@ bool cannot_preload_into(const std::string& name) {
     return !is_script(path) && ElfFile(path).needed.empty();
   } catch (const Error&) {
     return false;
+  }
+}
+
+const char* fftw2_library_for(const std::string& name) {
+  try {
+    const ElfFile file(located(name), false);
+    if (!has_planner(file.imports, fftw2_interface)) return nullptr;
+    return any_starts_with(file.needed, single_fftw2) ? sfftw2_library_name : fftw2_library_name;
+  } catch (const Error&) {
+    return nullptr;
   }
 }
 

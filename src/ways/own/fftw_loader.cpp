@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <filesystem>
 #include <vector>
 
 #include "base/error.hpp"
@@ -21,7 +22,11 @@ void* open_with(const std::string& path, const std::string& symbol, std::string&
     why_not = loader_error();
     return nullptr;
   }
-  if (dlsym(library, "fftlift_version") != nullptr) {
+  if (const void* const ours = dlsym(library, "fftlift_version")) {
+    // A library of the FFTW prefix has the real one behind it.
+    const std::string behind = file_holding(dlsym(library, symbol.c_str()));
+    if (!behind.empty() && behind != file_holding(ours))
+      return dlopen(behind.c_str(), RTLD_NOW | RTLD_LOCAL);
     why_not = path + " is fftlift itself";
   } else if (dlsym(library, symbol.c_str()) == nullptr) {
     why_not = path + " has no " + symbol;
@@ -53,7 +58,10 @@ std::vector<std::string> candidates(const std::string& stem, const std::string& 
 }
 
 std::string folder_holding(Precision precision, void* fftw) {
-  return folder_of(file_holding(find_symbol<void*>(fftw, symbol_prefix(precision) + "execute")));
+  const std::filesystem::path file =
+      file_holding(find_symbol<void*>(fftw, symbol_prefix(precision) + "execute"));
+  const bool is_in_prefix = file.filename() == stem_of(precision) + "_own.so.3";
+  return is_in_prefix ? file.parent_path().parent_path() : file.parent_path();
 }
 
 }  // namespace
