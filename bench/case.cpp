@@ -54,15 +54,12 @@ void parse_word(Case& parsed, const std::string& word) {
       {"periodic", &Case::periodic}, {"rough", &Case::rough},
       {"mix", &Case::mix},           {"diagonal", &Case::diagonal},
       {"estimate", &Case::estimate}, {"transposed", &Case::transposed}};
-  const std::map<std::string, Family> families{{"conv", Family::convolution},
-                                               {"contact", Family::contact},
-                                               {"rough", Family::contact},
-                                               {"dfti", Family::dfti},
-                                               {"mix", Family::dfti},
-                                               {"rrb", Family::five_point},
-                                               {"diagonal", Family::five_point},
-                                               {"jacobi", Family::jacobi},
-                                               {"acoustics", Family::acoustics}};
+  const std::map<std::string, Family> families{
+      {"conv", Family::convolution}, {"device", Family::device},
+      {"contact", Family::contact},  {"rough", Family::contact},
+      {"dfti", Family::dfti},        {"mix", Family::dfti},
+      {"rrb", Family::five_point},   {"diagonal", Family::five_point},
+      {"jacobi", Family::jacobi},    {"acoustics", Family::acoustics}};
   if (switches.count(word) + families.count(word) > 0) {
     if (switches.count(word) > 0) parsed.*switches.at(word) = true;
     if (families.count(word) > 0) parsed.family = families.at(word);
@@ -91,6 +88,9 @@ void check_family(const Case& parsed) {
   if (parsed.family == Family::transform) return;
   const bool wide = shape.precision == Precision::f64;
   const char* const for_transforms = "it has a word that is for transforms";
+  if (parsed.family == Family::device)
+    return require(!parsed.replan && !parsed.capped && !parsed.fresh,
+                   "it has a word that is for host arrays");
   require(shape.batch == 1 && !parsed.replan && !parsed.capped && !parsed.in_place, for_transforms);
   if (parsed.family == Family::dfti) {
     return require(shape.rank == 2 && wide && has_half_spectrum(shape.kind) && !parsed.mix,
@@ -101,7 +101,9 @@ void check_family(const Case& parsed) {
     return require(shape.rank > 1 && wide && has_complex_output(shape.kind),
                    "ranks=N is for an r2c or c2c of several sizes in double precision");
   }
-  require(shape.kind == Kind::r2c, for_transforms);
+  require(
+      shape.kind == Kind::r2c || (shape.kind == Kind::c2c && parsed.family == Family::convolution),
+      for_transforms);
   require(parsed.family == Family::convolution || shape.rank == 2, "a solver's grid has two sizes");
   require(parsed.family != Family::contact || wide, "a contact problem has double precision");
 }
@@ -169,6 +171,16 @@ std::vector<Case> parse_cases(const std::string& text) {
        "rrb:2000x2000:single diagonal:2000x2000 jacobi:5000x5000 jacobi:5000x5000:single "
        "acoustics:800x800 acoustics:3600x3600 acoustics:3600x3600:single"},
       {"convolutions", convolutions},
+      {"complex",
+       "conv:c2c:512x512 conv:c2c:1024x1024 conv:c2c:64x64x64 conv:c2c:128x128x128 "
+       "conv:c2c:512x512:single "
+       "conv:c2c:512x512:periodic conv:c2c:2048x2048:periodic conv:c2c:64x64x64:periodic "
+       "conv:c2c:128x128x128:periodic"},
+      {"resident",
+       "device:64x64 device:c2r:64x64 device:c2c:64x64 device:256x256 device:1024x1024 "
+       "device:c2r:1024x1024 "
+       "device:c2c:1024x1024:inplace device:c2c:1024x1024:single device:64x64x64 "
+       "device:256x256x256 device:c2r:256x256x256 device:redft10:1024x1024"},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);
   if (set == sets.end()) return {parse_case(text)};

@@ -7,7 +7,17 @@
 
 namespace fftlift::bench {
 
-enum class Family { transform, convolution, contact, dfti, mpi, five_point, jacobi, acoustics };
+enum class Family {
+  transform,
+  device,
+  convolution,
+  contact,
+  dfti,
+  mpi,
+  five_point,
+  jacobi,
+  acoustics
+};
 
 // One row of the benchmark.
 struct Case {
@@ -25,13 +35,15 @@ struct Case {
   bool diagonal = false;
   bool estimate = false;
   bool transposed = false;
-  bool mix = false;  // CONTACT's many small transforms and descriptors.
+  int sign = forward_sign;  // Of a c2c.
+  bool mix = false;         // CONTACT's many small transforms and descriptors.
 
   Problem problem() const;
   std::size_t input_bytes() const { return shape.input_bytes(); }
   std::size_t output_bytes() const {
-    return family == Family::transform || family == Family::dfti ? shape.output_bytes()
-                                                                 : input_bytes();
+    return family == Family::transform || family == Family::device || family == Family::dfti
+               ? shape.output_bytes()
+               : input_bytes();
   }
 };
 

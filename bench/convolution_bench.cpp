@@ -3,6 +3,7 @@
 
 #include "base/clock.hpp"
 #include "bench/families.hpp"
+#include "bench/on_device.hpp"
 #include "convolve/grid_rows.hpp"
 #include "convolve/kernels.hpp"
 #include "fftlift/convolver.h"
@@ -16,6 +17,7 @@ struct Setting {
     const FftShape& shape = benchmark.shape;
     convolution.precision = shape.precision;
     convolution.rank = shape.rank;
+    convolution.complex = shape.kind == Kind::c2c;
     Extents sizes{1, 1, 1};
     for (int d = 0; d < shape.rank; ++d) {
       const auto a = static_cast<std::size_t>(shape.rank - 1 - d);
@@ -27,13 +29,13 @@ struct Setting {
     periods = smooth_periods(convolution);
   }
 
-  FftShape shape(Kind kind) const { return real_shape_of(convolution, periods, kind); }
+  FftShape shape(int sign) const { return shape_of(convolution, periods, sign); }
   double scale() const { return 1 / static_cast<double>(volume_of(periods)); }
 
   template <class Real>
   MultiplySpectra<Real> multiply(const Memory& by, const Memory& spectrum) const {
-    return {static_cast<std::int64_t>(shape(Kind::r2c).output_bytes() / sizeof(Complex<Real>)), 1,
-            1, reinterpret_cast<Complex<Real>*>(by.get()),
+    return {static_cast<std::int64_t>(shape(forward_sign).output_bytes() / sizeof(Complex<Real>)),
+            1, 1, reinterpret_cast<Complex<Real>*>(by.get()),
             reinterpret_cast<Complex<Real>*>(spectrum.get())};
   }
 
@@ -44,18 +46,18 @@ struct Setting {
 };
 
 // What a legacy program does: pad, transform, multiply, transform back, crop.
-template <class Real>
+template <class Element>
 class FftwSequence final : public Contender {
  public:
   FftwSequence(const Library& library, const Setting& setting)
       : setting_(setting),
-        forward_(plan(library, Kind::r2c)),
-        inverse_(plan(library, Kind::c2r)),
-        padded_(allocate_plainly(setting.shape(Kind::r2c).input_bytes())),
-        spectrum_(allocate_plainly(setting.shape(Kind::r2c).output_bytes())),
-        kernel_(allocate_plainly(setting.shape(Kind::r2c).output_bytes())) {
-    ConvolutionKernels::of(wrap_kernel<Real>(setting.convolution, setting.kernel, 0,
-                                             setting.periods, setting.scale(), padded_.get()))
+        forward_(plan(library, forward_sign)),
+        inverse_(plan(library, backward_sign)),
+        padded_(allocate_plainly(setting.shape(forward_sign).input_bytes())),
+        spectrum_(allocate_plainly(setting.shape(forward_sign).output_bytes())),
+        kernel_(allocate_plainly(setting.shape(forward_sign).output_bytes())) {
+    ConvolutionKernels::of(wrap_kernel<Element>(setting.convolution, setting.kernel, 0,
+                                                setting.periods, setting.scale(), padded_.get()))
         .run_on_host();
     forward_->transform(padded_.get(), kernel_.get());
   }
@@ -63,22 +65,25 @@ class FftwSequence final : public Contender {
   void transform(void* in, void* out) override {
     const Extents n = setting_.convolution.extents();
     const Grid padded = dense_grid(padded_.get(), setting_.periods);
-    if (n != setting_.periods) std::memset(padded.data, 0, setting_.shape(Kind::r2c).input_bytes());
-    for_each_row<Real>(padded, n, 1, [&](std::int64_t row, Real* to) {
-      std::copy_n(static_cast<Real*>(in) + row * n[0], n[0], to);
+    if (n != setting_.periods)
+      std::memset(padded.data, 0, setting_.shape(forward_sign).input_bytes());
+    for_each_row<Element>(padded, n, 1, [&](std::int64_t row, std::byte* to) {
+      std::copy_n(static_cast<Element*>(in) + row * n[0], n[0], reinterpret_cast<Element*>(to));
     });
     forward_->transform(padded.data, spectrum_.get());
-    ConvolutionKernels::of(setting_.multiply<Real>(kernel_, spectrum_)).run_on_host();
+    ConvolutionKernels::of(setting_.multiply<RealOf<Element>>(kernel_, spectrum_)).run_on_host();
     inverse_->transform(spectrum_.get(), padded.data);
-    for_each_row<Real>(padded, n, 1, [&](std::int64_t row, const Real* from) {
-      std::copy_n(from, n[0], static_cast<Real*>(out) + row * n[0]);
+    for_each_row<Element>(padded, n, 1, [&](std::int64_t row, const std::byte* from) {
+      load_row(from, 1, n[0], static_cast<Element*>(out) + row * n[0]);
     });
   }
 
  private:
-  std::unique_ptr<Contender> plan(const Library& library, Kind kind) const {
-    return library.transformer(library.fftw(setting_.convolution.precision),
-                               {"", setting_.shape(kind)}, 1, flag::measure);
+  std::unique_ptr<Contender> plan(const Library& library, int sign) const {
+    Case transform{"", setting_.shape(sign)};
+    transform.sign = sign;
+    return library.transformer(library.fftw(transform.shape.precision), transform, 1,
+                               flag::measure);
   }
 
   const Setting& setting_;
@@ -94,6 +99,7 @@ class Ours final : public Contender {
     options.size = sizeof options;
     options.rank = convolution.rank;
     options.precision = convolution.precision == Precision::f64 ? FFTLIFT_DOUBLE : FFTLIFT_SINGLE;
+    if (convolution.complex) options.precision += FFTLIFT_DOUBLE_COMPLEX;
     options.route = route;
     Extents shape{};
     for (int d = 0; d < options.rank; ++d) {
@@ -121,64 +127,24 @@ class Ours final : public Contender {
       nullptr, FFTLIFT_FIND(library_.fftlift(), fftlift_convolver_destroy)};
 };
 
-// Works on a grid in device memory, which is filled and read off the clock.
-class OnDevice : public Contender {
- public:
-  OnDevice(Device& device, const Setting& setting)
-      : device_(device),
-        rows_{setting.convolution.grid_bytes()},
-        stream_(device.make_stream()),
-        in_(device.allocate(rows_.width)),
-        out_(device.allocate(rows_.width)) {}
-
-  bool needs_own_arrays() const override { return true; }
-  Memory allocate(std::size_t bytes) override { return device_.allocate_pinned(bytes); }
-
-  void before_call(void* in) override {
-    stream_->upload(in_.get(), static_cast<std::byte*>(in), rows_);
-    stream_->finish();
-  }
-  void after_call(void* out) override {
-    stream_->download(static_cast<std::byte*>(out), out_.get(), rows_);
-    stream_->finish();
-  }
-
- protected:
-  Device& device_;
-  const Rows rows_;
-  const std::unique_ptr<Stream> stream_;
-  const Memory in_, out_;
-};
-
-class OursOnDevice final : public OnDevice {
- public:
-  OursOnDevice(Device& device, const Setting& setting, std::unique_ptr<Contender> ours)
-      : OnDevice(device, setting), ours_(std::move(ours)) {}
-
-  void transform(void* /*in*/, void* /*out*/) override { ours_->transform(in_.get(), out_.get()); }
-
- private:
-  std::unique_ptr<Contender> ours_;
-};
-
 // cuFFT, multiply, cuFFT. Its padding and cropping are off the clock.
-template <class Real>
+template <class Element>
 class CufftSequence final : public OnDevice {
  public:
-  CufftSequence(Device& device, const Setting& setting)
-      : OnDevice(device, setting),
+  CufftSequence(Device& device, const Case& benchmark, const Setting& setting)
+      : OnDevice(device, benchmark),
         setting_(setting),
-        forward_(device.make_fft(setting.shape(Kind::r2c))),
-        inverse_(device.make_fft(setting.shape(Kind::c2r))),
-        padded_(device.allocate(setting.shape(Kind::r2c).input_bytes())),
-        spectrum_(device.allocate(setting.shape(Kind::r2c).output_bytes())),
-        kernel_(device.allocate(setting.shape(Kind::r2c).output_bytes())),
+        forward_(device.make_fft(setting.shape(forward_sign))),
+        inverse_(device.make_fft(setting.shape(backward_sign))),
+        padded_(device.allocate(setting.shape(forward_sign).input_bytes())),
+        spectrum_(device.allocate(setting.shape(forward_sign).output_bytes())),
+        kernel_(device.allocate(setting.shape(forward_sign).output_bytes())),
         work_(device.allocate(
-            std::max({forward_->work_bytes(), inverse_->work_bytes(), sizeof(Real)}))) {
-    const Rows rows{setting.shape(Kind::r2c).input_bytes()};
+            std::max({forward_->work_bytes(), inverse_->work_bytes(), sizeof(Element)}))) {
+    const Rows rows{setting.shape(forward_sign).input_bytes()};
     const Memory wrapped = device.allocate_pinned(rows.width);
-    ConvolutionKernels::of(wrap_kernel<Real>(setting.convolution, setting.kernel, 0,
-                                             setting.periods, setting.scale(), wrapped.get()))
+    ConvolutionKernels::of(wrap_kernel<Element>(setting.convolution, setting.kernel, 0,
+                                                setting.periods, setting.scale(), wrapped.get()))
         .run_on_host();
     stream_->upload(padded_.get(), wrapped.get(), rows);
     forward_->queue(*stream_, forward_sign, padded_.get(), kernel_.get(), work_.get());
@@ -187,24 +153,24 @@ class CufftSequence final : public OnDevice {
 
   void before_call(void* in) override {
     OnDevice::before_call(in);
-    stream_->launch(ConvolutionKernels::of(Pad<Real>{padding_for(in_)}));
+    stream_->launch(ConvolutionKernels::of(Pad<Element>{padding_for(in_)}));
     stream_->finish();
   }
   void transform(void* /*in*/, void* /*out*/) override {
     forward_->queue(*stream_, forward_sign, padded_.get(), spectrum_.get(), work_.get());
-    stream_->launch(ConvolutionKernels::of(setting_.multiply<Real>(kernel_, spectrum_)));
+    stream_->launch(ConvolutionKernels::of(setting_.multiply<RealOf<Element>>(kernel_, spectrum_)));
     inverse_->queue(*stream_, backward_sign, spectrum_.get(), padded_.get(), work_.get());
     stream_->finish();
   }
   void after_call(void* out) override {
-    stream_->launch(ConvolutionKernels::of(Crop<Real>{padding_for(out_), false}));
+    stream_->launch(ConvolutionKernels::of(Crop<Element>{padding_for(out_), false}));
     OnDevice::after_call(out);
   }
 
  private:
-  Padding<Real> padding_for(const Memory& grid) const {
+  Padding<Element> padding_for(const Memory& grid) const {
     const Extents n = setting_.convolution.extents();
-    return padding_of<Real>(dense_grid(grid.get(), n), 0, n, setting_.periods, padded_.get());
+    return padding_of<Element>(dense_grid(grid.get(), n), 0, n, setting_.periods, padded_.get());
   }
 
   const Setting& setting_;
@@ -212,10 +178,9 @@ class CufftSequence final : public OnDevice {
   const Memory padded_, spectrum_, kernel_, work_;
 };
 
-template <class Real>
-Row measure(const Library& library, const Case& benchmark, Device* device) {
-  const Setting setting(benchmark);
-  auto sequence = std::make_unique<FftwSequence<Real>>(library, setting);
+template <class Element>
+Row measure(const Library& library, const Case& benchmark, const Setting& setting, Device* device) {
+  auto sequence = std::make_unique<FftwSequence<Element>>(library, setting);
   const Workload workload(benchmark, *sequence);
   Row row{benchmark, {{"cufft_on_device", {}}, {"fftlift_on_device", {}}}, {}};
   const auto timed_set_up = [&](int route) {
@@ -226,9 +191,10 @@ Row measure(const Library& library, const Case& benchmark, Device* device) {
   };
 
   if (device != nullptr) {
-    Timer ours(std::make_unique<OursOnDevice>(*device, setting, timed_set_up(FFTLIFT_ROUTE_GPU)),
-               workload);
-    Timer cufft(std::make_unique<CufftSequence<Real>>(*device, setting), workload);
+    Timer ours(
+        std::make_unique<GivenDeviceArrays>(*device, benchmark, timed_set_up(FFTLIFT_ROUTE_GPU)),
+        workload);
+    Timer cufft(std::make_unique<CufftSequence<Element>>(*device, benchmark, setting), workload);
     measure_in_turns({&cufft, &ours}, library.options().seconds);
     row.times = {{"cufft_on_device", cufft.result()}, {"fftlift_on_device", ours.result()}};
   }
@@ -243,8 +209,10 @@ Row measure(const Library& library, const Case& benchmark, Device* device) {
 }  // namespace
 
 Row measure_convolution(const Library& library, const Case& benchmark, Device* device) {
-  return benchmark.shape.precision == Precision::f64 ? measure<double>(library, benchmark, device)
-                                                     : measure<float>(library, benchmark, device);
+  const Setting setting(benchmark);
+  return with_element(setting.convolution, [&](auto zero) {
+    return measure<decltype(zero)>(library, benchmark, setting, device);
+  });
 }
 
 }  // namespace fftlift::bench

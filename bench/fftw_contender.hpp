@@ -19,6 +19,7 @@ class FftwContender final : public Contender, FftwSymbols {
       : FftwSymbols(benchmark.shape.precision, library),
         shape_(benchmark.shape),
         r2r_kinds_(benchmark.r2r_kinds),
+        sign_(benchmark.sign),
         flags_(flags),
         configure_(std::move(configure)),
         plan_real_(required(shape_.kind == Kind::r2c ? "plan_many_dft_r2c" : "plan_many_dft_c2r")),
@@ -63,7 +64,7 @@ class FftwContender final : public Contender, FftwSymbols {
     if (shape_.kind == Kind::r2r) {
       made = call(plan_r2r_, r2r_kinds_.data());
     } else {
-      made = shape_.kind == Kind::c2c ? call(plan_complex_, forward_sign) : call(plan_real_);
+      made = shape_.kind == Kind::c2c ? call(plan_complex_, sign_) : call(plan_real_);
     }
     if (made == nullptr) throw Error("a library refused to plan this case");
     return made;
@@ -77,6 +78,7 @@ class FftwContender final : public Contender, FftwSymbols {
 
   const FftShape shape_;
   const std::vector<int> r2r_kinds_;
+  const int sign_;
   const unsigned flags_;
   const std::function<void()> configure_;
   Planner<int, unsigned> plan_complex_ = required("plan_many_dft");

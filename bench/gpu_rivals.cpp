@@ -50,17 +50,6 @@ class Floor final : public Contender {
   Memory work_;
 };
 
-// It lies beside the cuFFT that the CUDA module has loaded, with the same version.
-void* open_cufftw() {
-  for (const std::string version : {".so.12", ".so.11"}) {
-    void* const cufft = dlopen(("libcufft" + version).c_str(), RTLD_NOW | RTLD_NOLOAD);
-    if (cufft == nullptr) continue;
-    const std::string folder = folder_of(file_holding(dlsym(cufft, "cufftCreate")));
-    return dlopen((folder + "/libcufftw").append(version).c_str(), RTLD_NOW | RTLD_LOCAL);
-  }
-  return nullptr;
-}
-
 template <class Message>
 bool send_message(int socket, const Message& message) {
   return send(socket, &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
@@ -72,6 +61,17 @@ bool receive_message(int socket, Message& message) {
 }
 
 }  // namespace
+
+// It lies beside the cuFFT that the CUDA module has loaded, with the same version.
+void* open_cufftw() {
+  for (const std::string version : {".so.12", ".so.11"}) {
+    void* const cufft = dlopen(("libcufft" + version).c_str(), RTLD_NOW | RTLD_NOLOAD);
+    if (cufft == nullptr) continue;
+    const std::string folder = folder_of(file_holding(dlsym(cufft, "cufftCreate")));
+    return dlopen((folder + "/libcufftw").append(version).c_str(), RTLD_NOW | RTLD_LOCAL);
+  }
+  return nullptr;
+}
 
 GpuRivals::GpuRivals(const Options& options, const Settings& settings,
                      const std::string& library_folder) {

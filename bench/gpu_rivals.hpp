@@ -12,6 +12,9 @@
 
 namespace fftlift::bench {
 
+// Null if there is none.
+void* open_cufftw();
+
 // Measures cuFFTW and the link's floor. They run in a process of their own, so that fftlift has
 // this one to itself as it would a user's program. The two never run at the same time.
 class GpuRivals : Resource {

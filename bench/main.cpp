@@ -78,13 +78,10 @@ int run(const Options& options) {
           measure_transform(library, benchmark, results.cores, rivals.measure(index)));
     } else {
       const std::map<Family, decltype(&measure_contact)> measures{
-          {Family::convolution, measure_convolution},
-          {Family::contact, measure_contact},
-          {Family::dfti, measure_dfti},
-          {Family::mpi, measure_mpi},
-          {Family::five_point, measure_grid},
-          {Family::jacobi, measure_grid},
-          {Family::acoustics, measure_grid}};
+          {Family::device, measure_on_device}, {Family::convolution, measure_convolution},
+          {Family::contact, measure_contact},  {Family::dfti, measure_dfti},
+          {Family::mpi, measure_mpi},          {Family::five_point, measure_grid},
+          {Family::jacobi, measure_grid},      {Family::acoustics, measure_grid}};
       results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }

@@ -23,8 +23,8 @@ constexpr const char* usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
 sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `mpi`,
-`convolutions`, `solvers` and `grids` stand for many cases. With no case it runs the first, which
-takes about a minute.
+`resident`, `convolutions`, `complex`, `solvers` and `grids` stand for many cases. With no case it
+runs the first, which takes about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
@@ -37,7 +37,8 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   mix       without a shape: all the DFTI calls of a CONTACT run of 2,400 small cases
   ranks=N   on N ranks, against FFTW-MPI; with `transposed` output, or planned with `estimate`
   conv      the convolver on a grid of this shape, against FFTW and, on the device, cuFFT
-  periodic  for conv
+  periodic  for conv, which takes c2c too
+  device    on arrays that are on the GPU, against cuFFTW
   contact   the contact solver on a wheel, against the example contact_fftw of a build folder
   rough     the same on a rough surface
   rrb, diagonal, jacobi   the five-point solver on Poisson's matrix, by this method

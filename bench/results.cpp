@@ -61,6 +61,10 @@ std::vector<Column> columns_of(Family family, int cores) {
             ratio("vs cuFFT", "cufft_on_device", "fftlift_on_device"),
             set_up};
   }
+  if (family == Family::device) {
+    return {microseconds("cuFFTW", "cufftw"), microseconds("fftlift", "fftlift"),
+            ratio("vs cuFFTW", "cufftw", "fftlift")};
+  }
   if (family == Family::dfti) {
     return {microseconds("FFTW/1", "fftw"),
             microseconds("MKL/1", "mkl"),
@@ -156,8 +160,8 @@ std::string as_table(const Results& results) {
                      " cores; FFTLIFT_ROUTE=" + results.route +
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
   for (const Family family :
-       {Family::transform, Family::dfti, Family::mpi, Family::convolution, Family::contact,
-        Family::five_point, Family::jacobi, Family::acoustics}) {
+       {Family::transform, Family::device, Family::dfti, Family::mpi, Family::convolution,
+        Family::contact, Family::five_point, Family::jacobi, Family::acoustics}) {
     text += family_table(results, family);
   }
   if (!std::isnan(results.takeover_seconds)) {

@@ -1,6 +1,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "bench/families.hpp"
+#include "bench/on_device.hpp"
 #include "device/module.hpp"
 #include "engine/engine.hpp"
 
@@ -68,6 +69,30 @@ Row measure_transform(const Library& library, const Case& benchmark, int cores,
       return std::make_unique<Capped>(library, benchmark);
     });
   }
+  return row;
+}
+
+// cuFFTW only queues the work on device arrays.
+Row measure_on_device(const Library& library, const Case& benchmark, Device* device) {
+  Row row{benchmark, {{"cufftw", {}}, {"fftlift", {}}}, {}};
+  if (device == nullptr) return row;
+  const Workload workload(benchmark, library.fftw(benchmark.shape.precision));
+  const auto timer_of = [&](void* names, bool returns_early) {
+    return std::make_unique<Timer>(
+        std::make_unique<GivenDeviceArrays>(
+            *device, benchmark,
+            std::make_unique<FftwContender>(names, benchmark, flag::estimate, [] {}),
+            returns_early),
+        workload);
+  };
+  const auto ours = timer_of(library.fftlift(), false);
+  void* const cufftw = benchmark.shape.kind != Kind::r2r ? open_cufftw() : nullptr;
+  const auto theirs = cufftw != nullptr ? timer_of(cufftw, true) : nullptr;
+  std::vector<Timer*> timers{ours.get()};
+  if (theirs) timers.push_back(theirs.get());
+  row.figures["gpu_share"] = library.measure(timers, *ours);
+  row.times["fftlift"] = ours->result();
+  if (theirs) row.times["cufftw"] = theirs->result();
   return row;
 }
 

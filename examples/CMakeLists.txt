@@ -42,6 +42,12 @@ foreach(example poisson_rrb harbour acoustics)
   target_link_libraries(${example} PRIVATE example_common fftlift::fortran fftlift::solvers)
 endforeach()
 
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cudart_static)
+  add_executable(beam beam/beam.f90)
+  target_link_libraries(beam PRIVATE example_common fftlift::fortran system_fftw::headers CUDA::cudart_static)
+endif()
+
 find_package(MPI QUIET COMPONENTS Fortran)
 if(TARGET fftlift::mpi AND MPI_Fortran_HAVE_F08_MODULE)
   add_executable(rism3d rism/grid.f90 rism/mdiis.f90 rism/model.f90 rism/radial.f90 rism/rism3d.f90)

@@ -4,9 +4,9 @@
 module fftlift
   use fftlift_base, only: FFTLIFT_OK, FFTLIFT_FAILED, FFTLIFT_BAD_ARGUMENT, FFTLIFT_OUT_OF_MEMORY, &
                           FFTLIFT_GPU_FAILED, FFTLIFT_NOT_CONVERGED, FFTLIFT_CANCELLED, &
-                          FFTLIFT_DOUBLE, FFTLIFT_SINGLE, &
+                          FFTLIFT_DOUBLE, FFTLIFT_SINGLE, FFTLIFT_DOUBLE_COMPLEX, FFTLIFT_SINGLE_COMPLEX, &
                           FFTLIFT_ROUTE_DEFAULT, FFTLIFT_ROUTE_CPU, FFTLIFT_ROUTE_GPU, &
-                          fftlift_version, fftlift_gpu_calls
+                          fftlift_version, fftlift_gpu_calls, fftlift_set_stream
   use fftlift_convolution
   use fftlift_contact_solver
   use fftlift_five_point_solver

@@ -4,18 +4,24 @@ module fftlift_base
   use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none
   private
-  public :: fftlift_version, fftlift_gpu_calls, conclude, refuse, shape_text, c_flag, c_option
+  public :: fftlift_version, fftlift_gpu_calls, fftlift_set_stream, conclude, refuse, shape_text, c_flag, c_option
 
   integer, parameter, public :: FFTLIFT_OK = 0, FFTLIFT_FAILED = 1, FFTLIFT_BAD_ARGUMENT = 2, &
                                 FFTLIFT_OUT_OF_MEMORY = 3, FFTLIFT_GPU_FAILED = 4, &
                                 FFTLIFT_NOT_CONVERGED = 5, FFTLIFT_CANCELLED = 6
-  integer, parameter, public :: FFTLIFT_DOUBLE = 0, FFTLIFT_SINGLE = 1
+  integer, parameter, public :: FFTLIFT_DOUBLE = 0, FFTLIFT_SINGLE = 1, FFTLIFT_DOUBLE_COMPLEX = 2, FFTLIFT_SINGLE_COMPLEX = 3
   integer, parameter, public :: FFTLIFT_ROUTE_DEFAULT = 0, FFTLIFT_ROUTE_CPU = 1, FFTLIFT_ROUTE_GPU = 2
 
   interface
     integer(c_int64_t) function fftlift_gpu_calls() bind(c)
       import
     end function fftlift_gpu_calls
+
+    ! A handle of CUDA Fortran's or OpenACC's kind, or 0.
+    subroutine fftlift_set_stream(stream) bind(c)
+      import
+      integer(c_intptr_t), value, intent(in) :: stream
+    end subroutine fftlift_set_stream
 
     type(c_ptr) function c_version() bind(c, name='fftlift_version')
       import

@@ -2,6 +2,7 @@
 module fftlift_convolution
   use, intrinsic :: iso_c_binding
   use fftlift_base
+  use fftlift_views
   implicit none
   private
 
@@ -20,19 +21,13 @@ module fftlift_convolution
     type(c_options) :: options
   contains
     procedure :: create, destroy
-    generic :: set_kernel => set_double, set_single, set_pointer
-    generic :: apply => apply_double, apply_single, apply_pointers
-    procedure, private :: set_double, set_single, set_pointer
-    procedure, private :: apply_double, apply_single, apply_pointers
+    generic :: set_kernel => set_double, set_single, set_double_complex, set_single_complex, set_pointer
+    generic :: set_spectrum => spectrum_double_complex, spectrum_single_complex, spectrum_pointer
+    generic :: apply => apply_double, apply_single, apply_double_complex, apply_single_complex, apply_pointers
+    procedure, private :: set_double, set_single, set_double_complex, set_single_complex, set_pointer
+    procedure, private :: spectrum_double_complex, spectrum_single_complex, spectrum_pointer
+    procedure, private :: apply_double, apply_single, apply_double_complex, apply_single_complex, apply_pointers
   end type fftlift_convolver
-
-  ! An array of rank 1 to 4, or any section of one, as addresses. Its elements are never touched,
-  ! since they may be on a GPU.
-  type :: view
-    type(c_ptr) :: first = c_null_ptr
-    integer :: precision, rank
-    integer(i64) :: n(4) = 1, stride(4) = 0
-  end type view
 
   interface
     integer(c_int) function c_create(handle, options) bind(c, name='fftlift_convolver_create')
@@ -49,8 +44,8 @@ module fftlift_convolution
     integer(c_int) function c_set_kernel(handle, kernel, sizes, centre, flags) &
       bind(c, name='fftlift_convolver_set_kernel')
       import
-      type(c_ptr), value, intent(in) :: handle, kernel
-      integer(c_int64_t), intent(in) :: sizes(*), centre(*)
+      type(c_ptr), value, intent(in) :: handle, kernel, centre
+      integer(c_int64_t), intent(in) :: sizes(*)
       integer(c_int), value, intent(in) :: flags
     end function c_set_kernel
 
@@ -126,6 +121,26 @@ contains
       call set_pointer(self, c_loc(kernel), shape(kernel), centre, stat, errmsg)
   end subroutine set_single
 
+  subroutine set_double_complex(self, kernel, centre, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    complex(c_double_complex), contiguous, target, intent(in) :: kernel(..)
+    integer, optional, intent(in) :: centre(:)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    if (usable(self, FFTLIFT_DOUBLE_COMPLEX, stat, errmsg)) &
+      call set_pointer(self, c_loc(kernel), shape(kernel), centre, stat, errmsg)
+  end subroutine set_double_complex
+
+  subroutine set_single_complex(self, kernel, centre, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    complex(c_float_complex), contiguous, target, intent(in) :: kernel(..)
+    integer, optional, intent(in) :: centre(:)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    if (usable(self, FFTLIFT_SINGLE_COMPLEX, stat, errmsg)) &
+      call set_pointer(self, c_loc(kernel), shape(kernel), centre, stat, errmsg)
+  end subroutine set_single_complex
+
   subroutine set_pointer(self, kernel, sizes, centre, stat, errmsg)
     class(fftlift_convolver), intent(inout) :: self
     type(c_ptr), intent(in) :: kernel
@@ -133,8 +148,47 @@ contains
     integer, optional, intent(in) :: centre(:)
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
-    integer(c_int), parameter :: transposed_blocks = 2
-    integer(i64) :: offsets(3), blocks(2)
+    call set_any(self, kernel, sizes, .false., centre, stat, errmsg)
+  end subroutine set_pointer
+
+  ! The kernel's forward transform, as FFTW gives it, on the grid or on a padded one.
+  subroutine spectrum_double_complex(self, spectrum, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    complex(c_double_complex), contiguous, target, intent(in) :: spectrum(..)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    if (usable(self, FFTLIFT_DOUBLE_COMPLEX, stat, errmsg)) &
+      call spectrum_pointer(self, c_loc(spectrum), shape(spectrum), stat, errmsg)
+  end subroutine spectrum_double_complex
+
+  subroutine spectrum_single_complex(self, spectrum, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    complex(c_float_complex), contiguous, target, intent(in) :: spectrum(..)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    if (usable(self, FFTLIFT_SINGLE_COMPLEX, stat, errmsg)) &
+      call spectrum_pointer(self, c_loc(spectrum), shape(spectrum), stat, errmsg)
+  end subroutine spectrum_single_complex
+
+  subroutine spectrum_pointer(self, spectrum, sizes, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    type(c_ptr), intent(in) :: spectrum
+    integer, intent(in) :: sizes(:)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    call set_any(self, spectrum, sizes, .true., stat=stat, errmsg=errmsg)
+  end subroutine spectrum_pointer
+
+  subroutine set_any(self, kernel, sizes, is_spectrum, centre, stat, errmsg)
+    logical, intent(in) :: is_spectrum
+    class(fftlift_convolver), intent(inout) :: self
+    type(c_ptr), intent(in) :: kernel
+    integer, intent(in) :: sizes(:)
+    integer, optional, intent(in) :: centre(:)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    integer(c_int), parameter :: transposed_blocks = 2, spectrum = 4
+    integer(i64), target :: offsets(3), blocks(2)
     integer :: axes
     logical :: fits
 
@@ -157,9 +211,10 @@ contains
       end if
       offsets(:axes) = centre(axes:1:-1) - 1
     end if
-    call conclude(c_set_kernel(self%handle, kernel, int(sizes(axes:1:-1), i64), offsets, transposed_blocks), &
-                  stat, errmsg)
-  end subroutine set_pointer
+    call conclude(c_set_kernel(self%handle, kernel, int(sizes(axes:1:-1), i64), &
+                               merge(c_null_ptr, c_loc(offsets), is_spectrum), &
+                               transposed_blocks + merge(spectrum, 0_c_int, is_spectrum)), stat, errmsg)
+  end subroutine set_any
 
   ! Each array has the grid's shape, or one index for all of its elements, and then one for any
   ! components. Sections are not copied.
@@ -182,6 +237,26 @@ contains
     character(*), optional, intent(inout) :: errmsg
     call apply_views(self, single_view(input), single_view(output), add, stat, errmsg)
   end subroutine apply_single
+
+  subroutine apply_double_complex(self, input, output, add, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    complex(c_double_complex), target, intent(in) :: input(..)
+    complex(c_double_complex), target, intent(inout) :: output(..)
+    logical, optional, intent(in) :: add
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    call apply_views(self, double_complex_view(input), double_complex_view(output), add, stat, errmsg)
+  end subroutine apply_double_complex
+
+  subroutine apply_single_complex(self, input, output, add, stat, errmsg)
+    class(fftlift_convolver), intent(inout) :: self
+    complex(c_float_complex), target, intent(in) :: input(..)
+    complex(c_float_complex), target, intent(inout) :: output(..)
+    logical, optional, intent(in) :: add
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    call apply_views(self, single_complex_view(input), single_complex_view(output), add, stat, errmsg)
+  end subroutine apply_single_complex
 
   ! On dense grids, for arrays that no dummy argument here matches, such as CUDA Fortran's.
   subroutine apply_pointers(self, input, output, add, stat, errmsg)
@@ -251,70 +326,15 @@ contains
     usable = .false.
     if (.not. c_associated(self%handle)) then
       call refuse('the convolver has not been created', stat, errmsg)
+    else if (precision / 2 /= self%options%precision / 2) then
+      call refuse('the array is '//trim(merge('complex', 'real   ', precision >= FFTLIFT_DOUBLE_COMPLEX))// &
+                  ', but the `precision` of the convolver is not', stat, errmsg)
     else if (precision /= self%options%precision) then
-      call refuse('the array is in '//merge('double', 'single', precision == FFTLIFT_DOUBLE)// &
+      call refuse('the array is in '//merge('double', 'single', mod(precision, 2) == FFTLIFT_DOUBLE)// &
                   ' precision, but the convolver was created for the other', stat, errmsg)
     else
       usable = .true.
     end if
   end function usable
-
-  type(view) function double_view(a) result(found)
-    real(c_double), target, intent(in) :: a(..)
-    type(c_ptr) :: corners(0:4)
-    integer :: i(4), d
-
-    do d = 0, 4
-      if (.not. corner(shape(a), d, i)) exit
-      select rank (a)
-      rank (1); i(:1) = i(:1) + lbound(a); corners(d) = c_loc(a(i(1)))
-      rank (2); i(:2) = i(:2) + lbound(a); corners(d) = c_loc(a(i(1), i(2)))
-      rank (3); i(:3) = i(:3) + lbound(a); corners(d) = c_loc(a(i(1), i(2), i(3)))
-      rank (4); i(:4) = i(:4) + lbound(a); corners(d) = c_loc(a(i(1), i(2), i(3), i(4)))
-      end select
-    end do
-    found = view_of(FFTLIFT_DOUBLE, shape(a), corners(:d - 1))
-  end function double_view
-
-  type(view) function single_view(a) result(found)
-    real(c_float), target, intent(in) :: a(..)
-    type(c_ptr) :: corners(0:4)
-    integer :: i(4), d
-
-    do d = 0, 4
-      if (.not. corner(shape(a), d, i)) exit
-      select rank (a)
-      rank (1); i(:1) = i(:1) + lbound(a); corners(d) = c_loc(a(i(1)))
-      rank (2); i(:2) = i(:2) + lbound(a); corners(d) = c_loc(a(i(1), i(2)))
-      rank (3); i(:3) = i(:3) + lbound(a); corners(d) = c_loc(a(i(1), i(2), i(3)))
-      rank (4); i(:4) = i(:4) + lbound(a); corners(d) = c_loc(a(i(1), i(2), i(3), i(4)))
-      end select
-    end do
-    found = view_of(FFTLIFT_SINGLE, shape(a), corners(:d - 1))
-  end function single_view
-
-  ! The first element for d = 0, and otherwise its neighbour along that axis, as offsets from the
-  ! lower bounds. Those should be 1, but gfortran makes them 0 for an expression.
-  logical function corner(sizes, d, indices) result(exists)
-    integer, intent(in) :: sizes(:), d
-    integer, intent(out) :: indices(4)
-    exists = size(sizes) >= max(d, 1) .and. size(sizes) <= 4 .and. all(sizes > 0)
-    indices = 0
-    if (exists .and. d > 0) indices(d) = min(1, sizes(d) - 1)
-  end function corner
-
-  type(view) function view_of(precision, sizes, corners) result(found)
-    integer, intent(in) :: precision, sizes(:)
-    type(c_ptr), intent(in) :: corners(0:)
-    integer :: d
-
-    found = view(precision=precision, rank=size(sizes))
-    found%n(:min(size(sizes), 4)) = sizes(:min(size(sizes), 4))
-    if (size(corners) > 0) found%first = corners(0)
-    do d = 1, size(corners) - 1
-      found%stride(d) = (transfer(corners(d), 0_c_intptr_t) - transfer(corners(0), 0_c_intptr_t)) &
-                        / merge(8, 4, precision == FFTLIFT_DOUBLE)
-    end do
-  end function view_of
 
 end module fftlift_convolution

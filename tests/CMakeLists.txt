@@ -66,7 +66,7 @@ add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/cores_test.cpp
-  engine/fault_test.cpp engine/pinning_test.cpp
+  engine/device_arrays_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
   engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
@@ -130,7 +130,7 @@ endforeach()
 target_compile_options(interruptions PRIVATE -O2)  # It checks every result.
 if(FFTLIFT_HAS_CUDA)
   add_executable(cuda_caller callers/cuda_caller.cu)
-  target_link_libraries(cuda_caller PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS})
+  target_link_libraries(cuda_caller PRIVATE fftlift::dfti system_fftw::headers ${CMAKE_DL_LIBS})
 endif()
 
 # Links the objects of a caller to the libraries given.
@@ -182,6 +182,13 @@ fftlift_fortran_caller(legacy_single callers/legacy_caller.F90 -fsecond-undersco
 target_compile_definitions(legacy_single PRIVATE SINGLE)
 fftlift_fortran_caller(wrong_integers callers/wrong_integers.f90 -fdefault-integer-8)
 fftlift_fortran_caller(modern callers/modern_caller.f90)
+
+add_library(fftw2_loop OBJECT ../bench/fftw2_loop.f90)
+fftlift_link_caller(fftw2_loop_relinked fftw2_loop fftlift::fftw2)
+find_library(RFFTW2_LIBRARY librfftw.so.2)
+if(RFFTW2_LIBRARY)
+  fftlift_link_caller(fftw2_loop_fftw2 fftw2_loop -Wl,--no-as-needed -l:librfftw.so.2 -l:libfftw.so.2)
+endif()
 
 add_executable(module_caller callers/module_caller.f90)
 target_link_libraries(module_caller PRIVATE fftlift::fortran fftlift::solvers)

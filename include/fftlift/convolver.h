@@ -1,4 +1,4 @@
-/* Convolution of real grids with a fixed kernel, on the GPU where that is faster:
+/* Convolution of real or complex grids with a fixed kernel, on the GPU where that is faster:
  *
  *   out[i] = sum over k of kernel[centre + i - k] * in[k]
  *
@@ -21,7 +21,7 @@ typedef struct fftlift_convolver fftlift_convolver;
 typedef struct fftlift_convolver_options {
   size_t size;
   int rank;        /* 1 to 3. */
-  int precision;   /* FFTLIFT_DOUBLE or FFTLIFT_SINGLE, for the kernel and the grids. */
+  int precision;   /* FFTLIFT_DOUBLE or _SINGLE, with _COMPLEX or without, for kernel and grids. */
   int64_t n[3];    /* The grid's sizes. */
   int periodic[3]; /* Not 0: this axis wraps round. Otherwise there are zeros beyond its ends. */
   int inputs;      /* Components of the input and of the output, 1 to 3 each. */
@@ -30,8 +30,12 @@ typedef struct fftlift_convolver_options {
 } fftlift_convolver_options;
 
 enum {
-  FFTLIFT_ADD = 1,              /* To apply: add to the output instead of overwriting it. */
-  FFTLIFT_TRANSPOSED_BLOCKS = 2 /* To set a kernel: it is [input][output][...]. */
+  FFTLIFT_ADD = 1,               /* To apply: add to the output instead of overwriting it. */
+  FFTLIFT_TRANSPOSED_BLOCKS = 2, /* To set a kernel: it is [input][output][...]. */
+  /* To set a complex kernel: it is its forward transform, as FFTW gives it, and has no centre. The
+   * result is that of padding to `shape`, forward, multiply, backward, dividing by its size, and
+   * cropping. */
+  FFTLIFT_SPECTRUM = 4
 };
 
 /* NOLINTEND(modernize-*) */

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -25,11 +26,17 @@ class Failure : public std::runtime_error {
 };
 
 // Every member throws Failure.
-template <class Real, std::size_t Rank>
+template <class Value, std::size_t Rank>
 class Convolver {
-  // NOLINTNEXTLINE(modernize-*): this is C++11.
-  static_assert(std::is_same<Real, double>::value || std::is_same<Real, float>::value,
-                "double or float");
+  // NOLINTBEGIN(modernize-*): this is C++11.
+  static constexpr int precision =
+      std::is_same<Value, double>::value                 ? FFTLIFT_DOUBLE
+      : std::is_same<Value, float>::value                ? FFTLIFT_SINGLE
+      : std::is_same<Value, std::complex<double>>::value ? FFTLIFT_DOUBLE_COMPLEX
+      : std::is_same<Value, std::complex<float>>::value  ? FFTLIFT_SINGLE_COMPLEX
+                                                         : -1;
+  // NOLINTEND(modernize-*)
+  static_assert(precision >= 0, "double or float, or std::complex of either");
   static_assert(Rank >= 1 && Rank <= 3, "1 to 3 dimensions");
 
  public:
@@ -48,7 +55,7 @@ class Convolver {
     fftlift_convolver_options all{};
     all.size = sizeof all;
     all.rank = static_cast<int>(Rank);
-    all.precision = sizeof(Real) == sizeof(double) ? FFTLIFT_DOUBLE : FFTLIFT_SINGLE;
+    all.precision = precision;
     std::copy(n.begin(), n.end(), all.n);
     std::copy(options.periodic.begin(), options.periodic.end(), all.periodic);
     all.inputs = options.inputs;
@@ -60,17 +67,23 @@ class Convolver {
   }
 
   // With its centre at shape / 2.
-  void set_kernel(const Real* kernel, const Sizes& shape) {
+  void set_kernel(const Value* kernel, const Sizes& shape) {
     check(fftlift_convolver_set_kernel(get(), kernel, shape.data(), nullptr, 0));
   }
-  void set_kernel(const Real* kernel, const Sizes& shape, const Sizes& centre, unsigned flags = 0) {
+  void set_kernel(const Value* kernel, const Sizes& shape, const Sizes& centre,
+                  unsigned flags = 0) {
     check(fftlift_convolver_set_kernel(get(), kernel, shape.data(), centre.data(), flags));
   }
 
-  void apply(const Real* in, Real* out, unsigned flags = 0) {
+  void set_spectrum(const Value* spectrum, const Sizes& shape, unsigned flags = 0) {
+    check(fftlift_convolver_set_kernel(get(), spectrum, shape.data(), nullptr,
+                                       flags | FFTLIFT_SPECTRUM));
+  }
+
+  void apply(const Value* in, Value* out, unsigned flags = 0) {
     apply(in, nullptr, out, nullptr, flags);
   }
-  void apply(const Real* in, const std::int64_t* in_strides, Real* out,
+  void apply(const Value* in, const std::int64_t* in_strides, Value* out,
              const std::int64_t* out_strides, unsigned flags = 0) {
     check(fftlift_convolver_apply_strided(get(), in, in_strides, out, out_strides, flags));
   }

@@ -23,7 +23,13 @@ typedef enum fftlift_status {
   FFTLIFT_CANCELLED = 6
 } fftlift_status;
 
-enum { FFTLIFT_DOUBLE = 0, FFTLIFT_SINGLE = 1 };
+/* The last two are for the convolver: pairs of a real and an imaginary part. */
+enum {
+  FFTLIFT_DOUBLE = 0,
+  FFTLIFT_SINGLE = 1,
+  FFTLIFT_DOUBLE_COMPLEX = 2,
+  FFTLIFT_SINGLE_COMPLEX = 3
+};
 
 /* An object's wish for a route. The default follows FFTLIFT_ROUTE, whose `cpu` overrules any wish.
  */
@@ -35,6 +41,11 @@ FFTLIFT_API const char* fftlift_error_message(void);
 
 /* The library's version, as "major.minor.patch". */
 FFTLIFT_API const char* fftlift_version(void);
+
+/* Takes a cudaStream_t. This thread's transforms from device arrays to device arrays are then
+ * queued on it, and may return before they are done. With null, as at first, each follows the
+ * default stream and is complete on return. docs/device-arrays.md is the manual. */
+FFTLIFT_API void fftlift_set_stream(void* stream);
 
 /* How many calls the GPU has completed in this process. Counted with or without a report. */
 FFTLIFT_API uint64_t fftlift_gpu_calls(void);

@@ -11,6 +11,20 @@ struct alignas(2 * sizeof(Real)) Complex {
   Real im;
 };
 
+// For code that takes real and complex numbers alike.
+template <class Value>
+struct PartOf {
+  using Type = Value;
+};
+template <class Real>
+struct PartOf<Complex<Real>> {
+  using Type = Real;
+};
+template <class Value>
+using RealOf = typename PartOf<Value>::Type;
+template <class Value>
+constexpr bool is_complex = sizeof(Value) > sizeof(RealOf<Value>);
+
 template <class Real>
 FFTLIFT_INLINE Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
   return {a.re + b.re, a.im + b.im};

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/guest.hpp"
+#include "convolve/from_spectrum.hpp"
 #include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
@@ -32,18 +34,26 @@ void GridConvolver::set_kernel(const Kernel& kernel) {
   check_extents(kernel.shape, "the kernel");
   Convolution convolution = grid_;
   for (std::size_t a = 0; a < convolution.axes.size(); ++a) {
-    if (kernel.centre[a] < 0 || kernel.centre[a] >= kernel.shape[a]) {
+    if (!kernel.is_spectrum && (kernel.centre[a] < 0 || kernel.centre[a] >= kernel.shape[a])) {
       reject_argument("the kernel's centre lies outside the kernel");
     }
     convolution.axes[a].kernel_n = kernel.shape[a];
     convolution.axes[a].centre = kernel.centre[a];
   }
-  convolution = order_.of(convolution);
+  const std::size_t given_bytes = convolution.kernel_bytes();
+  if (kernel.is_spectrum) convolution = with_kernel_of_spectrum(grid_, kernel.shape);
 
   const bool on_gpu = engine_.gpu().holds(kernel.values, "the kernel");
   auto copy = std::make_shared<HostKernel>();
-  copy->values = copy_of(kernel, convolution.kernel_bytes(), on_gpu);
-  copy->grid = order_.of(dense_grid(copy->values.get(), kernel.shape));
+  copy->values = copy_of(kernel, given_bytes, on_gpu);
+  if (kernel.is_spectrum) {
+    const CallerStateGuard guard;
+    copy->values = kernel_of_spectrum(convolution, kernel.shape, copy->values.get(),
+                                      engine_.library(grid_.precision));
+  }
+  const auto& [x, y, z] = convolution.axes;
+  copy->grid = order_.of(dense_grid(copy->values.get(), {x.kernel_n, y.kernel_n, z.kernel_n}));
+  convolution = order_.of(convolution);
 
   auto work = work_ && work_->convolution() == convolution
                   ? work_
@@ -66,17 +76,9 @@ Memory GridConvolver::copy_of(const Kernel& kernel, std::size_t bytes, bool on_g
                  pair_bytes);
     }
   };
-  if (!on_gpu) {
-    copy_pairs(std::memcpy);
-    return copy;
-  }
-  const Attempt attempt = engine_.gpu().run("fftlift set-up", [&](GpuSession& session) {
-    session.device().await_program();
-    copy_pairs(
-        [&](void* to, const void* from, std::size_t count) { session.get(to, from, count); });
-    return Attempt{};
+  copy_pairs([&](void* to, const void* from, std::size_t count) {
+    on_gpu ? engine_.device_arrays().download(to, from, count) : void(std::memcpy(to, from, count));
   });
-  if (attempt.refusal) throw error_for(attempt, "cannot read the kernel from the GPU");
   return copy;
 }
 

@@ -16,6 +16,7 @@ class GridConvolver {
     Extents shape;
     Extents centre;
     bool inputs_lead = false;  // [input][output] instead.
+    bool is_spectrum = false;  // Its DFT over a period of `shape`. The centre is then ignored.
   };
 
   // The kernel's sizes in `grid` are ignored.

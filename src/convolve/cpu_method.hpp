@@ -12,23 +12,26 @@ namespace fftlift {
 
 // The rows that hold data are transformed one by one. Then a band of their frequencies at a time is
 // padded, transformed along y and z, multiplied and transformed back while it is in the cache.
-template <class Real>
+template <class Element>
 class CpuMethod final : public ConvolutionMethod {
  public:
+  using Real = RealOf<Element>;
   using Value = Complex<Real>;
 
   CpuMethod(const Convolution& convolution, OwnLibrary& library, Crew& crew)
       : crew_(crew),
         convolution_(convolution),
         periods_(smooth_periods(convolution)),
-        frequencies_(periods_[0] / 2 + 1),
+        frequencies_(is_complex<Element> ? periods_[0] : periods_[0] / 2 + 1),
         band_(round_up<std::int64_t>(
             std::clamp<std::int64_t>(8192 / (periods_[1] * periods_[2]), 1, frequencies_), 4)),
         pitch_(round_up(frequencies_, band_)),
         plane_(band_ * periods_[1] + (periods_[2] > 1 ? 4 : 0)),
         band_size_(plane_ * periods_[2]),
-        x_forward_(library, problem(Kind::r2c, forward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
-        x_inverse_(library, problem(Kind::c2r, backward_sign, {periods_[0], 1, 1}, {1, 1, 1})),
+        x_forward_(library, problem(is_complex<Element> ? Kind::c2c : Kind::r2c, forward_sign,
+                                    {periods_[0], 1, 1}, {1, 1, 1})),
+        x_inverse_(library, problem(is_complex<Element> ? Kind::c2c : Kind::c2r, backward_sign,
+                                    {periods_[0], 1, 1}, {1, 1, 1})),
         y_forward_(library, along_y(forward_sign)),
         y_inverse_(library, along_y(backward_sign)),
         z_forward_(library, along_z(forward_sign)),
@@ -38,10 +41,11 @@ class CpuMethod final : public ConvolutionMethod {
     const auto bytes = [](std::int64_t values) {
       return static_cast<std::size_t>(values) * sizeof(Value);
     };
-    return {bytes(pitch_ / band_ * band_size_ * convolution_.pairs()),
-            bytes(scratch_size(convolution_.extents(), components_)),
-            bytes(scratch_size(periods_, 1) + volume_of(periods_) / 2 + 1),
-            1 / static_cast<double>(volume_of(periods_))};
+    return {
+        bytes(pitch_ / band_ * band_size_ * convolution_.pairs()),
+        bytes(scratch_size(convolution_.extents(), components_)),
+        bytes(scratch_size(periods_, 1) + volume_of(periods_) / (is_complex<Element> ? 1 : 2) + 1),
+        1 / static_cast<double>(volume_of(periods_))};
   }
 
   void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
@@ -49,7 +53,7 @@ class CpuMethod final : public ConvolutionMethod {
     Value* const laid_out = reinterpret_cast<Value*>(scratch) + scratch_size(periods_, 1);
     for (int pair = 0; pair < convolution_.pairs(); ++pair) {
       const auto wrap =
-          wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, laid_out);
+          wrap_kernel<Element>(convolution_, kernel, pair, periods_, needs().scale, laid_out);
       for (std::int64_t i = 0; i < wrap.count; ++i) wrap(i);
       transform_rows(dense_grid(laid_out, periods_), periods_, 1, team);
       team.share_out(pitch_ / band_, 1, [&](std::int64_t band, const Scratch& space) {
@@ -84,8 +88,8 @@ class CpuMethod final : public ConvolutionMethod {
     team.share_out(convolution_.outputs * extents[1] * extents[2], rows_in_a_piece,
                    [&](std::int64_t row, const Scratch& space) {
                      x_inverse_.run(team.rows + row * pitch_, space.row);
-                     store_row(reinterpret_cast<Real*>(space.row), extents[0],
-                               row_of<Real>(out, extents, row), out.stride[0], adds);
+                     store_row(reinterpret_cast<Element*>(space.row), extents[0],
+                               row_of<Element>(out, extents, row), out.stride[0], adds);
                    });
   }
 
@@ -157,10 +161,11 @@ class CpuMethod final : public ConvolutionMethod {
   void transform_rows(const Grid& grid, const Extents& extents, int components, Team& team) {
     team.share_out(components * extents[1] * extents[2], rows_in_a_piece,
                    [&](std::int64_t row, const Scratch& space) {
-                     auto* const padded = reinterpret_cast<Real*>(space.row);
+                     auto* const padded = reinterpret_cast<Element*>(space.row);
                      Value* const to = team.rows + row * pitch_;
-                     std::fill(padded + extents[0], padded + periods_[0], Real{0});
-                     load_row(row_of<Real>(grid, extents, row), grid.stride[0], extents[0], padded);
+                     std::fill(padded + extents[0], padded + periods_[0], Element{});
+                     load_row(row_of<Element>(grid, extents, row), grid.stride[0], extents[0],
+                              padded);
                      x_forward_.run(padded, to);
                      std::fill(to + frequencies_, to + pitch_, Value{});
                    });

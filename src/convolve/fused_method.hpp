@@ -9,7 +9,7 @@
 
 namespace fftlift {
 
-template <class Real>
+template <class Element>
 class FusedMethod final : public ConvolutionMethod {
  public:
   FusedMethod(const Convolution& convolution, const std::vector<FusedAxis>& axes,
@@ -24,15 +24,15 @@ class FusedMethod final : public ConvolutionMethod {
   Needs needs() const override {
     return {plan_.spectrum_bytes(), plan_.scratch_bytes(),
             plan_.kernel_scratch_bytes() +
-                static_cast<std::size_t>(volume_of(plan_.periods())) * sizeof(Real),
+                static_cast<std::size_t>(volume_of(plan_.periods())) * sizeof(Element),
             plan_.kernel_scale()};
   }
 
   void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
     std::byte* const laid_out = scratch + plan_.kernel_scratch_bytes();
     for (int pair = 0; pair < convolution_.pairs(); ++pair) {
-      auto wrap = wrap_kernel<Real>(convolution_, kernel, pair, plan_.periods(),
-                                    plan_.kernel_scale(), laid_out);
+      auto wrap = wrap_kernel<Element>(convolution_, kernel, pair, plan_.periods(),
+                                       plan_.kernel_scale(), laid_out);
       wrap.x.twisted = plan_.is_twisted(0);
       wrap.y.twisted = plan_.is_twisted(1);
       wrap.z.twisted = plan_.is_twisted(2);
@@ -48,7 +48,8 @@ class FusedMethod final : public ConvolutionMethod {
 
  private:
   void queue(const LinePasses& passes) {
-    for (const LinePass& pass : passes) stream_.launch(LineKernels::of(LineKernel<Real>{pass, {}}));
+    for (const LinePass& pass : passes)
+      stream_.launch(LineKernels::of(LineKernel<RealOf<Element>>{pass, {}}));
   }
 
   const Convolution convolution_;

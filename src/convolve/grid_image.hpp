@@ -48,7 +48,7 @@ class GridImages {
                                 {n[2], grid.stride[2]},
                                 {n[1], grid.stride[1]},
                                 {n[0], grid.stride[0]}},
-                               real_bytes(convolution_.precision)};
+                               convolution_.element_bytes()};
     const auto [first, strides] = image_strides_of(strided);
     GridImage image{runs_of(strided),
                     {nullptr, {strides[3], strides[2], strides[1]}, strides[0]},

@@ -10,8 +10,10 @@
 namespace fftlift {
 
 // Lays a kernel out over one period of each axis, with its centre at the origin.
-template <class Real>
+template <class Value>
 struct WrapKernel {
+  using Real = RealOf<Value>;
+
   struct Axis {
     std::int64_t period, reach_down, reach_up, stride;
     bool twisted;
@@ -27,18 +29,18 @@ struct WrapKernel {
 
   std::int64_t count;
   Axis x, y, z;
-  const Real* centre;
-  Real* out;
+  const Value* centre;
+  Value* out;
   Real scale;
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     const std::int64_t row = i / x.period;
-    Real sum = 0;
+    Value sum{};
     for (auto c = z.lowest_offset_at(row / y.period); c <= z.reach_up; c += z.period) {
       for (auto b = y.lowest_offset_at(row % y.period); b <= y.reach_up; b += y.period) {
         for (auto a = x.lowest_offset_at(i % x.period); a <= x.reach_up; a += x.period) {
-          sum += x.sign_at(a) * y.sign_at(b) * z.sign_at(c) *
-                 centre[a * x.stride + b * y.stride + c * z.stride];
+          sum = sum + centre[a * x.stride + b * y.stride + c * z.stride] *
+                          (x.sign_at(a) * y.sign_at(b) * z.sign_at(c));
         }
       }
     }
@@ -46,22 +48,27 @@ struct WrapKernel {
   }
 };
 
-template <class Real>
-WrapKernel<Real> wrap_kernel(const Convolution& convolution, const Grid& kernel, int pair,
-                             const Extents& periods, double scale, void* out) {
-  const Real* centre = static_cast<const Real*>(kernel.data) + pair * kernel.component_stride;
+template <class Value>
+WrapKernel<Value> wrap_kernel(const Convolution& convolution, const Grid& kernel, int pair,
+                              const Extents& periods, double scale, void* out) {
+  const Value* centre = static_cast<const Value*>(kernel.data) + pair * kernel.component_stride;
   const auto axis = [&](std::size_t a) {
     const Convolution::Axis& of = convolution.axes.at(a);
     centre += of.centre * kernel.stride[a];
-    return typename WrapKernel<Real>::Axis{periods.at(a), of.reach_down(), of.reach_up(),
-                                           kernel.stride[a], false};
+    return typename WrapKernel<Value>::Axis{periods.at(a), of.reach_down(), of.reach_up(),
+                                            kernel.stride[a], false};
   };
-  return {volume_of(periods),      axis(0), axis(1), axis(2), centre, static_cast<Real*>(out),
-          static_cast<Real>(scale)};
+  return {volume_of(periods),
+          axis(0),
+          axis(1),
+          axis(2),
+          centre,
+          static_cast<Value*>(out),
+          static_cast<RealOf<Value>>(scale)};
 }
 
 // A grid and its padded copy.
-template <class Real>
+template <class Value>
 struct Padding {
   struct Axis {
     std::int64_t n, period, stride;
@@ -69,11 +76,11 @@ struct Padding {
 
   std::int64_t count;
   Axis x, y, z;
-  Real* grid;
-  Real* padded;
+  Value* grid;
+  Value* padded;
 
   // The grid's element at this place of the padded copy, or null.
-  FFTLIFT_INLINE Real* element_at(std::int64_t i) const {
+  FFTLIFT_INLINE Value* element_at(std::int64_t i) const {
     const std::int64_t a = i % x.period;
     const std::int64_t b = i / x.period % y.period;
     const std::int64_t c = i / x.period / y.period;
@@ -82,32 +89,32 @@ struct Padding {
   }
 };
 
-template <class Real>
-Padding<Real> padding_of(const Grid& grid, int component, const Extents& n, const Extents& periods,
-                         void* padded) {
+template <class Value>
+Padding<Value> padding_of(const Grid& grid, int component, const Extents& n, const Extents& periods,
+                          void* padded) {
   return {volume_of(periods),
           {n[0], periods[0], grid.stride[0]},
           {n[1], periods[1], grid.stride[1]},
           {n[2], periods[2], grid.stride[2]},
-          static_cast<Real*>(grid.data) + component * grid.component_stride,
-          static_cast<Real*>(padded)};
+          static_cast<Value*>(grid.data) + component * grid.component_stride,
+          static_cast<Value*>(padded)};
 }
 
-template <class Real>
-struct Pad : Padding<Real> {
+template <class Value>
+struct Pad : Padding<Value> {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    const Real* const from = this->element_at(i);
-    this->padded[i] = from != nullptr ? *from : 0;
+    const Value* const from = this->element_at(i);
+    this->padded[i] = from != nullptr ? *from : Value{};
   }
 };
 
-template <class Real>
-struct Crop : Padding<Real> {
+template <class Value>
+struct Crop : Padding<Value> {
   bool adds;
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    Real* const to = this->element_at(i);
-    if (to != nullptr) *to = (adds ? *to : 0) + this->padded[i];
+    Value* const to = this->element_at(i);
+    if (to != nullptr) *to = (adds ? *to : Value{}) + this->padded[i];
   }
 };
 
@@ -139,6 +146,9 @@ struct MultiplySpectra {
   }
 };
 
-using ConvolutionKernels = InBothPrecisions<nullptr, WrapKernel, Pad, Crop, MultiplySpectra>;
+template <class... Values>
+using KernelsOn = KernelList<nullptr, WrapKernel<Values>..., Pad<Values>..., Crop<Values>...,
+                             MultiplySpectra<float>, MultiplySpectra<double>>;
+using ConvolutionKernels = KernelsOn<float, double, Complex<float>, Complex<double>>;
 
 }  // namespace fftlift

@@ -235,7 +235,8 @@ class LineBlock {
       on_elements<Real>(v, to, component, line, j, [&](Value z, Real& x) { put(x, z.re); });
       on_elements<Real>(v, to, component, line, upper, [&](Value z, Real& x) { put(x, -z.im); });
     } else {
-      on_elements<Value>(v, to, component, line, j, [&](Value z, Value& x) { put(x, z); });
+      on_elements<Value>(v, to, component, line, j,
+                         [&](Value z, Value& x) { put(x, pass_.conjugates ? conjugate(z) : z); });
       on_elements<Value>(v, to, component, line, upper,
                          [&](Value z, Value& x) { put(x, times_i(z) * twist); });
     }

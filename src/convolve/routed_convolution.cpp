@@ -13,6 +13,11 @@ class RoutedConvolution::Applying {
         in_{in, &work.images_.of(in, sizes_.inputs), gpu_.holds(in.data, "the input")},
         out_{out, &work.images_.of(out, sizes_.outputs), gpu_.holds(out.data, "the output")},
         adds_(adds) {
+    for (const Operand* const operand : {&in_, &out_}) {
+      if (operand->on_gpu &&
+          reinterpret_cast<std::uintptr_t>(operand->grid.data) % sizes_.element_bytes() != 0)
+        reject_argument("a complex array on the GPU must be aligned to the size of its elements");
+    }
     if (out_.image->overlaps_itself)
       reject_argument("the output's strides make its elements overlap");
     if (!adds || out_.on_gpu) return;
@@ -108,7 +113,7 @@ class RoutedConvolution::Applying {
     const Replays::Key key{in_.image->serial, result_.image->serial,
                            reinterpret_cast<std::uintptr_t>(from.data),
                            reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U};
-    session.device().await_program();
+    session.device().stream_of_program(programs_stream_).finish();
     if (!in_.on_gpu) pipeline.upload(in_.on_host(ready.in_image));
     if (!pipeline.replays().queue(key, session.stream(), queue)) queue();
     out_.on_gpu ? session.stream().finish() : pipeline.download(result_.on_host(ready.out_image));
@@ -121,6 +126,7 @@ class RoutedConvolution::Applying {
   const Operand in_, out_;
   Operand result_ = out_;  // Where the GPU writes.
   const bool adds_;
+  void* const programs_stream_ = stream_of_this_thread;
   Attempt on_gpu_;
   Memory input_;
 };

@@ -10,18 +10,19 @@
 
 namespace fftlift {
 
-template <class Real>
+template <class Element>
 class ThreeStepMethod final : public ConvolutionMethod {
  public:
+  using Real = RealOf<Element>;
+
   ThreeStepMethod(const Convolution& convolution, GpuSession& session, const MakeFft& make_fft)
       : convolution_(convolution),
         periods_(smooth_periods(convolution)),
-        inverse_shape_(real_shape_of(convolution, periods_, Kind::c2r)),
+        inverse_shape_(shape_of(convolution, periods_, backward_sign)),
         pair_bytes_(inverse_shape_.input_bytes()),
         stream_(session.stream()) {
     session.store().require_room(3 * pair_bytes_);  // Before the time goes into plans.
-    forward_ =
-        session.store().provide_fft(real_shape_of(convolution, periods_, Kind::r2c), make_fft);
+    forward_ = session.store().provide_fft(shape_of(convolution, periods_, forward_sign), make_fft);
     inverse_ = session.store().provide_fft(inverse_shape_, make_fft);
     work_at_ = aligned(inverse_shape_.output_bytes());
     spectra_at_ = work_at_ + aligned(std::max(forward_->work_bytes(), inverse_->work_bytes()));
@@ -36,7 +37,7 @@ class ThreeStepMethod final : public ConvolutionMethod {
   void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
     for (int pair = 0; pair < convolution_.pairs(); ++pair) {
       stream_.launch(ConvolutionKernels::of(
-          wrap_kernel<Real>(convolution_, kernel, pair, periods_, needs().scale, scratch)));
+          wrap_kernel<Element>(convolution_, kernel, pair, periods_, needs().scale, scratch)));
       forward_->queue(stream_, forward_sign, scratch, spectrum + bytes_of(pair),
                       scratch + work_at_);
     }
@@ -47,7 +48,7 @@ class ThreeStepMethod final : public ConvolutionMethod {
     std::byte* const spectra = scratch + spectra_at_;
     std::byte* const work = scratch + work_at_;
     for (int c = 0; c < convolution_.inputs; ++c) {
-      stream_.launch(ConvolutionKernels::of(Pad<Real>{padding(in, c, scratch)}));
+      stream_.launch(ConvolutionKernels::of(Pad<Element>{padding(in, c, scratch)}));
       forward_->queue(stream_, forward_sign, scratch, spectra + bytes_of(c), work);
     }
     stream_.launch(ConvolutionKernels::of(MultiplySpectra<Real>{
@@ -55,10 +56,12 @@ class ThreeStepMethod final : public ConvolutionMethod {
         convolution_.outputs, reinterpret_cast<Complex<Real>*>(spectrum),
         reinterpret_cast<Complex<Real>*>(spectra)}));
     for (int c = 0; c < convolution_.outputs; ++c) {
-      stream_.launch(SpectrumKernels::of(Symmetrize<Real>{
-          inverse_shape_, reinterpret_cast<Complex<Real>*>(spectra + bytes_of(c))}));
+      if (!is_complex<Element>) {
+        stream_.launch(SpectrumKernels::of(Symmetrize<Real>{
+            inverse_shape_, reinterpret_cast<Complex<Real>*>(spectra + bytes_of(c))}));
+      }
       inverse_->queue(stream_, backward_sign, spectra + bytes_of(c), scratch, work);
-      stream_.launch(ConvolutionKernels::of(Crop<Real>{padding(out, c, scratch), adds}));
+      stream_.launch(ConvolutionKernels::of(Crop<Element>{padding(out, c, scratch), adds}));
     }
   }
 
@@ -68,8 +71,8 @@ class ThreeStepMethod final : public ConvolutionMethod {
     return static_cast<std::size_t>(spectra) * pair_bytes_;
   }
 
-  Padding<Real> padding(const Grid& grid, int component, std::byte* padded) const {
-    return padding_of<Real>(grid, component, convolution_.extents(), periods_, padded);
+  Padding<Element> padding(const Grid& grid, int component, std::byte* padded) const {
+    return padding_of<Element>(grid, component, convolution_.extents(), periods_, padded);
   }
 
   const Convolution convolution_;

@@ -75,5 +75,7 @@ class Context {
 std::unique_ptr<Stream> make_stream(const Context& context);
 std::unique_ptr<Event> make_event(const Context& context);
 cudaStream_t handle_of(Stream& stream);
+// From now on it queues on this one, which it does not own.
+void borrow(Stream& stream, cudaStream_t handle);
 
 }  // namespace fftlift::cuda

@@ -94,15 +94,16 @@ class CudaDevice final : public Device {
     unsigned managed = 0;
     int ordinal = 0;
     std::array<void*, 3> answers{&type, &managed, &ordinal};
-    const Context::Scope scope(context_);
     cuPointerGetAttributes(questions.size(), questions.data(), answers.data(),
                            reinterpret_cast<CUdeviceptr>(address));
     if (type != CU_MEMORYTYPE_DEVICE || managed != 0) return Place::host;
     return ordinal == context_.ordinal() ? Place::this_device : Place::another_device;
   }
-  void await_program() override {
-    require_default_stream();
-    context_.run("cudaStreamSynchronize", [] { return cudaStreamSynchronize(cudaStreamLegacy); });
+  Stream& stream_of_program(void* handle) override {
+    auto* const stream = handle != nullptr ? static_cast<cudaStream_t>(handle) : cudaStreamLegacy;
+    require_no_capture(stream);
+    borrow(*programs_stream_, stream);
+    return *programs_stream_;
   }
   std::size_t shared_bytes() const noexcept override {
     return static_cast<std::size_t>(context_.shared_bytes());
@@ -111,21 +112,26 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> make_stream() override { return cuda::make_stream(context_); }
   std::unique_ptr<Event> make_event() override { return cuda::make_event(context_); }
   std::unique_ptr<Fft> make_fft(const FftShape& shape) override {
-    require_default_stream();  // cuFFT uses it while it plans.
+    require_no_capture(cudaStreamLegacy);  // cuFFT uses it while it plans.
     auto plan = std::make_unique<CufftPlan>(context_, shape);
     context_.has_loaded_more = true;
     return plan;
+  }
+  bool pads_in_place(const FftShape& shape) const noexcept override {
+    return CufftPlan::pads_in_place(shape);
   }
   std::size_t fft_bytes(const FftShape& shape) const noexcept override {
     return CufftPlan::held_bytes(shape);
   }
 
  private:
-  // Any use of it would spoil a graph that the program is capturing on a stream that blocks it.
-  void require_default_stream() const {
+  // A graph would outlive the memory that we queue work on. And any use of the default stream
+  // spoils a capture on a stream that blocks it.
+  void require_no_capture(cudaStream_t stream) const {
     const Context::Scope scope(context_);
-    CUstreamCaptureStatus status{};
-    if (cuStreamIsCapturing(CU_STREAM_LEGACY, &status) != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (cuStreamIsCapturing(stream, &status) != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT &&
+        status == CU_STREAM_CAPTURE_STATUS_NONE)
       return;
     throw DeviceError(DeviceError::Severity::call_failed, "the program is capturing a CUDA graph");
   }
@@ -137,6 +143,7 @@ class CudaDevice final : public Device {
   }
 
   Context context_;
+  const std::unique_ptr<Stream> programs_stream_ = cuda::make_stream(context_);
   bool shared_;
   void (*const after_loading_)();
 };

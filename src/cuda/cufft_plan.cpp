@@ -45,6 +45,9 @@ bool is_too_large(const FftShape& shape) {
 
 }  // namespace
 
+// That is cuFFT's basic layout.
+bool CufftPlan::pads_in_place(const FftShape& shape) { return !may_mix_transforms(shape); }
+
 // cuFFT does not say what a plan keeps, and free memory moves with other processes too. So this is
 // an estimate from above: its kernels, and twiddle or chirp tables for each dimension.
 std::size_t CufftPlan::held_bytes(const FftShape& shape) {

@@ -11,6 +11,7 @@ class CufftPlan final : public Fft {
   ~CufftPlan() override;
 
   std::size_t work_bytes() const override { return complex_bytes_ + cufft_work_bytes_; }
+  static bool pads_in_place(const FftShape& shape);
   static std::size_t held_bytes(const FftShape& shape);
 
   void queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) override;

@@ -67,10 +67,11 @@ class CudaStream final : public Stream {
   // Non-blocking, so that it neither waits for the caller's default stream nor holds it up.
   explicit CudaStream(const Context& context) : context_(context) {
     context_.run("cudaStreamCreate",
-                 [&] { return cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking); });
+                 [&] { return cudaStreamCreateWithFlags(&own_, cudaStreamNonBlocking); });
+    handle_ = own_;
   }
   ~CudaStream() override {
-    context_.run_unchecked([&] { return cudaStreamDestroy(handle_); });
+    context_.run_unchecked([&] { return cudaStreamDestroy(own_); });
   }
 
   void upload(std::byte* image, const std::byte* host, const Rows& rows) override {
@@ -149,7 +150,7 @@ class CudaStream final : public Stream {
     context_.run_unchecked([&] { return cudaStreamSynchronize(handle_); });
   }
 
-  cudaStream_t handle() const { return handle_; }
+  cudaStream_t& handle() { return handle_; }
 
  private:
   void cross(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
@@ -188,6 +189,7 @@ class CudaStream final : public Stream {
 
   const Context& context_;
   std::unordered_map<const char*, Launcher> launchers_;  // By the address of the name.
+  cudaStream_t own_ = nullptr;
   cudaStream_t handle_ = nullptr;
   bool recording_ = false;
 };
@@ -203,5 +205,9 @@ std::unique_ptr<Event> make_event(const Context& context) {
 }
 
 cudaStream_t handle_of(Stream& stream) { return static_cast<CudaStream&>(stream).handle(); }
+
+void borrow(Stream& stream, cudaStream_t handle) {
+  static_cast<CudaStream&>(stream).handle() = handle;
+}
 
 }  // namespace fftlift::cuda

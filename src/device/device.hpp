@@ -79,7 +79,7 @@ class Fft : public Resource {
  public:
   // Scratch that the caller provides for each run.
   virtual std::size_t work_bytes() const = 0;
-  // Out of place. The input may be overwritten, and that of a c2r must be exactly Hermitian.
+  // Only a c2r overwrites its input, which must be exactly Hermitian. A c2c may be in place.
   virtual void queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
 };
 
@@ -105,13 +105,16 @@ class Device : public Resource {
   // Whether the program, or another library in it, has been seen to use the GPU's driver too.
   virtual bool program_uses_it() noexcept = 0;
   virtual Place place_of(const void* address) noexcept = 0;
-  // Waits for what the program has queued on its default stream, and on those that block it.
-  virtual void await_program() = 0;
+  // By its cudaStream_t. Null means the default stream, which follows those that block it. The
+  // result lasts for this turn.
+  virtual Stream& stream_of_program(void* handle) = 0;
   // The most that a block of threads may have.
   virtual std::size_t shared_bytes() const noexcept = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;
+  // Whether such a real plan also runs in place, with FFTW's padded rows.
+  virtual bool pads_in_place(const FftShape& shape) const noexcept = 0;
   // The device memory that such a plan will keep for itself. SIZE_MAX if there can be no such
   // plan, though there could be for its parts.
   virtual std::size_t fft_bytes(const FftShape& shape) const noexcept = 0;

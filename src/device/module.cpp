@@ -3,11 +3,19 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "base/loaded_objects.hpp"
 #include "base/shared_object.hpp"
 
 namespace fftlift {
 
-bool gpu_driver_is_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+// Asking dlopen would search the disk.
+bool gpu_driver_is_loaded() {
+  const std::vector<LoadedObject> objects = loaded_objects();
+  return std::any_of(objects.begin(), objects.end(),
+                     [](const LoadedObject& object) { return object.soname == "libcuda.so.1"; });
+}
 
 std::unique_ptr<Device> open_device_module(const std::string& library_folder,
                                            const DeviceChoice& choice) {

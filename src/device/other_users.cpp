@@ -35,7 +35,7 @@ bool has_gpu_code(const std::string& path) {
          names.find(".nv_fatbin") != std::string::npos;
 }
 
-bool can_call_cuda(const LoadedObject& object) {
+bool can_call_cuda(const LoadedObject& object, bool reads_libraries) {
   // Our modules, and what they bring.
   if (begins_with_any(object.file_name(), {"libfftlift", "libcuda.", "libcufft.", "libnvJitLink",
                                            "libnvrtc", "libnvidia-"}))
@@ -45,7 +45,8 @@ bool can_call_cuda(const LoadedObject& object) {
   };
   return is_cuda(object.soname) ||
          std::any_of(object.needed.begin(), object.needed.end(), is_cuda) ||
-         has_gpu_code(object.path.empty() ? "/proc/thread-self/exe" : object.path);
+         (object.path.empty() ? has_gpu_code("/proc/thread-self/exe")
+                              : reads_libraries && has_gpu_code(object.path));
 }
 
 }  // namespace
@@ -54,7 +55,9 @@ bool OtherCudaUsers::are_loaded() {
   if (const std::uint64_t loads = loads_and_unloads();
       !found_ && std::exchange(loads_, loads) != loads) {
     const std::vector<LoadedObject> objects = loaded_objects();
-    found_ = std::any_of(objects.begin(), objects.end(), can_call_cuda);
+    found_ = std::any_of(objects.begin(), objects.end(), [&](const LoadedObject& object) {
+      return can_call_cuda(object, reads_libraries_);
+    });
   }
   return found_;
 }

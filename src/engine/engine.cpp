@@ -20,6 +20,7 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
   if (allowance.threads > 1) add_way(std::make_unique<Cores>(crew_, thresholds_of_cores));
   gpu_ = &static_cast<Gpu&>(add_way(
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
+  device_arrays_.emplace(*gpu_);
 }
 
 struct Engine::Loaded {

@@ -9,6 +9,7 @@
 
 #include "base/crew.hpp"
 #include "base/settings.hpp"
+#include "engine/device_arrays.hpp"
 #include "engine/heap.hpp"
 #include "engine/planner.hpp"
 #include "engine/router.hpp"
@@ -40,6 +41,7 @@ class Engine : public Resource {
   Way& add_way(std::unique_ptr<Way> way) { return *ways_.emplace_back(std::move(way)); }
   const std::vector<std::unique_ptr<Way>>& ways() const { return ways_; }
   Gpu& gpu() { return *gpu_; }
+  DeviceArrays& device_arrays() { return *device_arrays_; }
   Crew& crew() { return crew_; }
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }
 
@@ -90,6 +92,7 @@ class Engine : public Resource {
   std::array<std::atomic<Own*>, 2> stand_ins_{};
   std::vector<std::unique_ptr<Way>> ways_;
   Gpu* gpu_;
+  std::optional<DeviceArrays> device_arrays_;
 };
 
 }  // namespace fftlift

@@ -27,6 +27,9 @@ Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
 }
 
 PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags) {
+  // Measuring would touch them.
+  if ((flags & (flag::estimate | flag::wisdom_only)) == 0 && may_be_on_device(arrays))
+    flags = flag::estimated(flags);
   const std::lock_guard lock(library_.mutex);
   PlanRequest request{std::move(problem),
                       flags,
@@ -46,11 +49,20 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags)
   return PlanPointer(plan.release());
 }
 
+bool Planner::may_be_on_device(const Arrays& arrays) const {
+  try {
+    return static_cast<bool>(engine_.device_arrays().residence_of(arrays, SIZE_MAX));
+  } catch (const Error&) {
+    return true;  // Executing will say what is wrong with them.
+  }
+}
+
 PlanPointer Planner::plan_on_first_call(const Problem& problem) {
   return PlanPointer(new DeferredPlan(*this, library_, problem));
 }
 
 std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
+  engine_.device_arrays().are_expected();
   const double start = now();
   auto own = engine_.settings().route == RouteMode::repeatable
                  ? library_.plan_repeatably(request.problem, arrays, request.flags)
@@ -66,7 +78,7 @@ std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arr
 PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own) {
   const std::lock_guard lock(library_.mutex);
   auto transform = transform_of(problem);
-  if (transform->bypass) return nullptr;
+  if (transform->bypass && !engine_.device_arrays().are_expected()) return nullptr;
   if (transform->counters != nullptr) transform->counters->count_plan();
   PlanPointer plan(
       new TransformPlan(nullptr, {std::move(problem)}, std::move(own), std::move(transform)));

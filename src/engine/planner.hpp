@@ -28,6 +28,7 @@ class Planner : public Resource {
 
  private:
   std::unique_ptr<TransformPlan> make_plan(PlanRequest request, const Arrays& arrays);
+  bool may_be_on_device(const Arrays& arrays) const;
   bool keeps_newest() const;
 
   Engine& engine_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "engine/engine.hpp"
 #include "engine/verification.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
 
@@ -18,7 +20,9 @@ std::size_t bytes_of(const Problem& problem) {
 }  // namespace
 
 Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library)
-    : router(engine.router()),
+    : gpu(engine.gpu()),
+      device_arrays(engine.device_arrays()),
+      router(engine.router()),
       problem(std::move(canonical_problem)),
       threads(library.threads),
       bytes(bytes_of(problem)),
@@ -54,6 +58,23 @@ void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Array
   router.count(*this, router.run(*this, {run, verify, keep_input}, policy));
 }
 
+// No other way can take over, so there is nothing to route.
+void Transform::execute_on_device(const Arrays& on, const Residence& residence) {
+  if (count_of(problem.batch) == 0) return;
+  const double start = counters != nullptr ? now() : 0;
+  const Attempt attempt =
+      gpu.run(label.empty() ? "fftlift" : label.c_str(), [&](GpuSession& session) {
+        if (!resident) resident = std::make_unique<ResidentTransformer>(problem);
+        resident->run(session, on, residence);
+        return Attempt{};
+      });
+  if (attempt.refusal)
+    throw error_for(
+        attempt, "cannot do " + label_of(problem, Operation::transform) + " on arrays on the GPU");
+  router.count(*this,
+               {{Processor::gpu, Reason::device_arrays}, counters != nullptr ? now() - start : 0});
+}
+
 TransformPlan::TransformPlan(PlanPool* its_pool, PlanRequest its_request,
                              std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared)
     : pool(its_pool),
@@ -66,9 +87,12 @@ TransformPlan::TransformPlan(PlanPool* its_pool, PlanRequest its_request,
 }
 
 void TransformPlan::execute(const Arrays& on) {
+  if (const Residence residence = transform->device_arrays.residence_of(on, transform->bytes))
+    return transform->execute_on_device(on, residence);
   if (transform->bypass.load(std::memory_order_relaxed)) {
     // Not stored again, since threads share this line of the cache.
-    if (const auto function = own->direct(); direct != function) direct = function;
+    const auto function = transform->bytes < DeviceArrays::large_bytes ? own->direct() : nullptr;
+    if (direct != function) direct = function;
     return own->execute(on);
   }
   transform->execute(request.problem, *own, on);

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/device_arrays.hpp"
 #include "engine/plan.hpp"
 #include "engine/router.hpp"
 
@@ -23,7 +24,10 @@ struct Transform : Work {
 
   // `own` is the library's plan for `as_asked`, of which `problem` is the canonical form.
   virtual void execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on);
+  void execute_on_device(const Arrays& on, const Residence& residence);
 
+  Gpu& gpu;
+  DeviceArrays& device_arrays;
   Router& router;
   const Problem problem;
   const int threads;
@@ -33,6 +37,7 @@ struct Transform : Work {
   std::string label;                                       // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
   std::size_t kept_bytes = 0;                              // By those.
+  std::unique_ptr<ResidentTransformer> resident;           // Made in a turn of the GPU.
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   int rigour = 0;
 };

@@ -62,7 +62,8 @@ class Chooser {
       return !chosen.radices.empty();
     };
     if (axis.periodic) return fits(false);
-    return a == 0 ? fits(true) : fits(false) || (is_last(a) && fits(true));
+    if (a == 0) return fits(!convolution_.complex);
+    return fits(false) || (is_last(a) && fits(true));
   }
 
   void choose_block(int a, std::int64_t inner_lines, std::int64_t lines, FusedAxis& chosen) const {

@@ -11,8 +11,8 @@ namespace fftlift {
 
 struct FusedAxis {
   std::vector<int> radices;
-  // A twisted axis has twice its transform's length as its period. On the first axis, which is
-  // real, one transform is still enough; the last axis takes two, one for each sign of the twist.
+  // A twisted axis has twice its transform's length as its period. On the first axis of a real
+  // grid, one transform is still enough; the last axis takes two, one for each sign of the twist.
   bool twisted = false;
   int lines_log2 = 0;
   int threads = 32;

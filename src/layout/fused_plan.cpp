@@ -86,7 +86,8 @@ FusedPlan::FusedPlan(const Convolution& convolution, const std::vector<FusedAxis
 // Of a real line that is not twisted, half the frequencies are enough.
 std::int64_t FusedPlan::frequencies(int axis) const {
   const int length = pass(axis).fft.length;
-  return axis == 0 && last_axis() > 0 && !is_twisted(0) ? length / 2 + 1 : length;
+  return axis == 0 && last_axis() > 0 && !is_twisted(0) && !convolution_.complex ? length / 2 + 1
+                                                                                 : length;
 }
 
 double FusedPlan::kernel_scale() const {
@@ -107,14 +108,14 @@ std::size_t FusedPlan::spectrum_bytes() const {
 }
 
 std::size_t FusedPlan::scratch_bytes() const {
-  Field field{{}, grid_, true, 0};
+  Field field{{}, grid_, !convolution_.complex, 0};
   for (int axis = 0; axis < last_axis(); ++axis)
     field = transformed(field, axis, components_, nullptr);
   return parts() == 2 ? second_copy(field, nullptr).end : field.end;
 }
 
 std::size_t FusedPlan::kernel_scratch_bytes() const {
-  Field field{{}, periods_, true, 0};
+  Field field{{}, periods_, !convolution_.complex, 0};
   for (int axis = 0; axis < last_axis(); ++axis) field = transformed(field, axis, 1, nullptr);
   return field.end;
 }
@@ -168,7 +169,7 @@ LinePass FusedPlan::pass_between(const Field& from, const Field& to, int axis, M
 
 LinePasses FusedPlan::kernel_passes(const Places& places, void* laid_out, int pair) const {
   LinePasses all;
-  Field field{dense_grid(laid_out, periods_), periods_, true, 0};
+  Field field{dense_grid(laid_out, periods_), periods_, !convolution_.complex, 0};
   for (int axis = 0; axis < last_axis(); ++axis) {
     const Field next = transformed(field, axis, 1, places.scratch);
     all.add(pass_between(field, next, axis, Mode::forward, places));
@@ -193,7 +194,7 @@ LinePasses FusedPlan::passes(const Places& places, const Grid& in, const Grid& o
                              bool adds) const {
   LinePasses all;
   const auto last = static_cast<std::size_t>(last_axis());
-  std::array<Field, Convolution::max_rank> fields{{{in, grid_, true, 0}}};
+  std::array<Field, Convolution::max_rank> fields{{{in, grid_, !convolution_.complex, 0}}};
   for (std::size_t a = 0; a < last; ++a) {
     const int axis = static_cast<int>(a);
     fields.at(a + 1) = transformed(fields[a], axis, components_, places.scratch);
@@ -221,6 +222,7 @@ LinePasses FusedPlan::passes(const Places& places, const Grid& in, const Grid& o
     inverse.inputs = inverse.outputs = convolution_.outputs;
   }
   all.list.at(all.count - 1).adds = adds;
+  all.list.at(all.count - 1).conjugates = true;
   return all;
 }
 

@@ -54,6 +54,7 @@ struct LinePass {
   Precision precision = Precision::f64;
   Mode mode = Mode::forward;
   bool adds = false;
+  bool conjugates = false;  // A complex result, as the last pass must.
   // Not 0: the line is reduced modulo z^length - twist i, which holds up to twice as many elements.
   int twist = 0;
   LineFft fft;

@@ -13,8 +13,9 @@
 
 namespace fftlift {
 
-// The device's buffers. The two images serve as scratch too, where they are large enough.
-enum class Buffer : std::uint8_t { in_image, out_image, scratch, more_scratch };
+// The device's buffers. The two images serve as scratch too, where they are large enough. The last
+// two are the caller's own arrays, if those are on the device, from their lowest bytes.
+enum class Buffer : std::uint8_t { in_image, out_image, scratch, more_scratch, input, output };
 using BufferBytes = std::array<std::size_t, 4>;
 
 // Goes from one buffer to another. Symmetrize and Scale stay in their own.

@@ -47,8 +47,9 @@ inline std::size_t hash_of(const FftShape& shape) {
   return hash;
 }
 
-// One real transform over these periods of a convolution.
-inline FftShape real_shape_of(const Convolution& convolution, const Extents& periods, Kind kind) {
+// One transform over these periods of a convolution.
+inline FftShape shape_of(const Convolution& convolution, const Extents& periods, int sign) {
+  const Kind kind = convolution.complex ? Kind::c2c : sign == forward_sign ? Kind::r2c : Kind::c2r;
   FftShape shape{convolution.precision, kind, convolution.rank};
   std::reverse_copy(periods.begin(), periods.begin() + shape.rank, shape.n);
   return shape;

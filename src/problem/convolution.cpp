@@ -14,7 +14,7 @@ std::int64_t Convolution::Axis::least_period() const {
 std::size_t Convolution::kernel_bytes() const {
   return static_cast<std::size_t>(axes[0].kernel_n * axes[1].kernel_n * axes[2].kernel_n *
                                   pairs()) *
-         real_bytes(precision);
+         element_bytes();
 }
 
 bool operator==(const Convolution& a, const Convolution& b) {
@@ -22,8 +22,8 @@ bool operator==(const Convolution& a, const Convolution& b) {
     return std::tie(x.n, x.periodic, x.kernel_n, x.centre) ==
            std::tie(y.n, y.periodic, y.kernel_n, y.centre);
   };
-  return std::tie(a.precision, a.rank, a.inputs, a.outputs) ==
-             std::tie(b.precision, b.rank, b.inputs, b.outputs) &&
+  return std::tie(a.precision, a.rank, a.inputs, a.outputs, a.complex) ==
+             std::tie(b.precision, b.rank, b.inputs, b.outputs, b.complex) &&
          std::equal(a.axes.begin(), a.axes.end(), b.axes.begin(), same);
 }
 
@@ -88,7 +88,7 @@ Grid AxisOrder::of(const Grid& grid) const {
 }
 
 Problem problem_of(const Convolution& convolution, const Extents& extents) {
-  return dense_problem(convolution.precision, Kind::r2c,
+  return dense_problem(convolution.precision, convolution.complex ? Kind::c2c : Kind::r2c,
                        {extents.rend() - convolution.rank, extents.rend()}, convolution.pairs());
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "base/complex.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift {
@@ -37,18 +38,26 @@ struct Convolution {
   std::array<Axis, max_rank> axes;  // Fastest first. Those past the rank have one element.
   int inputs = 1;
   int outputs = 1;
+  bool complex = false;  // The grids and the kernel.
 
+  std::size_t element_bytes() const { return real_bytes(precision) * (complex ? 2 : 1); }
   std::array<std::int64_t, max_rank> extents() const { return {axes[0].n, axes[1].n, axes[2].n}; }
   std::int64_t elements() const { return axes[0].n * axes[1].n * axes[2].n; }
-  std::size_t grid_bytes() const {
-    return static_cast<std::size_t>(elements()) * real_bytes(precision);
-  }
+  std::size_t grid_bytes() const { return static_cast<std::size_t>(elements()) * element_bytes(); }
   int pairs() const { return inputs * outputs; }
   std::size_t kernel_bytes() const;  // Of all pairs.
 };
 bool operator==(const Convolution& a, const Convolution& b);
 
 using Extents = std::array<std::int64_t, Convolution::max_rank>;
+
+// Calls `work` with a zero of the type of an element.
+template <class Work>
+auto with_element(const Convolution& convolution, Work work) {
+  return with_real(convolution.precision, [&](auto real) {
+    return convolution.complex ? work(Complex<decltype(real)>{}) : work(real);
+  });
+}
 
 // Throws Error unless these are sizes whose products cannot overflow.
 void check_extents(const Extents& extents, const std::string& name);

@@ -103,6 +103,32 @@ TEST(OwnInterface, NoSolverTripsTheCallersTrapsAndCallbacksKeepThem) {
                                FFTLIFT_BAD_ARGUMENT}));
 }
 
+TEST(OwnInterface, ComplexGridsTakeAKernelOrItsSpectrum) {
+  using Value = std::complex<double>;
+  const Value i(0, 1);
+  Convolver<Value, 1> convolver({4}, {{true}});
+  const std::vector<Value> kernel{0, 0, 2.0 * i}, spectrum{2.0 * i, 2, -2.0 * i, -2};
+  // Aligned only as its parts are.
+  alignas(16) std::array<double, 9> parts{0, 1, 0, 0, 1, 0, 0, 3, 0};
+  const auto* const in = reinterpret_cast<const Value*>(&parts[1]);
+  for (const bool as_spectrum : {false, true}) {
+    as_spectrum ? convolver.set_spectrum(spectrum.data(), {4})
+                : convolver.set_kernel(kernel.data(), {3});
+    std::vector<Value> out(4);
+    convolver.apply(in, out.data());
+    EXPECT_LT(std::abs(out[0] - 6.0 * i) + std::abs(out[1] - 2.0 * i) + std::abs(out[2] + 2.0) +
+                  std::abs(out[3]),
+              1e-14);
+  }
+  const std::int64_t three = 3;
+  EXPECT_TRUE(refused(fftlift_convolver_set_kernel(convolver.get(), spectrum.data(), &three,
+                                                   nullptr, FFTLIFT_SPECTRUM),
+                      "3 frequencies for a periodic axis of 4"));
+  EXPECT_TRUE(refused(fftlift_convolver_set_kernel(Convolver<double, 1>({3}).get(), spectrum.data(),
+                                                   &three, nullptr, FFTLIFT_SPECTRUM),
+                      "only a complex convolver"));
+}
+
 TEST(OwnInterface, BlocksCentresPeriodsAndAWishForTheCpu) {
   const std::uint64_t before = fftlift_gpu_calls();
   Convolver<double, 1> convolver({3}, {{true}, 2, 2, FFTLIFT_ROUTE_CPU});

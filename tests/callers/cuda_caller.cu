@@ -12,6 +12,14 @@
 
 #include "fftlift/convolver.hpp"
 
+extern "C" {
+long DftiCreateDescriptor_d_1d(void** descriptor, int domain, long length);
+long DftiSetValue(void* descriptor, int key, ...);
+long DftiCommitDescriptor(void* descriptor);
+long DftiComputeForward(void* descriptor, void* array, ...);
+long DftiComputeBackward(void* descriptor, void* array, ...);
+}
+
 #define REQUIRE(condition) \
   if (!(condition)) std::fprintf(stderr, "wrong: %s\n", #condition), _exit(1)
 
@@ -113,6 +121,42 @@ void convolve_on_the_device() {
   }
 }
 
+// The same small plan and descriptor run on the host first, before the program has started CUDA.
+void transform_on_the_device(bool on_a_stream) {
+  constexpr int points = 64;
+  std::vector<double> host(2 * points + 2, 1);
+  const fftw_plan plan =
+      fftw_plan_r2r_1d(points, host.data(), &host[points], FFTW_REDFT10, FFTW_ESTIMATE);
+  for (int call = 0; call < 3; ++call) fftw_execute(plan);
+  double* grid = nullptr;
+  cudaStream_t stream = nullptr;
+  cudaMalloc(&grid, host.size() * sizeof(double));
+  if (on_a_stream) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  fftlift_set_stream(stream);
+  for (int call = 1; call <= 3; ++call) {
+    fill_late<<<1, points, 0, stream>>>(grid, call);
+    fftw_execute_r2r(plan, grid, grid + points);
+    const bool is_done = cudaStreamQuery(stream) == cudaSuccess;
+    REQUIRE(call == 1 || is_done != on_a_stream);
+    cudaMemcpyAsync(host.data(), grid + points, sizeof(double), cudaMemcpyDeviceToHost, stream);
+    cudaStreamSynchronize(stream);
+    REQUIRE(std::fabs(host[0] - 2 * points * call) < 1e-12);
+  }
+
+  // In place, with the spectrum packed as by default in older releases of MKL, and not packed.
+  for (const int storage : {40, 39}) {
+    void* descriptor = nullptr;
+    REQUIRE(DftiCreateDescriptor_d_1d(&descriptor, 33, points) == 0 &&
+            DftiSetValue(descriptor, 10, storage) == 0 && DftiCommitDescriptor(descriptor) == 0);
+    fill_late<<<1, points, 0, stream>>>(grid, 2);
+    REQUIRE(DftiComputeForward(descriptor, grid) == 0 &&
+            DftiComputeBackward(descriptor, grid) == 0);
+    cudaMemcpyAsync(host.data(), grid + 5, sizeof(double), cudaMemcpyDeviceToHost, stream);
+    cudaStreamSynchronize(stream);
+    REQUIRE(std::fabs(host[0] - 2 * points) < 1e-12);
+  }
+}
+
 void lose_the_device(const std::string& how) {
   const double one = 1;
   double value = 5;
@@ -142,6 +186,7 @@ int main(int argc, char** argv) {
   if (mode == "blocking-capture") capture_a_graph(cudaStreamDefault);
   if (mode == "pins") use_own_pins();
   if (mode == "full") fill_the_card();
+  if (mode == "arrays" || mode == "stream") transform_on_the_device(mode == "stream");
   if (mode == "device") convolve_on_the_device();
   if (mode == "device-reset" || mode == "context-reset" || mode == "trap") lose_the_device(mode);
 }

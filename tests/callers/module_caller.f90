@@ -5,7 +5,7 @@ module module_checks
   use fftlift
   implicit none
   private
-  public :: check_convolver, check_blocks, check_contact, check_grids, fail_without_stat
+  public :: check_convolver, check_blocks, check_complex, check_contact, check_grids, fail_without_stat
 
   character(200) :: message
   integer :: status
@@ -113,6 +113,25 @@ contains
     call expect_refusal('the shear modulus must be finite and above 0, not -2')
   end subroutine check_contact
 
+  subroutine check_complex()
+    complex(sp), parameter :: i = (0, 1)
+    type(fftlift_convolver) :: c
+    complex(sp) :: grid(8), plain(4)
+    real(sp) :: reals(4)
+
+    call c%create([4], FFTLIFT_SINGLE_COMPLEX, periodic=[.true.])
+    grid = 0
+    grid(1) = i
+    call c%set_kernel([0 * i, 0 * i, 2 * i])
+    call c%apply(grid(::2), plain)
+    call c%set_spectrum(2 * i * (-i)**[0, 1, 2, 3])
+    call c%apply(plain, grid(2::2))
+    call expect(all(abs(grid(2::2) - [0, 0, -4, 0] * i) < 1e-6), 'two complex shifts')
+    call c%apply(real(plain), reals, stat=status, errmsg=message)
+    call expect_refusal('the array is real')
+    call c%destroy()
+  end subroutine check_complex
+
   subroutine stop_at_once(so_far, cancel)
     type(fftlift_five_point_result), intent(in) :: so_far
     logical, intent(inout) :: cancel
@@ -169,6 +188,7 @@ program module_caller
   if (command_argument_count() > 0) call fail_without_stat()
   call check_convolver()
   call check_blocks()
+  call check_complex()
   call check_contact()
   call check_grids()
   print '(2a)', 'version ', fftlift_version()

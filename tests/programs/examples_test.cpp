@@ -19,6 +19,15 @@ TEST(Poisson, BadArgumentsGetAClearError) {
   }
 }
 
+TEST(Beam, SpreadsAsItShouldWithItsArraysOnTheGpu) {
+  if (FFTLIFT_HAS_CUDA == 0) GTEST_SKIP() << "needs a build with CUDA";
+  if (backend() == Backend::stand_in) GTEST_SKIP() << "needs memory that the host cannot read";
+  const Outcome outcome =
+      run((has_device() ? "" : "CUDA_VISIBLE_DEVICES= ") + program("examples/beam") + " 64");
+  EXPECT_TRUE(served(outcome, 400)) << outcome.out;
+  EXPECT_EQ(has(outcome.report, R"("reason": "device_arrays", "calls": 200)"), has_device());
+}
+
 TEST(GridExamples, CheckThemselvesAndWriteAPicture) {
   for (const auto& [name, size] :
        {std::pair{"poisson_rrb", " 100"}, {"harbour", " 60"}, {"acoustics", " 60"}}) {

@@ -53,9 +53,22 @@ TEST(Fortran, AZeroPlanMayBeDestroyedButNotExecuted) {
   }
 }
 
+TEST(Fortran, AnFftw2ProgramIsServedRelinkedOrByTheCommand) {
+  EXPECT_TRUE(served(run(program("tests/fftw2_loop_relinked") + " 12 2"), 4));
+  const std::string unchanged = program("tests/fftw2_loop_fftw2");
+  if (run("test -e " + unchanged).status != 0) GTEST_SKIP() << "needs FFTW 2";
+  const std::string fftlift = "FFTLIFT_ROUTE=auto " + program("bin/fftlift");
+  EXPECT_EQ(run(fftlift + " run " + unchanged + " 12 2").reported("cpu_calls"), 4);
+  EXPECT_EQ(run(fftlift + " run --fftw2 double env " + unchanged + " 12 2").reported("cpu_calls"),
+            4);
+  EXPECT_TRUE(has(run(fftlift + " doctor " + unchanged).out, "-lfftlift_fftw2 ahead of FFTW 2"));
+  EXPECT_TRUE(
+      said_once(run(program("tests/fftw2_loop_relinked") + " 0"), 1, "refused for a size below 1"));
+}
+
 TEST(Fortran, TheModuleConvolvesAndSolves) {
   const Outcome outcome = run(program("tests/module_caller"));
-  EXPECT_TRUE(served(outcome, 11));
+  EXPECT_TRUE(served(outcome, 13));
   EXPECT_EQ(outcome.out, "version " FFTLIFT_VERSION "\n");
   EXPECT_TRUE(has(outcome.report, R"("transform": "convolution", "precision": "single")"));
 

@@ -1,4 +1,5 @@
 // Long runs, many plans, forks, exits, neighbours on the GPU, and the program's own use of CUDA.
+#include "base/text.hpp"
 #include "programs/expectations.hpp"
 
 namespace fftlift::test {
@@ -97,6 +98,21 @@ TEST_F(BesideCuda, PinsAreGivenUpWhenTheProgramLoadsItLater) {
 
 TEST_F(BesideCuda, TheConvolverWaitsForTheDefaultStream) {
   EXPECT_TRUE(served(run("FFTLIFT_ROUTE=auto " + program("tests/cuda_caller") + " device"), 3));
+}
+
+TEST_F(BesideCuda, TransformsOfDeviceArraysFollowItsStreams) {
+  const std::string caller = program("tests/cuda_caller");
+  EXPECT_TRUE(served(run("FFTLIFT_ROUTE=auto " + caller + " arrays"), 7));
+  EXPECT_EQ(run("FFTLIFT_REPORT= FFTLIFT_ROUTE=auto " + caller + " stream").status, 0);
+  const Outcome refused = run("FFTLIFT_ROUTE=cpu " + caller + " arrays");
+  EXPECT_TRUE(
+      said_once(refused, 1, "the input is not in host memory, and FFTLIFT_ROUTE=cpu forbids"));
+  if (const char* const mkl = std::getenv("FFTLIFT_TEST_MKL")) {
+    const std::string first = split(mkl, ':')[0];
+    EXPECT_TRUE(served(
+        run("FFTLIFT_ROUTE=auto LD_PRELOAD=libfftlift_dfti.so:" + first + " " + caller + " arrays"),
+        7));
+  }
 }
 
 TEST_F(BesideCuda, AFullCardMeansTheCpuUntilThereIsRoom) {

@@ -17,6 +17,9 @@ TEST(Library, ExportsExactlyTheListedNames) {
                   "five_point_destroy five_point_solve "
                   "acoustics_stable_step acoustics_create acoustics_destroy acoustics_set "
                   "acoustics_get acoustics_advance"));
+  const auto fftw2 = exports_of("libfftlift_fftw2.so");
+  EXPECT_EQ(fftw2.size(), 2U * 33);
+  EXPECT_EQ(fftw2, exports_of("libfftlift_sfftw2.so"));
 }
 
 // The engine's notes and warnings stand for its code.

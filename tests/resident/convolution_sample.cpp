@@ -17,9 +17,9 @@ int between(std::mt19937& random, int least, int most) {
 
 }  // namespace
 
-Grid ConvolutionSample::Array::grid_at(std::byte* storage, Precision precision) const {
+Grid ConvolutionSample::Array::grid_at(std::byte* storage, const Convolution& sizes) const {
   Grid grid = strides;
-  grid.data = storage + static_cast<std::size_t>(first) * real_bytes(precision);
+  grid.data = storage + static_cast<std::size_t>(first) * sizes.element_bytes();
   return grid;
 }
 
@@ -47,7 +47,7 @@ ConvolutionSample::Array ConvolutionSample::make_array(int components, bool scat
     if (reversed) array.first += (count - 1) * inside;
     inside *= count + (scattered && count > 1 ? between(random_, 0, 2) : 0);
   }
-  array.bytes.resize(static_cast<std::size_t>(inside) * real_bytes(convolution.precision));
+  array.bytes.resize(static_cast<std::size_t>(inside) * convolution.element_bytes());
   return array;
 }
 
@@ -60,10 +60,11 @@ void ConvolutionSample::fill(std::vector<std::byte>& bytes) {
   }
 }
 
-double ConvolutionSample::value(const std::vector<std::byte>& bytes, std::int64_t index) const {
-  if (convolution.precision == Precision::f32)
-    return reinterpret_cast<const float*>(bytes.data())[index];
-  return reinterpret_cast<const double*>(bytes.data())[index];
+Wide ConvolutionSample::value(const std::vector<std::byte>& bytes, std::int64_t index) const {
+  return with_real(convolution.precision, [&](auto real) {
+    const auto* const parts = reinterpret_cast<const decltype(real)*>(bytes.data());
+    return convolution.complex ? Wide(parts[2 * index], parts[2 * index + 1]) : Wide(parts[index]);
+  });
 }
 
 GridConvolver::Kernel ConvolutionSample::kernel() const {
@@ -90,9 +91,9 @@ std::int64_t ConvolutionSample::index_of(const Array& array, int component,
   return index;
 }
 
-long double ConvolutionSample::direct_sum(int output_component, std::int64_t element) const {
+Wide ConvolutionSample::direct_sum(int output_component, std::int64_t element) const {
   const std::int64_t taps = volume_of(kernel().shape);
-  long double sum = 0;
+  Wide sum = 0;
   for (std::int64_t tap = 0; tap < taps; ++tap) {
     std::int64_t source = 0;
     std::int64_t inside = 1;
@@ -105,8 +106,7 @@ long double ConvolutionSample::direct_sum(int output_component, std::int64_t ele
       rest /= axis.kernel_n;
     }
     for (int c = 0; source >= 0 && c < convolution.inputs; ++c) {
-      sum += static_cast<long double>(
-                 value(kernel_, (output_component * convolution.inputs + c) * taps + tap)) *
+      sum += value(kernel_, (output_component * convolution.inputs + c) * taps + tap) *
              value(input_before_, index_of(input, c, source));
     }
   }
@@ -114,7 +114,7 @@ long double ConvolutionSample::direct_sum(int output_component, std::int64_t ele
 }
 
 std::string ConvolutionSample::fault(bool adds) {
-  const std::size_t size = real_bytes(convolution.precision);
+  const std::size_t size = convolution.element_bytes();
   const std::int64_t results = convolution.elements() * convolution.outputs;
   const std::int64_t terms = volume_of(kernel().shape) * convolution.inputs;
   const std::int64_t step = std::min(results * terms / most_terms, results / 8) | 1;
@@ -128,9 +128,9 @@ std::string ConvolutionSample::fault(bool adds) {
     const std::size_t at = static_cast<std::size_t>(index) * size;
     std::memcpy(&untouched[at], &target_before_[at], size);
     if (r % step != 0 && r + 1 != results) continue;
-    const long double expected =
-        direct_sum(component, element) + (adds ? value(target_before_, index) : 0);
-    errors += std::pow(value(target().bytes, index) - expected, 2);
+    const Wide expected =
+        direct_sum(component, element) + (adds ? value(target_before_, index) : Wide());
+    errors += std::norm(value(target().bytes, index) - expected) / (convolution.complex ? 4 : 1);
     checked += 1;
   }
   if (untouched != target_before_) return "an element outside the output was written";
@@ -166,6 +166,7 @@ Convolution random_convolution(std::mt19937& random) {
     convolution.inputs = between(random, 1, 3);
     convolution.outputs = between(random, 1, 3);
   }
+  convolution.complex = between(random, 0, 2) == 0;
   const int longest = std::array{0, 700, 48, 16}.at(static_cast<std::size_t>(convolution.rank));
   for (int a = 0; a < convolution.rank; ++a) {
     Convolution::Axis& axis = convolution.axes.at(static_cast<std::size_t>(a));
@@ -180,7 +181,7 @@ Convolution random_convolution(std::mt19937& random) {
 
 std::string describe(const Convolution& convolution) {
   std::vector<std::string> words{
-      name_of(convolution.precision),
+      name_of(convolution.precision), convolution.complex ? "complex" : "real",
       std::to_string(convolution.inputs) + " to " + std::to_string(convolution.outputs)};
   for (const Convolution::Axis& axis : convolution.axes) {
     words.push_back((axis.periodic ? "periodic " : "") + std::to_string(axis.n) + " with centre " +

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "convolve/convolver.hpp"
+#include "support/oracle.hpp"
 
 namespace fftlift::test {
 
@@ -23,10 +24,10 @@ class ConvolutionSample {
     Grid strides;
     std::int64_t first = 0;
 
-    Grid grid_at(std::byte* storage, Precision precision) const;
+    Grid grid_at(std::byte* storage, const Convolution& sizes) const;
   };
-  Grid in() { return input.grid_at(input.bytes.data(), convolution.precision); }
-  Grid out() { return target().grid_at(target().bytes.data(), convolution.precision); }
+  Grid in() { return input.grid_at(input.bytes.data(), convolution); }
+  Grid out() { return target().grid_at(target().bytes.data(), convolution); }
   Array& target() { return in_place_ ? input : output; }
 
   // Gives both arrays new values.
@@ -42,9 +43,9 @@ class ConvolutionSample {
  private:
   Array make_array(int components, bool scattered);
   void fill(std::vector<std::byte>& bytes);
-  double value(const std::vector<std::byte>& bytes, std::int64_t index) const;
+  Wide value(const std::vector<std::byte>& bytes, std::int64_t index) const;
   std::int64_t index_of(const Array& array, int component, std::int64_t element) const;
-  long double direct_sum(int output_component, std::int64_t element) const;
+  Wide direct_sum(int output_component, std::int64_t element) const;
 
   const bool in_place_;
   std::mt19937 random_;

@@ -68,13 +68,46 @@ TEST(Convolver, RandomProblemsMatchDirectSums) {
     Rig rig(backend_settings());
     rig.stand_in.shared_bytes = shared_bytes;
     std::mt19937 random(static_cast<unsigned>(shared_bytes));
-    for (unsigned seed = 0; seed < 60; ++seed) {
+    for (unsigned seed = 0; seed < 90; ++seed) {
       const ConvolutionSample sample(random_convolution(random), seed, seed % 2 == 1,
                                      seed % 5 == 0);
       ASSERT_EQ(once(rig, sample, seed % 3 == 0), "") << "seed " << seed;
     }
     EXPECT_EQ(rig.stand_in.ffts_made > 0, backend() == Backend::stand_in);
   }
+}
+
+// Each pair's spectrum is the sum that defines the DFT of its kernel.
+TEST(Convolver, ASpectrumStandsForItsKernel) {
+  Rig rig(backend_settings());
+  for (const bool periodic : {false, true}) {
+    Convolution convolution = padded({6, 1, 5});
+    convolution.complex = true;
+    convolution.inputs = 2;
+    convolution.outputs = 3;
+    convolution.axes[2].periodic = periodic;
+    ConvolutionSample sample(convolution, 1);
+    GridConvolver::Kernel kernel = sample.kernel();
+    const Extents lengths{13, 2, periodic ? 5 : 9};
+    const auto* tap = static_cast<const std::complex<double>*>(kernel.values);
+    std::vector<std::complex<double>> spectra(static_cast<std::size_t>(6 * volume_of(lengths)));
+    for (std::int64_t t = 0; t < 6 * volume_of(kernel.shape); ++t, ++tap) {
+      const std::int64_t x = t % 11 - 5, z = t / 11 % 9 - 4, pair = t / 99;
+      for (std::int64_t k = 0; k < volume_of(lengths); ++k) {
+        const long double turns =
+            static_cast<long double>(k % 13 * x) / 13 +
+            static_cast<long double>(k / 26 * z) / static_cast<long double>(lengths[2]);
+        spectra[static_cast<std::size_t>(pair * volume_of(lengths) + k)] +=
+            *tap * std::complex<double>(std::polar(1.0L, -2 * M_PIl * turns));
+      }
+    }
+    GridConvolver convolver(rig.engine, convolution, std::nullopt);
+    convolver.set_kernel({spectra.data(), lengths, {}, false, true});
+    EXPECT_EQ(sample.run(convolver), "");
+    EXPECT_THROW(convolver.set_kernel({spectra.data(), {5, 1, 5}, {}, false, true}), Error);
+    EXPECT_EQ(sample.run(convolver), "");
+  }
+  EXPECT_EQ(rig.engine.gpu_calls(), has_device() ? 4U : 0U);
 }
 
 TEST(Convolver, EveryRadixWorksInEveryPlaceWithNoCufft) {
@@ -98,6 +131,7 @@ TEST(Convolver, ALastAxisTooLongForABlockIsSplitInTwo) {
   for (Convolution convolution :
        {padded({3, 8000}), padded({9, 2500}), padded({14, 4, 13000}, 3)}) {
     convolution.inputs = convolution.axes[0].n == 9 ? 3 : 1;
+    convolution.complex = convolution.axes[0].n == 3;
     ASSERT_TRUE(choose_fused_axes(convolution, 227 * kibibyte).value().back().twisted);
     Rig rig(backend_settings());
     EXPECT_EQ(once(rig, {convolution, 1}, true), "");
@@ -109,7 +143,8 @@ TEST(Convolver, LargeGridsFillTheGpu) {
   Rig rig;
   for (Convolution convolution :
        {padded({575, 647}), padded({2000, 1500}, 41), padded({100, 90, 80}, 9), padded({300000})}) {
-    for (const int variant : {0, 1, 2, 3}) {
+    for (const int variant : {0, 1, 2, 3, 4}) {
+      convolution.complex = variant == 4;
       convolution.precision = variant == 1 ? Precision::f32 : Precision::f64;
       convolution.inputs = convolution.outputs = variant == 2 ? 3 : 1;
       convolution.axes[0].periodic = variant == 3;
@@ -198,7 +233,6 @@ TEST(Convolver, TakesDevicePointersInAnyMixture) {
   std::mt19937 random(5);
   for (unsigned seed = 0; seed < 18; ++seed) {
     ConvolutionSample sample(random_convolution(random), seed, true);
-    const Precision precision = sample.convolution.precision;
     sample.draw();
     GridConvolver::Kernel kernel = sample.kernel();
     const OnDevice kernel_copy(rig, kernel.values, sample.convolution.kernel_bytes());
@@ -208,9 +242,10 @@ TEST(Convolver, TakesDevicePointersInAnyMixture) {
 
     GridConvolver convolver(rig.engine, sample.convolution, std::nullopt);
     convolver.set_kernel(kernel);
-    convolver.apply(seed % 3 == 1 ? sample.in() : sample.input.grid_at(in.get(), precision),
-                    seed % 3 == 2 ? sample.out() : sample.output.grid_at(out.get(), precision),
-                    seed % 2 == 0);
+    convolver.apply(
+        seed % 3 == 1 ? sample.in() : sample.input.grid_at(in.get(), sample.convolution),
+        seed % 3 == 2 ? sample.out() : sample.output.grid_at(out.get(), sample.convolution),
+        seed % 2 == 0);
     if (seed % 3 != 1) in.copy_to(sample.input.bytes.data());
     if (seed % 3 != 2) out.copy_to(sample.output.bytes.data());
     ASSERT_EQ(sample.fault(seed % 2 == 0), "") << "seed " << seed;
@@ -226,7 +261,7 @@ TEST(Convolver, ADevicePointerStartsTheGpu) {
   sample.draw();
   const OnDevice in(program, sample.input.bytes.data(), sample.input.bytes.size());
   convolver_for(rig, sample)
-      .apply(sample.input.grid_at(in.get(), Precision::f64), sample.out(), false);
+      .apply(sample.input.grid_at(in.get(), sample.convolution), sample.out(), false);
   EXPECT_EQ(sample.fault(false), "");
   EXPECT_EQ(rig.calls("device_arrays"), 1U);
 }

@@ -28,6 +28,8 @@ class Sample {
   const Problem& problem() const { return problem_; }
   Arrays arrays();
 
+  std::vector<std::byte>& memory() { return memory_; }  // With all of its arrays.
+
   // New input, and noise everywhere else.
   void fill(unsigned seed);
   // After a test has written its own input.

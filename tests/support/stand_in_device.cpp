@@ -154,9 +154,20 @@ class StandInStream final : public Stream {
         reinterpret_cast<std::uintptr_t>(in) | reinterpret_cast<std::uintptr_t>(out);
     require(addresses % (2 * real_bytes(shape.precision)) == 0, "a misaligned transform");
     queue([=] {
-      host_transform(shape, sign, on_device(in, shape.input_bytes()),
-                     on_device(out, shape.output_bytes()));
-      poison(in, shape.input_bytes());
+      const bool is_padded = in == out && shape.kind != Kind::c2c;
+      const auto n = static_cast<std::size_t>(shape.n[shape.rank - 1]);
+      const std::size_t real = real_bytes(shape.precision);
+      const ByteRuns rows{
+          0, n * real, {{static_cast<std::size_t>(spectrum_rows(shape)), 2 * (n / 2 + 1) * real}}};
+      std::vector<std::byte> dense(is_padded ? rows.image_bytes() : 0);
+      if (is_padded && shape.kind == Kind::r2c) gather(rows, in, 0, dense.size(), dense.data());
+      host_transform(
+          shape, sign,
+          is_padded && shape.kind == Kind::r2c ? dense.data() : on_device(in, shape.input_bytes()),
+          is_padded && shape.kind == Kind::c2r ? dense.data()
+                                               : on_device(out, shape.output_bytes()));
+      if (shape.kind == Kind::c2r) poison(in, shape.input_bytes());
+      if (is_padded && shape.kind == Kind::c2r) scatter(rows, out, 0, dense.size(), dense.data());
       poison(on_device(work, work_bytes), work_bytes);
     });
   }
@@ -339,7 +350,11 @@ class StandInDevice final : public Device {
     const std::lock_guard lock(machine_.mutex);
     return machine_.device.overlap(AddressRange::of(address, 1)) ? Place::this_device : Place::host;
   }
-  void await_program() override { machine_.enter(); }
+  Stream& stream_of_program(void* handle) override {
+    const auto lock = machine_.enter();
+    return programs_streams_.try_emplace(handle, machine_).first->second;
+  }
+  bool pads_in_place(const FftShape& shape) const noexcept override { return shape.n[0] % 3 != 0; }
   std::size_t shared_bytes() const noexcept override { return machine_.control.shared_bytes; }
 
   std::unique_ptr<Stream> make_stream() override { return make<StandInStream>(); }
@@ -378,6 +393,7 @@ class StandInDevice final : public Device {
   }
 
   Machine machine_;
+  std::map<void*, StandInStream> programs_streams_;
 };
 
 }  // namespace

@@ -78,7 +78,7 @@ long compute(const Target& target, const Computation& call, AsItCame as_it_came)
   if (target.function == nullptr) return compute_alone(call);
   OverMkl* const mkl = over_mkl(target);
   // MKL's fftw_execute ends by jumping here, so its caller may have only a dlopen handle.
-  if (mkl == nullptr || target.anonymous || OverMkl::stays_on_mkl(call)) return as_it_came();
+  if (mkl == nullptr || target.anonymous || mkl->stays_on_mkl(call)) return as_it_came();
   try {
     return mkl->compute(call, as_it_came);
   } catch (const std::exception& error) {

@@ -90,13 +90,25 @@ void CommittedPlans::compute_split(const Task& task, const Computation& call) {
 void CommittedPlans::compute_packed(const Task& task, bool backward, void* in, void* out) {
   const Precision precision = task.problem.precision;
   const Memory dense = allocate_on_host(task.packing->dense_bytes(precision));
-  if (backward) {
-    task.packing->unpack(precision, in, dense.get());
-    plans_[1]->execute({dense.get(), out});
-  } else {
-    plans_[0]->execute({in, dense.get()});
-    task.packing->pack(precision, dense.get(), out);
+  // One on the GPU is packed and unpacked in a copy.
+  static DeviceArrays& device = shared().engine.device_arrays();
+  auto* packed = static_cast<std::byte*>(backward ? in : out);
+  const auto [low, high] = task.packing->span(precision);
+  const auto bytes = static_cast<std::size_t>(high - low);
+  std::byte* const lowest = packed + low;
+  Memory copy;
+  if (device.residence_of({packed, packed}, bytes)) {
+    copy = allocate_on_host(bytes);
+    device.download(copy.get(), lowest, bytes);
+    packed = copy.get() - low;
   }
+  if (backward) {
+    task.packing->unpack(precision, packed, dense.get());
+    return plans_[1]->execute({dense.get(), out});
+  }
+  plans_[0]->execute({in, dense.get()});
+  task.packing->pack(precision, dense.get(), packed);
+  if (copy) device.upload(lowest, copy.get(), bytes);
 }
 
 }  // namespace fftlift::dfti

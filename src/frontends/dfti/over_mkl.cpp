@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "frontends/dfti/committed_plans.hpp"
 #include "frontends/shared.hpp"
 #include "problem/mkl.hpp"
 
@@ -223,6 +224,12 @@ long OverMkl::compute(const Computation& call, FunctionRef<long()> as_it_came) {
     return compute_.at(call.backward ? 1 : 0)(
         layout->corrected ? layout->corrected.get() : call.handle, from, to);
   };
+
+  // MKL cannot reach those, so they go as they would without it.
+  if (engine_.device_arrays().residence_of({in, out}, SIZE_MAX)) {
+    CommittedPlans::of(layout->configuration)->compute(call);
+    return no_error;
+  }
 
   const bool is_plain = layout->transform && call.suits(task.problem) && in != nullptr &&
                         out != nullptr && (in == out) == task.problem.in_place;

@@ -21,8 +21,10 @@ class OverMkl {
   static void* choose(const ExportedName& name, const Target& target, const void* caller);
 
   // Small calls cost no more than this. A stale answer only leaves a call to MKL.
-  static bool stays_on_mkl(const Computation& call) {
-    return slot_for(call.handle, call.backward).load(std::memory_order_relaxed) == call.handle;
+  bool stays_on_mkl(const Computation& call) const {
+    const DeviceArrays& device = engine_.device_arrays();
+    return slot_for(call.handle, call.backward).load(std::memory_order_relaxed) == call.handle &&
+           device.are_known_on_host({call.arrays[0], call.arrays[0]}) && !device.were_expected();
   }
   static void will_change(void* handle) {
     for (const bool backward : {false, true})

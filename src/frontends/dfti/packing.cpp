@@ -76,6 +76,17 @@ std::size_t Packing::dense_bytes(Precision precision) const {
          real_bytes(precision);
 }
 
+std::array<std::ptrdiff_t, 2> Packing::span(Precision precision) const {
+  std::array<std::ptrdiff_t, 2> ends{0, 1};
+  for (std::size_t d = 0; d < counts.size(); ++d) {
+    const bool has_zeros = format == value::ccs_format && (d == 2 || (d == 1 && is_plane));
+    const std::int64_t last = has_zeros ? counts[d] / 2 * 2 + 1 : counts[d] - 1;
+    ends.at(strides[d] < 0 ? 0 : 1) += last * strides[d];
+  }
+  for (std::ptrdiff_t& end : ends) end *= static_cast<std::ptrdiff_t>(real_bytes(precision));
+  return ends;
+}
+
 void Packing::pack(Precision precision, void* dense, void* packed) const {
   move_all<true>(*this, precision, dense, packed);
 }

@@ -18,6 +18,8 @@ struct Packing {
 
   // The other side is dense, with n/2 + 1 complex numbers in each row.
   std::size_t dense_bytes(Precision precision) const;
+  // From the first number of the packed array, the lowest byte and the one past the highest.
+  std::array<std::ptrdiff_t, 2> span(Precision precision) const;
   void pack(Precision precision, void* dense, void* packed) const;
   void unpack(Precision precision, void* packed, void* dense) const;
 };

@@ -17,9 +17,12 @@ namespace {
       [&] { ours ? on_fftw(server->own.library.functions()) : as_it_came(target.function); });
 }
 
-[[gnu::always_inline]] inline void execute_known(Plan& plan, const Arrays& arrays) {
+[[gnu::always_inline]] inline void execute_known(Process& process, Plan& plan,
+                                                 const Arrays& arrays) {
   const OwnPlan::Direct direct = plan.direct.load(std::memory_order_relaxed);
-  direct != nullptr ? direct(plan.handle, arrays.in, arrays.out) : plan.execute(arrays);
+  direct != nullptr&& process.engine.device_arrays().are_known_on_host(arrays)
+      ? direct(plan.handle, arrays.in, arrays.out)
+      : plan.execute(arrays);
 }
 
 }  // namespace
@@ -30,8 +33,10 @@ namespace {
 // All inline, which is a sixth of the time of the smallest call.
 #define FFTLIFT_RUN(the_handle, arguments, suits, arrays, on_fftw)                                 \
   FftwPlan handle = the_handle;                                                                    \
-  Plan* const known = Process::get().registry.find(handle);                                        \
-  if (known != nullptr && (suits)) return execute_known(*known, Arrays{FFTLIFT_LIST arrays});      \
+  Process& process = Process::get();                                                               \
+  Plan* const known = process.registry.find(handle);                                               \
+  if (known != nullptr && (suits))                                                                 \
+    return execute_known(process, *known, Arrays{FFTLIFT_LIST arrays});                            \
   pass_on(name, caller, handle, [=](void* own) { reinterpret_cast<Function*>(own) arguments; },    \
           [=](const Fftw& fftw) { on_fftw; });
 

@@ -19,11 +19,15 @@ Convolution grid_of(const fftlift_convolver_options& options) {
   if (options.rank < 1 || options.rank > Convolution::max_rank) {
     reject_argument("a convolver's rank is 1 to 3, not " + std::to_string(options.rank));
   }
-  if (options.precision != FFTLIFT_DOUBLE && options.precision != FFTLIFT_SINGLE) {
-    reject_argument("the precision is neither FFTLIFT_DOUBLE nor FFTLIFT_SINGLE");
+  if (options.precision < FFTLIFT_DOUBLE || options.precision > FFTLIFT_SINGLE_COMPLEX) {
+    reject_argument(
+        "the precision is neither FFTLIFT_DOUBLE nor FFTLIFT_SINGLE, with or without _COMPLEX");
   }
   Convolution grid;
-  grid.precision = options.precision == FFTLIFT_DOUBLE ? Precision::f64 : Precision::f32;
+  const bool wide =
+      options.precision == FFTLIFT_DOUBLE || options.precision == FFTLIFT_DOUBLE_COMPLEX;
+  grid.precision = wide ? Precision::f64 : Precision::f32;
+  grid.complex = options.precision >= FFTLIFT_DOUBLE_COMPLEX;
   grid.rank = options.rank;
   for (int d = 0; d < options.rank; ++d) {
     grid.axes.at(static_cast<std::size_t>(options.rank - 1 - d)) = {options.n[d],
@@ -43,11 +47,11 @@ Grid strided(const Convolution& sizes, const void* data, const std::int64_t* str
   return grid;
 }
 
-bool has_flag(unsigned flags, unsigned only_flag) {
-  if ((flags & ~only_flag) != 0) {
+bool has_flag(unsigned flags, unsigned flag, unsigned other = 0) {
+  if ((flags & ~(flag | other)) != 0) {
     reject_argument("this call does not know the flags " + std::to_string(flags));
   }
-  return flags != 0;
+  return (flags & flag) != 0;
 }
 
 }  // namespace
@@ -73,7 +77,12 @@ fftlift_status fftlift_convolver_set_kernel(fftlift_convolver* convolver, const 
   return status_of([&] {
     const int rank = required(convolver, "the convolver")->grid().rank;
     required(shape, "the kernel's shape");
-    GridConvolver::Kernel given{kernel, {1, 1, 1}, {}, has_flag(flags, FFTLIFT_TRANSPOSED_BLOCKS)};
+    GridConvolver::Kernel given{kernel,
+                                {1, 1, 1},
+                                {},
+                                has_flag(flags, FFTLIFT_TRANSPOSED_BLOCKS, FFTLIFT_SPECTRUM),
+                                (flags & FFTLIFT_SPECTRUM) != 0};
+    if (given.is_spectrum && centre != nullptr) reject_argument("a spectrum takes no centre");
     for (int d = 0; d < rank; ++d) {
       const auto a = static_cast<std::size_t>(rank - 1 - d);
       given.shape.at(a) = shape[d];

@@ -30,6 +30,8 @@ void fftlift_private_adopt(fftlift::Plan* plan) {
   fftlift::Process::get().registry.add(fftlift::PlanPointer(plan));
 }
 
+void fftlift_set_stream(void* stream) { fftlift::stream_of_this_thread = stream; }
+
 const char* fftlift_version() { return FFTLIFT_VERSION; }
 
 uint64_t fftlift_gpu_calls() {

@@ -172,8 +172,7 @@ void Gpu::notice_closed_descriptors() {
 
 bool Gpu::holds(const void* array, const char* name) {
   const auto refuse = [&](const std::string& why) { reject_argument(name + why); };
-  const auto usable = [&] { return started_ && !retired() && witness_->is_still_ours(); };
-  const bool was_usable = usable();
+  const bool was_usable = started_ && !retired();
   if (!was_usable) {
     if (host_can_read(array)) return false;
     const std::string unreadable = " is not in host memory, and ";
@@ -181,8 +180,7 @@ bool Gpu::holds(const void* array, const char* name) {
     const Attempt attempt = with_executor("fftlift set-up", [](Executor&) {});
     if (attempt.refusal) throw error_for(attempt, name + unreadable + "the GPU cannot be used");
   }
-  Device::Place place = Device::Place::host;
-  run_shielded([&] { place = session_->device().place_of(array); });
+  const Device::Place place = session_->device().place_of(array);
   if (place == Device::Place::another_device) {
     refuse(" is on another GPU than the one that fftlift uses; FFTLIFT_DEVICE chooses that");
   }

@@ -22,6 +22,19 @@ class GpuSession final : public Executor {
   Pipeline& pipeline() { return pipeline_; }
   Stream& stream() { return pipeline_.compute_stream(); }
 
+  // A call on a stream of the program's may return before it is done with the store's arena.
+  void lend_arena_to(Stream& stream) {
+    stream.record(*arena_returned_);
+    arena_is_lent_ = true;
+  }
+  void await_arena_on(Stream& stream) {
+    if (arena_is_lent_) stream.wait_for(*arena_returned_);
+  }
+  void await_arena() {
+    for (Backoff backoff; arena_is_lent_ && !arena_returned_->reached();) backoff.pause();
+    arena_is_lent_ = false;
+  }
+
   void require(std::size_t bytes, const std::string& /*purpose*/) override {
     store_.require_room(bytes);
   }
@@ -42,6 +55,8 @@ class GpuSession final : public Executor {
   DeviceStore store_;
   Pipeline pipeline_;
   const std::unique_ptr<Event> posted_;
+  const std::unique_ptr<Event> arena_returned_ = device_->make_event();
+  bool arena_is_lent_ = false;
 };
 
 }  // namespace fftlift

@@ -2,64 +2,15 @@
 
 #include <algorithm>
 
-#include "device/spectrum_kernels.hpp"
-#include "ways/gpu/kernels.hpp"
+#include "ways/gpu/step_queue.hpp"
 
 namespace fftlift {
 namespace {
 
-template <class Real>
-struct StepQueuer {
-  const Workspace& space;
-  Stream& stream;
-  int sign;
-  std::byte* from;
-  std::byte* to;
-
-  void operator()(const Step::Transform& step) const {
-    const auto planned = std::find_if(space.ffts.begin(), space.ffts.end(),
-                                      [&](const ShapedFft& fft) { return fft.shape == step; });
-    planned->fft->queue(stream, step.kind == Kind::c2r ? backward_sign : sign, from, to,
-                        space.work);
-  }
-  void operator()(const Step::Unpack& step) const { move(step, false); }
-  void operator()(const Step::Pack& step) const { move(step, true); }
-  void operator()(const Step::Symmetrize& step) const {
-    stream.launch(
-        SpectrumKernels::of(Symmetrize<Real>{step, reinterpret_cast<Complex<Real>*>(from)}));
-  }
-  void operator()(const Step::Fold& step) const {
-    stream.launch(RealKernels::of(Fold<Real>(step, from, to)));
-  }
-  void operator()(const Step::Unfold& step) const {
-    stream.launch(RealKernels::of(Unfold<Real>(step, from, to)));
-  }
-  void operator()(const Step::Scale& step) const {
-    stream.launch(RealKernels::of(
-        Scale<Real>{step.reals, reinterpret_cast<Real*>(from), static_cast<Real>(step.factor)}));
-  }
-
-  void move(const Reorder& reorder, bool to_image) const {
-    const auto in = [&](auto word) {
-      stream.launch(MoveKernels::of(MoveElements<sizeof word>{reorder, to_image, from, to}));
-    };
-    if (reorder.element_bytes == 4) return in(Word<4>{});
-    reorder.element_bytes == 8 ? in(Word<8>{}) : in(Word<16>{});
-  }
-};
-
 void queue_slice(const Workspace& space, Stream& stream, const Layout& layout, std::size_t slice) {
   const auto queue = [&](const StepList& list, std::byte* in, std::byte* out) {
-    const std::array places{in, out, space.buffer(Buffer::scratch),
-                            space.buffer(Buffer::more_scratch)};
-    const auto place = [&](Buffer buffer) { return places.at(static_cast<std::size_t>(buffer)); };
-    with_real(list.problem.precision, [&](auto real) {
-      for (const Step& step : list.steps) {
-        std::visit(StepQueuer<decltype(real)>{space, stream, list.problem.sign, place(step.from),
-                                              place(step.to)},
-                   step.work);
-      }
-    });
+    queue_steps(list, {in, out, space.buffer(Buffer::scratch), space.buffer(Buffer::more_scratch)},
+                space, stream);
   };
   const auto slot = [&](Buffer image) {
     return space.buffer(image) + layout.slots(image).start_of(slice);
@@ -111,6 +62,7 @@ auto remainder_after(std::size_t finished_slices, const Schedule& schedule, Pass
 void GpuTransformer::prepare(const Prepared& done) {
   const auto build = [this](GpuSession& session, const MakeFft& make_fft) {
     const Scheduler::Ready ready = scheduler_.provide(session.store(), make_fft);
+    session.await_arena();
     // A plan's first run loads its kernels, which no caller should wait for.
     for (const auto& [layout, from, to] : ready.schedule->passes) {
       queue_slice(ready.space, session.stream(), layout, 0);
@@ -136,6 +88,7 @@ Attempt GpuTransformer::run_passes(GpuSession& session, const Scheduler::Ready& 
   const Schedule& schedule = *ready.schedule;
   const Workspace& space = ready.space;
   const bool in_place = scheduler_.placement().sharing != Placement::Sharing::none;
+  session.await_arena();
   PassArrays host(schedule, call.arrays);
   Attempt attempt;
   std::size_t slices_before = 0;

@@ -1,8 +1,19 @@
 """The Spack recipe. docs/installing.md says how to use it."""
 
 from pathlib import Path
+from typing import Any
 
-from spack.package import conflicts, depends_on, variant, version
+from spack.package import (
+    HeaderList,
+    LibraryList,
+    conflicts,
+    depends_on,
+    find_headers,
+    find_libraries,
+    provides,
+    variant,
+    version,
+)
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
@@ -19,6 +30,8 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     variant("fortran", default=True, description="Build the Fortran module")
     variant("mpi", default=False, description="Build the MPI library")
 
+    provides("fftw-api@3")
+
     depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("fortran", type="build", when="+fortran")
@@ -29,6 +42,31 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("mpi", when="+mpi")
     depends_on("fftw+mpi", when="+mpi", type=("link", "run"))
     conflicts("platform=darwin", msg="fftlift needs Linux")
+
+    @property
+    def fftw_prefix(self) -> str:
+        return str(next(Path(self.prefix).glob("lib*/fftlift/fftw")))
+
+    @property
+    def fftw_api_headers(self) -> HeaderList:
+        return find_headers("fftw3", f"{self.fftw_prefix}/include")
+
+    @property
+    def fftw_api_libs(self) -> LibraryList:
+        """Takes the query parameters of the package fftw."""
+        asked = self.spec.last_query.extra_parameters
+        letters = {"float": "f", "double": "", "long_double": "l", "quad": "q"}
+        precisions = [letters[word] for word in letters if word in asked] or [""]
+        parts = {"mpi": "_mpi", "openmp": "_omp", "threads": "_threads"}
+        endings = [parts[word] for word in parts if word in asked] + [""]
+        names = [f"libfftw3{p}{ending}" for p in precisions for ending in endings]
+        return find_libraries(names, root=f"{self.fftw_prefix}/lib")
+
+    def setup_dependent_build_environment(self, env: Any, dependent_spec: Any) -> None:
+        # Ahead of the real FFTW, which Spack also puts on a dependent's paths.
+        env.prepend_path("CMAKE_PREFIX_PATH", self.fftw_prefix)
+        env.prepend_path("PKG_CONFIG_PATH", f"{self.fftw_prefix}/lib/pkgconfig")
+        env.prepend_path("SPACK_STORE_RPATH_DIRS", f"{self.fftw_prefix}/lib")
 
     def cmake_args(self) -> list[str]:
         arguments = [

@@ -1,0 +1,73 @@
+#include "engine/device_arrays.hpp"
+
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/guest.hpp"
+#include "base/loaded_objects.hpp"
+#include "base/shared_object.hpp"
+#include "device/module.hpp"
+#include "device/other_users.hpp"
+#include "ways/gpu/gpu.hpp"
+
+namespace fftlift {
+namespace {
+
+bool is_static_or_on_heap(const void* array) {
+  return AddressRange{getauxval(AT_PHDR), AddressRange::of(sbrk(0), 0).begin}.contains(array);
+}
+
+}  // namespace
+
+bool DeviceArrays::are_expected() {
+  if (expected_) return true;
+  if (const std::uint64_t loads = loads_and_unloads(); loads_ != loads) {
+    const Uninterrupted reading;
+    const QuietLoader quiet;
+    if ((gpu_driver_is_loaded() && !gpu_.was_asked_for()) || OtherCudaUsers(false).are_loaded())
+      expect();
+    loads_ = loads;
+  }
+  return expected_;
+}
+
+void DeviceArrays::expect() {
+  if (expected_.exchange(true)) return;
+  for (auto& block : known_) block = 0;
+}
+
+Residence DeviceArrays::look_up(const Arrays& on) {
+  // The program may share a driver that we have loaded.
+  const bool may_be = are_expected() || gpu_.was_asked_for();
+  const auto is_on_device = [&](const void* array, const void* imaginary, const char* name) {
+    const bool found = may_be && array != nullptr && gpu_.holds(array, name);
+    if (may_be && imaginary != nullptr && gpu_.holds(imaginary, name) != found)
+      reject_argument(std::string(name) + " has one part on the GPU, and the other on the host");
+    if (found) expect();
+    if (!found && !is_known(array) && (!expected_ || is_static_or_on_heap(array)))
+      known_[block_of(array) % known_.size()] = block_of(array);
+    return found;
+  };
+  return {is_on_device(on.in, on.in_imag, "the input"),
+          is_on_device(on.out, on.out_imag, "the output"), stream_of_this_thread};
+}
+
+void DeviceArrays::copy(FunctionRef<void(GpuSession&)> work) {
+  const Attempt attempt =
+      gpu_.run("fftlift copy", [&, stream = stream_of_this_thread](GpuSession& session) {
+        session.device().stream_of_program(stream).finish();
+        work(session);
+        return Attempt{};
+      });
+  if (attempt.refusal) throw error_for(attempt, "cannot reach an array on the GPU");
+}
+
+void DeviceArrays::download(void* host, const void* device, std::size_t bytes) {
+  copy([&](GpuSession& session) { session.get(host, device, bytes); });
+}
+
+void DeviceArrays::upload(void* device, const void* host, std::size_t bytes) {
+  copy([&](GpuSession& session) { session.put(device, host, bytes); });
+}
+
+}  // namespace fftlift

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "base/numbers.hpp"
+#include "ways/gpu/resident_transformer.hpp"
+
+namespace fftlift {
+
+class Gpu;
+
+// What fftlift_set_stream has set.
+inline thread_local void* stream_of_this_thread = nullptr;
+
+// Tells arrays on the GPU from the host's, at next to no cost to a program without CUDA.
+//
+// CUDA gives out whole, aligned blocks of 2 MiB, so one that holds a host's array is remembered as
+// such. It could be unmapped and go to CUDA later. So large calls ask afresh, and so do all once
+// the program is seen to have CUDA, unless their arrays are in its static data or its heap.
+class DeviceArrays : public Resource {
+ public:
+  static constexpr std::size_t large_bytes = 64 * kibibyte;
+
+  explicit DeviceArrays(Gpu& gpu) : gpu_(gpu) {}
+
+  bool are_known_on_host(const Arrays& on) const { return is_known(on.in) && is_known(on.out); }
+  // `bytes` are those that the call reads and writes. Throws Error for an address that is neither.
+  Residence residence_of(const Arrays& on, std::size_t bytes) {
+    return bytes < large_bytes && are_known_on_host(on) ? Residence{} : look_up(on);
+  }
+
+  // Looks at what the program has loaded since it was last asked.
+  virtual bool are_expected();
+  bool were_expected() const { return expected_.load(std::memory_order_relaxed); }
+  void expect();
+
+  // After the program's earlier work. They throw Error.
+  virtual void download(void* host, const void* device, std::size_t bytes);
+  virtual void upload(void* device, const void* host, std::size_t bytes);
+
+ private:
+  static std::uintptr_t block_of(const void* array) {
+    return reinterpret_cast<std::uintptr_t>(array) >> 21;
+  }
+  bool is_known(const void* array) const {
+    return known_[block_of(array) % known_.size()].load(std::memory_order_relaxed) ==
+           block_of(array);
+  }
+  virtual Residence look_up(const Arrays& on);
+  void copy(FunctionRef<void(GpuSession&)> work);
+
+  Gpu& gpu_;
+  std::array<std::atomic<std::uintptr_t>, 1024> known_{};
+  std::atomic<bool> expected_{false};
+  std::atomic<std::uint64_t> loads_{0};
+};
+
+}  // namespace fftlift

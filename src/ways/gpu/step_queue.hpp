@@ -1,0 +1,13 @@
+#pragma once
+
+#include "layout/step_list.hpp"
+#include "ways/gpu/device_store.hpp"
+
+namespace fftlift {
+
+using BufferPlaces = std::array<std::byte*, 6>;  // By Buffer.
+
+void queue_steps(const StepList& list, const BufferPlaces& places, const Workspace& space,
+                 Stream& stream);
+
+}  // namespace fftlift
