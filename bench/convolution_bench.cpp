@@ -151,10 +151,8 @@ class CufftSequence final : public OnDevice {
     stream_->finish();
   }
 
-  void before_call(void* in) override {
-    OnDevice::before_call(in);
+  void arrange_input() override {
     stream_->launch(ConvolutionKernels::of(Pad<Element>{padding_for(in_)}));
-    stream_->finish();
   }
   void transform(void* /*in*/, void* /*out*/) override {
     forward_->queue(*stream_, forward_sign, padded_.get(), spectrum_.get(), work_.get());

@@ -113,9 +113,15 @@ class RoutedConvolution::Applying {
     const Replays::Key key{in_.image->serial, result_.image->serial,
                            reinterpret_cast<std::uintptr_t>(from.data),
                            reinterpret_cast<std::uintptr_t>(to.data), adds ? 1U : 0U};
-    session.device().stream_of_program(programs_stream_).finish();
+    Stream& programs = session.device().stream_of_program(programs_stream_);
+    const bool both = in_.on_gpu && out_.on_gpu;
+    if (both && pipeline.replays().queue(key, session.stream(), queue, &programs)) {
+      programs.finish();
+      return {};
+    }
+    programs.finish();
     if (!in_.on_gpu) pipeline.upload(in_.on_host(ready.in_image));
-    if (!pipeline.replays().queue(key, session.stream(), queue)) queue();
+    if (both || !pipeline.replays().queue(key, session.stream(), queue)) queue();
     out_.on_gpu ? session.stream().finish() : pipeline.download(result_.on_host(ready.out_image));
     return {};
   }

@@ -133,11 +133,11 @@ void transform_on_the_device(bool on_a_stream) {
   cudaMalloc(&grid, host.size() * sizeof(double));
   if (on_a_stream) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   fftlift_set_stream(stream);
-  for (int call = 1; call <= 3; ++call) {
+  for (int call = 1; call <= 4; ++call) {
     fill_late<<<1, points, 0, stream>>>(grid, call);
     fftw_execute_r2r(plan, grid, grid + points);
     const bool is_done = cudaStreamQuery(stream) == cudaSuccess;
-    REQUIRE(call == 1 || is_done != on_a_stream);
+    REQUIRE(call <= 2 || is_done != on_a_stream);
     cudaMemcpyAsync(host.data(), grid + points, sizeof(double), cudaMemcpyDeviceToHost, stream);
     cudaStreamSynchronize(stream);
     REQUIRE(std::fabs(host[0] - 2 * points * call) < 1e-12);

@@ -20,7 +20,7 @@ class OnDevice {
           "", [&](Executor& on) { memory_ = on.allocate(host_.size() + shift); });
     }).join();
     first_ = memory_.get() + shift;
-    rig.engine.device_arrays().upload(first_, host_.data(), host_.size());
+    fill(1);
   }
   ~OnDevice() {
     rig_.engine.gpu().with_executor("", [&](Executor&) { memory_.reset(); });
@@ -36,6 +36,10 @@ class OnDevice {
     const Arrays own = sample_.arrays();
     return {moved(own.in, in), moved(own.out, out), moved(own.in_imag, in),
             moved(own.out_imag, out)};
+  }
+  void fill(unsigned seed) {
+    sample_.fill(seed);
+    rig_.engine.device_arrays().upload(first_, host_.data(), host_.size());
   }
   std::string fault() {
     rig_.engine.device_arrays().download(host_.data(), first_, host_.size());
@@ -84,8 +88,13 @@ TEST(DeviceArrays, DenseOnesAreTransformedWhereTheyLie) {
         Problem problem = dense_problem(kind, n, variant / 2 * 2 + 1, variant % 2 == 1);
         Sample sample(problem);
         OnDevice device(rig, sample);
-        rig.plan(sample)->execute(device.arrays());
-        ASSERT_EQ(device.fault(), "") << describe(problem);
+        const auto plan = rig.plan(sample);
+        // From the second call on, it is a replay.
+        for (unsigned seed = 2; seed < 5; ++seed) {
+          device.fill(seed);
+          plan->execute(device.arrays());
+          ASSERT_EQ(device.fault(), "") << describe(problem);
+        }
         if (n[0] != 20) continue;
         using Sharing = Placement::Sharing;
         const Schedule schedule = resident_schedule(

@@ -102,7 +102,7 @@ TEST_F(BesideCuda, TheConvolverWaitsForTheDefaultStream) {
 
 TEST_F(BesideCuda, TransformsOfDeviceArraysFollowItsStreams) {
   const std::string caller = program("tests/cuda_caller");
-  EXPECT_TRUE(served(run("FFTLIFT_ROUTE=auto " + caller + " arrays"), 7));
+  EXPECT_TRUE(served(run("FFTLIFT_ROUTE=auto " + caller + " arrays"), 8));
   EXPECT_EQ(run("FFTLIFT_REPORT= FFTLIFT_ROUTE=auto " + caller + " stream").status, 0);
   const Outcome refused = run("FFTLIFT_ROUTE=cpu " + caller + " arrays");
   EXPECT_TRUE(

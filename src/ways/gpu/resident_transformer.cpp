@@ -26,6 +26,7 @@ void ResidentTransformer::run(GpuSession& session, const Arrays& arrays,
         resident_schedule(problem_, *placement, std::get<1>(key), std::get<2>(key),
                           [&](const FftShape& shape) { return device.pads_in_place(shape); });
     key_ = key;
+    serial_ = new_serial();
   }
 
   const Layout& layout = schedule_.passes[0].layout;
@@ -40,7 +41,10 @@ void ResidentTransformer::run(GpuSession& session, const Arrays& arrays,
     session.await_arena_on(programs);
     const auto drain = [](Stream* stream) { stream->drain(); };
     std::unique_ptr<Stream, decltype(drain)> after_a_failure(&programs, drain);
-    queue_steps(layout.full, places, space, programs);
+    const Replays::Key same_work{serial_, space.serial, in.range().begin, out.range().begin};
+    const auto record = [&] { queue_steps(layout.full, places, space, session.stream()); };
+    if (!session.pipeline().replays().queue(same_work, session.stream(), record, &programs))
+      queue_steps(layout.full, places, space, programs);
     residence.stream != nullptr ? session.lend_arena_to(programs) : programs.finish();
     static_cast<void>(after_a_failure.release());
     return;

@@ -31,6 +31,7 @@ class ResidentTransformer {
   const Footprint footprint_;
   std::optional<Key> key_;  // Of the latest arrays.
   Schedule schedule_;
+  std::uint64_t serial_ = 0;
 };
 
 }  // namespace fftlift

@@ -18,8 +18,10 @@ class Replays {
   // Begins with a serial, and is equal only for the same work.
   using Key = std::array<std::uint64_t, 8>;
 
-  // Queues the work and returns true, or returns false having queued nothing.
-  bool queue(const Key& key, Stream& stream, FunctionRef<void()> queue_work) {
+  // Queues the work and returns true, or returns false having queued nothing. It may go to another
+  // stream than the one that `queue_work` uses.
+  bool queue(const Key& key, Stream& stream, FunctionRef<void()> queue_work,
+             Stream* other = nullptr) {
     const std::size_t hash = hash_with(0, key[0], key[1], key[2], key[3]);
     Entry* const entry = entries_.find(hash, [&](const Entry& known) { return known.key == key; });
     if (entry == nullptr) {
@@ -29,7 +31,7 @@ class Replays {
     }
     if (!std::exchange(entry->tried, true)) entry->recording = stream.record_work(queue_work);
     if (!entry->recording) return false;
-    stream.replay(*entry->recording);
+    (other != nullptr ? *other : stream).replay(*entry->recording);
     return true;
   }
 
