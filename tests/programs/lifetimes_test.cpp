@@ -111,7 +111,7 @@ TEST_F(BesideCuda, TransformsOfDeviceArraysFollowItsStreams) {
     const std::string first = split(mkl, ':')[0];
     EXPECT_TRUE(served(
         run("FFTLIFT_ROUTE=auto LD_PRELOAD=libfftlift_dfti.so:" + first + " " + caller + " arrays"),
-        7));
+        8));
   }
 }
 
