@@ -18,6 +18,16 @@ solves() {
   grep -q '"calls": [1-9]' report
 }
 
+# Runs a program that was linked to FFTW, with only the prefix under the installation $1 on its path.
+takes_fftws_place() {
+  local prefix
+  prefix=$(find "$PWD/$1" -type d -path '*/fftlift/fftw')
+  LD_LIBRARY_PATH=$prefix/lib solves "$build/examples/contact_fftw"
+  grep -q 'fftlift/fftw' "$1"/share/modulefiles/fftlift-fftw/*
+  # It holds none of FFTW's own files.
+  if find "$prefix/include" "$prefix/lib/own" -type f | grep .; then exit 1; fi
+}
+
 moved() {
   cmake --install "$build" --prefix first >/dev/null
   mv first moved
@@ -41,6 +51,7 @@ moved() {
   make -s -C by-make FC="gfortran -O0"
   solves by-make/contact_relinked
   solves by-make/contact_resident
+  takes_fftws_place moved
 }
 
 packages() {
@@ -53,6 +64,7 @@ packages() {
   cmake --build by-cmake >/dev/null
   solves by-cmake/contact_relinked
   solves by-cmake/contact_resident
+  takes_fftws_place deb/usr
 
   mkdir tarball
   tar -xzf made/*.tar.gz -C tarball --strip-components 1
@@ -70,12 +82,18 @@ include(FetchContent)
 FetchContent_Declare(fftlift GIT_REPOSITORY "file://$source" GIT_TAG $(git -C "$source" rev-parse HEAD))
 FetchContent_MakeAvailable(fftlift)
 include(\${fftlift_SOURCE_DIR}/cmake/SystemFftw.cmake)
-add_subdirectory(\${fftlift_SOURCE_DIR}/examples examples)
+add_subdirectory(\${fftlift_SOURCE_DIR}/examples examples EXCLUDE_FROM_ALL)
+add_custom_target(wanted ALL)
+add_dependencies(wanted contact_relinked contact_resident)
 END
-  cmake -S . -B user -DFFTLIFT_CUDA=OFF  -GNinja >/dev/null
-  cmake --build user --parallel 2 --target contact_relinked contact_resident >/dev/null
+  cmake -S . -B user -DFFTLIFT_CUDA=OFF -GNinja >/dev/null
+  cmake --build user --parallel 2 --verbose >log
+  grep -q -- '-O3 .*fftlift_engine' log
   solves user/examples/contact_relinked
   solves user/examples/contact_resident
+  cmake --install user --prefix installed >/dev/null
+  find installed -type f -printf '%f\n' | sed 's/[.]so.*//' | LC_ALL=C sort |
+    diff - <(printf '%s\n' libfftlift libfftlift_solvers)
 }
 
 case $1 in
