@@ -8,6 +8,7 @@ from spack.package import (
     LibraryList,
     conflicts,
     depends_on,
+    find_all_headers,
     find_headers,
     find_libraries,
     provides,
@@ -48,12 +49,16 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
         return str(next(Path(self.prefix).glob("lib*/fftlift/fftw")))
 
     @property
-    def fftw_api_headers(self) -> HeaderList:
+    def headers(self) -> HeaderList:
+        if not self.spec.last_query.isvirtual:
+            return find_all_headers(self.prefix.include)
         return find_headers("fftw3", f"{self.fftw_prefix}/include")
 
     @property
-    def fftw_api_libs(self) -> LibraryList:
-        """Takes the query parameters of the package fftw."""
+    def libs(self) -> LibraryList:
+        """As `fftw-api`, it takes the query parameters of the package fftw."""
+        if not self.spec.last_query.isvirtual:
+            return find_libraries("libfftlift", root=self.prefix, recursive=True)
         asked = self.spec.last_query.extra_parameters
         letters = {"float": "f", "double": "", "long_double": "l", "quad": "q"}
         precisions = [letters[word] for word in letters if word in asked] or [""]
