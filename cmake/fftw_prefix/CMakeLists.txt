@@ -58,6 +58,8 @@ foreach(precision "" f l q)
     list(APPEND libraries ${name})
     # The linker takes the names from here, and the loader goes by the soname.
     file(CREATE_LINK "${real}" "${prefix}/lib/lib${name}.so" SYMBOLIC)
+    # Many old builds ask for the archive by name, and get this linker script.
+    file(CONFIGURE OUTPUT "${prefix}/lib/lib${name}.a" CONTENT "INPUT(lib${name}.so)\n")
     if(precision MATCHES "[lq]" OR (name MATCHES mpi AND NOT FFTLIFT_HAS_MPI))
       file(CREATE_LINK "${real}" "${prefix}/lib/lib${name}.so.3" SYMBOLIC)
     elseif(name MATCHES mpi)

@@ -45,9 +45,11 @@ TEST_F(Prefix, ServesOldBinariesByTheLibraryPathAlone) {
   }
 }
 
-TEST_F(Prefix, NewProgramsFindItByPkgConfigAndCmakeAndLongDoubleReachesFftw) {
+TEST_F(Prefix, NewProgramsFindItByPkgConfigArchivesAndCmakeAndLongDoubleReachesFftw) {
   for (const char* const building :
        {"cc a.c -o a $(pkg-config --cflags --libs fftw3 fftw3l) -lfftw3_threads",
+        "cc a.c -o a -I$P/include $P/lib/libfftw3_threads.a $P/lib/libfftw3.a $P/lib/libfftw3l.a "
+        "-Wl,-rpath,$P/lib",
         "echo 'cmake_minimum_required(VERSION 3.20)\nproject(a C)\nfind_package(FFTW3 3.3 "
         "REQUIRED)\n"
         "find_package(FFTW3l REQUIRED)\nadd_executable(a a.c)\n"
