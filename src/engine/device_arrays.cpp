@@ -37,11 +37,16 @@ void DeviceArrays::expect() {
 }
 
 Residence DeviceArrays::look_up(const Arrays& on) {
-  // The program may share a driver that we have loaded.
-  const bool may_be = are_expected() || gpu_.was_asked_for();
+  // Until CUDA is seen this takes no lock, which a jump or a fork could leave held. The program may
+  // share a driver that we have started. With no driver at all, it serves its own page faults.
+  const auto holds = [&](const void* array, const char* name) {
+    const bool may_be =
+        expected_ || (!host_can_read(array) && (are_expected() || gpu_.has_started()));
+    return may_be && gpu_.holds(array, name);
+  };
   const auto is_on_device = [&](const void* array, const void* imaginary, const char* name) {
-    const bool found = may_be && array != nullptr && gpu_.holds(array, name);
-    if (may_be && imaginary != nullptr && gpu_.holds(imaginary, name) != found)
+    const bool found = array != nullptr && holds(array, name);
+    if (imaginary != nullptr && holds(imaginary, name) != found)
       reject_argument(std::string(name) + " has one part on the GPU, and the other on the host");
     if (found) expect();
     if (!found && !is_known(array) && (!expected_ || is_static_or_on_heap(array)))

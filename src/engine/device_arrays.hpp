@@ -21,14 +21,14 @@ inline thread_local void* stream_of_this_thread = nullptr;
 // the program is seen to have CUDA, unless their arrays are in its static data or its heap.
 class DeviceArrays : public Resource {
  public:
-  static constexpr std::size_t large_bytes = 64 * kibibyte;
+  static constexpr std::size_t large_bytes = 256 * kibibyte;
 
   explicit DeviceArrays(Gpu& gpu) : gpu_(gpu) {}
 
   bool are_known_on_host(const Arrays& on) const { return is_known(on.in) && is_known(on.out); }
   // `bytes` are those that the call reads and writes. Throws Error for an address that is neither.
   Residence residence_of(const Arrays& on, std::size_t bytes) {
-    return bytes < large_bytes && are_known_on_host(on) ? Residence{} : look_up(on);
+    return bytes == 0 || (bytes < large_bytes && are_known_on_host(on)) ? Residence{} : look_up(on);
   }
 
   // Looks at what the program has loaded since it was last asked.

@@ -60,7 +60,6 @@ void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Array
 
 // No other way can take over, so there is nothing to route.
 void Transform::execute_on_device(const Arrays& on, const Residence& residence) {
-  if (count_of(problem.batch) == 0) return;
   const double start = counters != nullptr ? now() : 0;
   const Attempt attempt =
       gpu.run(label.empty() ? "fftlift" : label.c_str(), [&](GpuSession& session) {

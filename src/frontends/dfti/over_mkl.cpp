@@ -226,7 +226,8 @@ long OverMkl::compute(const Computation& call, FunctionRef<long()> as_it_came) {
   };
 
   // MKL cannot reach those, so they go as they would without it.
-  if (engine_.device_arrays().residence_of({in, out}, SIZE_MAX)) {
+  if (engine_.device_arrays().residence_of(
+          {in, out}, layout->transform ? layout->transform->bytes : SIZE_MAX)) {
     CommittedPlans::of(layout->configuration)->compute(call);
     return no_error;
   }

@@ -36,6 +36,7 @@ class Gpu final : public Way {
   // Whether an array is on this GPU or on the host. Starts the device only for an address that the
   // host cannot read. Throws Error if it is neither.
   bool holds(const void* array, const char* name);
+  bool has_started() const { return started_; }
 
   std::unique_ptr<Transformer> transformer_for(const Problem& problem,
                                                const std::string& label) override;
