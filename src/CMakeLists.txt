@@ -83,14 +83,12 @@ target_link_libraries(fftlift_dfti_code PRIVATE fftlift_beside_engine)
 fftlift_companion(dfti dfti fftlift_dfti_code)
 fftlift_companion(dfti_ilp64 dfti fftlift_dfti_code)
 
-add_library(fftlift_fftw2_code OBJECT frontends/fftw2/plan.cpp engine/plan_registry.cpp)
+# So have these, and each knows its precision by its soname.
+add_library(fftlift_fftw2_code OBJECT engine/plan_registry.cpp)
+fftlift_folders(fftlift_fftw2_code frontends/fftw2)
 target_link_libraries(fftlift_fftw2_code PRIVATE fftlift_beside_engine)
-foreach(name fftw2 sfftw2)
-  fftlift_companion(${name} fftw2 fftlift_fftw2_code)
-  target_sources(fftlift_${name} PRIVATE frontends/fftw2/names.cpp)
-  target_compile_definitions(fftlift_${name} PRIVATE
-    FFTLIFT_FFTW2_PRECISION=$<IF:$<STREQUAL:${name},fftw2>,f64,f32>)
-endforeach()
+fftlift_companion(fftw2 fftw2 fftlift_fftw2_code)
+fftlift_companion(sfftw2 fftw2 fftlift_fftw2_code)
 
 add_library(fftlift_solvers_core STATIC)
 fftlift_folders(fftlift_solvers_core solvers solvers/*)

@@ -27,7 +27,7 @@ class LruCache {
   // Counts as a use.
   template <class Matches>
   Value* find(std::size_t hash, Matches matches) {
-    const Place found = locate(hash, matches);
+    const auto found = locate(hash, matches);
     if (found == entries_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found);
     return &found->value;
@@ -35,7 +35,7 @@ class LruCache {
 
   template <class Matches>
   std::optional<Value> take(std::size_t hash, Matches matches) {
-    const Place found = locate(hash, matches);
+    const auto found = locate(hash, matches);
     if (found == entries_.end()) return std::nullopt;
     return remove(found);
   }
@@ -67,7 +67,7 @@ class LruCache {
   template <class Matches>
   Place locate(std::size_t hash, Matches matches) {
     const auto newest = newest_.find(hash);
-    Place at = newest != newest_.end() ? newest->second : entries_.end();
+    auto at = newest != newest_.end() ? newest->second : entries_.end();
     while (at != entries_.end() && !matches(at->value)) at = at->older;
     return at;
   }

@@ -28,11 +28,24 @@ bool has_padded_rows(const ByteRuns& runs, const FftShape& shape) {
          runs.loops[0].step == 2 * (n / 2 + 1) * real;
 }
 
-// The list's one FFT, if that is all that moves the data.
-const Step::Transform* lone_fft(const std::vector<Step>& steps) {
-  const auto moves = [](const Step& step) { return step.from != step.to; };
-  if (std::count_if(steps.begin(), steps.end(), moves) != 1) return nullptr;
-  return std::get_if<Step::Transform>(&std::find_if(steps.begin(), steps.end(), moves)->work);
+bool moves(const Step& step) { return step.from != step.to; }
+
+bool uses(const std::vector<Step>& steps, Buffer buffer) {
+  return std::any_of(steps.begin(), steps.end(),
+                     [&](const Step& step) { return step.from == buffer || step.to == buffer; });
+}
+
+// Whether the one step that moves the data is an FFT that can do so within the caller's array.
+bool runs_in_place(const Layout& layout, FunctionRef<bool(const FftShape&)> pads_in_place) {
+  const std::vector<Step>& steps = layout.full.steps;
+  const auto* const fft =
+      std::get_if<Step::Transform>(&std::find_if(steps.begin(), steps.end(), moves)->work);
+  if (fft == nullptr || layout.in.start != layout.out.start) return false;
+  if (fft->kind == Kind::c2c) return layout.in.loops.empty() && layout.out.loops.empty();
+  const bool forward = fft->kind == Kind::r2c;
+  return (forward ? layout.out : layout.in).loops.empty() &&
+         has_padded_rows(forward ? layout.in : layout.out, *fft) && pads_in_place(*fft) &&
+         (forward || layout.full.problem.scale == 1);
 }
 
 // Renames the buffer of the steps from one end, up to and with the first that moves the data.
@@ -44,9 +57,8 @@ void redirect(Iterator step, Buffer Step::*side, Buffer to) {
 
 }  // namespace
 
-Schedule resident_schedule(const Problem& given, const Placement& placement, Reach in, Reach out,
+Schedule resident_schedule(Problem problem, const Placement& placement, Reach in, Reach out,
                            FunctionRef<bool(const FftShape&)> pads_in_place) {
-  Problem problem = given;
   if (has_half_spectrum(problem.kind) && problem.dims.empty()) problem.dims = {{1, 1, 1}};
   Layout layout;
   layout.placement = placement;
@@ -63,19 +75,10 @@ Schedule resident_schedule(const Problem& given, const Placement& placement, Rea
       in == Reach::aligned && layout.in.loops.empty() && (may_spoil || !spoils_input);
   bool writes_output = out == Reach::aligned && layout.out.loops.empty();
 
-  const auto moves = [](const Step& step) { return step.from != step.to; };
   if (placement.sharing != Placement::Sharing::none &&
       std::count_if(steps.begin(), steps.end(), moves) == 1) {
-    const Step::Transform* const fft = lone_fft(steps);
-    bool in_place =
-        fft != nullptr && same_start && in == Reach::aligned && layout.in.start == layout.out.start;
-    if (in_place && fft->kind == Kind::c2c) in_place = reads_input && writes_output;
-    if (in_place && fft->kind == Kind::r2c)
-      in_place = writes_output && has_padded_rows(layout.in, *fft) && pads_in_place(*fft);
-    if (in_place && fft->kind == Kind::c2r) {
-      in_place = reads_input && has_padded_rows(layout.out, *fft) && pads_in_place(*fft) &&
-                 problem.scale == 1;
-    }
+    const bool in_place =
+        same_start && in == Reach::aligned && runs_in_place(layout, pads_in_place);
     writes_output = in_place || (writes_output && !reads_input);
     reads_input = reads_input || in_place;
   }
@@ -98,9 +101,7 @@ Schedule resident_schedule(const Problem& given, const Placement& placement, Rea
   Schedule schedule;
   schedule.add({layout});
   for (const Buffer image : {Buffer::in_image, Buffer::out_image}) {
-    const auto uses = [&](const Step& step) { return step.from == image || step.to == image; };
-    if (std::none_of(steps.begin(), steps.end(), uses))
-      schedule.buffer_bytes.at(static_cast<std::size_t>(image)) = 0;
+    if (!uses(steps, image)) schedule.buffer_bytes.at(static_cast<std::size_t>(image)) = 0;
   }
   return schedule;
 }

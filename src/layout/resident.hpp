@@ -12,7 +12,7 @@ enum class Reach : std::uint8_t { host, device, aligned };
 
 // One pass in one slice, whose steps read and write the caller's arrays wherever they can.
 // `pads_in_place` says whether an FFT takes such a real shape in place, with padded rows.
-Schedule resident_schedule(const Problem& problem, const Placement& placement, Reach in, Reach out,
+Schedule resident_schedule(Problem problem, const Placement& placement, Reach in, Reach out,
                            FunctionRef<bool(const FftShape&)> pads_in_place);
 
 }  // namespace fftlift

@@ -66,7 +66,8 @@ TEST(OwnInterface, NoSolverTripsTheCallersTrapsAndCallbacksKeepThem) {
                                     {1, 0},         {0.3, 0}, nullptr, 0,       0};
     const fftlift_contact_load load{sizeof load, force, FFTLIFT_GIVEN_FORCE, 0,
                                     0,           0,     has_traps,           nullptr};
-    std::array<double, 4> gap{0, 1, 1, 2}, pressure{};
+    std::array<double, 4> gap{0, 1, 1, 2};
+    std::array<double, 4> pressure{};
     fftlift_contact* solver = nullptr;
     fftlift_status status = fftlift_contact_create(&solver, &options);
     if (status == FFTLIFT_OK)
@@ -75,7 +76,9 @@ TEST(OwnInterface, NoSolverTripsTheCallersTrapsAndCallbacksKeepThem) {
     return status;
   };
   const auto diffuse = [&](double coupling) {
-    std::array<double, 4> centre{4, 4, 4, 4}, east{coupling, 0, coupling, 0}, x{};
+    std::array<double, 4> centre{4, 4, 4, 4};
+    std::array<double, 4> east{coupling, 0, coupling, 0};
+    std::array<double, 4> x{};
     const fftlift_five_point_options options{sizeof options,
                                              2,
                                              2,
@@ -107,7 +110,8 @@ TEST(OwnInterface, ComplexGridsTakeAKernelOrItsSpectrum) {
   using Value = std::complex<double>;
   const Value i(0, 1);
   Convolver<Value, 1> convolver({4}, {{true}});
-  const std::vector<Value> kernel{0, 0, 2.0 * i}, spectrum{2.0 * i, 2, -2.0 * i, -2};
+  const std::vector<Value> kernel{0, 0, 2.0 * i};
+  const std::vector<Value> spectrum{2.0 * i, 2, -2.0 * i, -2};
   // Aligned only as its parts are.
   alignas(16) std::array<double, 9> parts{0, 1, 0, 0, 1, 0, 0, 3, 0};
   const auto* const in = reinterpret_cast<const Value*>(&parts[1]);

@@ -10,9 +10,9 @@ namespace fftlift::test {
 namespace {
 
 // A copy of a sample's memory on the device.
-class OnDevice {
+class SampleOnDevice {
  public:
-  OnDevice(Rig& rig, Sample& sample, std::size_t shift = 0) : rig_(rig), sample_(sample) {
+  SampleOnDevice(Rig& rig, Sample& sample, std::size_t shift = 0) : rig_(rig), sample_(sample) {
     rig.engine.device_arrays().expect();
     // The stand-in's memory is then not in the heap, where a GPU's never is.
     std::thread([&] {
@@ -22,11 +22,11 @@ class OnDevice {
     first_ = memory_.get() + shift;
     fill(1);
   }
-  ~OnDevice() {
+  ~SampleOnDevice() {
     rig_.engine.gpu().with_executor("", [&](Executor&) { memory_.reset(); });
   }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
+  SampleOnDevice(const SampleOnDevice&) = delete;
+  SampleOnDevice& operator=(const SampleOnDevice&) = delete;
 
   Arrays arrays(bool in = true, bool out = true) const {
     const auto moved = [&](void* array, bool moves) -> void* {
@@ -65,7 +65,7 @@ TEST(DeviceArrays, RandomProblemsOfEveryKindAndLayoutMatchTheOracle) {
   for (unsigned trial = 0; trial < (backend() == Backend::gpu ? 120U : 400U); ++trial) {
     Sample sample(random.next(600), trial);
     const Problem& problem = sample.problem();
-    OnDevice device(rig, sample, trial % 4 == 0 ? real_bytes(problem.precision) : 0);
+    SampleOnDevice device(rig, sample, trial % 4 == 0 ? real_bytes(problem.precision) : 0);
     const bool in = problem.in_place || trial % 5 != 1;
     const bool out = problem.in_place || trial % 5 != 2;
     const Arrays arrays = device.arrays(in, out);
@@ -87,7 +87,7 @@ TEST(DeviceArrays, DenseOnesAreTransformedWhereTheyLie) {
       for (const int variant : {0, 1, 2, 3}) {
         Problem problem = dense_problem(kind, n, variant / 2 * 2 + 1, variant % 2 == 1);
         Sample sample(problem);
-        OnDevice device(rig, sample);
+        SampleOnDevice device(rig, sample);
         const auto plan = rig.plan(sample);
         // From the second call on, it is a replay.
         for (unsigned seed = 2; seed < 5; ++seed) {
@@ -112,7 +112,7 @@ TEST(DeviceArrays, AnInputThatIsToBeKeptIs) {
     Problem problem = dense_problem(Kind::c2r, n);
     problem.keeps_input = n.size() > 1;
     Sample sample(problem);
-    OnDevice device(rig, sample);
+    SampleOnDevice device(rig, sample);
     rig.plan(sample)->execute(device.arrays());
     EXPECT_EQ(device.fault(), "");
     EXPECT_TRUE(sample.input_is_intact());
@@ -126,7 +126,7 @@ TEST(DeviceArrays, CallsOnStreamsReturnEarlyAndShareTheScratchInOrder) {
   std::array samples{Sample(r2r_problem({R2r::redft10}, {40}), 1),
                      Sample(r2r_problem({R2r::dht}, {30}), 2)};
   Sample on_host(r2r_problem({R2r::rodft01}, {20}));
-  std::array devices{OnDevice(rig, samples[0]), OnDevice(rig, samples[1])};
+  std::array devices{SampleOnDevice(rig, samples[0]), SampleOnDevice(rig, samples[1])};
   ASSERT_EQ(rig.run(samples[0]), "");  // So that the arena need not grow.
   int kernels = 0;
   rig.stand_in.after_kernel = [&](const Kernel&) { ++kernels; };
@@ -145,7 +145,7 @@ TEST(DeviceArrays, AFailureIsAnErrorThatNamesItsCause) {
   const QuietStderr quiet;
   Rig rig;
   Sample sample(dense_problem(Kind::c2c, {12, 10}));
-  OnDevice device(rig, sample);
+  SampleOnDevice device(rig, sample);
   const auto plan = rig.plan(sample);
   rig.stand_in.failing_call = rig.stand_in.calls + 1;
   try {

@@ -206,7 +206,9 @@ int mapped_scratch_of_neighbours() {
   int found = 0;
   LineReader maps("/proc/self/maps");
   for (std::string line; maps.read(line);)
-    found += line.find("r--s") != std::string::npos && line.find("fftlift-") != std::string::npos;
+    found += line.find("r--s") != std::string::npos && line.find("fftlift-") != std::string::npos
+                 ? 1
+                 : 0;
   return found;
 }
 
@@ -231,7 +233,7 @@ TEST(Slabs, LargeBlocksAreReadFromTheScratchOfNeighbours) {
     });
   }
 
-  Complexes data(6 * 36 * 512);
+  Complexes data(std::size_t{6} * 36 * 512);
   fftw_plan plan = fftw_mpi_plan_dft_3d(36, 36, 512, as_fftw(data.data()), as_fftw(data.data()),
                                         MPI_COMM_WORLD, FFTW_FORWARD, FFTW_ESTIMATE);
   EXPECT_GE(mapped_scratch_of_neighbours(), 2);

@@ -187,8 +187,8 @@ TEST_F(ContactSolver, PeriodicContactConvergesUpToFullContactWithTheApproachGive
     make_gap(mx, my, 1.0 / mx, 1.0 / my, [&, waves = waves](double x, double y) {
       double height = 0;
       for (std::size_t k = 0; k < phases.size(); ++k) {
-        const auto along = static_cast<int>(k) % waves + 1,
-                   across = static_cast<int>(k) / waves + 1;
+        const auto along = static_cast<int>(k) % waves + 1;
+        const auto across = static_cast<int>(k) / waves + 1;
         height += 1e-3 * std::pow(std::hypot(along, across), -1.8) *
                   std::cos(2 * M_PI * (along * x + across * y) + phases[k]);
       }

@@ -92,11 +92,14 @@ TEST(Convolver, ASpectrumStandsForItsKernel) {
     const auto* tap = static_cast<const std::complex<double>*>(kernel.values);
     std::vector<std::complex<double>> spectra(static_cast<std::size_t>(6 * volume_of(lengths)));
     for (std::int64_t t = 0; t < 6 * volume_of(kernel.shape); ++t, ++tap) {
-      const std::int64_t x = t % 11 - 5, z = t / 11 % 9 - 4, pair = t / 99;
+      const std::int64_t x = t % 11 - 5;
+      const std::int64_t z = t / 11 % 9 - 4;
+      const std::int64_t pair = t / 99;
       for (std::int64_t k = 0; k < volume_of(lengths); ++k) {
+        const std::int64_t plane = k / 26;
         const long double turns =
             static_cast<long double>(k % 13 * x) / 13 +
-            static_cast<long double>(k / 26 * z) / static_cast<long double>(lengths[2]);
+            static_cast<long double>(plane * z) / static_cast<long double>(lengths[2]);
         spectra[static_cast<std::size_t>(pair * volume_of(lengths) + k)] +=
             *tap * std::complex<double>(std::polar(1.0L, -2 * M_PIl * turns));
       }

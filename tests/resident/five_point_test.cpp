@@ -229,7 +229,8 @@ TEST(FivePoint, APenaltyOnTheDiagonalHoldsItsPointsAndHidesNoOthers) {
 template <class Real>
 std::vector<Real> directly_solved(FivePointSystem<Real>& system) {
   using Wide = __float128;
-  const std::size_t count = system.x.size(), band = system.nx;
+  const std::size_t count = system.x.size();
+  const std::size_t band = system.nx;
   std::vector<std::vector<Wide>> upper(count, std::vector<Wide>(band + 1));
   std::vector<Wide> x(system.b.begin(), system.b.end());
   for (std::size_t i = 0; i < count; ++i) upper[i][0] = system.centre[i];
@@ -256,9 +257,11 @@ void scale_over_twenty_decades(FivePointSystem<Real>& system, Scaling kind, std:
   const auto decades = [&](double most) {
     return std::pow(10.0, std::uniform_real_distribution<double>(0, most)(random));
   };
-  const std::size_t count = system.x.size(), nx = system.nx;
+  const std::size_t count = system.x.size();
+  const std::size_t nx = system.nx;
   const double contrast = decades(20);
-  std::vector<double> conductance(count), scale(count, 1);
+  std::vector<double> conductance(count);
+  std::vector<double> scale(count, 1);
   for (std::size_t i = 0; i < count; ++i) {
     conductance[i] = decades(kind == Scaling::materials ? 20 : 0.5);
     if (kind == Scaling::islands && i % nx % 7 > 2 && i / nx % 7 > 2) conductance[i] *= contrast;

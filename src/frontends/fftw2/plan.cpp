@@ -1,5 +1,6 @@
 #include "frontends/fftw2/plan.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "layout/placement.hpp"
@@ -14,6 +15,7 @@ Plan2::Plan2(Planner& planner, Precision precision, Kind its_kind, int sign,
       sizes_(std::move(sizes)),
       in_place_(in_place) {
   kind = its_kind;
+  for (const std::ptrdiff_t n : sizes_) points_ = std::min<std::int64_t>(points_ * n, INT32_MAX);
 }
 
 Plan2::~Plan2() {
@@ -51,9 +53,10 @@ void Plan2::run(Batch batch, void* in, void* out) {
 
   std::unique_ptr<Layout> made;
   const auto make = [&] {
-    Problem problem = problem_for(batch);
-    PlanPointer plan = planner_.plan_on_first_call(problem);
-    made.reset(new Layout{batch, std::move(problem), std::move(plan)});
+    made = std::make_unique<Layout>();
+    made->batch = batch;
+    made->problem = problem_for(batch);
+    made->plan = planner_.plan_on_first_call(made->problem);
   };
   for (auto& slot : layouts_) {
     Layout* known = slot;

@@ -33,6 +33,14 @@ class Plan2 final : public Plan {
   // Throws Error.
   void run(Batch batch, void* in, void* out);
 
+  // FFTW 2 is quicker at tiny calls, and at half-complex ones that idle cores cannot share.
+  bool beats_fftw2(int howmany) const {
+    const std::int64_t least = kind != Kind::r2r ? 128 : howmany > 1 ? 1 << 14 : 1 << 18;
+    return points_ * howmany >= least;
+  }
+
+  bool may_yield = false;  // To an FFTW 2 that has the same plan.
+
  private:
   struct Layout {
     Batch batch;
@@ -49,6 +57,7 @@ class Plan2 final : public Plan {
   const int sign_;
   const std::vector<std::ptrdiff_t> sizes_;
   const bool in_place_;
+  std::int64_t points_ = 1;                        // Of one transform, up to 2^31.
   std::array<std::atomic<Layout*>, 8> layouts_{};  // Any more come from the pool on each call.
 };
 

@@ -35,25 +35,28 @@ class Factors {
 
   // Turns a right-hand side on the grid of level `top` into its solution.
   void solve(const Grid<Real>& values, std::size_t top = 0) {
-    if (top == levels_.size()) {
-      arrays_.run(MultiplyChunks<Real>{dense_});
-      AddChunks<Real> add{dense_};
-      add.count = add.size;
-      return arrays_.run(add);
+    const auto grid_of = [&](std::size_t l) {
+      return l == top ? values : levels_[l - 1].grid(vector_z);
+    };
+    for (std::size_t l = top; l < levels_.size(); ++l) {
+      arrays_.run(ReduceRed<Real>{levels_[l], grid_of(l), vector_z});
+      arrays_.run(ReduceOdd<Real>{levels_[l], vector_z});
     }
-    const Level<Real>& level = levels_[top];
-    arrays_.run(ReduceRed<Real>{level, values, vector_z});
-    arrays_.run(ReduceOdd<Real>{level, vector_z});
-    solve(level.grid(vector_z), top + 1);
-    arrays_.run(ExpandOdd<Real>{level});
-    arrays_.run(ExpandRed<Real>{level, vector_z, values});
+    arrays_.run(MultiplyChunks<Real>{dense_});
+    AddChunks<Real> add{dense_};
+    add.count = add.size;
+    arrays_.run(add);
+    for (std::size_t l = levels_.size(); l-- > top;) {
+      arrays_.run(ExpandOdd<Real>{levels_[l]});
+      arrays_.run(ExpandRed<Real>{levels_[l], vector_z, grid_of(l)});
+    }
   }
 
  private:
   void add_level(std::int64_t width, std::int64_t height, int planes) {
     const std::int64_t pitch = (width + 1) / 2 + 1;
     const std::int64_t count = pitch * ((height + 1) / 2);
-    const std::int64_t stride = arrays_.padded(count + pitch + 1);
+    const std::int64_t stride = ExecutorArrays<Kernels>::padded(count + pitch + 1);
     levels_.push_back({count, static_cast<int>(pitch), stride,
                        arrays_.template zeros<Real>(planes * stride, pitch + 1)});
   }

@@ -38,7 +38,8 @@ struct Matrix {
         reject_element("the matrix is not positive definite: its centre is not above 0", i, nx);
       }
     }
-    Real weakest = std::numeric_limits<Real>::max(), strongest = 0;
+    Real weakest = std::numeric_limits<Real>::max();
+    Real strongest = 0;
     for (const auto* const couplings : {&east, &north}) {
       for (const Real coupling : *couplings) {
         weakest = std::min(weakest, coupling != 0 ? std::abs(coupling) : weakest);
@@ -71,7 +72,9 @@ struct Matrix {
             "in the rounding of the rows that begin",
             region.points[0], nx);
       }
-      double sum = 0, size = 0, diagonal = 0;
+      double sum = 0;
+      double size = 0;
+      double diagonal = 0;
       for (const std::int32_t i : region.points) {
         sum += b[i];
         size += std::abs(b[i]);

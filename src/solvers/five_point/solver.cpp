@@ -102,78 +102,97 @@ class SolverOf final : public Solver {
     return start;
   }
 
+  // One solve on one way.
+  struct Run {
+    std::size_t way;
+    const Task& task;
+    fftlift_five_point_result found;
+    StoppingRule rule;
+    double reference = 1;
+    double first_residual = 0;
+    bool is_checked = false;
+    std::optional<Error> failure = std::nullopt;
+
+    double relative(double squared) const {
+      if (!std::isfinite(squared)) reject_range();
+      return squared != 0 ? std::sqrt(std::abs(squared) / reference) : 0;
+    }
+    bool is_fixed() const { return task.control.fixed_iterations != 0; }
+    bool is_at_limit() const { return found.iterations == task.control.iterations; }
+  };
+
   std::optional<Error> iterate(std::size_t way, const Task& task,
                                fftlift_five_point_result& result) {
-    const fftlift_five_point_control& control = task.control;
     const Start start = begin(way, task.b, task.guess);
-    fftlift_five_point_result found{sizeof found, 0, 0, driver_.is_gpu(way) ? 1 : 0};
-    const bool fixed = control.fixed_iterations != 0;
+    Run run{way,
+            task,
+            {sizeof result, 0, 0, driver_.is_gpu(way) ? 1 : 0},
+            StoppingRule(task.control, method_, sizeof(Real) == sizeof(double), matrix_.contrast)};
     const bool is_zero = start.admitted.not_zero == 0;
-    if (is_zero && !fixed) {
+    if (is_zero && !run.is_fixed()) {
       std::fill_n(task.x, matrix_.count, 0);
-      result = found;
+      result = run.found;
       return std::nullopt;
     }
     if (!is_zero && !(start.reference > 1e-270 && start.reference < 1e300)) reject_range();
-    const auto relative = [reference = is_zero ? start.residual : start.reference](double squared) {
-      if (!std::isfinite(squared)) reject_range();
-      return squared != 0 ? std::sqrt(std::abs(squared) / reference) : 0;
-    };
+    run.reference = is_zero ? start.residual : start.reference;
+    run.found.residual = run.first_residual = run.relative(start.residual);
 
-    using Verdict = StoppingRule::Verdict;
-    StoppingRule rule(control, method_, sizeof(Real) == sizeof(double), matrix_.contrast);
-    std::optional<Error> failure;
-    bool is_checked = false;
-    found.residual = relative(start.residual);
-    for (const double first = found.residual; !failure;) {
-      const bool is_last = found.iterations == control.iterations;
-      if (fixed && is_last) break;
-      if (found.residual <= rule.enough() || (is_last && found.residual <= control.tolerance)) {
-        typename Method<Real>::Truth truth{};
-        driver_.with_state<Method<Real>>(way,
-                                         [&](Method<Real>& method) { truth = method.check(); });
-        is_checked = true;
-        const Verdict verdict = rule.judge(relative(truth.residual), truth.error, truth.change);
-        if (verdict == Verdict::right || (fixed && verdict == Verdict::stuck)) break;
-        found.residual = relative(truth.residual);
-        if (verdict == Verdict::go_on && !is_last) continue;
-        found.residual = std::fmax(found.residual, std::isnan(rule.error()) ? 1 : rule.error());
-        failure = not_converged(found, "error", control.tolerance,
-                                is_last ? ""
-                                        : ". It falls no further: the matrix is singular, "
-                                          "or too ill-conditioned for its precision");
-      } else if (is_last) {
-        failure = not_converged(found, "residual", control.tolerance, "");
+    while (!run.failure && !(run.is_fixed() && run.is_at_limit())) {
+      if (run.found.residual <= (run.is_at_limit() ? task.control.tolerance : run.rule.enough())) {
+        if (check(run)) break;
+      } else if (run.is_at_limit()) {
+        run.failure = not_converged(run.found, "residual", task.control.tolerance, "");
       } else {
-        const auto progress = advance(way, control.iterations - found.iterations);
-        is_checked = false;
-        found.iterations += static_cast<int>(progress.iterations);
-        // Sweeps converge for every positive definite five-point matrix, and never rise in this
-        // norm.
-        if (method_ == FFTLIFT_METHOD_JACOBI &&
-            !(std::isfinite(progress.residual) &&
-              relative(progress.residual) < 2 * std::max(first, 1.0)))
-          reject_indefinite("Jacobi sweeps diverge");
-        found.residual = relative(progress.residual);
-        if (control.progress != nullptr &&
-            task.guard.call_back(control.progress, &found, control.progress_data) != 0)
-          failure = cancelled_by_callback();
+        advance(run);
       }
     }
     driver_.with_state<Method<Real>>(
-        way, [&](Method<Real>& method) { method.read(task.x, is_checked); });
-    result = found;
-    return failure;
+        way, [&](Method<Real>& method) { method.read(task.x, run.is_checked); });
+    result = run.found;
+    return run.failure;
   }
 
-  typename Method<Real>::Progress advance(std::size_t way, std::int64_t most) {
+  // Returns whether x will do.
+  bool check(Run& run) {
+    using Verdict = StoppingRule::Verdict;
+    typename Method<Real>::Truth truth{};
+    driver_.with_state<Method<Real>>(run.way,
+                                     [&](Method<Real>& method) { truth = method.check(); });
+    run.is_checked = true;
+    const Verdict verdict = run.rule.judge(run.relative(truth.residual), truth.error, truth.change);
+    if (verdict == Verdict::right || (run.is_fixed() && verdict == Verdict::stuck)) return true;
+    run.found.residual = run.relative(truth.residual);
+    if (verdict == Verdict::go_on && !run.is_at_limit()) return false;
+    run.found.residual =
+        std::fmax(run.found.residual, std::isnan(run.rule.error()) ? 1 : run.rule.error());
+    const char* const stuck =
+        ". It falls no further: the matrix is singular, or too ill-conditioned for its precision";
+    run.failure = not_converged(run.found, "error", run.task.control.tolerance,
+                                run.is_at_limit() ? "" : stuck);
+    return false;
+  }
+
+  void advance(Run& run) {
+    const fftlift_five_point_control& control = run.task.control;
     typename Method<Real>::Progress progress{};
-    driver_.with_state<Method<Real>>(
-        way, [&](Method<Real>& method) { progress = method.advance(most); });
+    driver_.with_state<Method<Real>>(run.way, [&](Method<Real>& method) {
+      progress = method.advance(control.iterations - run.found.iterations);
+    });
     if (progress.broke_down)
       reject_indefinite(
           "conjugate gradients found a direction in which it is singular or negative");
-    return progress;
+    // Sweeps converge for every positive definite five-point matrix, and never rise in this norm.
+    if (method_ == FFTLIFT_METHOD_JACOBI &&
+        !(std::isfinite(progress.residual) &&
+          run.relative(progress.residual) < 2 * std::max(run.first_residual, 1.0)))
+      reject_indefinite("Jacobi sweeps diverge");
+    run.is_checked = false;
+    run.found.iterations += static_cast<int>(progress.iterations);
+    run.found.residual = run.relative(progress.residual);
+    if (control.progress != nullptr &&
+        run.task.guard.call_back(control.progress, &run.found, control.progress_data) != 0)
+      run.failure = cancelled_by_callback();
   }
 
   [[noreturn]] static void reject_range() {
