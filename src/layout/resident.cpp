@@ -8,7 +8,9 @@ namespace fftlift {
 namespace {
 
 // Between the image and the array itself.
-Reorder gathering(const ByteRuns& runs, std::size_t word_bytes) {
+Reorder gathering(const ByteRuns& runs, Reach reach, std::size_t element_bytes,
+                  Precision precision) {
+  const std::size_t word_bytes = reach == Reach::aligned ? element_bytes : real_bytes(precision);
   Reorder reorder;
   reorder.element_bytes = word_bytes;
   reorder.elements = static_cast<std::int64_t>(runs.image_bytes() / word_bytes);
@@ -83,18 +85,17 @@ Schedule resident_schedule(Problem problem, const Placement& placement, Reach in
     reads_input = reads_input || in_place;
   }
 
-  const std::size_t real = real_bytes(problem.precision);
   if (reads_input) redirect(steps.begin(), &Step::from, Buffer::input);
   if (writes_output) redirect(steps.rbegin(), &Step::to, Buffer::output);
   if (!reads_input && in != Reach::host) {
-    const std::size_t word = in == Reach::aligned ? input_element_bytes(problem) : real;
-    steps.insert(steps.begin(),
-                 {Step::Unpack{gathering(layout.in, word)}, 0, Buffer::input, Buffer::in_image});
+    const Reorder gather =
+        gathering(layout.in, in, input_element_bytes(problem), problem.precision);
+    steps.insert(steps.begin(), {Step::Unpack{gather}, 0, Buffer::input, Buffer::in_image});
   }
   if (!writes_output && out != Reach::host) {
-    const std::size_t word = out == Reach::aligned ? output_element_bytes(problem) : real;
-    steps.push_back(
-        {Step::Pack{gathering(layout.out, word)}, 0, Buffer::out_image, Buffer::output});
+    const Reorder scatter =
+        gathering(layout.out, out, output_element_bytes(problem), problem.precision);
+    steps.push_back({Step::Pack{scatter}, 0, Buffer::out_image, Buffer::output});
   }
 
   layout.last = layout.full;
