@@ -70,7 +70,7 @@ fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
-  resident/convolver_test.cpp resident/five_point_test.cpp)
+  resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)

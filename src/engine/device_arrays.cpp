@@ -19,16 +19,15 @@ bool is_static_or_on_heap(const void* array) {
 
 }  // namespace
 
-bool DeviceArrays::are_expected() {
-  if (expected_) return true;
-  if (const std::uint64_t loads = loads_and_unloads(); loads_ != loads) {
+bool DeviceArrays::program_has_cuda() {
+  if (const std::uint64_t loads = loads_and_unloads(); !has_cuda_ && loads_ != loads) {
     const Uninterrupted reading;
     const QuietLoader quiet;
     if ((gpu_driver_is_loaded() && !gpu_.was_asked_for()) || OtherCudaUsers(false).are_loaded())
-      expect();
+      has_cuda_ = true;
     loads_ = loads;
   }
-  return expected_;
+  return has_cuda_;
 }
 
 void DeviceArrays::expect() {
@@ -37,11 +36,11 @@ void DeviceArrays::expect() {
 }
 
 Residence DeviceArrays::look_up(const Arrays& on) {
-  // Until CUDA is seen this takes no lock, which a jump or a fork could leave held. The program may
-  // share a driver that we have started. With no driver at all, it serves its own page faults.
+  // For a readable array this takes no lock, which a jump or a fork could leave held. The program
+  // may share a driver that we have started. With no driver at all, it serves its own page faults.
   const auto holds = [&](const void* array, const char* name) {
     const bool may_be =
-        expected_ || (!host_can_read(array) && (are_expected() || gpu_.has_started()));
+        expected_ || (!host_can_read(array) && (gpu_.has_started() || program_has_cuda()));
     return may_be && gpu_.holds(array, name);
   };
   const auto is_on_device = [&](const void* array, const void* imaginary, const char* name) {

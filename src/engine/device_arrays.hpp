@@ -18,7 +18,7 @@ inline thread_local void* stream_of_this_thread = nullptr;
 //
 // CUDA gives out whole, aligned blocks of 2 MiB, so one that holds a host's array is remembered as
 // such. It could be unmapped and go to CUDA later. So large calls ask afresh, and so do all once
-// the program is seen to have CUDA, unless their arrays are in its static data or its heap.
+// one has had a device array, unless their arrays are in the program's static data or its heap.
 class DeviceArrays : public Resource {
  public:
   static constexpr std::size_t large_bytes = 256 * kibibyte;
@@ -31,9 +31,9 @@ class DeviceArrays : public Resource {
     return bytes == 0 || (bytes < large_bytes && are_known_on_host(on)) ? Residence{} : look_up(on);
   }
 
-  // Looks at what the program has loaded since it was last asked.
-  virtual bool are_expected();
-  bool were_expected() const { return expected_.load(std::memory_order_relaxed); }
+  // Whether the program has loaded CUDA, or code that calls it. This takes the loader's lock.
+  virtual bool program_has_cuda();
+  // As after the first one is met.
   void expect();
 
   // After the program's earlier work. They throw Error.
@@ -54,6 +54,7 @@ class DeviceArrays : public Resource {
   Gpu& gpu_;
   std::array<std::atomic<std::uintptr_t>, 1024> known_{};
   std::atomic<bool> expected_{false};
+  std::atomic<bool> has_cuda_{false};
   std::atomic<std::uint64_t> loads_{0};
 };
 

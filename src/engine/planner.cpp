@@ -62,7 +62,6 @@ PlanPointer Planner::plan_on_first_call(const Problem& problem) {
 }
 
 std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
-  engine_.device_arrays().are_expected();
   const double start = now();
   auto own = engine_.settings().route == RouteMode::repeatable
                  ? library_.plan_repeatably(request.problem, arrays, request.flags)
@@ -78,7 +77,7 @@ std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arr
 PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own) {
   const std::lock_guard lock(library_.mutex);
   auto transform = transform_of(problem);
-  if (transform->bypass && !engine_.device_arrays().are_expected()) return nullptr;
+  if (transform->bypass && !engine_.device_arrays().program_has_cuda()) return nullptr;
   if (transform->counters != nullptr) transform->counters->count_plan();
   PlanPointer plan(
       new TransformPlan(nullptr, {std::move(problem)}, std::move(own), std::move(transform)));

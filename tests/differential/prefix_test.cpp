@@ -87,7 +87,7 @@ TEST_F(Prefix, ServesAnMpiProgram) {
   const Outcome outcome =
       run_under_it(mpirun(2) + program("tests/mpi_caller_fftw") + " && cat .report*");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_TRUE(has(outcome.out, "\"transform\"")) << outcome.out;
+  EXPECT_GT(outcome.printed(has_device() ? "\"gpu_calls\":" : "\"cpu_calls\":"), 0) << outcome.out;
 }
 
 }  // namespace

@@ -12,18 +12,21 @@ class Interruptions : public testing::TestWithParam<bool> {
   // A hang ends with the status 137.
   static Outcome act(const std::string& habit, const std::string& before = "",
                      const std::string& after = "") {
-    return run(before + (GetParam() ? "FFTLIFT_ROUTE=auto " : "") + "timeout -s KILL 60 " +
-               program("tests/interruptions") + " " + habit + after);
+    return run(before + (GetParam() ? "FFTLIFT_ROUTE=auto FFTLIFT_THREADS=2 " : "") +
+               "timeout -s KILL 60 " + program("tests/interruptions") + " " + habit + after);
   }
 
   static void expect_quiet_end(const Outcome& outcome, int status = 0) {
     EXPECT_EQ(outcome.status, status);
     EXPECT_EQ(outcome.err, "");
-    expect_work_on_device(outcome);
+    expect_work_on_its_way(outcome);
   }
-  static void expect_work_on_device(const Outcome& outcome) {
-    EXPECT_TRUE(GetParam() || (outcome.reported("gpu_calls") > 0) == has_device())
-        << outcome.report;
+  static void expect_work_on_its_way(const Outcome& outcome) {
+    if (GetParam()) {
+      EXPECT_EQ(outcome.reported("threads"), 2) << outcome.report;
+    } else {
+      EXPECT_EQ(outcome.reported("gpu_calls") > 0, has_device()) << outcome.report;
+    }
   }
 };
 
@@ -33,7 +36,7 @@ TEST_P(Interruptions, ReusedDescriptorsStayTheProgramsOwn) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_FALSE(has(outcome.out, "file")) << habit;
     EXPECT_LE(outcome.error_lines(), has_device() && !GetParam() ? 1 : 0) << outcome.err;
-    expect_work_on_device(outcome);
+    expect_work_on_its_way(outcome);
   }
 }
 
@@ -46,7 +49,7 @@ TEST_P(Interruptions, TheProcessEndsWithItsLastThreadOrASignal) {
 
 TEST_P(Interruptions, AHandlerMayJumpOutOfACall) {
   expect_quiet_end(act("jump 2048"));
-  expect_quiet_end(act("jump 4"));
+  EXPECT_EQ(act("jump 4").status, 0);  // Too small for other cores.
 }
 
 TEST_P(Interruptions, NoCallIsACancellationPoint) { expect_quiet_end(act("cancel")); }
@@ -68,7 +71,7 @@ TEST_P(Interruptions, AllOfThemMixedAcrossThreads) {
   const Outcome outcome = act("mix 2");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_GT(outcome.printed("checked calls"), 20);
-  expect_work_on_device(outcome);
+  expect_work_on_its_way(outcome);
 }
 
 INSTANTIATE_TEST_SUITE_P(ByTiming, Interruptions, testing::Bool());

@@ -236,7 +236,9 @@ long OverMkl::compute(const Computation& call, FunctionRef<long()> as_it_came) {
                         out != nullptr && (in == out) == task.problem.in_place;
   const bool has_choice = layout->transform && !layout->transform->bypass;
   if (!has_choice && !layout->corrected && !engine_.settings().reporting())
-    slot_for(call.handle, call.backward).store(call.handle, std::memory_order_relaxed);
+    slot_for(call.handle, call.backward)
+        .store(mark_of(call.handle, layout->configuration.placement != value::not_inplace),
+               std::memory_order_relaxed);
   if (!is_plain || !has_choice) {
     long status = no_error;
     engine_.router().run_foreign([&] { status = on_mkl(in, out); });

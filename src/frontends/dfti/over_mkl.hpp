@@ -22,13 +22,16 @@ class OverMkl {
 
   // Small calls cost no more than this. A stale answer only leaves a call to MKL.
   bool stays_on_mkl(const Computation& call) const {
-    const DeviceArrays& device = engine_.device_arrays();
-    return slot_for(call.handle, call.backward).load(std::memory_order_relaxed) == call.handle &&
-           device.are_known_on_host({call.arrays[0], call.arrays[0]}) && !device.were_expected();
+    const std::uintptr_t known =
+        slot_for(call.handle, call.backward).load(std::memory_order_relaxed);
+    const bool in_place = known == mark_of(call.handle, true);
+    return (in_place || known == mark_of(call.handle, false)) &&
+           engine_.device_arrays().are_known_on_host(
+               {call.arrays[0], call.arrays[in_place ? 0 : 1]});
   }
   static void will_change(void* handle) {
     for (const bool backward : {false, true})
-      slot_for(handle, backward).store(nullptr, std::memory_order_relaxed);
+      slot_for(handle, backward).store(0, std::memory_order_relaxed);
   }
 
   // Throws Error.
@@ -45,8 +48,11 @@ class OverMkl {
 
   OverMkl(Engine& engine, void* library);
 
-  static std::atomic<void*>& slot_for(void* handle, bool backward) {
-    static std::array<std::atomic<void*>, 1024> slots{};
+  static std::uintptr_t mark_of(void* handle, bool in_place) {
+    return reinterpret_cast<std::uintptr_t>(handle) | (in_place ? 1U : 0U);
+  }
+  static std::atomic<std::uintptr_t>& slot_for(void* handle, bool backward) {
+    static std::array<std::atomic<std::uintptr_t>, 1024> slots{};
     return slots[(hash_with(0, reinterpret_cast<std::uintptr_t>(handle)) >> 32) % 512 * 2 +
                  (backward ? 1 : 0)];
   }
