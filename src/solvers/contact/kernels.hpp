@@ -96,7 +96,7 @@ struct Scalars {
   double approach;
   double z_mean, v_mean, r_mean, r_sum;
   double beta, alpha, scale;
-  double zr, rv, vv, vq, pp;
+  double zr, rv, vv, vq, pp, rr, ww;
   double pressure_sum;
   double elements;  // With a pressure.
   double changes;   // Of the contact area in this iteration.
@@ -265,7 +265,7 @@ struct FindApproach : State {
 
 // Elements that penetrate join the contact area.
 struct UpdateGap : State {
-  enum { inside, loaded, joined, r_sum, p_sum, pp, terms };
+  enum { inside, loaded, joined, r_sum, p_sum, pp, rr, ww, terms };
   using Totals = Sums<terms>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
@@ -288,6 +288,8 @@ struct UpdateGap : State {
     sums[r_sum] += touches ? -gap : 0;
     sums[p_sum] += pressure;
     sums[pp] += pressure * pressure;
+    sums[rr] += touches ? gap * gap : 0;
+    sums[ww] += touches ? displacement * displacement : 0;
   }
   FFTLIFT_INLINE void finish(Totals& sums) const {
     s->r_sum = sums[r_sum];
@@ -296,6 +298,8 @@ struct UpdateGap : State {
     s->changes += sums[joined];
     s->pressure_sum = sums[p_sum];
     s->pp = sums[pp];
+    s->rr = sums[rr];
+    s->ww = sums[ww];
     s->may_join = true;
   }
 };

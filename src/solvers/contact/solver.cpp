@@ -40,6 +40,14 @@ void check_outputs(const double* gap, double* pressure, double* displacement, st
   }
 }
 
+// The deformed gap in the contact area, from A p afresh, against the displacement there. A small
+// update alone could be a stall. The approach sets the gap's rounding.
+bool gap_is_closed(const Scalars& s, double self_influence, double tolerance) {
+  const double displacement = std::max(std::sqrt(s.ww), self_influence * std::sqrt(s.pp));
+  const double rounding = 1e-14 * (displacement + std::abs(s.approach) * std::sqrt(s.elements));
+  return std::sqrt(s.rr) <= tolerance * displacement + rounding;
+}
+
 Error not_converged(const std::string& why) {
   return Error("the contact solver did not converge: " + why, Status::not_converged);
 }
@@ -137,7 +145,8 @@ std::optional<Error> Solver::iterate(std::size_t way, const Task& task) {
     now.residual = s.pp > 0 ? std::abs(s.alpha) * std::sqrt(s.vv / s.pp) : 1;
 
     const bool broke_down = s.vv > 0 && s.vq <= 0;
-    converged = !broke_down && s.changes == 0 && now.residual <= load.tolerance;
+    converged = !broke_down && s.changes == 0 && now.residual <= load.tolerance &&
+                gap_is_closed(s, model_.self_influence, load.tolerance);
     const bool cancelled = load.progress != nullptr &&
                            task.guard.call_back(load.progress, &now, load.progress_data) != 0;
     if (broke_down) {

@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
+
+#include "base/spin.hpp"
 
 namespace fftlift {
 namespace {
@@ -22,13 +23,16 @@ Word<Probe::word_bytes> word_at(const std::byte* first, std::size_t bytes) {
   return word;
 }
 
+std::size_t steps_of(const TransferJob& job) { return job.has_one_result ? 1 : job.slices; }
+
 }  // namespace
 
 PinCheck::PinCheck(Device& device)
     : device_(device),
       page_bytes_(static_cast<std::size_t>(getpagesize())),
       stream_(device.make_stream()),
-      compared_(device.make_event()) {}
+      compared_(device.make_event()),
+      downloaded_(device.make_event()) {}
 
 // Marsaglia's xorshift.
 std::uint64_t PinCheck::next_random() {
@@ -48,18 +52,22 @@ void PinCheck::begin(const TransferJob& job) {
     memory_ = device_.allocate_pinned((most + most / 2) * sizeof(Probe));
     capacity_ = most + most / 2;
   }
+  marks_.resize(capacity_);
+  oldest_mark_ = marks_end_ = marks_.data();
   *flag() = 0;
-  end_ = 0;
-  keeps_originals_ = job.overwrites_input;
+  uncompared_ = end_ = reinterpret_cast<Probe*>(memory_.get()) + 1;
+  probed_steps_ = job.in.pinned && !job.overwrites_input ? 0 : steps_of(job);
+  // A NaN of no arithmetic's making, in either precision.
+  for (std::uint32_t& part : mark_.parts)
+    part = 0x7ff00000U | static_cast<std::uint32_t>(next_random() >> 45);
 }
 
 // A word at a random place, so that a column of zeros does not hide a page on every call.
-void PinCheck::add(const HostArray& array, std::size_t begin, std::size_t end,
-                   AddressRange except) {
-  if (!array.pinned) return;
+Probe* PinCheck::pick(const HostArray& array, std::size_t begin, std::size_t end,
+                      AddressRange except, Probe* probe) {
+  if (!array.pinned) return probe;
   const std::uintptr_t span = array.range().begin;
   std::uintptr_t next = array.pinned->begin;  // The first page without a probe.
-  Probe* probe = probes() + end_;
   const auto add_row = [&](std::uintptr_t first, std::uintptr_t last) {
     for (last = std::min(last, array.pinned->end); (first = std::max(first, next)) < last;) {
       next = (first | (page_bytes_ - 1)) + 1;
@@ -78,43 +86,78 @@ void PinCheck::add(const HostArray& array, std::size_t begin, std::size_t end,
                                   ++row, at += rows.pitch)
                                add_row(at, at + rows.width);
                            });
-  end_ = static_cast<std::size_t>(probe - probes());
+  return probe;
+}
+
+void PinCheck::probe_input(const TransferJob& job, std::size_t step, AddressRange except) {
+  const std::size_t slices = job.has_one_result ? job.slices : 1;
+  Probe* probe = end_;
+  end_ =
+      pick(job.in, step * job.in_slice_bytes, (step + slices) * job.in_slice_bytes, except, end_);
+  for (; probe < end_; ++probe) probe->hash = Probe::hash_of(word_at(probe->first, probe->bytes));
+}
+
+void PinCheck::compare() {
+  const Probe* const first = std::exchange(uncompared_, end_);
+  if (first < end_) stream_->launch(CopyKernels::of(CompareProbes{end_ - first, first, flag()}));
+}
+
+void PinCheck::mark_output(const TransferJob& job, std::size_t step) {
+  Probe* mark = marks_end_;
+  marks_end_ =
+      pick(job.out, step * job.out_slice_bytes, (step + 1) * job.out_slice_bytes, {}, mark);
+  for (; mark < marks_end_; ++mark) copy_word(mark->first, &mark_, mark->bytes);
+}
+
+bool PinCheck::pass_replaced_marks() {
+  const Probe* const oldest = oldest_mark_;
+  oldest_mark_ = std::find_if(oldest_mark_, marks_end_, [&](const Probe& mark) {
+    return mark.bytes == Probe::word_bytes ? std::memcmp(mark.first, &mark_, sizeof mark_) == 0
+                                           : std::memcmp(mark.first, &mark_, mark.bytes) == 0;
+  });
+  return oldest_mark_ != oldest;
+}
+
+bool PinCheck::advance(const TransferJob& job) {
+  if (probed_steps_ == steps_of(job)) return pass_replaced_marks();
+  probe_input(job, probed_steps_++, {});
+  compare();
+  return true;
+}
+
+void PinCheck::conclude(const TransferJob& job, Stream& downloads) {
+  downloads.record(*downloaded_);
+  while (probed_steps_ < steps_of(job)) advance(job);
+  stream_->finish();
+  for (Backoff backoff; oldest_mark_ < marks_end_ && !downloaded_->reached();)
+    pass_replaced_marks() ? backoff.reset() : backoff.pause();
+  pass_replaced_marks();
+  if (oldest_mark_ < marks_end_) *flag() = 1;
+  require_match();
 }
 
 void PinCheck::choose(const TransferJob& job, std::size_t step) {
-  const std::size_t out_begin = step * job.out_slice_bytes;
-  const std::size_t out_end = std::min(out_begin + job.out_slice_bytes, job.out.runs.image_bytes());
-  AddressRange written;  // A page in it gets the stronger check alone.
-  if (job.overwrites_input && job.out.pinned) {
-    const std::uintptr_t span = job.out.range().begin;
-    written = {span + job.out.runs.span_offset(out_begin),
-               span + job.out.runs.span_offset(out_end - 1) + 1};
+  const std::size_t begin = step * job.out_slice_bytes;
+  const std::size_t end = std::min(begin + job.out_slice_bytes, job.out.runs.image_bytes());
+  const std::uintptr_t span = job.out.range().begin;
+  // A page of the output gets the stronger check alone.
+  probe_input(
+      job, step,
+      {span + job.out.runs.span_offset(begin), span + job.out.runs.span_offset(end - 1) + 1});
+  outputs_ = end_;
+  end_ = pick(job.out, begin, end, {}, end_);
+  originals_.clear();
+  for (Probe* probe = outputs_; probe < end_; ++probe) {
+    originals_.push_back(word_at(probe->first, probe->bytes));
+    probe->hash = Probe::hash_of(word_at(reinterpret_cast<const std::byte*>(&mark_), probe->bytes));
   }
-  step_begin_ = end_;
-  const std::size_t in_slices = job.has_one_result ? job.slices : 1;
-  add(job.in, step * job.in_slice_bytes, (step + in_slices) * job.in_slice_bytes, written);
-  outputs_begin_ = end_;
-  add(job.out, out_begin, out_end, {});
-
-  for (Probe* probe = probes() + step_begin_; probe < probes() + outputs_begin_; ++probe)
-    probe->hash = Probe::hash_of(word_at(probe->first, probe->bytes));
-  originals_.resize(keeps_originals_ ? end_ - outputs_begin_ : 0);
-  for (std::size_t i = 0; i < originals_.size(); ++i)
-    originals_[i] = word_at(probes()[outputs_begin_ + i].first, probes()[outputs_begin_ + i].bytes);
 }
 
 Event& PinCheck::launch() {
-  const std::array<std::uint64_t, 2> nonce{next_random(), next_random()};
-  const auto* const bytes = reinterpret_cast<const std::byte*>(nonce.data());
-  for (Probe* probe = probes() + outputs_begin_; probe < probes() + end_; ++probe) {
-    copy_word(probe->first, bytes, probe->bytes);
-    probe->hash = Probe::hash_of(word_at(bytes, probe->bytes));
-  }
+  for (const Probe* probe = outputs_; probe < end_; ++probe)
+    copy_word(probe->first, &mark_, probe->bytes);
   has_written_ = true;
-  if (end_ > step_begin_) {
-    stream_->launch(CopyKernels::of(CompareProbes{static_cast<std::int64_t>(end_ - step_begin_),
-                                                  probes() + step_begin_, flag()}));
-  }
+  compare();
   stream_->record(*compared_);
   return *compared_;
 }
@@ -130,8 +173,7 @@ void PinCheck::require_match() {
 
 void PinCheck::restore() {
   for (std::size_t i = 0; has_written_ && i < originals_.size(); ++i)
-    copy_word(probes()[outputs_begin_ + i].first, &originals_[i],
-              probes()[outputs_begin_ + i].bytes);
+    copy_word(outputs_[i].first, &originals_[i], outputs_[i].bytes);
   has_written_ = false;
 }
 

@@ -12,24 +12,32 @@
 namespace fftlift {
 
 // The last check that a pin still holds the program's pages, however they may have been replaced.
-// The device reads one word of each page through the pin, and must find what the host does. Where
-// the result is about to land, the host first writes a word there that no old page can hold.
+// It takes one word of each page. In an input, the device must find there what the host does. In an
+// output the host writes a mark, which no old page can hold and which the result must replace. In
+// place that would be too late, so there the device must find the mark before the result may land.
 //
-// It runs beside the upload, in steps that each guard one download. Its calls throw DeviceError.
+// It goes in steps, one for each download. Its calls throw DeviceError.
 class PinCheck {
  public:
   explicit PinCheck(Device& device);
 
   void begin(const TransferJob& job);
-  // Picks the words for a step. It only reads.
+
+  // Out of place, before a step's download is queued.
+  void mark_output(const TransferJob& job, std::size_t step);
+  // Does some of the rest while the link is busy. False if there is nothing to do just now.
+  bool advance(const TransferJob& job);
+  // Once all downloads are queued on this stream. Throws unless all has matched.
+  void conclude(const TransferJob& job, Stream& downloads);
+
+  // In place: picks the words for a step, and only reads.
   void choose(const TransferJob& job, std::size_t step);
-  // Writes the output's words, and has the device look. In place, the step's upload must be over.
-  // Its download must wait for the event.
+  // After the step's upload: writes the marks, and has the device look.
   Event& launch();
-  // After the event. Throws unless all steps so far have found the program's pages.
+  // After that event. Throws unless all steps so far have found the program's pages.
   void require_match();
 
-  // After a failure: puts back what the last step has written, unless it has passed.
+  // After a failure: puts back what the last step has written in place, unless it has passed.
   void restore();
   // Says so once.
   bool found_stale_pin() { return std::exchange(found_stale_pin_, false); }
@@ -38,23 +46,34 @@ class PinCheck {
  private:
   using Bytes = Word<Probe::word_bytes>;
 
-  void add(const HostArray& array, std::size_t begin, std::size_t end, AddressRange except);
+  Probe* pick(const HostArray& array, std::size_t begin, std::size_t end, AddressRange except,
+              Probe* probe);
+  void probe_input(const TransferJob& job, std::size_t step, AddressRange except);
+  void compare();
+  bool pass_replaced_marks();
   std::uint64_t next_random();
   std::uint32_t* flag() const { return reinterpret_cast<std::uint32_t*>(memory_.get()); }
-  Probe* probes() const { return reinterpret_cast<Probe*>(memory_.get()) + 1; }
 
   Device& device_;
   const std::size_t page_bytes_;
   const std::unique_ptr<Stream> stream_;
   const std::unique_ptr<Event> compared_;
+  const std::unique_ptr<Event> downloaded_;
+  Bytes mark_{};
+
   Memory memory_;  // Pinned: the flag, and then the probes of all steps.
   std::size_t capacity_ = 0;
-  std::size_t step_begin_ = 0;
-  std::size_t outputs_begin_ = 0;
-  std::size_t end_ = 0;
-  bool keeps_originals_ = false;
-  bool has_written_ = false;
+  Probe* uncompared_ = nullptr;
+  Probe* outputs_ = nullptr;
+  Probe* end_ = nullptr;
+  std::size_t probed_steps_ = 0;
   std::vector<Bytes> originals_;  // Of the step's output words.
+  bool has_written_ = false;
+
+  std::vector<Probe> marks_;  // Out of place.
+  Probe* oldest_mark_ = nullptr;
+  Probe* marks_end_ = nullptr;
+
   std::uint64_t random_ = 0x2545f4914f6cdd1dU;
   bool found_stale_pin_ = false;
 };

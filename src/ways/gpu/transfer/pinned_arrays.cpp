@@ -47,7 +47,9 @@ Attempt PinnedArrays::attach_to(TransferJob& job) {
   GpuSplit& split = attempt.split.emplace();
   if (job.in.slots || !may_pin()) return attempt;
   const bool in_suits = suits_direct_copies(job.in.runs);
-  const bool out_suits = suits_direct_copies(job.out.runs);
+  // The last check needs room for a whole float in each page.
+  const bool out_suits =
+      suits_direct_copies(job.out.runs) && job.out.range().begin % sizeof(float) == 0;
   const AddressRange in = job.in.range();
   const AddressRange out = job.out.range();
   if (job.overwrites_input) {

@@ -102,7 +102,6 @@ std::optional<DeviceError> Pipeline::transfer(TransferJob& job) {
     Downloader& downloader = down.make(job.out, down_, threads_);
     try {
       overlap_slices(job, uploader, downloader);
-      if (has_pin(job)) check_.require_match();
     } catch (const DeviceError&) {
       touched = downloader.touched();
       written = downloader.salvage();
@@ -150,11 +149,9 @@ void Pipeline::help_or_pause(Backoff& backoff) {
 void Pipeline::replay(const TransferJob& job) {
   DirectUploader uploader(job.in, up_.queue.in_ring(0));
   DirectDownloader downloader(job.out, down_.queue.in_ring(0));
-  replays_.run(job, *compute_stream_, uploader, downloader, [&]() -> Event& {
-    check_.choose(job, 0);
-    return check_.launch();
-  });
-  check_.require_match();
+  replays_.run(job, *compute_stream_, uploader, downloader, [&] { check_.mark_output(job, 0); });
+  check_.conclude(job, *compute_stream_);
+  downloader.complete(*compute_stream_);
 }
 
 void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader) {
@@ -167,6 +164,7 @@ void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downlo
   std::size_t uploaded = 0;  // Bytes queued.
   std::size_t downloaded = 0;
   Guard guard;
+  bool checks_aside = has_pin(job) && !job.overwrites_input;
   for (Backoff backoff; !downloader.finished(down);) {
     const std::size_t progress = launched + cleared + uploaded + downloaded;
 
@@ -180,9 +178,11 @@ void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downlo
     if (maker < launched && downloaded == limit() && clear_for_download(job, maker, guard))
       ++cleared;
     downloaded = downloader.advance(down, limit());
+    if (downloaded == job.out.runs.image_bytes() && std::exchange(checks_aside, false))
+      check_.conclude(job, down);
 
     const bool advanced = launched + cleared + uploaded + downloaded != progress;
-    advanced ? backoff.reset() : help_or_pause(backoff);
+    advanced || (checks_aside && check_.advance(job)) ? backoff.reset() : help_or_pause(backoff);
   }
 }
 
@@ -211,9 +211,9 @@ Event& Pipeline::computed(const TransferJob& job, std::size_t slice) {
 // The device may write over the input only once it is known to hold the result, of the program's
 // own pages. Otherwise the verdict can wait until the end.
 bool Pipeline::clear_for_download(const TransferJob& job, std::size_t slice, Guard& guard) {
-  if (has_pin(job) && !std::exchange(guard.is_chosen, true))
-    check_.choose(job, job.has_one_result ? 0 : slice);
+  const std::size_t step = job.has_one_result ? 0 : slice;
   if (device_overwrites_input(job)) {
+    if (!std::exchange(guard.is_chosen, true)) check_.choose(job, step);
     if (guard.compared == nullptr) {
       if (!(slice + 1 == job.slices ? *uploaded_ : computed(job, slice)).reached()) return false;
       guard.compared = &check_.launch();
@@ -222,7 +222,7 @@ bool Pipeline::clear_for_download(const TransferJob& job, std::size_t slice, Gua
     check_.require_match();
   } else {
     if (job.slices > 1) download_stream_->wait_for(computed(job, slice));
-    if (has_pin(job)) stream_for(job, *download_stream_).wait_for(check_.launch());
+    if (job.out.pinned) check_.mark_output(job, step);
   }
   guard = {};
   return true;

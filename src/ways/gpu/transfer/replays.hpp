@@ -41,9 +41,9 @@ class Replays {
            job.in.runs.image_bytes() <= largest_image &&
            job.out.runs.image_bytes() <= largest_image;
   }
-  // The same for a whole transfer, which is over on return. The check goes between its two halves.
+  // The same for a whole transfer, in two halves.
   void run(const TransferJob& job, Stream& stream, DirectUploader& uploader,
-           DirectDownloader& downloader, FunctionRef<Event&()> check) {
+           DirectDownloader& downloader, FunctionRef<void()> before_download) {
     const auto half = [&](std::uint64_t which, const HostArray& array, FunctionRef<void()> work) {
       const Key key{job.identity[0], job.identity[1],     array.range().begin,
                     which,           array.pinned->begin, array.pinned->end};
@@ -53,9 +53,8 @@ class Replays {
       uploader.advance(stream, job.in.runs.image_bytes());
       job.compute(stream, 0);
     });
-    stream.wait_for(check());
+    before_download();
     half(1, job.out, [&] { downloader.advance(stream, job.out.runs.image_bytes()); });
-    downloader.complete(stream);
   }
 
  private:
