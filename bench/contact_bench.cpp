@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "bench/families.hpp"
 #include "fftlift/contact.h"
-#include "solvers/contact/kernels.hpp"
+#include "solvers/contact/influence.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -202,7 +202,7 @@ class Solver {
   const ContactCase& problem_;
   std::vector<double> pressure_;
   std::vector<double> displacement_;
-  fftlift_contact_result result_{sizeof result_, 0, 0, 0, 0, 0, 0};
+  fftlift_contact_result result_ = sized<fftlift_contact_result>();
   void* const solvers_ = cli::open_library(cli::solvers_library_name);
   decltype(&fftlift_contact_solve) solve_ = FFTLIFT_FIND(solvers_, fftlift_contact_solve);
   std::unique_ptr<fftlift_contact, decltype(&fftlift_contact_destroy)> solver_{

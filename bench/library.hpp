@@ -38,6 +38,14 @@ inline std::map<std::string, double> numbers_printed_by(const std::string& launc
   return numbers;
 }
 
+// One of the C interface's structs, with its defaults.
+template <class Struct>
+Struct sized() {
+  Struct made{};
+  made.size = sizeof made;
+  return made;
+}
+
 // libfftlift.so and the real FFTW behind it, as all cases use them.
 class Library {
  public:

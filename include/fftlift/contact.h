@@ -1,9 +1,10 @@
-/* Normal contact between two elastic bodies, solved on the GPU from start to end. Link with
+/* Contact between two elastic bodies, solved on the GPU from start to end. Link with
  * -lfftlift_solvers -lfftlift.
  *
- * Given the gap h, it finds pressures p >= 0 with e = h - approach + A*p >= 0 and p e = 0. Grids
- * are my rows of mx doubles in host memory, in any consistent units. One thread at a time may use a
- * solver. docs/contact.md is the manual. */
+ * Given the gap h, it finds pressures p >= 0 with e = h - approach + A*p >= 0 and p e = 0, and with
+ * friction the tangential tractions too. Grids are my rows of mx values in host memory, in any
+ * consistent units. One thread at a time may use a solver or a batch. The manual is
+ * docs/contact.md, friction.md and patches.md. */
 #ifndef FFTLIFT_CONTACT_H
 #define FFTLIFT_CONTACT_H
 
@@ -16,6 +17,7 @@ extern "C" {
 /* NOLINTBEGIN(modernize-*): this is a C header. */
 
 typedef struct fftlift_contact fftlift_contact;
+typedef struct fftlift_contact_batch fftlift_contact_batch;
 
 /* In each struct, set `size` to its own, and zero the rest: 0 is every optional field's default. */
 typedef struct fftlift_contact_options {
@@ -34,14 +36,28 @@ typedef struct fftlift_contact_options {
   int route;    /* FFTLIFT_ROUTE_DEFAULT, _CPU or _GPU. */
 } fftlift_contact_options;
 
+enum { FFTLIFT_EDGE_X = 1, FFTLIFT_EDGE_Y = 2 };
+
 typedef struct fftlift_contact_result {
   size_t size;
   double approach;
   double force;
-  double residual;  /* The last update of the pressures, relative to them, in the L2 norm. */
+  /* Relative, in the L2 norm: the last update of the pressures, or with friction how far the
+   * tractions are from their conditions. */
+  double residual;
   int64_t elements; /* With a pressure above 0. */
-  int iterations;
+  int iterations;   /* Of both problems. */
   int on_gpu;
+  int status; /* An fftlift_status. */
+  /* FFTLIFT_EDGE_X if the contact reaches the first or last column, plus FFTLIFT_EDGE_Y for a row.
+   */
+  int touches_edge;
+  double tangential_force[2];
+  double moment; /* About the origin's normal. */
+  double work;   /* Of friction, in this step. */
+  double creepage[2];
+  int64_t slipping; /* Elements. */
+  int64_t friction_iterations;
 } fftlift_contact_result;
 
 enum { FFTLIFT_GIVEN_APPROACH = 1, FFTLIFT_GIVEN_FORCE = 2 };
@@ -50,13 +66,67 @@ typedef struct fftlift_contact_load {
   size_t size;
   double value;       /* The approach or the force, */
   int given;          /* as FFTLIFT_GIVEN_APPROACH or FFTLIFT_GIVEN_FORCE says. */
-  int warm_start;     /* Not 0: start from what `pressure` holds. */
+  int warm_start;     /* Not 0: start from what `pressure` and `traction` hold. */
   double tolerance;   /* For the residual; 1e-7. */
-  int64_t iterations; /* The most; 1000. */
+  int64_t iterations; /* The most; 1000, or with friction 10000. */
   /* Called after each iteration. Any result but 0 cancels the solve. */
   int (*progress)(const fftlift_contact_result* so_far, void* data);
   void* progress_data;
 } fftlift_contact_load;
+
+enum { FFTLIFT_SHIFT = 1, FFTLIFT_TRANSIENT_ROLLING = 2, FFTLIFT_STEADY_ROLLING = 3 };
+enum { FFTLIFT_OUTSIDE = 0, FFTLIFT_ADHESION = 1, FFTLIFT_SLIP = 2 };
+
+/* Coulomb's. Tractions are on the first body, and its motion is relative to the second. In rolling
+ * the contact advances towards +x. A field of vectors is a grid of x components and then one of y.
+ */
+typedef struct fftlift_contact_friction {
+  size_t size;
+  int motion; /* FFTLIFT_SHIFT, FFTLIFT_TRANSIENT_ROLLING or FFTLIFT_STEADY_ROLLING. */
+  int reserved;
+  double coefficient;
+  /* In rolling, slip and turn for each length rolled. In a shift, this step's lengths and angle. */
+  double creepage[2];
+  double spin;
+  /* Where `force_given` is not 0 that force holds, and the creepage is only a first guess. */
+  double force[2];
+  int force_given[2];
+  double step;      /* The length rolled; dx. Steady rolling takes no other. */
+  double centre[2]; /* Of the grid, from the origin of the spin and the moment. */
+  /* Of the step before, or null at the first. They may be this step's outputs. */
+  const double* previous_pressure;
+  const double* previous_traction;
+} fftlift_contact_friction;
+
+/* One of a batch. Its first fields are as in the options and the load. */
+typedef struct fftlift_contact_patch {
+  size_t size;
+  int64_t mx, my;
+  double dx, dy;
+  double shear_modulus[2];
+  double poisson_ratio[2];
+  double load;
+  int given;
+  int warm_start;
+  /* With no gap, it is (curvature[0] x^2 + curvature[1] y^2) / 2 from the middle of the grid. */
+  const double* gap;
+  double curvature[2];
+  const fftlift_contact_friction* friction; /* Null for none. */
+  /* Any may be null, unless a warm start reads it. The last three need friction. */
+  double* pressure;
+  double* traction;
+  double* slip;
+  int* state;
+} fftlift_contact_patch;
+
+typedef struct fftlift_contact_batch_control {
+  size_t size;
+  double tolerance; /* For each patch, as in the load. */
+  int64_t iterations;
+  /* Called a few times a second, and at the end. Any result but 0 cancels the patches left. */
+  int (*progress)(int64_t done, int64_t count, void* data);
+  void* progress_data;
+} fftlift_contact_batch_control;
 
 /* NOLINTEND(modernize-*) */
 
@@ -73,6 +143,27 @@ FFTLIFT_API fftlift_status fftlift_contact_solve(fftlift_contact* solver, const 
                                                  const fftlift_contact_load* load, double* pressure,
                                                  double* displacement,
                                                  fftlift_contact_result* result);
+
+/* The same with friction, for a solver of two materials that is not periodic. `traction` and
+ * `slip`, which is that of one step, are vectors. `state` is FFTLIFT_OUTSIDE, _ADHESION or _SLIP.
+ * The last three arguments may be null. */
+FFTLIFT_API fftlift_status fftlift_contact_solve_friction(
+    fftlift_contact* solver, const double* gap, const fftlift_contact_load* load,
+    const fftlift_contact_friction* friction, double* pressure, double* traction, double* slip,
+    int* state, fftlift_contact_result* result);
+
+/* A batch only keeps memory between calls. `route` is as in the options. */
+FFTLIFT_API fftlift_status fftlift_contact_batch_create(fftlift_contact_batch** batch, int route);
+FFTLIFT_API void fftlift_contact_batch_destroy(fftlift_contact_batch* batch);
+
+/* Solves `count` patches. Only the first patch and the first result need their `size` set, and
+ * `control` may be null. Each result has its own status. The call returns FFTLIFT_CANCELLED if it
+ * was, or else the status of the first patch that failed, which the message names. */
+FFTLIFT_API fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
+                                                       const fftlift_contact_patch* patches,
+                                                       int64_t count,
+                                                       const fftlift_contact_batch_control* control,
+                                                       fftlift_contact_result* results);
 
 #ifdef __cplusplus
 }

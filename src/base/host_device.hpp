@@ -5,7 +5,9 @@
 #ifdef __CUDACC__
 #define FFTLIFT_HOST_DEVICE __host__ __device__
 #define FFTLIFT_INLINE __host__ __device__ __forceinline__
+#define FFTLIFT_OUTLINE __host__ __device__ __noinline__
 #else
+#define FFTLIFT_OUTLINE [[gnu::flatten, gnu::noinline]]
 #define FFTLIFT_HOST_DEVICE
 #define FFTLIFT_INLINE inline
 #endif

@@ -11,8 +11,6 @@ namespace fftlift {
 
 // NOLINTBEGIN(bugprone-implicit-widening-*): within a line, 32 bits are enough and a GPU is faster.
 
-// `Threads` has `each(count, task)`, which shares task(0) to task(count - 1) among its threads, and
-// `sync()`, a barrier.
 template <class Real, class Threads>
 class LineBlock {
  public:

@@ -71,6 +71,7 @@ Context::Context(const DeviceChoice& choice) {
     require(cuDeviceGetAttribute(&value, which, device), "cuDeviceGetAttribute");
     return value;
   };
+  multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   shared_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   kernels_reach_pinned_memory_ =
       attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) != 0;

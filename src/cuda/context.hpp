@@ -23,6 +23,7 @@ class Context {
   const std::string& device_name() const { return device_name_; }
   int ordinal() const { return ordinal_; }
   std::size_t share_bytes() const { return share_bytes_; }
+  int multiprocessors() const { return multiprocessors_; }
   int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
 
@@ -68,6 +69,7 @@ class Context {
   std::string device_name_;
   int ordinal_ = 0;
   std::size_t share_bytes_ = 0;
+  int multiprocessors_ = 0;
   int shared_bytes_ = 0;
   bool kernels_reach_pinned_memory_ = false;
 };

@@ -105,6 +105,7 @@ class CudaDevice final : public Device {
     borrow(*programs_stream_, stream);
     return *programs_stream_;
   }
+  int multiprocessors() const noexcept override { return context_.multiprocessors(); }
   std::size_t shared_bytes() const noexcept override {
     return static_cast<std::size_t>(context_.shared_bytes());
   }

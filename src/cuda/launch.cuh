@@ -66,27 +66,47 @@ __global__ void for_each_index(Body body) {
 }
 
 constexpr int warp_threads = 32;
-constexpr int block_warps = block_threads / warp_threads;
+constexpr int most_warps = 16;
 
-// Leaves the block's sums with its first thread.
+__device__ inline auto& sums_of_warps() {
+  __shared__ double sums[most_warps][Partials::most_sums];
+  static_assert(sizeof sums == PortableBlockBody::bytes_for_sums);
+  return sums;
+}
+
+// Leaves the block's sums with its first thread. Lanes that pair up swap half of their sums, so N
+// sums take about N shuffles instead of 5 N.
 template <int N>
-__device__ void add_across_block(Sums<N>& sums) {
-  __shared__ double of_warps[N][block_warps];
+__device__ __forceinline__ void add_across_block(Sums<N>& sums) {
+  constexpr int width = N > 8 ? 16 : N > 4 ? 8 : N > 2 ? 4 : N;
+  const unsigned lane = threadIdx.x % warp_threads;
+  double part[width];
 #pragma unroll
-  for (int k = 0; k < N; ++k) {
+  for (int k = 0; k < width; ++k) part[k] = k < N ? sums[k < N ? k : 0] : 0;
 #pragma unroll
-    for (int distance = warp_threads / 2; distance > 0; distance /= 2) {
-      sums[k] += __shfl_down_sync(~0U, sums[k], distance);
+  for (int step = 0; step < 5; ++step) {
+    const int distance = warp_threads / 2 >> step;
+    const int half = width / 2 >> step;
+    const bool upper = (lane & distance) != 0;
+    if (half == 0) part[0] += __shfl_xor_sync(~0U, part[0], distance);
+#pragma unroll
+    for (int k = 0; k < width / 2; ++k) {
+      if (k >= half) continue;
+      const double low = part[k];
+      const double high = part[k + half];
+      part[k] = (upper ? high : low) + __shfl_xor_sync(~0U, upper ? low : high, distance);
     }
-    if (threadIdx.x % warp_threads == 0) of_warps[k][threadIdx.x / warp_threads] = sums[k];
   }
+  constexpr int holders = warp_threads / width;  // Lanes that now have the same sum.
+  if (lane % holders == 0) sums_of_warps()[threadIdx.x / warp_threads][lane / holders] = part[0];
   __syncthreads();
-  if (threadIdx.x != 0) return;
+  if (threadIdx.x >= warp_threads) return;
+  double total = 0;
 #pragma unroll
-  for (int k = 0; k < N; ++k) {
+  for (unsigned warp = 0; warp < most_warps; ++warp)
+    total += warp * warp_threads < blockDim.x ? sums_of_warps()[warp][lane % width] : 0;
 #pragma unroll
-    for (int warp = 1; warp < block_warps; ++warp) sums[k] += of_warps[k][warp];
-  }
+  for (int k = 0; k < N; ++k) sums[k] = __shfl_sync(~0U, total, k);
 }
 
 // Whichever block is last adds the partial sums, always in the same order.
@@ -126,7 +146,31 @@ struct BlockThreads {
     for (int t = static_cast<int>(threadIdx.x); t < count; t += static_cast<int>(blockDim.x))
       task(t);
   }
+  template <class Task>
+  static __device__ __forceinline__ void each_in_rows(int rows, int columns, Task task) {
+    const Divisor by_columns(columns);
+    each(rows * columns, [&](int t) {
+      const int row = by_columns.into(t);
+      task(row, t - row * columns);
+    });
+  }
   static __device__ __forceinline__ void sync() { __syncthreads(); }
+
+  template <class Body>
+  static __device__ __forceinline__ void run(const Body& body) {
+    if constexpr (has_sums<Body>) {
+      typename Body::Totals sums{};
+      each(static_cast<int>(body.count), [&](int i) { body(i, sums); });
+      add_across_block(sums);
+      if (threadIdx.x == 0) body.finish(sums);
+    } else {
+      each(static_cast<int>(body.count), body);
+    }
+    sync();
+  }
+  static __device__ __forceinline__ unsigned draw(unsigned& counter) {
+    return atomicAdd(&counter, 1);
+  }
 };
 
 template <class Body>
@@ -144,9 +188,11 @@ cudaError_t launch(const void* erased, cudaStream_t stream,
   const Body& body = *static_cast<const Body*>(erased);
   if constexpr (is_block_body<Body>) {
     constexpr std::size_t shared_bytes_without_asking = 48 * kibibyte;
-    if (body.shared_bytes() > shared_bytes_without_asking) {
+    constexpr int for_sums =
+        std::is_base_of_v<PortableBlockBody, Body> ? PortableBlockBody::bytes_for_sums : 0;
+    if (body.shared_bytes() + for_sums > shared_bytes_without_asking) {
       cudaFuncSetAttribute(for_each_block<Body>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                           most_shared_bytes);
+                           most_shared_bytes - for_sums);
     }
     return launch_blocks<for_each_block<Body>>(body.blocks(), body.threads, body.shared_bytes(),
                                                stream, body);

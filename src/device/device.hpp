@@ -110,6 +110,7 @@ class Device : public Resource {
   virtual Stream& stream_of_program(void* handle) = 0;
   // The most that a block of threads may have.
   virtual std::size_t shared_bytes() const noexcept = 0;
+  virtual int multiprocessors() const noexcept = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;

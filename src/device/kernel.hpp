@@ -4,7 +4,9 @@
 // - A plain body has `count` and `operator()(i)`.
 // - One that sums has `operator()(i, sums)`, then `finish(sums)`, called once, and a pointer
 //   `partials`. Sums are added in an order that depends on `count` alone.
-// - One for whole blocks, with shared memory, has a class `Block`. See convolve/line_block.hpp.
+// - One for whole blocks, with shared memory, has a class `Block<Threads>`. `Threads` has
+//   `each(count, task)`, which shares task(0) to task(count - 1) among its threads, and `sync()`, a
+//   barrier. HostThreads below shows the rest.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +17,7 @@
 
 #include "base/function_ref.hpp"
 #include "base/host_device.hpp"
+#include "base/host_memory.hpp"
 
 namespace fftlift {
 
@@ -29,13 +32,17 @@ struct Sums {
 // Device memory in which the blocks of a kernel leave their sums for the last one to add.
 struct Partials {
   static constexpr int most_blocks = 1024;
-  static constexpr int most_sums = 8;
+  static constexpr int most_sums = 16;
 
   double sums[most_sums][most_blocks];  // NOLINT(*-avoid-c-arrays)
   unsigned arrived;                     // 0 between kernels.
 };
 
 struct BlockBody {};
+// One that the host can run too, with one thread for each block.
+struct PortableBlockBody : BlockBody {
+  static constexpr int bytes_for_sums = 2048;  // Of shared memory, besides its own.
+};
 template <class Body>
 constexpr bool is_block_body = std::is_base_of_v<BlockBody, Body>;
 template <class Body>
@@ -45,7 +52,22 @@ constexpr bool has_sums = !std::is_invocable_v<const Body&, std::int64_t>;
 // any threads. The sums of the chunks are added in their order.
 struct HostLoop {
   std::int64_t chunk;
-  FunctionRef<void(std::int64_t chunks, FunctionRef<void(std::int64_t)> run)> share_out;
+  FunctionRef<void(std::int64_t chunks, std::int64_t useful_threads,
+                   FunctionRef<void(std::int64_t)> run)>
+      share_out;
+};
+
+// Divides by a multiplication. It is exact while the product of the two numbers is below 2^32.
+class Divisor {
+ public:
+  FFTLIFT_INLINE explicit Divisor(int by) : reciprocal_(~0U / static_cast<unsigned>(by) + 1) {}
+  FFTLIFT_INLINE int into(int n) const {
+    const std::uint64_t product = std::uint64_t{static_cast<unsigned>(n)} * reciprocal_;
+    return reciprocal_ == 0 ? n : static_cast<int>(product >> 32);
+  }
+
+ private:
+  unsigned reciprocal_;  // 0 for 1.
 };
 
 template <class Body, class... Sum>
@@ -66,6 +88,7 @@ void loop_on_host(const void* erased, const HostLoop* loop) {
   const std::int64_t count = body.count;
   const std::int64_t chunk = loop != nullptr ? loop->chunk : count;
   const std::int64_t chunks = count > chunk ? (count + chunk - 1) / chunk : 1;
+  const std::int64_t threads = chunks / 4;
   const auto end_of = [&](std::int64_t c) { return c + 1 == chunks ? count : (c + 1) * chunk; };
   if constexpr (has_sums<Body>) {
     using Sum = typename Body::Totals;
@@ -74,8 +97,9 @@ void loop_on_host(const void* erased, const HostLoop* loop) {
       run_range(body, 0, count, sums);
     } else {
       std::vector<Sum> parts(static_cast<std::size_t>(chunks));
-      loop->share_out(
-          chunks, [&](std::int64_t c) { run_range(body, c * chunk, end_of(c), parts.data()[c]); });
+      loop->share_out(chunks, threads, [&](std::int64_t c) {
+        run_range(body, c * chunk, end_of(c), parts.data()[c]);
+      });
       for (Sum& part : parts) {
         for (int k = 0; k < Sum::size; ++k) sums[k] += part[k];
       }
@@ -84,8 +108,46 @@ void loop_on_host(const void* erased, const HostLoop* loop) {
   } else if (chunks == 1) {
     run_range(body, 0, count);
   } else {
-    loop->share_out(chunks, [&](std::int64_t c) { run_range(body, c * chunk, end_of(c)); });
+    loop->share_out(chunks, threads,
+                    [&](std::int64_t c) { run_range(body, c * chunk, end_of(c)); });
   }
+}
+
+struct HostThreads {
+  template <class Task>
+  static void each(int count, Task task) {
+    for (int t = 0; t < count; ++t) task(t);
+  }
+  template <class Task>
+  static void each_in_rows(int rows, int columns, Task task) {
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; ++column) task(row, column);
+    }
+  }
+  static void sync() {}
+  // A plain body or one that sums, and a barrier.
+  template <class Body>
+  static void run(const Body& body) {
+    loop_on_host<Body>(&body, nullptr);
+  }
+  // Counts up, for all blocks, and returns the count before. One thread of a block calls it.
+  static unsigned draw(unsigned& counter) {
+    return __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+  }
+};
+
+template <class Body>
+void blocks_on_host(const void* erased, const HostLoop* loop) {
+  const Body& body = *static_cast<const Body*>(erased);
+  const std::int64_t blocks = body.blocks();
+  const std::size_t each = (body.shared_bytes() + 63) / 64 * 64;
+  const Memory shared = allocate_on_host(static_cast<std::size_t>(blocks) * each);
+  const auto run = [&](std::int64_t block) {
+    const auto index = static_cast<unsigned>(block);
+    typename Body::template Block<HostThreads>(body, index, shared.get() + index * each).run();
+  };
+  if (loop != nullptr) return loop->share_out(blocks, blocks, run);
+  for (std::int64_t block = 0; block < blocks; ++block) run(block);
 }
 
 // One launch of any body, which it only points to.
@@ -94,7 +156,7 @@ struct Kernel {
   const char* name;
   const void* body;
   std::size_t bytes;
-  void (*loop)(const void* body, const HostLoop*) = nullptr;  // On the host. A block body has none.
+  void (*loop)(const void* body, const HostLoop*) = nullptr;  // On the host, if it can run there.
 
   void run_on_host(const HostLoop* shared = nullptr) const { loop(body, shared); }
 };
@@ -107,6 +169,7 @@ struct KernelList {
     static_assert((std::is_same_v<Body, Bodies> || ...), "this body is not in the list");
     Kernel kernel{Module, typeid(Body).name(), &body, sizeof body};
     if constexpr (!is_block_body<Body>) kernel.loop = loop_on_host<Body>;
+    if constexpr (std::is_base_of_v<PortableBlockBody, Body>) kernel.loop = blocks_on_host<Body>;
     return kernel;
   }
 };

@@ -53,16 +53,20 @@ std::size_t checked_size(const Struct* given, std::size_t first_size, const char
 
 // A struct from an older program is filled up with zeros. A newer one may not use its new fields.
 template <class Struct>
-Struct read_sized(const Struct* given, std::size_t first_size, const char* name) {
-  const std::size_t size = checked_size(given, first_size, name);
-  const auto* const bytes = reinterpret_cast<const char*>(given);
+Struct read_with_size(const char* bytes, std::size_t size, const char* name) {
   const std::size_t known = std::min(size, sizeof(Struct));
   if (std::any_of(bytes + known, bytes + size, [](char byte) { return byte != 0; })) {
     reject_argument(std::string(name) + " use fields of a later fftlift than " FFTLIFT_VERSION);
   }
   Struct copy{};
-  std::memcpy(&copy, given, known);
+  std::memcpy(&copy, bytes, known);
   return copy;
+}
+
+template <class Struct>
+Struct read_sized(const Struct* given, std::size_t first_size, const char* name) {
+  return read_with_size<Struct>(reinterpret_cast<const char*>(given),
+                                checked_size(given, first_size, name), name);
 }
 
 inline std::optional<RouteMode> wish_of(int route) {

@@ -147,7 +147,7 @@ void add_totals(JsonObject& object, const Totals& totals) {
 std::string row_json(const Summary::Row& row) {
   JsonObject object;
   object.add("transform", subject_of(row));
-  if (row.problem) {
+  if (row.problem && row.operation != Operation::patches) {
     const Problem& problem = *row.problem;
     object.add("precision", name_of(problem.precision))
         .raw("shape", json_list(sizes_of(problem)))

@@ -36,13 +36,13 @@ std::optional<double> saved_by(const Summary::Row& row) {
 
 const char* name_of(const Problem& problem, Operation operation) {
   if (operation == Operation::transform) return name_of(problem.kind);
-  constexpr std::array names{"", "convolution", "contact", "five_point", "acoustics"};
+  constexpr std::array names{"", "convolution", "contact", "five_point", "acoustics", "patches"};
   return names.at(static_cast<std::size_t>(operation));
 }
 
 std::string label_of(const Problem& problem, Operation operation) {
-  return std::string(name_of(problem, operation)) + " " + name_of(problem.precision) + " " +
-         shape_text(problem);
+  return std::string(name_of(problem, operation)) + " " + name_of(problem.precision) +
+         (operation == Operation::patches ? "" : " " + shape_text(problem));
 }
 
 void Totals::add(const Summary::Row& row) {

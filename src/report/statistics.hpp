@@ -16,8 +16,15 @@
 namespace fftlift {
 
 // What a row of the report is about. All but the first take only precision, sizes and batch from
-// their problem.
-enum class Operation : std::uint8_t { transform, convolution, contact, five_point, acoustics };
+// their problem, and patches have no sizes.
+enum class Operation : std::uint8_t {
+  transform,
+  convolution,
+  contact,
+  five_point,
+  acoustics,
+  patches
+};
 
 const char* name_of(const Problem& problem, Operation operation);
 // Such as "r2c double 648x576".

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
@@ -38,9 +39,9 @@ void require_finite(const Real* values, std::int64_t count, std::int64_t width, 
     reject_element(std::string(name) + " is not finite", bad - values, width);
 }
 
-inline double positive(double value, const std::string& name) {
+inline double positive(double value, std::string_view name) {
   if (std::isfinite(value) && value > 0) return value;
-  reject_argument(name + " must be finite and above 0, not " + number_text(value));
+  reject_argument(std::string(name) + " must be finite and above 0, not " + number_text(value));
 }
 
 inline Precision checked_precision(int precision) {

@@ -59,8 +59,8 @@ void Driver::count(Route route, std::int64_t work, double began) {
   router_.count(work_, {route, now() - began});
 }
 
-void Driver::prepare(std::int64_t work) {
-  run(choose(work), [&](std::size_t way) { with_any_state(way, [](Resource&) {}); });
+Route Driver::prepare(std::int64_t work) {
+  return run(choose(work), [&](std::size_t way) { with_any_state(way, [](Resource&) {}); });
 }
 
 void Driver::with_any_state(std::size_t way, FunctionRef<void(Resource&)> step) {

@@ -48,20 +48,29 @@ class Driver {
   void count(Route route, std::int64_t work, double began);
 
   // Makes the state on the way that the first solve will take.
-  void prepare(std::int64_t work);
+  Route prepare(std::int64_t work);
 
-  // All three. A warm `start`, if any, is pointed at a copy where a wrong result may overwrite it.
-  template <class Real>
-  void solve(std::int64_t work, double began, const Real*& start, Steps steps, Verify verify) {
+  // A callback cannot start a solve within one.
+  [[nodiscard]] std::unique_ptr<bool, void (*)(bool*)> hold() {
     if (std::exchange(solving_, true))
       reject_argument("the solver is in the middle of another solve");
-    const std::unique_ptr<bool, void (*)(bool*)> at_end(&solving_, [](bool* on) { *on = false; });
+    return {&solving_, [](bool* on) { *on = false; }};
+  }
+
+  // Chooses, runs and counts.
+  void solve(std::int64_t work, double began, Steps steps, Verify verify) {
+    const auto held = hold();
+    count(run(choose(work), steps, verify), work, began);
+  }
+  // A warm `start`, if any, is pointed at a copy where a wrong result may overwrite it.
+  template <class Real>
+  void solve(std::int64_t work, double began, const Real*& start, Steps steps, Verify verify) {
     std::vector<Real> copy;
     if (start != nullptr && verifies()) {
       copy.assign(start, start + solver_.nx * solver_.ny);
       start = copy.data();
     }
-    count(run(choose(work), steps, verify), work, began);
+    solve(work, began, steps, verify);
   }
 
   // For use inside `steps`, and on the own way inside `verify`. The state is made where it is first

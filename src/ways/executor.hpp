@@ -13,7 +13,14 @@ namespace fftlift {
 // used only inside Way::with_executor.
 class Executor : public Resource {
  public:
-  static constexpr std::size_t most_posted_bytes = 512;
+  static constexpr std::size_t most_posted_bytes = 1024;
+
+  struct Capacity {
+    std::size_t bytes;         // That can still be allocated, if there is a cap.
+    int processors;            // That run blocks side by side.
+    std::size_t shared_bytes;  // The most for a block. The host has no faster memory, and says 0.
+  };
+  virtual Capacity capacity() const = 0;
 
   // Throws unless there is this much memory to allocate.
   virtual void require(std::size_t bytes, const std::string& purpose) = 0;

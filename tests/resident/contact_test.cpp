@@ -47,7 +47,7 @@ class ContactSolver : public testing::Test {
     status = Status::ok;
     try {
       if (!solver) solver.emplace(rig->solvers, options, std::nullopt);
-      solver->solve(gap.data(), load, pressure.data(), displacement.data(), result);
+      solver->solve({gap.data(), load, std::nullopt, pressure.data(), displacement.data()}, result);
       return "";
     } catch (const Error& error) {
       status = error.status();

@@ -355,6 +355,7 @@ class StandInDevice final : public Device {
     return programs_streams_.try_emplace(handle, machine_).first->second;
   }
   bool pads_in_place(const FftShape& shape) const noexcept override { return shape.n[0] % 3 != 0; }
+  int multiprocessors() const noexcept override { return 3; }
   std::size_t shared_bytes() const noexcept override { return machine_.control.shared_bytes; }
 
   std::unique_ptr<Stream> make_stream() override { return make<StandInStream>(); }

@@ -4,11 +4,16 @@
 #include "frontends/status.hpp"
 #include "solvers/acoustics/medium.hpp"
 #include "solvers/acoustics/stepper.hpp"
+#include "solvers/contact/batch.hpp"
 #include "solvers/contact/solver.hpp"
 #include "solvers/five_point/solver.hpp"
 
 struct fftlift_contact : fftlift::contact::Solver {
   using Solver::Solver;
+};
+
+struct fftlift_contact_batch : fftlift::contact::Batch {
+  using Batch::Batch;
 };
 
 struct fftlift_five_point {
@@ -26,6 +31,10 @@ namespace {
 constexpr std::size_t first_options_size = 88;
 constexpr std::size_t first_load_size = 56;
 constexpr std::size_t first_result_size = 48;
+constexpr std::size_t first_friction_size = 112;
+constexpr std::size_t first_patch_size = 152;
+constexpr std::size_t first_batch_control_size = 40;
+constexpr std::size_t first_size_of_a_result_with_status = 120;
 constexpr std::size_t first_five_point_options_size = 72;
 constexpr std::size_t first_five_point_control_size = 32;
 constexpr std::size_t first_five_point_result_size = 24;
@@ -51,6 +60,10 @@ fftlift_status with_result(Result* result, std::size_t first_size, Solve solve) 
   return status;
 }
 
+fftlift_contact_friction read_friction(const fftlift_contact_friction* friction) {
+  return read_sized(friction, first_friction_size, "the friction");
+}
+
 acoustic::Stepper& stepper_in(fftlift_acoustics* handle) {
   return *required(handle, "the stepper")->stepper;
 }
@@ -74,7 +87,62 @@ fftlift_status fftlift_contact_solve(fftlift_contact* solver, const double* gap,
                                      double* displacement, fftlift_contact_result* result) {
   return with_result(result, first_result_size, [&](fftlift_contact_result& found) {
     required(solver, "the solver")
-        ->solve(gap, read_sized(load, first_load_size, "the load"), pressure, displacement, found);
+        ->solve({gap, read_sized(load, first_load_size, "the load"), std::nullopt,
+                 required(pressure, "the pressure"), displacement},
+                found);
+  });
+}
+
+fftlift_status fftlift_contact_solve_friction(fftlift_contact* solver, const double* gap,
+                                              const fftlift_contact_load* load,
+                                              const fftlift_contact_friction* friction,
+                                              double* pressure, double* traction, double* slip,
+                                              int* state, fftlift_contact_result* result) {
+  return with_result(result, first_result_size, [&](fftlift_contact_result& found) {
+    required(solver, "the solver")
+        ->solve({gap, read_sized(load, first_load_size, "the load"), read_friction(friction),
+                 required(pressure, "the pressure"), nullptr, required(traction, "the traction"),
+                 slip, state},
+                found);
+  });
+}
+
+fftlift_status fftlift_contact_batch_create(fftlift_contact_batch** batch, int route) {
+  return status_of([&] {
+    *required(batch, "the place for the batch") = nullptr;
+    *batch = new fftlift_contact_batch(context(), wish_of(route));
+  });
+}
+
+void fftlift_contact_batch_destroy(fftlift_contact_batch* batch) { delete batch; }
+
+fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
+                                           const fftlift_contact_patch* patches, int64_t count,
+                                           const fftlift_contact_batch_control* control,
+                                           fftlift_contact_result* results) {
+  return status_of([&] {
+    required(batch, "the batch");
+    if (count < 0) reject_argument("the count of patches is negative");
+    if (count == 0) return;
+    const std::size_t patch_size = checked_size(patches, first_patch_size, "the first patch");
+    const std::size_t result_size =
+        checked_size(results, first_size_of_a_result_with_status, "the first result");
+    const auto patch = [&](std::int64_t index) {
+      return read_with_size<fftlift_contact_patch>(
+          reinterpret_cast<const char*>(patches) + static_cast<std::size_t>(index) * patch_size,
+          patch_size, "the patches");
+    };
+    const auto deliver = [&](std::int64_t index, fftlift_contact_result result) {
+      result.size = result_size;
+      std::memcpy(reinterpret_cast<char*>(results) + static_cast<std::size_t>(index) * result_size,
+                  &result, std::min(result_size, sizeof result));
+    };
+    const auto friction = [](const fftlift_contact_friction* given) {
+      return read_friction(given);
+    };
+    batch->solve({count, patch, friction, deliver},
+                 control != nullptr ? read_sized(control, first_batch_control_size, "the control")
+                                    : fftlift_contact_batch_control{});
   });
 }
 

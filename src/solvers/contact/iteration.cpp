@@ -1,20 +1,17 @@
 #include "solvers/contact/iteration.hpp"
 
-#include <cmath>
-
 namespace fftlift::contact {
 namespace {
 
 // The most that set-up or iteration holds at once, short of the rounding of padded sizes.
 constexpr std::size_t bytes_per_element_bounded = 168;
 constexpr std::size_t bytes_per_element_periodic = 80;
-constexpr int depth_narrowings = 3;
+constexpr std::size_t more_bytes_per_element_with_friction = 512;
 
 static_assert(sizeof(Scalars) <= Executor::most_posted_bytes);
 
-Executor& with_room_for(const Model& model, Executor& executor) {
-  executor.require(static_cast<std::size_t>(model.elements()) *
-                       (model.periodic ? bytes_per_element_periodic : bytes_per_element_bounded),
+Executor& with_room_for(const Model& model, std::size_t bytes_per_element, Executor& executor) {
+  executor.require(static_cast<std::size_t>(model.elements()) * bytes_per_element,
                    "a contact problem of " + std::to_string(model.mx) + " x " +
                        std::to_string(model.my) + " elements");
   return executor;
@@ -25,91 +22,86 @@ Executor& with_room_for(const Model& model, Executor& executor) {
 Iteration::Iteration(const Model& model, Executor& executor, const SolverContext& context)
     : model_(model),
       executor_(executor),
-      operators_(model, with_room_for(model, executor), context) {
-  const auto aligned = [](std::size_t bytes) { return round_up<std::size_t>(bytes, 256); };
-  const std::size_t grid = aligned(model.grid_bytes());
-  const std::array grids{&gap_,     &state_.p, &state_.r, &state_.r_old,
-                         &state_.v, &state_.z, &state_.w};
-  arrays_ = executor_.allocate(aligned(sizeof(Scalars)) + aligned(sizeof(Partials)) +
-                               grids.size() * grid + static_cast<std::size_t>(model.elements()));
-  std::byte* next = arrays_.get();
-  const auto take = [&](std::size_t bytes) { return std::exchange(next, next + aligned(bytes)); };
-  state_.s = reinterpret_cast<Scalars*>(take(sizeof(Scalars)));
-  state_.partials = reinterpret_cast<Partials*>(take(sizeof(Partials)));
-  for (double** const array : grids) *array = reinterpret_cast<double*>(take(grid));
-  state_.contact = reinterpret_cast<std::uint8_t*>(next);
-  state_.h = gap_;
+      operators_(model,
+                 with_room_for(
+                     model, model.periodic ? bytes_per_element_periodic : bytes_per_element_bounded,
+                     executor),
+                 context) {
   state_.count = model.elements();
   state_.width = model.mx;
+  state_.height = model.my;
+  normal_arrays_ = place([](State& state, Arena& arena) {
+    state.s = arena.take<Scalars>(1);
+    state.partials = arena.take<Partials>(1);
+    state.anderson = arena.take<Anderson>(1);
+    state.place_normal(arena);
+  });
   executor_.launch(Kernels::of(Clear<double>{sizeof(Partials) / sizeof(double),
                                              reinterpret_cast<double*>(state_.partials)}));
 }
 
-Scalars Iteration::first_scalars(const Start& start) const {
-  Scalars first{};
-  first.lowest_gap = start.lowest_gap;
-  first.warm = first.may_join = start.pressure != nullptr;
-  if (!start.force_given) {
-    first.approach = start.load;
-    first.self_influence = model_.floats ? model_.self_influence : 0;
-    first.depth = start.load - start.lowest_gap;
-    return first;
+Memory Iteration::place(void (*in_arena)(State&, Arena&)) {
+  Arena measured;
+  in_arena(state_, measured);
+  Memory memory = executor_.allocate(measured.bytes);
+  Arena arena{memory.get()};
+  in_arena(state_, arena);
+  return memory;
+}
+
+void Iteration::begin(const Task& task) {
+  const bool first_with_friction = task.variant.has_friction() && !friction_arrays_;
+  if (first_with_friction) with_room_for(model_, more_bytes_per_element_with_friction, executor_);
+  operators_.provide_for(task);
+  if (first_with_friction)
+    friction_arrays_ = place([](State& state, Arena& arena) { state.place_friction(arena); });
+  state_.variant = task.variant;
+  led_in_ = Phase::done;
+  executor_.put(state_.s, &task.first, sizeof task.first);
+  for (int f = 0; f < input_count; ++f) {
+    const void* const input = task.fields.at(static_cast<std::size_t>(f));
+    if (input != nullptr) executor_.put(state_.place_of(f), input, task.bytes_of(f));
   }
-  const double side = std::sqrt(model_.element_area());
-  const double on_one_element = start.load / (model_.modulus * side);
-  first.load = start.load / model_.element_area();
-  first.hertz_factor = 4 * model_.modulus / (3 * std::sqrt(pi) * side);
-  first.least_depth = on_one_element / std::sqrt(static_cast<double>(model_.elements()));
-  first.depth_ratio = std::pow(2 * on_one_element / first.least_depth, 1.0 / 8);
-  return first;
+  if (task.fields[given_gap] != nullptr) return;
+  executor_.launch(Kernels::of(HertzGap{state_.count, model_.mx, model_.my, model_.dx, model_.dy,
+                                        task.curvature.x, task.curvature.y, state_.h}));
 }
 
-void Iteration::begin(const Start& start) {
-  scalars_ = first_scalars(start);
-  state_.force_given = start.force_given;
-  executor_.put(state_.s, &scalars_, sizeof scalars_);
-  executor_.put(gap_, start.gap, model_.grid_bytes());
-  if (scalars_.warm) executor_.put(state_.p, start.pressure, model_.grid_bytes());
-  const bool seeks_depth = start.force_given && !scalars_.warm;
-  executor_.repeat(seeks_depth ? begin_from_force_ : begin_.at(start.force_given ? 1 : 0), [&] {
-    for (int i = 0; seeks_depth && i < depth_narrowings; ++i) run<NarrowDepth>();
-    run<Begin>();
-    evaluate_gap();
+// Only the start depends on what the caller has given to start from.
+std::unique_ptr<Recording>& Iteration::recording_of(Phase phase, bool is_lead_in) {
+  const Variant& v = state_.variant;
+  const bool starts = phase == Phase::start;
+  return recordings_[{static_cast<int>(phase), is_lead_in, static_cast<int>(v.motion),
+                      v.force_given, v.coupled, starts && v.warm, starts && v.has_history}];
+}
+
+void Iteration::lead_in(Phase phase) {
+  if (phase != Phase::press && phase != Phase::slide) return;
+  executor_.repeat(recording_of(phase, true), [&] {
+    Phases<Iteration>{*this, state_}.lead_in(phase);
   });
-  preconditioned_ = false;
 }
 
-// On the contact area, with A the influence, M its preconditioner and h the gap:
-const Scalars& Iteration::step() {
-  if (!preconditioned_) precondition();  // z = M r
-  executor_.repeat(step_.at(state_.force_given ? 1 : 0), [&] {
-    run<WeighDirection>();                     // beta = max(0, z.(r - r_old) / z_old.r_old)
-    run<TurnDirection>();                      // v = z + beta v
-    operators_.influence(state_.v, state_.w);  // q = A v
-    run<FindStep>();                           // alpha = r.v / v.q
-    run<TakeStep>();                           // p = max(0, p + alpha v)
-    evaluate_gap();                            // r = approach - h - A p
-    executor_.post(state_.s, sizeof scalars_);
+Scalars Iteration::perform(Phase phase) {
+  if (led_in_ != phase) lead_in(phase);
+  executor_.repeat(recording_of(phase, false), [&] {
+    Phases<Iteration>{*this, state_}.perform(phase);
+    executor_.post(state_.s, sizeof(Scalars));
   });
-  preconditioned_ =
-      executor_.collect(&scalars_, state_.s, sizeof scalars_, [&] { precondition(); });
-  return scalars_;
+  const bool slides = phase == Phase::begin_friction || phase == Phase::slide;
+  const Phase likely = slides ? Phase::slide : phase <= Phase::press ? Phase::press : Phase::done;
+  Scalars scalars{};
+  const bool started =
+      executor_.collect(&scalars, state_.s, sizeof scalars, [&] { lead_in(likely); });
+  led_in_ = started ? likely : Phase::done;
+  return scalars;
 }
 
-void Iteration::precondition() {
-  executor_.repeat(precondition_, [&] { operators_.precondition(state_.r, state_.z); });
-}
-
-void Iteration::evaluate_gap() {
-  operators_.influence(state_.p, state_.w);
-  if (state_.force_given) run<FindApproach>();
-  run<UpdateGap>();
-  if (state_.force_given) run<CentreResidual>();
-}
-
-void Iteration::read(double* pressure, double* displacement) {
-  if (displacement != nullptr) executor_.get(displacement, state_.w, model_.grid_bytes());
-  executor_.get(pressure, state_.p, model_.grid_bytes());
+void Iteration::read(const Task& task, const Fields& outputs) {
+  for (int f = input_count; f < field_count; ++f) {
+    void* const output = outputs.at(static_cast<std::size_t>(f));
+    if (output != nullptr) executor_.get(output, state_.place_of(f), task.bytes_of(f));
+  }
 }
 
 }  // namespace fftlift::contact

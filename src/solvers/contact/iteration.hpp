@@ -1,50 +1,40 @@
 #pragma once
 
-#include <array>
+#include <map>
 #include <memory>
 
 #include "solvers/contact/operators.hpp"
 
 namespace fftlift::contact {
 
-// Vollebregt's bound-constrained conjugate gradients, on any executor.
+// The phases of one solve after another, on any executor, with a kernel for each body.
 class Iteration final : public Resource {
  public:
-  struct Start {
-    const double* gap;
-    double lowest_gap;
-    bool force_given;
-    double load;
-    const double* pressure;  // Null for a cold start.
-  };
-
   Iteration(const Model& model, Executor& executor, const SolverContext& context);
 
-  void begin(const Start& start);
-  const Scalars& step();
-  void read(double* pressure, double* displacement);
+  void begin(const Task& task);
+  Scalars perform(Phase phase);
+  void read(const Task& task, const Fields& outputs);
 
- private:
+  // For Phases.
   template <class Body>
   void run() {
-    executor_.launch(Kernels::of(Body{state_}));
+    executor_.launch(Kernels::of(body_on<Body>(state_)));
   }
+  void apply(Operator which, double* in, double* out) { operators_.apply(which, in, out); }
 
-  Scalars first_scalars(const Start& start) const;
-  void precondition();
-  void evaluate_gap();
+ private:
+  Memory place(void (*in_arena)(State&, Arena&));
+  void lead_in(Phase phase);
+  std::unique_ptr<Recording>& recording_of(Phase phase, bool is_lead_in);
 
   const Model& model_;
   Executor& executor_;
   Operators operators_;
-  Memory arrays_;
-  double* gap_ = nullptr;
   State state_{};
-  Scalars scalars_{};
-  bool preconditioned_ = false;
-  // With the approach given, and the force.
-  std::array<std::unique_ptr<Recording>, 2> begin_, step_;
-  std::unique_ptr<Recording> begin_from_force_, precondition_;
+  Memory normal_arrays_, friction_arrays_;
+  Phase led_in_ = Phase::done;
+  std::map<std::array<int, 7>, std::unique_ptr<Recording>> recordings_;
 };
 
 }  // namespace fftlift::contact

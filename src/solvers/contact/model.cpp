@@ -1,6 +1,7 @@
 #include "solvers/contact/model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -8,23 +9,27 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "solvers/checks.hpp"
-#include "solvers/contact/kernels.hpp"
 
 namespace fftlift::contact {
 namespace {
 
-// The two bodies' compliances add.
-double combined_modulus(const fftlift_contact_options& options) {
-  double compliance = 0;
-  for (const int body : {0, options.shear_modulus[1] == 0 ? 0 : 1}) {
-    const double ratio = options.poisson_ratio[body];
-    if (!std::isfinite(ratio) || ratio <= -1 || ratio > 0.5) {
+// The two bodies' compliances 1 / (2 G) add, and weigh their ratios.
+Elasticity combined(const fftlift_contact_options& options) {
+  std::array<double, 2> compliance{};
+  std::array<double, 2> ratio{};
+  for (const std::size_t body : {0U, 1U}) {
+    const std::size_t given = options.shear_modulus[1] == 0 ? 0 : body;
+    ratio[body] = options.poisson_ratio[given];
+    if (!std::isfinite(ratio[body]) || ratio[body] <= -1 || ratio[body] > 0.5) {
       reject_argument("Poisson's ratio must be above -1 and at most 0.5, not " +
-                      number_text(ratio));
+                      number_text(ratio[body]));
     }
-    compliance += (1 - ratio) / (2 * positive(options.shear_modulus[body], "the shear modulus"));
+    compliance[body] = 0.5 / positive(options.shear_modulus[given], "the shear modulus");
   }
-  return positive(1 / compliance, "the combined modulus");
+  const double g = positive(1 / (compliance[0] + compliance[1]), "the combined modulus");
+  const bool alike = compliance[0] == compliance[1] && ratio[0] == ratio[1];
+  return {g, g * (ratio[0] * compliance[0] + ratio[1] * compliance[1]),
+          alike ? 0 : g * ((0.5 - ratio[0]) * compliance[0] - (0.5 - ratio[1]) * compliance[1])};
 }
 
 // A wave of pressure with wave number k displaces the surfaces by 2 / (modulus k).
@@ -89,7 +94,8 @@ Model::Model(const fftlift_contact_options& options, Engine& engine)
     self_influence = kernel[periodic ? 0 : kernel.size() / 2];
     modulus = unit_influence / self_influence;
   } else {
-    modulus = combined_modulus(options);
+    elastic = combined(options);
+    modulus = elastic.modulus();
     self_influence = positive(unit_influence / modulus, "an element's compliance");
     if (periodic) kernel = periodic_half_space(*this, engine);
   }

@@ -5,6 +5,7 @@
 
 #include "engine/engine.hpp"
 #include "fftlift/contact.h"
+#include "solvers/contact/influence.hpp"
 
 namespace fftlift::contact {
 
@@ -22,6 +23,7 @@ struct Model {
   bool periodic;
   // As in the options. Empty for a half-space that is not periodic, which each executor computes.
   std::vector<double> kernel;
+  Elasticity elastic{};       // Zeros with the caller's kernel.
   double modulus = 0;         // G / (1 - nu); with the caller's kernel, that of a like half-space.
   double self_influence = 0;  // The kernel at offset 0.
   bool floats = false;        // A uniform pressure displaces nothing, so only a force can set it.

@@ -31,10 +31,9 @@ Memory inverse_spectrum_of(ConvolutionMethod& method, const Grid& kernel, const 
                            Executor& executor) {
   Memory spectrum = spectrum_of(method, kernel, executor);
   const auto needs = method.needs();
-  executor.launch(Kernels::of(
-      InvertSpectrum{static_cast<std::int64_t>(needs.spectrum_bytes / sizeof(Complex<double>)),
-                     reinterpret_cast<Complex<double>*>(spectrum.get()), needs.scale,
-                     1e-6 * model.self_influence}));
+  executor.launch(Kernels::of(InvertSpectrum{
+      static_cast<std::int64_t>(needs.spectrum_bytes / sizeof(Complex<double>)),
+      reinterpret_cast<Complex<double>*>(spectrum.get()), needs.scale, model.self_influence}));
   return spectrum;
 }
 
@@ -52,9 +51,13 @@ void write_kernel(const Model& model, const Centred& kernel, Executor& executor)
 }  // namespace
 
 Operators::Operators(const Model& model, Executor& executor, const SolverContext& context)
-    : context_(context), extents_{model.mx, model.my, 1}, order_(extents_) {
+    : model_(model),
+      executor_(executor),
+      context_(context),
+      extents_{model.mx, model.my, 1},
+      order_(extents_) {
   model.periodic ? set_up_periodic(model, executor) : set_up_bounded(model, executor);
-  scratch_ = executor.allocate(method_->needs().scratch_bytes);
+  scalar_.scratch = executor.allocate(scalar_.method->needs().scratch_bytes);
 }
 
 void Operators::set_up_bounded(const Model& model, Executor& executor) {
@@ -64,10 +67,10 @@ void Operators::set_up_bounded(const Model& model, Executor& executor) {
   const Centred centred{volume_of(periods), periods[0], periods[1],
                         reinterpret_cast<double*>(values.get())};
   const Grid kernel = order_.of(dense_grid(values.get(), periods));
-  method_ = method_for(convolution_of(extents_, false, periods, true), executor);
+  scalar_.method = method_for(convolution_of(extents_, false, periods, true), executor);
 
   write_kernel(model, centred, executor);
-  influence_ = spectrum_of(*method_, kernel, executor);
+  spectrum(Operator::influence).memory = spectrum_of(*scalar_.method, kernel, executor);
   {
     const auto periodic = method_for(convolution_of(periods, true, periods, true), executor);
     const Memory inverse = inverse_spectrum_of(*periodic, kernel, model, executor);
@@ -75,15 +78,15 @@ void Operators::set_up_bounded(const Model& model, Executor& executor) {
     periodic->apply(inverse.get(), executor.allocate(periodic->needs().scratch_bytes).get(), kernel,
                     kernel, false);
   }
-  preconditioner_ = spectrum_of(*method_, kernel, executor);
+  spectrum(Operator::preconditioner).memory = spectrum_of(*scalar_.method, kernel, executor);
 }
 
 void Operators::set_up_periodic(const Model& model, Executor& executor) {
   const Memory values = executor.allocate(model.grid_bytes());
   const Grid kernel = order_.of(dense_grid(values.get(), extents_));
-  method_ = method_for(convolution_of(extents_, true, extents_, false), executor);
+  scalar_.method = method_for(convolution_of(extents_, true, extents_, false), executor);
   executor.put(values.get(), model.kernel.data(), model.grid_bytes());
-  influence_ = spectrum_of(*method_, kernel, executor);
+  spectrum(Operator::influence).memory = spectrum_of(*scalar_.method, kernel, executor);
 
   if (model.floats) {
     // M treats a uniform pressure roughly as it does the longest wave.
@@ -93,12 +96,46 @@ void Operators::set_up_periodic(const Model& model, Executor& executor) {
     for (double& value : shifted) value += shift;
     executor.put(values.get(), shifted.data(), model.grid_bytes());
   }
-  preconditioner_ = inverse_spectrum_of(*method_, kernel, model, executor);
+  spectrum(Operator::preconditioner).memory =
+      inverse_spectrum_of(*scalar_.method, kernel, model, executor);
 }
 
-void Operators::apply(const Memory& spectrum, double* in, double* out) {
-  method_->apply(spectrum.get(), scratch_.get(), order_.of(dense_grid(in, extents_)),
-                 order_.of(dense_grid(out, extents_)), false);
+void Operators::provide_for(const Task& task) {
+  const Extents sizes{2 * model_.mx - 1, 2 * model_.my - 1, 1};
+  for (int index = static_cast<int>(Operator::tangential); index < operator_count; ++index) {
+    const auto which = static_cast<Operator>(index);
+    const bool steady = task.variant.steady();
+    const bool has_step = which != Operator::to_gap && (which != Operator::tangential || steady);
+    const double step = has_step ? task.step : 0;
+    Spectrum& made = spectrum(which);
+    if (!needs(task.variant, which) || made.step == step) continue;
+
+    if (!vector_.scratch) {
+      Convolution convolution = convolution_of(extents_, false, sizes, true);
+      convolution.inputs = convolution.outputs = 2;
+      vector_.method = method_for(convolution, executor_);
+      vector_.scratch = executor_.allocate(vector_.method->needs().scratch_bytes);
+    }
+    const auto needed = vector_.method->needs();
+    if (!made.memory) made.memory = executor_.allocate(needed.spectrum_bytes);
+    const Memory values =
+        executor_.allocate(4 * static_cast<std::size_t>(volume_of(sizes)) * sizeof(double));
+    const Centred centred{volume_of(sizes), sizes[0], sizes[1],
+                          reinterpret_cast<double*>(values.get())};
+    made.step.reset();
+    executor_.launch(Kernels::of(
+        FrictionKernel{centred, which, steady, model_.dx, model_.dy, step, model_.elastic}));
+    vector_.method->load(order_.of(dense_grid(values.get(), sizes)), made.memory.get(),
+                         executor_.allocate(needed.load_scratch_bytes).get());
+    made.step = step;
+  }
+}
+
+void Operators::apply(Operator which, double* in, double* out) {
+  const Method& by = components_of(which) == 1 ? scalar_ : vector_;
+  by.method->apply(spectrum(which).memory.get(), by.scratch.get(),
+                   order_.of(dense_grid(in, extents_)), order_.of(dense_grid(out, extents_)),
+                   false);
 }
 
 }  // namespace fftlift::contact

@@ -1,20 +1,24 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 
 #include "solvers/contact/kernels.hpp"
-#include "solvers/contact/model.hpp"
+#include "solvers/contact/task.hpp"
 #include "solvers/driver.hpp"
 
 namespace fftlift::contact {
 
-// The influence A and its preconditioner M, as convolutions on one executor.
+// A solve's convolutions on one executor.
 class Operators {
  public:
+  // Sets up the two of the normal problem.
   Operators(const Model& model, Executor& executor, const SolverContext& context);
 
-  void influence(double* in, double* out) { apply(influence_, in, out); }
-  void precondition(double* in, double* out) { apply(preconditioner_, in, out); }
+  // Sets up the others that a task needs, unless an earlier one has.
+  void provide_for(const Task& task);
+  void apply(Operator which, double* in, double* out);
 
  private:
   void set_up_bounded(const Model& model, Executor& executor);
@@ -23,15 +27,25 @@ class Operators {
                                                 Executor& executor) const {
     return context_.make_convolution_method(convolution, executor, context_.engine);
   }
-  void apply(const Memory& spectrum, double* in, double* out);
 
+  // A method, and the scratch that its spectra share.
+  struct Method {
+    std::unique_ptr<ConvolutionMethod> method;
+    Memory scratch;
+  };
+  struct Spectrum {
+    Memory memory;               // It never moves, since recordings hold its address.
+    std::optional<double> step;  // For which it was made.
+  };
+  Spectrum& spectrum(Operator which) { return spectra_.at(static_cast<std::size_t>(which)); }
+
+  const Model& model_;
+  Executor& executor_;
   const SolverContext& context_;
   const Extents extents_;
   const AxisOrder order_;
-  std::unique_ptr<ConvolutionMethod> method_;
-  Memory influence_;
-  Memory preconditioner_;
-  Memory scratch_;
+  Method scalar_, vector_;
+  std::array<Spectrum, operator_count> spectra_;
 };
 
 }  // namespace fftlift::contact

@@ -16,23 +16,14 @@ class Solver {
          std::optional<RouteMode> wish);
 
   // `result` is filled in whenever the arrays are, even if an error follows.
-  void solve(const double* gap, fftlift_contact_load load, double* pressure, double* displacement,
-             fftlift_contact_result& result);
+  void solve(Request request, fftlift_contact_result& result);
 
  private:
-  struct Task {
-    Iteration::Start start;
-    const fftlift_contact_load& load;
-    double* pressure;
-    double* displacement;
-    fftlift_contact_result& result;
-    CallerStateGuard& guard;
-  };
+  using Listener = FunctionRef<bool(const Scalars&)>;  // True cancels.
 
-  Iteration::Start checked_start(const double* gap, const fftlift_contact_load& load,
-                                 const double* pressure) const;
-  std::optional<Check> verify(const Task& task);
-  std::optional<Error> iterate(std::size_t way, const Task& task);
+  Scalars iterate(std::size_t way, const Task& task, const Fields& outputs, Listener listener);
+  std::optional<Check> check_displacement(const Task& task);
+  std::optional<Check> check_by_solving_again(const Task& task, const Scalars& found);
 
   const SolverContext& context_;
   const Model model_;

@@ -35,6 +35,9 @@ class GpuSession final : public Executor {
     arena_is_lent_ = false;
   }
 
+  Capacity capacity() const override {
+    return {store_.room(), device_->multiprocessors(), device_->shared_bytes()};
+  }
   void require(std::size_t bytes, const std::string& /*purpose*/) override {
     store_.require_room(bytes);
   }

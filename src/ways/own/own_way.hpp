@@ -30,18 +30,19 @@ class HostExecutor final : public Executor {
   void require(std::size_t bytes, const std::string& purpose) override {
     require_host_memory(bytes, purpose);
   }
+  Capacity capacity() const override {
+    return {SIZE_MAX, crew_ != nullptr ? crew_->most_threads() : 1, 0};
+  }
   Memory allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
   void put(void* to, const void* host, std::size_t bytes) override { std::memcpy(to, host, bytes); }
   void get(void* host, const void* from, std::size_t bytes) override { put(host, from, bytes); }
 
   void launch(const Kernel& kernel) override {
     constexpr std::int64_t chunk = 2048;
-    constexpr std::int64_t chunks_for_a_thread = 4;
-    const auto share_out = [&](std::int64_t chunks, FunctionRef<void(std::int64_t)> run) {
+    const auto share_out = [&](std::int64_t chunks, std::int64_t threads,
+                               FunctionRef<void(std::int64_t)> run) {
       const CallerStateGuard guard;  // Or the bits would depend on which thread has a chunk.
-      Crew::Shift(*crew_, chunks / chunks_for_a_thread).share_out(chunks, [&](std::int64_t c, int) {
-        run(c);
-      });
+      Crew::Shift(*crew_, threads).share_out(chunks, [&](std::int64_t c, int) { run(c); });
     };
     const HostLoop loop{chunk, share_out};
     kernel.run_on_host(crew_ != nullptr ? &loop : nullptr);

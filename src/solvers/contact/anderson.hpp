@@ -1,0 +1,98 @@
+// Anderson's acceleration of t -> t': of the last few residuals t' - t, the combination with
+// weights that sum to 1 and the least norm gives the next t as the same combination of the t'.
+#pragma once
+
+#include <cmath>
+
+#include "solvers/contact/scalars.hpp"
+
+namespace fftlift::contact {
+
+// NOLINTBEGIN(*-avoid-c-arrays): std::array is host-only.
+
+// The small part of it. The pairs are kept in a ring.
+struct Anderson {
+  static constexpr int depth = 11;
+
+  // Only differences are kept, in units of a typical bound. Their rounding shrinks as they do, so
+  // single precision halves the traffic and costs no accuracy.
+  struct alignas(8) Entry {
+    float x, y;
+
+    FFTLIFT_INLINE static Entry of(Vector value) {
+      return {static_cast<float>(value.x), static_cast<float>(value.y)};
+    }
+    FFTLIFT_INLINE Vector value() const { return {x, y}; }
+  };
+
+  double gram[depth][depth];
+  double weights[depth];  // The next t is t' less these times the advances.
+  int kept;
+  int slot;  // For the next pair.
+
+  // The shift is one more element, where a force is given.
+  Vector shift_image;
+  Vector shift_residuals[depth];
+  Vector shift_advances[depth];
+
+  // For the safeguard.
+  double best;
+  int since_best, patience;
+
+  FFTLIFT_INLINE void forget() { kept = slot = 0; }
+  FFTLIFT_INLINE void hold_still() {
+    for (double& weight : weights) weight = 0;
+  }
+
+  // Solves (gram + 1e-12 of its diagonal) a = 1 by L D L^T, with 0 for a slot that is empty. All
+  // bounds are constant, so that a GPU keeps the factor in registers.
+  FFTLIFT_INLINE void solve(double (&a)[depth]) const {
+    double lower[depth][depth];
+    double inverse[depth];
+    FFTLIFT_UNROLL
+    for (int i = 0; i < depth; ++i) {
+      const double diagonal = i < kept ? gram[i][i] : 1;
+      double pivot = diagonal * (1 + 1e-12);
+      double scaled[depth];
+      a[i] = i < kept ? 1 : 0;
+      FFTLIFT_UNROLL
+      for (int j = 0; j < i; ++j) {
+        scaled[j] = i < kept ? gram[i][j] : 0;
+        FFTLIFT_UNROLL
+        for (int k = 0; k < j; ++k) scaled[j] -= scaled[k] * lower[j][k];
+        lower[i][j] = scaled[j] * inverse[j];
+        pivot -= scaled[j] * lower[i][j];
+        a[i] -= lower[i][j] * a[j];
+      }
+      inverse[i] = 1 / std::fmax(pivot, 1e-13 * diagonal);
+    }
+    FFTLIFT_UNROLL
+    for (int i = depth - 1; i >= 0; --i) {
+      a[i] *= inverse[i];
+      FFTLIFT_UNROLL
+      for (int j = i + 1; j < depth; ++j) a[i] -= lower[j][i] * a[j];
+    }
+  }
+
+  // A pair's advance counts with the sum of the weights of those before it.
+  FFTLIFT_INLINE void weigh() {
+    double a[depth];
+    solve(a);
+    double total = 0;
+    FFTLIFT_UNROLL
+    for (int j = 0; j < depth; ++j) total += weights[j] = a[j];
+    const double scale = 1 / total;
+    double earlier = 0;
+    for (int age = 0, j = kept < depth ? 0 : slot; age < kept;
+         ++age, j = j + 1 < depth ? j + 1 : 0) {
+      const double own = weights[j];
+      weights[j] = earlier * scale;
+      earlier += own;
+    }
+    if (!std::isfinite(scale * earlier)) hold_still();
+  }
+};
+
+// NOLINTEND(*-avoid-c-arrays)
+
+}  // namespace fftlift::contact

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "base/guest.hpp"
+#include "solvers/contact/chunk.hpp"
+#include "solvers/driver.hpp"
+
+namespace fftlift::contact {
+
+// Solves many patches, chunk by chunk. Those too large for a block go to the single solver.
+class Batch {
+ public:
+  // The caller's arrays, whatever the sizes of their structs.
+  struct Patches {
+    std::int64_t count;
+    // Throws Error.
+    FunctionRef<fftlift_contact_patch(std::int64_t)> patch;
+    FunctionRef<fftlift_contact_friction(const fftlift_contact_friction*)> friction;
+    FunctionRef<void(std::int64_t, const fftlift_contact_result&)> deliver;
+  };
+
+  Batch(SolverContext& context, std::optional<RouteMode> wish);
+
+  // Every patch gets its result. Then it throws Error, if any has failed.
+  void solve(const Patches& patches, const fftlift_contact_batch_control& control);
+
+ private:
+  class Call;
+
+  SolverContext& context_;
+  Driver driver_;
+  Chunk chunk_;
+  std::vector<std::byte> returned_;
+};
+
+}  // namespace fftlift::contact

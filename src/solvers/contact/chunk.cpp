@@ -1,0 +1,156 @@
+#include "solvers/contact/chunk.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/numbers.hpp"
+
+namespace fftlift::contact {
+namespace {
+
+// The buffer begins with a queue's counter for each launch.
+constexpr std::size_t counter_bytes = 64;
+
+// By the patch alone, since the order of its sums depends on it.
+int threads_for(const Job& job) {
+  const int elements = job.shape.x.elements * job.shape.y.elements;
+  if (elements <= 500) return elements <= 160 ? 64 : 128;
+  return elements <= 1200 ? 256 : SolvePatches::max_threads;
+}
+
+std::size_t memory_bytes_of(const Job& job) {
+  Arena arena;
+  PatchArrays{}.place(job, arena);
+  return arena.bytes;
+}
+
+void grow(Executor& executor, Memory& memory, std::size_t& bytes, std::size_t wanted) {
+  if (wanted <= bytes) return;
+  bytes = 0;
+  memory.reset();
+  executor.require(wanted, "a batch of patches");
+  memory = executor.allocate(wanted);
+  bytes = wanted;
+}
+
+}  // namespace
+
+void Chunk::clear() {
+  patches_.clear();
+  jobs_.clear();
+  input_bytes_ = counter_bytes;
+  output_bytes_ = 0;
+  work_ = 0;
+}
+
+void Chunk::add(std::int64_t index, const Model& model, const Task& task, const BlockShape& shape) {
+  patches_.push_back({index, task, jobs_.size()});
+  Job& job = jobs_.emplace_back(Job{task.first,
+                                    task.variant,
+                                    shape,
+                                    model.dx,
+                                    model.dy,
+                                    task.step,
+                                    model.elastic,
+                                    task.curvature,
+                                    {}});
+  for (int f = 0; f < field_count; ++f) {
+    if (task.fields.at(static_cast<std::size_t>(f)) == nullptr) continue;
+    std::size_t& bytes = f < input_count ? input_bytes_ : output_bytes_;
+    job.offsets[f] = static_cast<std::uint32_t>(bytes);
+    bytes += round_up(task.bytes_of(f), sizeof(double));
+  }
+  work_ += work_of(model.elements(), task.variant.has_friction());
+}
+
+// Jobs go in the order of their launches.
+void Chunk::pack() {
+  const std::size_t outputs = input_bytes_ + jobs_.size() * sizeof(Job);
+  sent_.resize(std::max(sent_.size(), outputs));
+  std::fill_n(sent_.begin(), counter_bytes, std::byte{0});
+  std::vector<Patch*> order;
+  order.reserve(patches_.size());
+  for (Patch& patch : patches_) order.push_back(&patch);
+  std::stable_sort(order.begin(), order.end(), [&](const Patch* a, const Patch* b) {
+    return threads_for(jobs_[a->job]) > threads_for(jobs_[b->job]);
+  });
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    const Task& task = order[place]->task;
+    Job& job = jobs_[std::exchange(order[place]->job, place)];
+    for (int f = 0; f < field_count; ++f) {
+      const void* const field = task.fields.at(static_cast<std::size_t>(f));
+      if (field == nullptr) continue;
+      if (f < input_count) {
+        std::memcpy(&sent_[job.offsets[f]], field, task.bytes_of(f));
+      } else {
+        job.offsets[f] += static_cast<std::uint32_t>(outputs);
+      }
+    }
+    std::memcpy(&sent_[input_bytes_ + place * sizeof(Job)], &job, sizeof job);
+  }
+}
+
+// Registers limit a GPU's processor to `max_threads`, in as many blocks as that makes.
+std::vector<SolvePatches> Chunk::plan_launches(const Executor::Capacity& capacity) const {
+  constexpr std::size_t overhead = SolvePatches::fixed_shared_bytes + SolvePatches::bytes_for_sums;
+  std::vector<SolvePatches> launches;
+  for (const Job* job = packed_jobs(); job < packed_jobs() + jobs_.size(); ++job) {
+    const int threads = threads_for(*job);
+    const int side_by_side = capacity.shared_bytes > 0 ? SolvePatches::max_threads / threads : 1;
+    if (launches.empty() || launches.back().threads != threads)
+      launches.emplace_back().threads = threads;
+    SolvePatches& launch = launches.back();
+    ++launch.job_count;
+    launch.memory_bytes = std::max(launch.memory_bytes, memory_bytes_of(*job));
+    if (job->transform_bytes() + overhead <=
+        capacity.shared_bytes / static_cast<std::size_t>(side_by_side))
+      launch.transform_bytes = std::max(launch.transform_bytes, job->transform_bytes());
+    const auto most = static_cast<std::size_t>(
+        std::min<std::int64_t>(launch.job_count, std::int64_t{capacity.processors} * side_by_side));
+    launch.block_count = static_cast<std::int64_t>(
+        std::clamp<std::size_t>(capacity.bytes / launch.memory_bytes, 1, most));
+  }
+  return launches;
+}
+
+void Chunk::solve(Workspace& space, std::vector<std::byte>& returned) const {
+  Executor& executor = space.executor;
+  if (bytes() > space.buffer_bytes) {  // The blocks may hold all the room that there is.
+    space.blocks_bytes = 0;
+    space.blocks.reset();
+    grow(executor, space.buffer, space.buffer_bytes, bytes() + bytes() / 8);
+  }
+  Executor::Capacity capacity = executor.capacity();
+  // A large patch or another solver may need the other half.
+  capacity.bytes = capacity.bytes / 2 + space.blocks_bytes / 2;
+  std::vector<SolvePatches> launches = plan_launches(capacity);
+  for (const SolvePatches& launch : launches) {
+    grow(executor, space.blocks, space.blocks_bytes,
+         static_cast<std::size_t>(launch.block_count) * launch.memory_bytes);
+  }
+
+  std::byte* const buffer = space.buffer.get();
+  executor.put(buffer, sent_.data(), bytes() - output_bytes_);
+  auto* jobs = reinterpret_cast<Job*>(buffer + input_bytes_);
+  auto* counter = reinterpret_cast<unsigned*>(buffer);
+  for (SolvePatches& launch : launches) {
+    launch.buffer = buffer;
+    launch.jobs = std::exchange(jobs, jobs + launch.job_count);
+    launch.drawn = counter++;
+    launch.memory = space.blocks.get();
+    executor.launch(Kernels::of(launch));
+  }
+  returned.resize(std::max(returned.size(), bytes() - input_bytes_));
+  executor.get(returned.data(), buffer + input_bytes_, bytes() - input_bytes_);
+}
+
+Task::Answer Chunk::answer_for(const Patch& patch, std::vector<std::byte>& returned) const {
+  Task::Answer answer{reinterpret_cast<const Job*>(returned.data())[patch.job].scalars, {}};
+  for (std::size_t f = input_count; f < field_count; ++f) {
+    const std::size_t offset = packed_jobs()[patch.job].offsets[f];
+    if (offset != 0) answer.fields.at(f) = &returned[offset - input_bytes_];
+  }
+  return answer;
+}
+
+}  // namespace fftlift::contact

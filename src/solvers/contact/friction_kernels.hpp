@@ -1,0 +1,333 @@
+// The tangential problem's work between its convolutions. phases.hpp puts them in order, and has
+// the recurrence. See device/kernel.hpp.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "fftlift/contact.h"
+#include "solvers/contact/state.hpp"
+
+namespace fftlift::contact {
+
+// Scales a traction back into the disc of its bound.
+FFTLIFT_INLINE Vector project(Vector traction, double bound) {
+  const double square = dot(traction, traction);
+  if (square <= bound * bound) return traction;
+#ifdef __CUDA_ARCH__
+  return bound * rsqrt(square) * traction;
+#else
+  return bound / std::sqrt(square) * traction;
+#endif
+}
+
+struct FrictionBody : State {
+  FFTLIFT_INLINE double bound_at(std::int64_t i) const { return s->friction.coefficient * p[i]; }
+  FFTLIFT_INLINE Vector slip_at(std::int64_t i) const {
+    return s->friction.shift + offset[i] + u[i];
+  }
+  FFTLIFT_INLINE Vector centre_of(std::int64_t i) const {
+    const FrictionScalars& f = s->friction;
+    return f.first_centre + Vector{static_cast<double>(column_of(i)) * f.spacing.x,
+                                   static_cast<double>(row_of(i)) * f.spacing.y};
+  }
+  FFTLIFT_INLINE std::int64_t trial_place(std::int64_t i) const {
+    return variant.steady() ? column_of(i) * column_pitch() + row_of(i) : i;
+  }
+};
+
+// Clears what the caller has not given.
+struct ClearFriction : FrictionBody {
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    if (!variant.warm) t.set(i, {});
+    if (!variant.has_history) before.set(i, {});
+    if (!variant.has_history) pressures.y[i] = 0;
+    lift[i] = 0;
+  }
+};
+
+// The host may have cancelled.
+struct GiveUp : FrictionBody {
+  std::int64_t count = 1;
+
+  FFTLIFT_INLINE void operator()(std::int64_t /*only*/) const {
+    s->outcome = Outcome::out_of_iterations;
+  }
+};
+
+struct PairPressures : FrictionBody {
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    pressures.x[i] = p[i];
+    if (variant.steady()) pressures.y[i] = p[i];
+  }
+};
+
+// After the normal problem, and u = the displacement by the pressures.
+struct BeginFriction : FrictionBody {
+  enum { leading, pw, terms };
+  using Totals = Sums<terms>;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
+    const FrictionScalars& f = s->friction;
+    const Vector centre = centre_of(i);
+    const Vector by_pressure = variant.coupled ? u[i] : Vector{};
+    const Vector start = project(t[i], bound_at(i));
+    const bool is_last = column_of(i) == width - 1 || p[i + 1] == 0;
+    sums[leading] += p[i] > 0 && is_last ? 1 : 0;
+    sums[pw] += p[i] * w[i];
+    offset.set(i, f.turn * Vector{-centre.y, centre.x + f.lead} + by_pressure - before[i]);
+    t.set(i, start);
+    image.set(i, start);
+  }
+
+  // The spectrum of A reaches from about A(0) / 2 to about p.A p / p.p. L lies between them, by a
+  // rule that is fitted to random cases.
+  FFTLIFT_INLINE void finish(Totals& sums) const {
+    FrictionScalars& f = s->friction;
+    const double spread = std::fmax(sums[pw] / (s->pp * s->self_influence), 1.0);
+    const double run = s->elements / sums[leading];  // The mean length of contact along x.
+    const double multiple =
+        variant.steady() ? 0.85 * std::pow(spread, 0.4) : 0.6 * std::pow(spread, 0.72);
+    f.flexibility = f.caution * multiple * f.compliance;
+    // In full adhesion this would correct the force at once.
+    f.gain =
+        spread * f.compliance / (variant.steady() ? (run + 1) / 2 : 1) / std::sqrt(s->elements);
+    f.unit = f.coefficient > 0 ? f.coefficient * std::sqrt(s->pp / s->elements) : 1;
+    f.goal = s->goal;
+    anderson->forget();
+    anderson->shift_image = f.shift;
+    anderson->best = HUGE_VAL;
+    anderson->patience = 30 + static_cast<int>(2 * std::sqrt(spread));
+    if (s->outcome == Outcome::out_of_iterations) return;
+    s->go_on(Phase::slide);
+    // If the materials differ, later rounds may still raise the normal force a little.
+    const double use = std::sqrt(dot(f.target, f.target)) / (f.coefficient * s->pressure_sum);
+    f.shortfall = use > 1 + 1e-12 ? 1 - 0.9999 / use : 0;
+    if (f.shortfall > (variant.coupled ? 0.1 : 0)) s->end(Outcome::overloaded);
+  }
+};
+
+// After u = A*t. In steady rolling it leaves what t' adds to that of the element ahead.
+struct Trial : FrictionBody {
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    const Vector moved = t[i] - 1 / s->friction.flexibility * slip_at(i);
+    const double bound = bound_at(i);
+    if (!variant.steady()) return trial.set(i, project(moved, bound));
+    const Vector ahead = column_of(i) + 1 < width ? t[i + 1] : Vector{};
+    trial.set(trial_place(i), moved - ahead);
+    bounds[trial_place(i)] = bound;
+  }
+};
+
+// Along each row from the leading edge, as in Kalker's FASTSIM.
+struct March : FrictionBody {
+  static constexpr int batch = 6;  // Its loads wait for memory together.
+  std::int64_t count = height;
+
+  FFTLIFT_INLINE void operator()(std::int64_t row) const {
+    const std::int64_t pitch = column_pitch();
+    Vector traction{};
+    for (std::int64_t last = (width - 1) * pitch + row; last >= 0; last -= batch * pitch) {
+      Vector added[batch];  // NOLINT(*-avoid-c-arrays)
+      double bound[batch];  // NOLINT(*-avoid-c-arrays)
+      FFTLIFT_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        const std::int64_t at = last >= k * pitch ? last - k * pitch : row;
+        added[k] = trial[at];
+        bound[k] = bounds[at];
+      }
+      FFTLIFT_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        traction = bound[k] > 0 ? project(traction + added[k], bound[k]) : Vector{};
+        if (last >= k * pitch) trial.set(last - k * pitch, traction);
+      }
+    }
+  }
+};
+
+// Keeps the pair (t, t'). Outside the contact both stay 0.
+struct KeepPair : FrictionBody {
+  enum { squares = Anderson::depth, sum_x, sum_y, terms };
+  using Totals = Sums<terms>;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
+    if (p[i] == 0) return;
+    const int kept = anderson->kept;
+    const int slot = anderson->slot;
+    Anderson::Entry earlier[Anderson::depth];  // NOLINT(*-avoid-c-arrays)
+    FFTLIFT_UNROLL
+    for (int j = 0; j < Anderson::depth; ++j)
+      earlier[j] = j < kept && j != slot ? residuals[j * count + i] : Anderson::Entry{};
+    const double scale = 1 / s->friction.unit;
+    const Vector found = trial[trial_place(i)];
+    const auto residual = Anderson::Entry::of(scale * (found - t[i]));
+    const auto advance = Anderson::Entry::of(scale * (found - image[i]));
+    residuals[slot * count + i] = residual;
+    advances[slot * count + i] = advance;
+    image.set(i, found);
+    FFTLIFT_UNROLL
+    for (int j = 0; j < Anderson::depth; ++j)
+      sums[j] += dot(residual.value(), (j == slot ? residual : earlier[j]).value());
+    sums[squares] += dot(found, found);
+    sums[sum_x] += found.x;
+    sums[sum_y] += found.y;
+  }
+
+  FFTLIFT_INLINE void finish(Totals& sums) const {
+    FrictionScalars& f = s->friction;
+    Anderson& a = *anderson;
+    const int slot = a.slot;
+    f.sum = {sums[sum_x], sums[sum_y]};
+    const Vector excess = f.excess(s->elements);
+    const Vector shift = f.shift + f.gain * excess;
+    const Vector residual = 1 / f.unit * excess;
+    a.shift_residuals[slot] = residual;
+    a.shift_advances[slot] = shift - a.shift_image;
+    a.shift_image = shift;
+    a.kept += a.kept < Anderson::depth ? 1 : 0;
+    a.slot = slot + 1 < Anderson::depth ? slot + 1 : 0;
+    FFTLIFT_UNROLL
+    for (int j = 0; j < Anderson::depth; ++j) {
+      if (j < a.kept)
+        a.gram[slot][j] = a.gram[j][slot] = sums[j] + dot(residual, a.shift_residuals[j]);
+    }
+    s->residual =
+        f.caution * f.unit * std::sqrt(a.gram[slot][slot]) / f.size(sums[squares], s->elements);
+  }
+};
+
+// Decides how to go on, and with which weights.
+struct Accelerate : FrictionBody {
+  std::int64_t count = 1;
+
+  FFTLIFT_INLINE void operator()(std::int64_t /*only*/) const {
+    FrictionScalars& f = s->friction;
+    Anderson& a = *anderson;
+    ++s->iterations;
+    ++f.iterations;
+    if (!std::isfinite(s->residual)) {
+      s->end(Outcome::out_of_range);
+    } else if (s->residual <= f.goal) {
+      s->next = Phase::evaluate;
+    } else {
+      s->go_on(Phase::slide);
+    }
+    s->next == Phase::slide && !restarts() ? a.weigh() : a.hold_still();
+    f.shift = a.shift_image - extrapolated_shift();
+  }
+
+ private:
+  // Near full slip the force hardly depends on the shift, and a secant would throw that far away.
+  FFTLIFT_INLINE Vector extrapolated_shift() const {
+    const FrictionScalars& f = s->friction;
+    Anderson& a = *anderson;
+    Vector change{};
+    if (f.is_given.x + f.is_given.y == 0) return change;
+    for (int j = 0; j < a.kept; ++j) change = change + a.weights[j] * a.shift_advances[j];
+    const double reach =
+        std::sqrt(dot(a.shift_image, a.shift_image)) / 2 + f.gain * f.unit * std::sqrt(s->elements);
+    const double share = std::fmin(1.0, reach / std::sqrt(dot(change, change)));
+    for (double& weight : a.weights) weight *= share;
+    return share * change;
+  }
+
+  // No proof of convergence is known. If the residual stops halving, it goes on with a larger L,
+  // and a shift that is sought and still far off starts again from 0.
+  FFTLIFT_INLINE bool restarts() const {
+    Anderson& a = *anderson;
+    if (s->residual < a.best / 2) {
+      a.best = s->residual;
+      a.since_best = 0;
+    }
+    if (++a.since_best < a.patience) return false;
+    FrictionScalars& f = s->friction;
+    const double factor = f.caution < 8 ? 2 : 1 / f.caution;
+    f.caution *= factor;
+    f.flexibility *= factor;
+    if (s->residual > 0.01)
+      a.shift_image = {a.shift_image.x * (1 - f.is_given.x), a.shift_image.y * (1 - f.is_given.y)};
+    a.best = HUGE_VAL;
+    a.patience += a.patience / 2;
+    a.forget();
+    return true;
+  }
+};
+
+struct Combine : FrictionBody {
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    if (p[i] == 0) return;
+    const int kept = anderson->kept;
+    Vector sum{};
+    FFTLIFT_UNROLL
+    for (int j = 0; j < Anderson::depth; ++j) {
+      const Anderson::Entry advance = j < kept ? advances[j * count + i] : Anderson::Entry{};
+      sum = sum + anderson->weights[j] * advance.value();
+    }
+    t.set(i, image[i] - s->friction.unit * sum);
+  }
+};
+
+// After u = A*t afresh: the conditions of contact, t = project(t - S / L), and the results.
+struct Evaluate : FrictionBody {
+  enum { misfit, squares, sum_x, sum_y, moment, work, slipping, terms };
+  using Totals = Sums<terms>;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
+    const FrictionScalars& f = s->friction;
+    const Vector traction = t[i];
+    const Vector slip = slip_at(i);
+    const Vector centre = centre_of(i);
+    const double bound = bound_at(i);
+    const Vector moved = traction - f.caution / f.flexibility * slip;
+    const Vector error = traction - project(moved, bound);
+    const bool touches = p[i] > 0;
+    const bool slips = touches && dot(moved, moved) > bound * bound;
+    u.set(i, slips ? slip : Vector{});
+    states[i] = slips ? FFTLIFT_SLIP : touches ? FFTLIFT_ADHESION : FFTLIFT_OUTSIDE;
+    sums[misfit] += dot(error, error);
+    sums[squares] += dot(traction, traction);
+    sums[sum_x] += traction.x;
+    sums[sum_y] += traction.y;
+    sums[moment] += centre.x * traction.y - centre.y * traction.x;
+    sums[work] -= slips ? dot(traction, slip) : 0;
+    sums[slipping] += slips ? 1 : 0;
+  }
+
+  FFTLIFT_INLINE void finish(Totals& sums) const {
+    FrictionScalars& f = s->friction;
+    f.sum = {sums[sum_x], sums[sum_y]};
+    f.moment = sums[moment];
+    f.work = sums[work];
+    f.slipping = sums[slipping];
+    if (s->outcome == Outcome::out_of_iterations) {
+      s->next = Phase::done;
+      return;
+    }
+    const Vector excess = f.excess(s->elements);
+    s->residual =
+        std::sqrt(sums[misfit] + dot(excess, excess)) / f.size(sums[squares], s->elements);
+    if (s->residual <= s->goal) {
+      s->next = variant.coupled ? Phase::couple : Phase::done;
+    } else {
+      f.goal /= 2;
+      s->go_on(Phase::slide);
+    }
+  }
+};
+
+// After trial = the normal displacement by t.
+struct Lift : FrictionBody {
+  using Totals = Sums<1>;
+
+  FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
+    const double change = trial.x[i] - lift[i];
+    sums[0] += change * change;
+    lift[i] += s->relaxation * change;
+    h[i] += s->relaxation * change;
+  }
+  FFTLIFT_INLINE void finish(Totals& sums) const {
+    if (s->next == Phase::couple) s->after_round(std::sqrt(sums[0]));
+  }
+};
+
+}  // namespace fftlift::contact

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "base/error.hpp"
+#include "fftlift/contact.h"
+#include "problem/accuracy.hpp"
+#include "solvers/contact/model.hpp"
+#include "solvers/contact/state.hpp"
+
+namespace fftlift::contact {
+
+// By Field. Null for one that is absent.
+using Fields = std::array<void*, field_count>;
+
+// What a caller asks for.
+struct Request {
+  const double* gap;
+  fftlift_contact_load load;
+  std::optional<fftlift_contact_friction> friction = std::nullopt;
+  double* pressure = nullptr;
+  double* displacement = nullptr;
+  double* traction = nullptr;
+  double* slip = nullptr;
+  int* state = nullptr;
+  std::optional<Vector> curvature = std::nullopt;  // In place of the gap.
+};
+
+// As route/policy.hpp counts it.
+inline std::int64_t work_of(std::int64_t elements, bool has_friction) {
+  return elements * (has_friction ? 3 : 1);
+}
+
+// Throws Error unless the load's tolerance and limit on iterations can be used.
+void check_limits(const fftlift_contact_load& load);
+
+// A request that has been checked, in the iteration's terms.
+class Task {
+ public:
+  // Throws Error.
+  Task(const Model& model, const Request& request);
+
+  // If the bodies do not touch, it fills in the outputs and returns true. `first` is then the end.
+  bool settle_without_contact() const;
+
+  fftlift_contact_result result_of(const Scalars& s, bool on_gpu) const;
+  std::optional<Error> failure_of(const Scalars& s) const;
+  std::size_t bytes_of(int field) const { return elements_ * element_bytes(field); }
+
+  struct Answer {
+    const Scalars& scalars;
+    Fields fields;
+  };
+  // Of two solves that each stopped at the tolerance. Nothing unless the second converged.
+  std::optional<Check> compare(const Answer& found, const Answer& expected) const;
+
+  Variant variant{};
+  Scalars first{};
+  Fields fields{};
+  double step = 0;     // dq / dx.
+  Vector curvature{};  // If there is no gap.
+
+ private:
+  void take_gap(const Model& model, const Request& request);
+  void take_load(const Model& model, const fftlift_contact_load& load);
+  void take_friction(const Model& model, const fftlift_contact_friction& friction);
+  void take_starts(const Model& model, const Request& request);
+  void check_outputs() const;
+
+  std::size_t elements_;
+  double area_;
+  double rolled_ = 1;  // Turns a creepage into a shift.
+  bool periodic_;
+  bool touches_ = false;
+};
+
+}  // namespace fftlift::contact
