@@ -1,13 +1,16 @@
 // Marks code that compiles for a GPU and for the host alike.
 #pragma once
 
-// An array stays in registers only if all that indexes it is inlined and unrolled.
+// An array stays in registers only if all that indexes it is inlined and unrolled. A LAYER is a
+// whole loop: a GPU addresses memory faster outside any call, and the host inlines all within it.
 #ifdef __CUDACC__
 #define FFTLIFT_HOST_DEVICE __host__ __device__
 #define FFTLIFT_INLINE __host__ __device__ __forceinline__
 #define FFTLIFT_OUTLINE __host__ __device__ __noinline__
+#define FFTLIFT_LAYER FFTLIFT_INLINE
 #else
-#define FFTLIFT_OUTLINE [[gnu::flatten, gnu::noinline]]
+#define FFTLIFT_OUTLINE [[gnu::noinline]]
+#define FFTLIFT_LAYER [[gnu::flatten, gnu::noinline]]
 #define FFTLIFT_HOST_DEVICE
 #define FFTLIFT_INLINE inline
 #endif

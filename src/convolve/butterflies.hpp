@@ -40,6 +40,7 @@ FFTLIFT_INLINE Complex<Real> rotated(Complex<Real> a) {
 
 template <class Real, int N>
 struct Points {
+  static constexpr int size = N;
   Complex<Real> at[N];  // NOLINT(*-avoid-c-arrays): std::array is host-only.
 
   FFTLIFT_INLINE Complex<Real>& operator[](int i) { return at[i]; }

@@ -147,11 +147,10 @@ struct BlockThreads {
       task(t);
   }
   template <class Task>
-  static __device__ __forceinline__ void each_in_rows(int rows, int columns, Task task) {
-    const Divisor by_columns(columns);
-    each(rows * columns, [&](int t) {
-      const int row = by_columns.into(t);
-      task(row, t - row * columns);
+  static __device__ __forceinline__ void each_in_rows(int rows, Divisor columns, Task task) {
+    each(rows * columns.by(), [&](int t) {
+      const int row = columns.into(t);
+      task(row, t - row * columns.by());
     });
   }
   static __device__ __forceinline__ void sync() { __syncthreads(); }

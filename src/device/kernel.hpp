@@ -15,6 +15,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "base/divisor.hpp"
 #include "base/function_ref.hpp"
 #include "base/host_device.hpp"
 #include "base/host_memory.hpp"
@@ -55,19 +56,6 @@ struct HostLoop {
   FunctionRef<void(std::int64_t chunks, std::int64_t useful_threads,
                    FunctionRef<void(std::int64_t)> run)>
       share_out;
-};
-
-// Divides by a multiplication. It is exact while the product of the two numbers is below 2^32.
-class Divisor {
- public:
-  FFTLIFT_INLINE explicit Divisor(int by) : reciprocal_(~0U / static_cast<unsigned>(by) + 1) {}
-  FFTLIFT_INLINE int into(int n) const {
-    const std::uint64_t product = std::uint64_t{static_cast<unsigned>(n)} * reciprocal_;
-    return reciprocal_ == 0 ? n : static_cast<int>(product >> 32);
-  }
-
- private:
-  unsigned reciprocal_;  // 0 for 1.
 };
 
 template <class Body, class... Sum>
@@ -119,9 +107,9 @@ struct HostThreads {
     for (int t = 0; t < count; ++t) task(t);
   }
   template <class Task>
-  static void each_in_rows(int rows, int columns, Task task) {
+  static void each_in_rows(int rows, Divisor columns, Task task) {
     for (int row = 0; row < rows; ++row) {
-      for (int column = 0; column < columns; ++column) task(row, column);
+      for (int column = 0; column < columns.by(); ++column) task(row, column);
     }
   }
   static void sync() {}

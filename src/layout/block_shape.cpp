@@ -9,18 +9,19 @@ namespace {
 constexpr int longest_block_axis = 1000;
 constexpr std::int64_t most_block_elements = 1 << 14;
 
-// A stage passes through memory once, and so do the load and the multiply.
+// The work along the other axis counts as two stages.
 int block_cost_of(const BlockAxis& axis) { return axis.length * (axis.stages + 2); }
 
 BlockAxis block_axis_with(const std::array<int, BlockAxis::most_stages>& radices) {
   BlockAxis axis;
   for (const int radix : radices) axis.length *= radix;
-  int stride = axis.length;
-  for (const int radix : radices) {
-    if (radix == 1) continue;
-    stride /= radix;
+  int groups = 1;
+  for (const int& radix : radices) {
+    if (radix == 1 && &radix != &radices.back()) continue;
+    axis.groups[axis.stages] = static_cast<std::uint8_t>(groups);
     axis.radix[axis.stages] = static_cast<std::uint8_t>(radix);
-    axis.stride[axis.stages++] = static_cast<std::uint8_t>(stride);
+    groups *= radix;
+    axis.stride[axis.stages++] = Divisor(axis.length / groups);
   }
   return axis;
 }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/host_device.hpp"
+#include "base/divisor.hpp"
 
 namespace fftlift {
 
@@ -15,9 +15,13 @@ struct BlockAxis {
 
   int elements = 1;
   int length = 1;  // Of the transform.
-  int stages = 0;
-  std::uint8_t radix[most_stages] = {};   // NOLINT(*-avoid-c-arrays): kernels take it.
-  std::uint8_t stride[most_stages] = {};  // NOLINT(*-avoid-c-arrays)
+  int stages = 0;  // At least one, if only of radix 1.
+  // The length is groups x radix x stride in each stage.
+  // NOLINTBEGIN(*-avoid-c-arrays): kernels take it.
+  std::uint8_t groups[most_stages] = {};
+  std::uint8_t radix[most_stages] = {};
+  Divisor stride[most_stages];
+  // NOLINTEND(*-avoid-c-arrays)
 };
 
 // The period is twice the length in x, and the length in y.
@@ -27,11 +31,13 @@ struct BlockShape {
   // Nothing if the grid is too large for one block.
   static std::optional<BlockShape> of(std::int64_t mx, std::int64_t my);
 
-  FFTLIFT_INLINE int pitch() const { return x.length | 1; }  // So that rows differ in their banks.
+  // Odd, so that rows differ in their banks.
+  FFTLIFT_INLINE int pitch(int components) const { return components * x.length | 1; }
   FFTLIFT_INLINE int kernel_width() const { return 2 * x.length; }
-  FFTLIFT_INLINE int spectrum_values() const { return pitch() * y.length; }
+  FFTLIFT_INLINE int spectrum_values() const { return x.length * y.length; }
+  FFTLIFT_INLINE int table_values() const { return 2 * x.length + y.length; }
   FFTLIFT_INLINE int memory_values(int components) const {
-    return 2 * x.length + y.length + components * spectrum_values();
+    return table_values() + pitch(components) * y.length;
   }
   // Of the transforms, which is folded into a spectrum.
   FFTLIFT_INLINE double scale() const { return 1.0 / x.length / y.length; }

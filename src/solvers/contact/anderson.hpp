@@ -25,8 +25,16 @@ struct Anderson {
     FFTLIFT_INLINE Vector value() const { return {x, y}; }
   };
 
+  // The pairs of a warp's elements, each at a constant distance from the first.
+  struct Tile {
+    static constexpr int elements = 32;
+
+    Entry residuals[depth][elements];  // t' - t.
+    Entry advances[depth][elements];   // t' less the t' before it.
+  };
+
   double gram[depth][depth];
-  double weights[depth];  // The next t is t' less these times the advances.
+  float weights[depth];  // The next t is t' less these times the advances.
   int kept;
   int slot;  // For the next pair.
 
@@ -41,7 +49,7 @@ struct Anderson {
 
   FFTLIFT_INLINE void forget() { kept = slot = 0; }
   FFTLIFT_INLINE void hold_still() {
-    for (double& weight : weights) weight = 0;
+    for (float& weight : weights) weight = 0;
   }
 
   // Solves (gram + 1e-12 of its diagonal) a = 1 by L D L^T, with 0 for a slot that is empty. All
@@ -79,17 +87,21 @@ struct Anderson {
     double a[depth];
     solve(a);
     double total = 0;
+    double wrapped = 0;  // The slots from the next one on hold the oldest pairs.
     FFTLIFT_UNROLL
-    for (int j = 0; j < depth; ++j) total += weights[j] = a[j];
-    const double scale = 1 / total;
-    double earlier = 0;
-    for (int age = 0, j = kept < depth ? 0 : slot; age < kept;
-         ++age, j = j + 1 < depth ? j + 1 : 0) {
-      const double own = weights[j];
-      weights[j] = earlier * scale;
-      earlier += own;
+    for (int j = 0; j < depth; ++j) {
+      total += a[j];
+      wrapped += j >= slot ? a[j] : 0;
     }
-    if (!std::isfinite(scale * earlier)) hold_still();
+    const double scale = 1 / total;
+    if (!std::isfinite(scale * wrapped)) return hold_still();
+    double earlier = wrapped;
+    FFTLIFT_UNROLL
+    for (int j = 0; j < depth; ++j) {
+      if (j == slot) earlier = 0;
+      weights[j] = static_cast<float>(earlier * scale);
+      earlier += a[j];
+    }
   }
 };
 

@@ -13,11 +13,10 @@ namespace fftlift::contact {
 // Scales a traction back into the disc of its bound.
 FFTLIFT_INLINE Vector project(Vector traction, double bound) {
   const double square = dot(traction, traction);
-  if (square <= bound * bound) return traction;
 #ifdef __CUDA_ARCH__
-  return bound * rsqrt(square) * traction;
+  return fmin(1.0, bound * rsqrt(square)) * traction;
 #else
-  return bound / std::sqrt(square) * traction;
+  return square <= bound * bound ? traction : bound / std::sqrt(square) * traction;
 #endif
 }
 
@@ -31,8 +30,16 @@ struct FrictionBody : State {
     return f.first_centre + Vector{static_cast<double>(column_of(i)) * f.spacing.x,
                                    static_cast<double>(row_of(i)) * f.spacing.y};
   }
-  FFTLIFT_INLINE std::int64_t trial_place(std::int64_t i) const {
-    return variant.steady() ? column_of(i) * column_pitch() + row_of(i) : i;
+  FFTLIFT_INLINE int trial_place(std::int64_t i) const {
+    const auto row = static_cast<int>(row_of(i));
+    const int column = static_cast<int>(i) - row * static_cast<int>(width);
+    return variant.steady() ? column * static_cast<int>(column_pitch()) + row : static_cast<int>(i);
+  }
+  FFTLIFT_INLINE Anderson::Tile& tile_of(std::int64_t i) const {
+    return history[static_cast<unsigned>(i) / Anderson::Tile::elements];
+  }
+  FFTLIFT_INLINE static unsigned lane_of(std::int64_t i) {
+    return static_cast<unsigned>(i) % Anderson::Tile::elements;
   }
 };
 
@@ -75,7 +82,8 @@ struct BeginFriction : FrictionBody {
     const bool is_last = column_of(i) == width - 1 || p[i + 1] == 0;
     sums[leading] += p[i] > 0 && is_last ? 1 : 0;
     sums[pw] += p[i] * w[i];
-    offset.set(i, f.turn * Vector{-centre.y, centre.x + f.lead} + by_pressure - before[i]);
+    const Vector by_spin = f.turn * Vector{-centre.y, centre.x + f.lead};
+    offset.set(i, by_spin + by_pressure - before[i]);
     t.set(i, start);
     image.set(i, start);
   }
@@ -86,13 +94,13 @@ struct BeginFriction : FrictionBody {
     FrictionScalars& f = s->friction;
     const double spread = std::fmax(sums[pw] / (s->pp * s->self_influence), 1.0);
     const double run = s->elements / sums[leading];  // The mean length of contact along x.
-    const double multiple =
-        variant.steady() ? 0.85 * std::pow(spread, 0.4) : 0.6 * std::pow(spread, 0.72);
-    f.flexibility = f.caution * multiple * f.compliance;
+    f.unit = f.coefficient > 0 ? f.coefficient * std::sqrt(s->pp / s->elements) : 1;
+    f.per_unit = 1 / f.unit;
     // In full adhesion this would correct the force at once.
     f.gain =
         spread * f.compliance / (variant.steady() ? (run + 1) / 2 : 1) / std::sqrt(s->elements);
-    f.unit = f.coefficient > 0 ? f.coefficient * std::sqrt(s->pp / s->elements) : 1;
+    const double multiple = variant.steady() ? std::pow(spread, 0.4) : 0.6 * std::pow(spread, 0.72);
+    f.stiffness = 1 / (f.caution * multiple * f.compliance);
     f.goal = s->goal;
     anderson->forget();
     anderson->shift_image = f.shift;
@@ -110,38 +118,44 @@ struct BeginFriction : FrictionBody {
 // After u = A*t. In steady rolling it leaves what t' adds to that of the element ahead.
 struct Trial : FrictionBody {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    const Vector moved = t[i] - 1 / s->friction.flexibility * slip_at(i);
+    const Vector moved = t[i] - s->friction.stiffness * slip_at(i);
     const double bound = bound_at(i);
-    if (!variant.steady()) return trial.set(i, project(moved, bound));
-    const Vector ahead = column_of(i) + 1 < width ? t[i + 1] : Vector{};
-    trial.set(trial_place(i), moved - ahead);
-    bounds[trial_place(i)] = bound;
+    const Vector ahead = variant.steady() && column_of(i) + 1 < width ? t[i + 1] : Vector{};
+    const int place = trial_place(i);
+    trial.set(place, variant.steady() ? moved - ahead : project(moved, bound));
+    bounds[place] = bound;
   }
 };
 
 // Along each row from the leading edge, as in Kalker's FASTSIM.
 struct March : FrictionBody {
-  static constexpr int batch = 6;  // Its loads wait for memory together.
   std::int64_t count = height;
 
   FFTLIFT_INLINE void operator()(std::int64_t row) const {
-    const std::int64_t pitch = column_pitch();
+    const auto pitch = static_cast<int>(column_pitch());
     Vector traction{};
-    for (std::int64_t last = (width - 1) * pitch + row; last >= 0; last -= batch * pitch) {
-      Vector added[batch];  // NOLINT(*-avoid-c-arrays)
-      double bound[batch];  // NOLINT(*-avoid-c-arrays)
-      FFTLIFT_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        const std::int64_t at = last >= k * pitch ? last - k * pitch : row;
-        added[k] = trial[at];
-        bound[k] = bounds[at];
-      }
-      FFTLIFT_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        traction = bound[k] > 0 ? project(traction + added[k], bound[k]) : Vector{};
-        if (last >= k * pitch) trial.set(last - k * pitch, traction);
-      }
+    int place = static_cast<int>(width - 1) * pitch + static_cast<int>(row);
+    for (; place >= 9 * pitch; place -= 10 * pitch) traction = advance<10>(traction, place, pitch);
+    for (; place >= 0; place -= pitch) traction = advance<1>(traction, place, pitch);
+  }
+
+ private:
+  // The loads of all steps wait for memory together.
+  template <int Steps>
+  FFTLIFT_INLINE Vector advance(Vector traction, int place, int pitch) const {
+    Vector added[Steps];  // NOLINT(*-avoid-c-arrays)
+    double bound[Steps];  // NOLINT(*-avoid-c-arrays)
+    FFTLIFT_UNROLL
+    for (int k = 0; k < Steps; ++k) {
+      added[k] = trial[place - k * pitch];
+      bound[k] = bounds[place - k * pitch];
     }
+    FFTLIFT_UNROLL
+    for (int k = 0; k < Steps; ++k) {
+      traction = project(traction + added[k], bound[k]);
+      trial.set(place - k * pitch, traction);
+    }
+    return traction;
   }
 };
 
@@ -151,23 +165,24 @@ struct KeepPair : FrictionBody {
   using Totals = Sums<terms>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    if (p[i] == 0) return;
+    const int place = trial_place(i);
+    if (bounds[place] == 0) return;
     const int kept = anderson->kept;
     const int slot = anderson->slot;
-    Anderson::Entry earlier[Anderson::depth];  // NOLINT(*-avoid-c-arrays)
-    FFTLIFT_UNROLL
-    for (int j = 0; j < Anderson::depth; ++j)
-      earlier[j] = j < kept && j != slot ? residuals[j * count + i] : Anderson::Entry{};
-    const double scale = 1 / s->friction.unit;
-    const Vector found = trial[trial_place(i)];
+    const double scale = s->friction.per_unit;
+    Anderson::Tile& tile = tile_of(i);
+    const unsigned lane = lane_of(i);
+    const Vector found = trial[place];
     const auto residual = Anderson::Entry::of(scale * (found - t[i]));
     const auto advance = Anderson::Entry::of(scale * (found - image[i]));
-    residuals[slot * count + i] = residual;
-    advances[slot * count + i] = advance;
-    image.set(i, found);
     FFTLIFT_UNROLL
-    for (int j = 0; j < Anderson::depth; ++j)
-      sums[j] += dot(residual.value(), (j == slot ? residual : earlier[j]).value());
+    for (int j = 0; j < Anderson::depth; ++j) {
+      const Anderson::Entry other = j < kept && j != slot ? tile.residuals[j][lane] : residual;
+      sums[j] += dot(residual.value(), other.value());
+    }
+    tile.residuals[slot][lane] = residual;
+    tile.advances[slot][lane] = advance;
+    image.set(i, found);
     sums[squares] += dot(found, found);
     sums[sum_x] += found.x;
     sums[sum_y] += found.y;
@@ -180,7 +195,7 @@ struct KeepPair : FrictionBody {
     f.sum = {sums[sum_x], sums[sum_y]};
     const Vector excess = f.excess(s->elements);
     const Vector shift = f.shift + f.gain * excess;
-    const Vector residual = 1 / f.unit * excess;
+    const Vector residual = f.per_unit * excess;
     a.shift_residuals[slot] = residual;
     a.shift_advances[slot] = shift - a.shift_image;
     a.shift_image = shift;
@@ -227,7 +242,7 @@ struct Accelerate : FrictionBody {
     const double reach =
         std::sqrt(dot(a.shift_image, a.shift_image)) / 2 + f.gain * f.unit * std::sqrt(s->elements);
     const double share = std::fmin(1.0, reach / std::sqrt(dot(change, change)));
-    for (double& weight : a.weights) weight *= share;
+    for (float& weight : a.weights) weight *= static_cast<float>(share);
     return share * change;
   }
 
@@ -243,7 +258,7 @@ struct Accelerate : FrictionBody {
     FrictionScalars& f = s->friction;
     const double factor = f.caution < 8 ? 2 : 1 / f.caution;
     f.caution *= factor;
-    f.flexibility *= factor;
+    f.stiffness /= factor;
     if (s->residual > 0.01)
       a.shift_image = {a.shift_image.x * (1 - f.is_given.x), a.shift_image.y * (1 - f.is_given.y)};
     a.best = HUGE_VAL;
@@ -255,15 +270,17 @@ struct Accelerate : FrictionBody {
 
 struct Combine : FrictionBody {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    if (p[i] == 0) return;
+    if (bounds[trial_place(i)] == 0) return;
     const int kept = anderson->kept;
-    Vector sum{};
+    const Vector found = image[i];
+    Anderson::Entry sum{};
     FFTLIFT_UNROLL
     for (int j = 0; j < Anderson::depth; ++j) {
-      const Anderson::Entry advance = j < kept ? advances[j * count + i] : Anderson::Entry{};
-      sum = sum + anderson->weights[j] * advance.value();
+      const Anderson::Entry advance =
+          j < kept ? tile_of(i).advances[j][lane_of(i)] : Anderson::Entry{};
+      sum = {sum.x + anderson->weights[j] * advance.x, sum.y + anderson->weights[j] * advance.y};
     }
-    t.set(i, image[i] - s->friction.unit * sum);
+    t.set(i, found - s->friction.unit * sum.value());
   }
 };
 
@@ -278,13 +295,13 @@ struct Evaluate : FrictionBody {
     const Vector slip = slip_at(i);
     const Vector centre = centre_of(i);
     const double bound = bound_at(i);
-    const Vector moved = traction - f.caution / f.flexibility * slip;
+    const Vector moved = traction - f.caution * f.stiffness * slip;
     const Vector error = traction - project(moved, bound);
     const bool touches = p[i] > 0;
     const bool slips = touches && dot(moved, moved) > bound * bound;
     u.set(i, slips ? slip : Vector{});
     states[i] = slips ? FFTLIFT_SLIP : touches ? FFTLIFT_ADHESION : FFTLIFT_OUTSIDE;
-    sums[misfit] += dot(error, error);
+    sums[misfit] += std::isfinite(dot(moved, moved)) ? dot(error, error) : HUGE_VAL;
     sums[squares] += dot(traction, traction);
     sums[sum_x] += traction.x;
     sums[sum_y] += traction.y;
@@ -306,7 +323,9 @@ struct Evaluate : FrictionBody {
     const Vector excess = f.excess(s->elements);
     s->residual =
         std::sqrt(sums[misfit] + dot(excess, excess)) / f.size(sums[squares], s->elements);
-    if (s->residual <= s->goal) {
+    if (!std::isfinite(s->residual + f.moment + f.work)) {
+      s->end(Outcome::out_of_range);
+    } else if (s->residual <= s->goal) {
       s->next = variant.coupled ? Phase::couple : Phase::done;
     } else {
       f.goal /= 2;
@@ -315,12 +334,12 @@ struct Evaluate : FrictionBody {
   }
 };
 
-// After trial = the normal displacement by t.
+// After offset = the normal displacement by t.
 struct Lift : FrictionBody {
   using Totals = Sums<1>;
 
   FFTLIFT_INLINE void operator()(std::int64_t i, Totals& sums) const {
-    const double change = trial.x[i] - lift[i];
+    const double change = offset.x[i] - lift[i];
     sums[0] += change * change;
     lift[i] += s->relaxation * change;
     h[i] += s->relaxation * change;

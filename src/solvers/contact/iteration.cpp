@@ -27,9 +27,7 @@ Iteration::Iteration(const Model& model, Executor& executor, const SolverContext
                      model, model.periodic ? bytes_per_element_periodic : bytes_per_element_bounded,
                      executor),
                  context) {
-  state_.count = model.elements();
-  state_.width = model.mx;
-  state_.height = model.my;
+  state_.set_grid(model.mx, model.my);
   normal_arrays_ = place([](State& state, Arena& arena) {
     state.s = arena.take<Scalars>(1);
     state.partials = arena.take<Partials>(1);
@@ -54,7 +52,10 @@ void Iteration::begin(const Task& task) {
   if (first_with_friction) with_room_for(model_, more_bytes_per_element_with_friction, executor_);
   operators_.provide_for(task);
   if (first_with_friction)
-    friction_arrays_ = place([](State& state, Arena& arena) { state.place_friction(arena); });
+    friction_arrays_ = place([](State& state, Arena& arena) {
+      state.place_friction(arena);
+      if (auto* const trial = arena.take<double>(state.trial_numbers())) state.place_trial(trial);
+    });
   state_.variant = task.variant;
   led_in_ = Phase::done;
   executor_.put(state_.s, &task.first, sizeof task.first);

@@ -38,9 +38,7 @@ struct PatchArrays {
   FFTLIFT_INLINE void place(const Job& job, Arena& arena) {
     const BlockShape& shape = job.shape;
     const std::int64_t pairs = job.variant.has_friction() ? 4 : 1;
-    state.width = shape.x.elements;
-    state.height = shape.y.elements;
-    state.count = state.width * state.height;
+    state.set_grid(shape.x.elements, shape.y.elements);
     state.variant = job.variant;
     state.place_normal(arena);
     for (int k = 0; k < operator_count; ++k) {
@@ -67,13 +65,38 @@ struct alignas(16) PatchSteps {
   BlockConvolver<Threads> convolver;
   unsigned drawn;
 
-  template <class Body>
-  FFTLIFT_OUTLINE void run() const {
-    Threads::run(body_on<Body>(arrays.state));
-  }
-  FFTLIFT_INLINE void apply(Operator which, const double* in, double* out) const {
-    convolver.apply(arrays.spectra[static_cast<int>(which)], components_of(which),
-                    is_symmetric(which), in, out);
+  // The part of a phase before its convolution number `wanted`, which it only notes. So a GPU's
+  // kernel has one copy of the convolution, with no call.
+  struct Part {
+    const State& state;
+    int wanted;
+    int seen = 0;
+    Operator which{};
+    const double* in = nullptr;
+    double* out = nullptr;
+
+    template <class Body>
+    FFTLIFT_INLINE void run() const {
+      if (seen == wanted) Threads::run(body_on<Body>(state));
+    }
+    FFTLIFT_INLINE void apply(Operator by, const double* from, double* to) {
+      if (seen++ != wanted) return;
+      which = by;
+      in = from;
+      out = to;
+    }
+  };
+
+  FFTLIFT_INLINE void perform(Phase phase) const {
+    for (int wanted = 0;; ++wanted) {
+      Part part{arrays.state, wanted};
+      const Phases<Part> phases{part, arrays.state};
+      phases.lead_in(phase);
+      phases.perform(phase);
+      if (part.seen == wanted) return;
+      convolver.apply(arrays.spectra[static_cast<int>(part.which)], components_of(part.which),
+                      is_symmetric(part.which), part.in, part.out);
+    }
   }
 
   FFTLIFT_OUTLINE void set_up_operators() const {
@@ -87,7 +110,7 @@ struct alignas(16) PatchSteps {
     Threads::run(HalfSpaceKernel{centred, job.dx, job.dy, job.elastic.modulus()});
     convolver.load(arrays.kernel, influence);
     // M inverts the kernel's own spectrum. The period changes its sign in x, so it must end at 0.
-    Threads::each_in_rows(shape.y.length, shape.kernel_width(), [=](int y, int x) {
+    Threads::each_in_rows(shape.y.length, Divisor(shape.kernel_width()), [=](int y, int x) {
       const double across = static_cast<double>(x) / shape.x.length - 1;
       centred.values[y * centred.width + x] *= 1 - across * across;
     });
@@ -181,9 +204,13 @@ class PatchBlock {
     arrays.place(steps_.job, arena);
     arrays.state.s = &steps_.job.scalars;
     arrays.state.anderson = &steps_.anderson;
+    const BlockShape& shape = steps_.job.shape;
     const bool fits = steps_.job.transform_bytes() <= queue_.transform_bytes;
-    steps_.convolver = {steps_.job.shape,
-                        fits ? reinterpret_cast<Complex<double>*>(&steps_ + 1) : arrays.spare};
+    auto* const memory = fits ? reinterpret_cast<Complex<double>*>(&steps_ + 1) : arrays.spare;
+    steps_.convolver = {shape, memory};
+    // No convolution comes between the kernels that use it, and it has 4 mx (2 my - 1) numbers.
+    if (steps_.job.variant.has_friction())
+      arrays.state.place_trial(reinterpret_cast<double*>(memory + shape.table_values()));
   }
 
   FFTLIFT_INLINE void solve() const {
@@ -197,12 +224,9 @@ class PatchBlock {
       Threads::run(HertzGap{state.count, state.width, state.height, job.dx, job.dy, job.curvature.x,
                             job.curvature.y, state.h});
     }
-    const Phases<const PatchSteps<Threads>> phases{steps_, state};
     // Each phase has a barrier before it names the next.
-    for (Phase phase = Phase::start; phase != Phase::done; phase = job.scalars.next) {
-      phases.lead_in(phase);
-      phases.perform(phase);
-    }
+    for (Phase phase = Phase::start; phase != Phase::done; phase = job.scalars.next)
+      steps_.perform(phase);
     move_fields(input_count, field_count);
   }
 

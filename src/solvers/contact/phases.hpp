@@ -98,7 +98,7 @@ struct Phases {
   }
 
   FFTLIFT_INLINE void couple() const {
-    steps.apply(Operator::to_gap, a.t.x, a.trial.x);
+    steps.apply(Operator::to_gap, a.t.x, a.offset.x);
     run<Lift>();
   }
 };

@@ -53,12 +53,13 @@ struct FrictionScalars {
   Vector target;      // Its sum of tractions.
   double shortfall;   // The share of that which this round leaves out.
 
-  double flexibility;  // L.
-  double caution;      // What the safeguard has multiplied it by.
-  double gain;         // The shift that answers a unit of `excess`.
-  double unit;         // A typical bound.
-  double goal;         // For the update.
-  Vector sum;          // Of the tractions.
+  double stiffness;  // 1 / L.
+  double caution;    // What the safeguard has multiplied L by.
+  double gain;       // The shift that answers a unit of `excess`.
+  double unit;       // A typical bound.
+  double per_unit;
+  double goal;  // For the update.
+  Vector sum;   // Of the tractions.
   double moment, work, slipping;
   int iterations;
 

@@ -72,6 +72,7 @@ struct Vectors {
 // A body loads all it may need before it branches or stores: on a small grid, its time is latency.
 struct State {
   std::int64_t count, width, height;
+  double per_width;
   Partials* partials;
   Scalars* s;
   Variant variant;
@@ -98,8 +99,14 @@ struct State {
   double* bounds;     // By columns too.
   double* lift;       // What t has added to h.
   int* states;
-  Anderson::Entry* residuals;  // t' - t, for each pair that is kept.
-  Anderson::Entry* advances;   // t' less the t' before it.
+  Anderson::Tile* history;
+
+  FFTLIFT_INLINE void set_grid(std::int64_t mx, std::int64_t my) {
+    count = mx * my;
+    width = mx;
+    height = my;
+    per_width = 1 / static_cast<double>(mx);
+  }
 
   FFTLIFT_INLINE void place_normal(Arena& arena) {
     h = arena.take<double>(count);
@@ -123,12 +130,15 @@ struct State {
     offset = vectors(count);
     before = vectors(count);
     pressures = vectors(count);
-    trial = vectors(width * column_pitch());
-    bounds = arena.take<double>(width * column_pitch());
     lift = arena.take<double>(count);
     states = arena.take<int>(count);
-    residuals = arena.take<Anderson::Entry>(Anderson::depth * count);
-    advances = arena.take<Anderson::Entry>(Anderson::depth * count);
+    history = arena.take<Anderson::Tile>(count / Anderson::Tile::elements + 1);
+  }
+
+  FFTLIFT_INLINE std::int64_t trial_numbers() const { return 3 * width * column_pitch(); }
+  FFTLIFT_INLINE void place_trial(double* first) {
+    trial = {first, first + width * column_pitch()};
+    bounds = trial.y + width * column_pitch();
   }
 
   // Where the caller's array goes, or comes from.
@@ -156,10 +166,9 @@ struct State {
 
   // Odd, or a row would fall into one set of a cache.
   FFTLIFT_INLINE std::int64_t column_pitch() const { return height | 1; }
-  // A GPU divides several times faster in 32 bits.
+  // A GPU divides integers slowly.
   FFTLIFT_INLINE std::int64_t row_of(std::int64_t i) const {
-    return count > UINT32_MAX ? i / width
-                              : static_cast<std::uint32_t>(i) / static_cast<std::uint32_t>(width);
+    return static_cast<std::int64_t>((static_cast<double>(i) + 0.5) * per_width);
   }
   FFTLIFT_INLINE std::int64_t column_of(std::int64_t i) const { return i - row_of(i) * width; }
 };

@@ -162,6 +162,8 @@ void Task::take_load(const Model& model, const fftlift_contact_load& load) {
 void Task::take_friction(const Model& model, const fftlift_contact_friction& friction) {
   if (!model.kernel.empty())
     reject_argument("friction needs two half-spaces: a solver with materials, and not periodic");
+  if (model.elements() >= 1 << 30)
+    throw Error("friction is limited to fewer than 2^30 elements", Status::out_of_memory);
   if (friction.reserved != 0) reject_argument("the friction's `reserved` is not 0");
   variant.motion = motion_of(friction.motion);
   variant.coupled = model.elastic.difference != 0;
