@@ -53,10 +53,12 @@ void parse_word(Case& parsed, const std::string& word) {
       {"capped", &Case::capped},     {"fresh", &Case::fresh},
       {"periodic", &Case::periodic}, {"rough", &Case::rough},
       {"mix", &Case::mix},           {"diagonal", &Case::diagonal},
+      {"shift", &Case::shift},       {"warm", &Case::warm},
       {"estimate", &Case::estimate}, {"transposed", &Case::transposed}};
   const std::map<std::string, Family> families{
       {"conv", Family::convolution}, {"device", Family::device},
       {"contact", Family::contact},  {"rough", Family::contact},
+      {"steady", Family::friction},  {"shift", Family::friction},
       {"dfti", Family::dfti},        {"mix", Family::dfti},
       {"rrb", Family::five_point},   {"diagonal", Family::five_point},
       {"jacobi", Family::jacobi},    {"acoustics", Family::acoustics}};
@@ -85,13 +87,17 @@ void check_family(const Case& parsed) {
   require(!parsed.periodic || parsed.family == Family::convolution, "periodic is for conv");
   require(!(parsed.estimate || parsed.transposed) || parsed.family == Family::mpi,
           "estimate and transposed are for ranks=N");
+  require(!parsed.warm || (parsed.family == Family::friction && shape.batch > 1),
+          "warm is for a batch of patches");
   if (parsed.family == Family::transform) return;
   const bool wide = shape.precision == Precision::f64;
   const char* const for_transforms = "it has a word that is for transforms";
   if (parsed.family == Family::device)
     return require(!parsed.replan && !parsed.capped && !parsed.fresh,
                    "it has a word that is for host arrays");
-  require(shape.batch == 1 && !parsed.replan && !parsed.capped && !parsed.in_place, for_transforms);
+  require((shape.batch == 1 || parsed.family == Family::friction) && !parsed.replan &&
+              !parsed.capped && !parsed.in_place,
+          for_transforms);
   if (parsed.family == Family::dfti) {
     return require(shape.rank == 2 && wide && has_half_spectrum(shape.kind) && !parsed.mix,
                    "dfti is for an r2c or c2r of two sizes in double precision, or else mix");
@@ -105,7 +111,8 @@ void check_family(const Case& parsed) {
       shape.kind == Kind::r2c || (shape.kind == Kind::c2c && parsed.family == Family::convolution),
       for_transforms);
   require(parsed.family == Family::convolution || shape.rank == 2, "a solver's grid has two sizes");
-  require(parsed.family != Family::contact || wide, "a contact problem has double precision");
+  require((parsed.family != Family::contact && parsed.family != Family::friction) || wide,
+          "a contact problem has double precision");
 }
 
 }  // namespace
@@ -181,6 +188,8 @@ std::vector<Case> parse_cases(const std::string& text) {
        "device:c2r:1024x1024 "
        "device:c2c:1024x1024:inplace device:c2c:1024x1024:single device:64x64x64 "
        "device:256x256x256 device:c2r:256x256x256 device:redft10:1024x1024"},
+      {"friction", "steady:81x71 steady:163x143 steady:323x287 shift:323x287 shift:647x575"},
+      {"patches", "steady:11x11:batch=3220 steady:50x50:batch=10000 steady:50x50:batch=8:warm"},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);
   if (set == sets.end()) return {parse_case(text)};

@@ -12,6 +12,7 @@ enum class Family {
   device,
   convolution,
   contact,
+  friction,
   dfti,
   mpi,
   five_point,
@@ -31,6 +32,8 @@ struct Case {
   Family family = Family::transform;
   bool periodic = false;
   bool rough = false;
+  bool shift = false;  // Instead of steady rolling.
+  bool warm = false;
   std::int64_t ranks = 1;
   bool diagonal = false;
   bool estimate = false;

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <complex>
 #include <fstream>
-#include <future>
 #include <random>
 
 #include "base/clock.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/text.hpp"
+#include "bench/device_memory.hpp"
 #include "bench/families.hpp"
 #include "fftlift/contact.h"
 #include "solvers/contact/influence.hpp"
@@ -20,8 +20,7 @@ namespace {
 using contact::pi;
 
 constexpr double tolerance = 1e-6;
-constexpr std::size_t fewest_elements_for_memory = 1 << 20;  // Below, page sizes would dominate.
-constexpr std::size_t most_elements_for_example = 1 << 21;   // Above, it takes minutes.
+constexpr std::size_t most_elements_for_example = 1 << 21;  // Beyond, it takes minutes.
 
 // Steel on steel under a given force, in mm and N: a wheel on a rail, or a rough surface.
 struct ContactCase {
@@ -114,18 +113,6 @@ struct ContactCase {
     for (double& h : gap) h = slopes > 0 ? (h - lowest) * slope / std::sqrt(slopes) : 0;
   }
 };
-
-// The most that the GPU's free memory falls during `work`, as its driver tells it.
-double peak_device_bytes(Device& device, const std::function<void()>& work) {
-  const std::size_t before = device.free_bytes();
-  auto working = std::async(std::launch::async, work);
-  std::size_t least = before;
-  do {
-    least = std::min(least, device.free_bytes());
-  } while (working.wait_for(std::chrono::microseconds(200)) != std::future_status::ready);
-  working.get();
-  return static_cast<double>(before - least);
-}
 
 // Runs the example program on the same case, where a build folder has it. It times itself.
 void measure_example(const ContactCase& problem, Row& row) {
@@ -222,12 +209,7 @@ Row measure_contact(const Library& library, const Case& benchmark, Device* devic
     row.figures["set_up_seconds"] = now() - start;
     solver.solve(true);
   };
-  if (device != nullptr && problem.gap.size() >= fewest_elements_for_memory) {
-    const double bytes = peak_device_bytes(*device, first_solve);
-    row.figures["device_bytes_per_element"] = bytes / static_cast<double>(problem.gap.size());
-  } else {
-    first_solve();
-  }
+  note_device_memory(row, device, problem.gap.size(), first_solve);
   row.times["fftlift"] = solver.measure();
   row.figures["iterations"] = solver.result().iterations;
   row.figures["gpu_share"] = solver.result().on_gpu;

@@ -16,6 +16,7 @@ Row measure_convolution(const Library& library, const Case& benchmark, Device* d
 Row measure_dfti(const Library& library, const Case& benchmark, Device* device);
 Row measure_mpi(const Library& library, const Case& benchmark, Device* device);
 Row measure_grid(const Library& library, const Case& benchmark, Device* device);
+Row measure_friction(const Library& library, const Case& benchmark, Device* device);
 Row measure_contact(const Library& library, const Case& benchmark, Device* device);
 
 }  // namespace fftlift::bench

@@ -79,9 +79,10 @@ int run(const Options& options) {
     } else {
       const std::map<Family, decltype(&measure_contact)> measures{
           {Family::device, measure_on_device}, {Family::convolution, measure_convolution},
-          {Family::contact, measure_contact},  {Family::dfti, measure_dfti},
-          {Family::mpi, measure_mpi},          {Family::five_point, measure_grid},
-          {Family::jacobi, measure_grid},      {Family::acoustics, measure_grid}};
+          {Family::contact, measure_contact},  {Family::friction, measure_friction},
+          {Family::dfti, measure_dfti},        {Family::mpi, measure_mpi},
+          {Family::five_point, measure_grid},  {Family::jacobi, measure_grid},
+          {Family::acoustics, measure_grid}};
       results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }

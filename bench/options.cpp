@@ -23,8 +23,8 @@ constexpr const char* usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
 sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `mpi`,
-`resident`, `convolutions`, `complex`, `solvers` and `grids` stand for many cases. With no case it
-runs the first, which takes about a minute.
+`resident`, `convolutions`, `complex`, `solvers`, `friction`, `patches` and `grids` stand for many
+cases. With no case it runs the first, which takes about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
@@ -41,6 +41,8 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   device    on arrays that are on the GPU, against cuFFTW
   contact   the contact solver on a wheel, against the example contact_fftw of a build folder
   rough     the same on a rough surface
+  steady, shift   contact with friction; with batch=N, as many patches in one call
+  warm      for a batch: each call starts from the last, after a change of 1 % in the loads
   rrb, diagonal, jacobi   the five-point solver on Poisson's matrix, by this method
   acoustics the acoustic stepper
 For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan  conv:647x575  rough:8192x8192

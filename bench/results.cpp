@@ -102,6 +102,15 @@ std::vector<Column> columns_of(Family family, int cores) {
     return {microseconds("a step", "fftlift"), gpu_share, figure("GB/s", "bytes_per_second", 1e-9),
             figure("% of a copy's", "share_of_copy", 100), set_up};
   }
+  if (family == Family::friction) {
+    return {microseconds("fftlift", "fftlift"),
+            gpu_share,
+            figure("patches/s", "patches_per_second"),
+            figure("iterations", "iterations"),
+            figure("% slipping", "share_slipping", 100),
+            set_up,
+            figure("GPU bytes/element", "device_bytes_per_element")};
+  }
   if (family == Family::contact) {
     return {microseconds("contact_fftw", "contact_fftw"),
             microseconds("fftlift", "fftlift"),
@@ -161,7 +170,7 @@ std::string as_table(const Results& results) {
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
   for (const Family family :
        {Family::transform, Family::device, Family::dfti, Family::mpi, Family::convolution,
-        Family::contact, Family::five_point, Family::jacobi, Family::acoustics}) {
+        Family::contact, Family::friction, Family::five_point, Family::jacobi, Family::acoustics}) {
     text += family_table(results, family);
   }
   if (!std::isnan(results.takeover_seconds)) {

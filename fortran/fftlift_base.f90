@@ -59,14 +59,22 @@ contains
     if (present(stat)) stat = status
   end subroutine conclude
 
-  ! The library names elements as C does: "(0, 3), counted from 0" becomes "(1, 4)".
+  ! The library names elements as C does: "(0, 3), counted from 0" becomes "(1, 4)". So with a
+  ! patch, which comes first.
   subroutine count_from_one(message)
     character(:), allocatable, intent(inout) :: message
     character(*), parameter :: mark = ', counted from 0'
     integer(c_int64_t) :: place(2)
+    character(20) :: number
     integer :: first, last, status
 
     first = index(message, mark)
+    if (index(message, 'patch ') == 1 .and. first > 0) then
+      read (message(7:first - 1), *) place(1)
+      write (number, '(i0)') place(1) + 1
+      message = 'patch '//trim(number)//message(first + len(mark):)
+      first = index(message, mark)
+    end if
     if (first == 0) return
     message = message(:first - 1)//message(first + len(mark):)
     do

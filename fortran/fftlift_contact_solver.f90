@@ -2,6 +2,7 @@
 module fftlift_contact_solver
   use, intrinsic :: iso_c_binding
   use fftlift_base
+  use fftlift_contact_types
   implicit none
   private
   public :: fftlift_contact_progress
@@ -24,19 +25,12 @@ module fftlift_contact_solver
     type(c_ptr) :: progress_data = c_null_ptr
   end type c_load
 
-  type, bind(c), public :: fftlift_contact_result
-    integer(c_size_t) :: size = 0
-    real(c_double) :: approach = 0, force = 0, residual = 0
-    integer(c_int64_t) :: elements = 0
-    integer(c_int) :: iterations = 0, on_gpu = 0
-  end type fftlift_contact_result
-
   type, public :: fftlift_contact
     private
     type(c_ptr) :: handle = c_null_ptr
     integer(c_int64_t) :: grid(2) = 0
   contains
-    procedure :: create, solve, destroy
+    procedure :: create, solve, solve_friction, destroy
   end type fftlift_contact
 
   abstract interface
@@ -74,6 +68,19 @@ module fftlift_contact_solver
       real(c_double), optional, intent(inout) :: displacement(*)
       type(fftlift_contact_result), intent(inout) :: found
     end function c_solve
+
+    integer(c_int) function c_solve_friction(handle, gap, load, friction, pressure, traction, slip, state, found) &
+      bind(c, name='fftlift_contact_solve_friction')
+      import
+      type(c_ptr), value, intent(in) :: handle
+      real(c_double), intent(in) :: gap(*)
+      type(c_load), intent(in) :: load
+      type(c_friction), intent(in) :: friction
+      real(c_double), intent(inout) :: pressure(*), traction(*)
+      real(c_double), optional, intent(inout) :: slip(*)
+      integer(c_int), optional, intent(inout) :: state(*)
+      type(fftlift_contact_result), intent(inout) :: found
+    end function c_solve_friction
   end interface
 
 contains
@@ -91,6 +98,7 @@ contains
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
     type(c_options) :: options
+    character(:), allocatable :: fault
 
     call self%destroy()
     self%grid = grid
@@ -102,10 +110,9 @@ contains
     if (.not. take_pair(options%spacing, 'spacing', spacing)) return
     if (.not. take_pair(options%shear_modulus, 'shear_modulus', shear_modulus)) return
     if (.not. take_pair(options%poisson_ratio, 'poisson_ratio', poisson_ratio)) return
-    if (present(kernel)) then
-      if (.not. fits(kernel, merge(self%grid, 2 * self%grid - 1, options%periodic /= 0), 'kernel', stat, errmsg)) return
-      options%kernel = c_loc(kernel)
-    end if
+    call shape_fault(fault, 'kernel', kernel, merge(self%grid, 2 * self%grid - 1, options%periodic /= 0))
+    if (refused(fault, stat, errmsg)) return
+    if (present(kernel)) options%kernel = c_loc(kernel)
     call conclude(c_create(self%handle, options), stat, errmsg)
 
   contains
@@ -140,19 +147,74 @@ contains
     type(listener), target :: told
     type(c_load) :: load
     type(fftlift_contact_result) :: found
+    character(:), allocatable :: fault
 
-    if (.not. c_associated(self%handle)) then
-      call refuse('the solver has not been created', stat, errmsg)
-      return
-    else if (present(approach) .eqv. present(force)) then
-      call refuse('give either `approach` or `force`', stat, errmsg)
-      return
-    end if
-    if (.not. fits(gap, self%grid, 'gap', stat, errmsg)) return
-    if (.not. fits(pressure, self%grid, 'pressure', stat, errmsg)) return
-    if (.not. fits(displacement, self%grid, 'displacement', stat, errmsg)) return
+    call make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress)
+    call shape_fault(fault, 'gap', gap, self%grid)
+    call shape_fault(fault, 'pressure', pressure, self%grid)
+    call shape_fault(fault, 'displacement', displacement, self%grid)
+    if (refused(fault, stat, errmsg)) return
+    found%size = c_sizeof(found)
+    call conclude(c_solve(self%handle, gap, load, pressure, displacement, found), stat, errmsg)
+    if (present(result)) result = found
+  end subroutine solve
 
-    load = c_load(size=c_sizeof(load), given=merge(1_c_int, 2_c_int, present(approach)), &
+  ! The same with friction. Vectors have the shape (mx, my, 2).
+  recursive subroutine solve_friction(self, gap, friction, pressure, traction, approach, force, slip, state, &
+                                      previous_pressure, previous_traction, result, warm_start, &
+                                      tolerance, iterations, progress, stat, errmsg)
+    class(fftlift_contact), intent(inout) :: self
+    real(c_double), contiguous, intent(in) :: gap(:, :)
+    type(fftlift_friction), intent(in) :: friction
+    real(c_double), contiguous, intent(inout) :: pressure(:, :), traction(:, :, :)
+    real(c_double), optional, intent(in) :: approach, force, tolerance
+    real(c_double), optional, contiguous, intent(inout) :: slip(:, :, :)
+    integer(c_int), optional, contiguous, intent(inout) :: state(:, :)
+    real(c_double), optional, contiguous, target, intent(in) :: previous_pressure(:, :), previous_traction(:, :, :)
+    type(fftlift_contact_result), optional, intent(out) :: result
+    logical, optional, intent(in) :: warm_start
+    integer, optional, intent(in) :: iterations
+    procedure(fftlift_contact_progress), optional :: progress
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+    type(listener), target :: told
+    type(c_load) :: load
+    type(c_friction) :: motion
+    type(fftlift_contact_result) :: found
+    character(:), allocatable :: fault
+    integer(c_int64_t) :: vectors(3)
+
+    call make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress)
+    vectors = [self%grid, 2_c_int64_t]
+    call shape_fault(fault, 'gap', gap, self%grid)
+    call shape_fault(fault, 'pressure', pressure, self%grid)
+    call shape_fault(fault, 'traction', traction, vectors)
+    call shape_fault(fault, 'slip', slip, vectors)
+    call shape_fault(fault, 'state', state, self%grid)
+    call shape_fault(fault, 'previous pressure', previous_pressure, self%grid)
+    call shape_fault(fault, 'previous traction', previous_traction, vectors)
+    if (refused(fault, stat, errmsg)) return
+    motion = c_friction_of(friction)
+    if (present(previous_pressure)) motion%previous_pressure = c_loc(previous_pressure)
+    if (present(previous_traction)) motion%previous_traction = c_loc(previous_traction)
+    found%size = c_sizeof(found)
+    call conclude(c_solve_friction(self%handle, gap, load, motion, pressure, traction, slip, state, found), stat, errmsg)
+    if (present(result)) result = found
+  end subroutine solve_friction
+
+  subroutine make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress)
+    type(c_load), intent(out) :: load
+    type(listener), target, intent(out) :: told
+    character(:), allocatable, intent(out) :: fault
+    class(fftlift_contact), intent(in) :: self
+    real(c_double), optional, intent(in) :: approach, force, tolerance
+    logical, optional, intent(in) :: warm_start
+    integer, optional, intent(in) :: iterations
+    procedure(fftlift_contact_progress), optional :: progress
+
+    if (present(approach) .eqv. present(force)) fault = 'give either `approach` or `force`'
+    if (.not. c_associated(self%handle)) fault = 'the solver has not been created'
+    load = c_load(size=c_sizeof(load), given=merge(FFTLIFT_GIVEN_APPROACH, FFTLIFT_GIVEN_FORCE, present(approach)), &
                   warm_start=c_flag(warm_start), iterations=c_option(iterations))
     if (present(approach)) load%value = approach
     if (present(force)) load%value = force
@@ -162,10 +224,7 @@ contains
       load%progress = c_funloc(tell)
       load%progress_data = c_loc(told)
     end if
-    found%size = c_sizeof(found)
-    call conclude(c_solve(self%handle, gap, load, pressure, displacement, found), stat, errmsg)
-    if (present(result)) result = found
-  end subroutine solve
+  end subroutine make_load
 
   subroutine destroy(self)
     class(fftlift_contact), intent(inout) :: self
@@ -185,17 +244,13 @@ contains
     tell = c_flag(cancel)
   end function tell
 
-  logical function fits(array, wanted, name, stat, errmsg)
-    real(c_double), optional, intent(in) :: array(:, :)
-    integer(c_int64_t), intent(in) :: wanted(2)
-    character(*), intent(in) :: name
+  logical function refused(fault, stat, errmsg)
+    character(:), allocatable, intent(in) :: fault
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
 
-    fits = .true.
-    if (present(array)) fits = all(shape(array) == wanted)
-    if (.not. fits) call refuse('the '//name//' has the shape '//trim(shape_text(shape(array, c_int64_t)))// &
-                                ', but the solver needs '//trim(shape_text(wanted)), stat, errmsg)
-  end function fits
+    refused = allocated(fault)
+    if (refused) call refuse(fault, stat, errmsg)
+  end function refused
 
 end module fftlift_contact_solver

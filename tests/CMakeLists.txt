@@ -70,7 +70,8 @@ fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
-  resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp)
+  resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp
+  resident/friction_case.cpp resident/friction_test.cpp resident/patches_test.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)
@@ -166,7 +167,7 @@ if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" OR NOT TARGET contact_fftw)
 endif()
 target_sources(programs_tests PRIVATE
   programs/contact_test.cpp programs/dfti_program_test.cpp programs/fortran_test.cpp
-  programs/examples_test.cpp)
+  programs/examples_test.cpp programs/friction_examples_test.cpp)
 
 function(fftlift_fortran_caller name source)
   add_library(${name} OBJECT ${source})

@@ -226,5 +226,39 @@ TEST(OwnInterface, TheContactSolverSharesTheEngineAndTheMessage) {
   fftlift_contact_destroy(solver);
 }
 
+TEST(OwnInterface, ABatchStepsThroughTheStructsOfALaterRelease) {
+  struct Patch : fftlift_contact_patch {
+    double later = 0;
+  };
+  struct Result : fftlift_contact_result {
+    double later = 7;
+  };
+  std::array<Patch, 2> patches{};
+  std::array<Result, 2> results{};
+  for (Patch& patch : patches) {
+    patch.mx = patch.my = 5;
+    patch.dx = patch.shear_modulus[0] = patch.curvature[0] = patch.curvature[1] = patch.load = 1;
+    patch.given = FFTLIFT_GIVEN_FORCE;
+  }
+  patches[1].load = 2;
+  fftlift_contact_batch* batch = nullptr;
+  ASSERT_EQ(fftlift_contact_batch_create(&batch, FFTLIFT_ROUTE_DEFAULT), FFTLIFT_OK);
+  const auto solve = [&](std::int64_t count) {
+    return fftlift_contact_batch_solve(batch, patches.data(), count, nullptr, results.data());
+  };
+  EXPECT_EQ(solve(0), FFTLIFT_OK);
+  EXPECT_TRUE(refused(solve(-1), "negative"));
+  EXPECT_TRUE(refused(solve(2), "`size` of the first patch"));
+  patches[0].size = sizeof(Patch);
+  results[0].size = sizeof(Result);
+  EXPECT_EQ(solve(2), FFTLIFT_OK) << fftlift_error_message();
+  EXPECT_NEAR(results[1].force, 2, 1e-12);
+  EXPECT_EQ(results[1].on_gpu != 0, has_device());
+  EXPECT_EQ(results[0].later, 7);
+  patches[1].later = 1;
+  EXPECT_TRUE(refused(solve(2), "patch 1, counted from 0: the patches use fields of a later"));
+  fftlift_contact_batch_destroy(batch);
+}
+
 }  // namespace
 }  // namespace fftlift::test

@@ -5,7 +5,7 @@ module module_checks
   use fftlift
   implicit none
   private
-  public :: check_convolver, check_blocks, check_complex, check_contact, check_grids, fail_without_stat
+  public :: check_convolver, check_blocks, check_complex, check_contact, check_friction, check_grids, fail_without_stat
 
   character(200) :: message
   integer :: status
@@ -113,6 +113,43 @@ contains
     call expect_refusal('the shear modulus must be finite and above 0, not -2')
   end subroutine check_contact
 
+  ! Two steps of a shift, by the solver and as patches.
+  subroutine check_friction()
+    use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
+    type(fftlift_contact) :: solver
+    type(fftlift_contact_batch) :: batch
+    type(fftlift_contact_patch) :: patches(3)
+    type(fftlift_contact_result) :: found, results(3)
+    type(fftlift_friction) :: back
+    real(dp) :: gap(5, 3), p(5, 3), t(5, 3, 2), slip(5, 3, 2)
+    integer :: state(5, 3), i, j
+
+    gap = reshape([(((i**2 + j**2) / 200.0_dp, i=-2, 2), j=-1, 1)], shape(gap))
+    call solver%create(shape(gap), [1.0_dp], [100.0_dp, 30.0_dp], [0.3_dp])
+    call solver%solve_friction(gap, fftlift_friction(FFTLIFT_SHIFT, 0.2_dp, [0.0_dp, 10.0_dp]), p, t, force=5.0_dp, &
+                               slip=slip, state=state, result=found)
+    call expect(abs(found%tangential_force(2) + 1) < 1e-6_dp .and. abs(found%work - 10) < 0.1_dp, 'full slip')
+    call expect(all((state == FFTLIFT_SLIP) .eqv. slip(:, :, 2) > 9), 'the states')
+    patches = fftlift_contact_patch(shape(gap), 1.0_dp, [100.0_dp, 30.0_dp], 0.3_dp, 5.0_dp, FFTLIFT_GIVEN_FORCE, gap=gap, &
+                                    traction=t, previous_pressure=p, previous_traction=t)
+    back = fftlift_friction(FFTLIFT_SHIFT, 0.2_dp, spin=1e-3_dp, force=[0.0_dp, 0.3_dp], force_given=[.false., .true.])
+    patches%friction = back
+    call solver%solve_friction(gap, back, p, t, force=5.0_dp, result=found, previous_pressure=patches(1)%previous_pressure, &
+                               previous_traction=patches(1)%previous_traction)
+    call expect(abs(sum(t(:, :, 2)) - 0.3_dp) < 1e-6_dp .and. found%creepage(2) < 0, 'the force that is given')
+
+    patches(2)%gap(4, 1) = ieee_value(0.0_dp, ieee_quiet_nan)
+    patches(3)%traction = t(:, :, :1)
+    call batch%solve(patches, results, stat=status, errmsg=message)
+    call expect_refusal('patch 2: the gap is not finite at element (4, 1)')
+    call expect(all(results%status == [FFTLIFT_OK, FFTLIFT_BAD_ARGUMENT, FFTLIFT_BAD_ARGUMENT]), 'the statuses')
+    call expect(all(abs(patches(1)%traction - t) < 1e-6_dp) .and. abs(results(1)%moment - found%moment) < 1e-6_dp, 'the patch')
+    call batch%solve(patches(3:), results(3:), stat=status, errmsg=message)
+    call expect_refusal('patch 1: the traction has the shape (5, 3, 1)')
+    call batch%destroy()
+    call solver%destroy()
+  end subroutine check_friction
+
   subroutine check_complex()
     complex(sp), parameter :: i = (0, 1)
     type(fftlift_convolver) :: c
@@ -190,6 +227,7 @@ program module_caller
   call check_blocks()
   call check_complex()
   call check_contact()
+  call check_friction()
   call check_grids()
   print '(2a)', 'version ', fftlift_version()
 end program module_caller

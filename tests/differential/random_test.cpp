@@ -8,10 +8,7 @@
 namespace fftlift::test {
 namespace {
 
-int trials() {
-  const char* const given = std::getenv("FFTLIFT_TEST_TRIALS");
-  return given != nullptr ? std::stoi(given) : 500;
-}
+int trials() { return trials_or(500); }
 
 Outcome run_caller(const std::string& preloading, const std::string& interface, bool wide) {
   Outcome outcome = run("MKL_THREADING_LAYER=sequential LD_PRELOAD=" + preloading + " " +

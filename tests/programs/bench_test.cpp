@@ -37,10 +37,11 @@ TEST(Bench, MeasuresAndChecksTheOtherFamilies) {
   const Outcome outcome = run(
       bench("--json " + scratch.path("json") +
             " conv:20x15 conv:6x5x4:single:periodic contact:24x20 rough:32x40 dfti:c2r:20x18:fresh"
-            " rrb:30x20 diagonal:9x8:single jacobi:20x30 acoustics:20x30"));
+            " rrb:30x20 diagonal:9x8:single jacobi:20x30 acoustics:20x30"
+            " steady:12x15 shift:9x8 steady:7x8:batch=5:warm"));
   ASSERT_EQ(outcome.status, 0) << outcome.err << outcome.out;
   const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
-  ASSERT_EQ(cases.size(), 9U);
+  ASSERT_EQ(cases.size(), 12U);
   EXPECT_LT(cases[5]["row_sum_error"].get<double>(), 1e-12);
   for (const auto& row : cases) {
     EXPECT_LT(row["fftlift"]["error"].get<double>(), 1e-5);
@@ -60,6 +61,7 @@ TEST(Bench, BadArgumentsGetAClearError) {
       {"8:quad", "unknown word 'quad'"},
       {"dht,dht:8", "one r2r kind for each size"},
       {"contact:8", "two sizes"},
+      {"steady:8x8:warm", "batch of patches"},
       {"conv:8:batch=2", "for transforms"},
       {"99999x99999", "2^31"},
       {"--seconds soon", "not 'soon'"},

@@ -12,11 +12,13 @@ std::string c_caller(const std::string& linking) { return program("tests/c_calle
 TEST(Library, ExportsExactlyTheListedNames) {
   EXPECT_EQ(exports_of("libfftlift.so"), words(read_file(build_path("tests/exports.txt"))));
   const std::string names = " | cut -d' ' -f3 | sed 's/^fftlift_//'";
-  EXPECT_EQ(words(run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + names).out),
-            words("contact_create contact_destroy contact_solve five_point_create "
-                  "five_point_destroy five_point_solve "
-                  "acoustics_stable_step acoustics_create acoustics_destroy acoustics_set "
-                  "acoustics_get acoustics_advance"));
+  EXPECT_EQ(
+      words(run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + names).out),
+      words("contact_batch_create contact_batch_destroy contact_batch_solve contact_solve_friction "
+            "contact_create contact_destroy contact_solve five_point_create "
+            "five_point_destroy five_point_solve "
+            "acoustics_stable_step acoustics_create acoustics_destroy acoustics_set "
+            "acoustics_get acoustics_advance"));
   const auto fftw2 = exports_of("libfftlift_fftw2.so");
   EXPECT_EQ(fftw2.size(), 2U * 33);
   EXPECT_EQ(fftw2, exports_of("libfftlift_sfftw2.so"));

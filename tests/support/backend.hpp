@@ -1,6 +1,7 @@
 // Where a test program sends its transforms. Its first argument says: cpu, stand-in or gpu.
 #pragma once
 
+#include <cstdlib>
 #include <string>
 
 namespace fftlift::test {
@@ -12,6 +13,12 @@ inline bool has_device() { return backend() != Backend::cpu; }
 
 // The value of FFTLIFT_ROUTE that forces this backend.
 inline const char* backend_route() { return has_device() ? "gpu" : "cpu"; }
+
+// For random tests.
+inline int trials_or(int by_default) {
+  const char* const given = std::getenv("FFTLIFT_TEST_TRIALS");
+  return given != nullptr ? std::stoi(given) : by_default;
+}
 
 // Found from the test program's own place, so that a build folder can be moved.
 std::string build_path(const std::string& relative);

@@ -40,6 +40,10 @@ constexpr std::size_t first_five_point_control_size = 32;
 constexpr std::size_t first_five_point_result_size = 24;
 constexpr std::size_t first_acoustics_options_size = 120;
 
+static_assert(sizeof(fftlift_contact_friction) >= first_friction_size &&
+              sizeof(fftlift_contact_patch) >= first_patch_size &&
+              sizeof(fftlift_contact_result) >= first_size_of_a_result_with_status);
+
 SolverContext& context() {
   static SolverContext one{shared().engine, shared().make_convolution_method};
   return one;

@@ -56,7 +56,8 @@ class Batch::Call {
     const auto& [index, error] = *first_failure_;
     const std::string others =
         failures_ > 1 ? "; " + std::to_string(failures_) + " patches failed in all" : "";
-    throw Error("patch [" + std::to_string(index) + "]: " + error.what() + others, error.status());
+    throw Error("patch " + std::to_string(index) + ", counted from 0: " + error.what() + others,
+                error.status());
   }
 
  private:

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <cmath>
+#include <regex>
+
+#include "programs/expectations.hpp"
+
+namespace fftlift::test {
+namespace {
+
+class FrictionExample : public testing::Test {
+ protected:
+  // A sphere with only its inputs.
+  static std::string case_text(const std::string& motion, const std::string& previous = "none") {
+    std::ostringstream text;
+    text << "# kind shift\n# mx 9\n# my 7\n# xl -3.6\n# yl -3.5\n# dx 0.8\n# dy 1.0\n# nu1 0.28\n# "
+            "nu2 0.28\n"
+            "# G1 82000.0\n# G2 82000.0\n# mu 0.3\n# approach 0.02\n"
+         << motion << "\n# phi 0\n# dq 0\n# previous " << previous
+         << "\n# columns ix iy state gap pn px py slip\n";
+    for (int j = -3; j <= 3; ++j) {
+      for (int i = -4; i <= 4; ++i)
+        text << i + 5 << " " << j + 4 << " 0 " << (0.64 * i * i + j * j) / 900 << " 0 0 0 0\n";
+    }
+    return text.str();
+  }
+  static std::string changed(const std::string& text, const char* pattern, const char* to) {
+    return std::regex_replace(text, std::regex(pattern), to);
+  }
+
+  Outcome solve(const std::string& arguments) const {
+    return run("env -C " + scratch.folder() + " " + program("examples/contact_friction") + " " +
+               arguments);
+  }
+  Outcome solve_text(const std::string& text) const {
+    write_file(scratch.path("case"), text);
+    write_file(scratch.path("result"), "");
+    return solve("case result");
+  }
+  std::string file(const std::string& name) const { return read_file(scratch.path(name)); }
+  double total(const std::string& name, const std::string& key) const {
+    return Outcome{0, file(name), "", ""}.printed("# " + key);
+  }
+
+  const Scratch scratch;
+  const std::string clean = case_text("# xi 0.004\n# eta 0");
+};
+
+TEST_F(FrictionExample, ItsOwnCaseIsDrawn) {
+  const Outcome outcome = solve("");
+  EXPECT_TRUE(served(outcome, 1));
+  EXPECT_EQ(file("contact_friction.ppm").rfind("P6 720 560", 0), 0U);
+}
+
+TEST_F(FrictionExample, AResultIsACaseAndAForceMayStandForItsCreepage) {
+  ASSERT_TRUE(served(solve_text(clean), 1));
+  const std::string first = file("result");
+  EXPECT_NEAR(total("result", "Fx") / (0.3 * total("result", "Fn")), -0.706, 0.02);  // Cattaneo's.
+  solve_text(first);
+  EXPECT_EQ(file("result"), first);
+  solve_text(changed(first, "# (xi|approach) .*\n", ""));
+  EXPECT_NEAR(total("result", "xi"), 0.004, 1e-8);
+  EXPECT_NEAR(total("result", "approach"), 0.02, 1e-8);
+}
+
+TEST_F(FrictionExample, AHistoryIsReadOrSolvedAndAFailureSpoilsNoOtherCase) {
+  write_file(scratch.path("one.txt"), clean);
+  write_file(scratch.path("two.txt"), case_text("# xi -0.003\n# eta 0", "one"));
+  write_file(scratch.path("later.txt"), case_text("# xi -0.003\n# eta 0", "one.out"));
+  write_file(scratch.path("bad.txt"), case_text("# Fx 1e6\n# eta 0"));
+  EXPECT_TRUE(said_once(solve("--draw later.txt a bad.txt b one.txt one.out"), 1,
+                        "bad.txt: a tangential force"));
+  EXPECT_NEAR(total("a", "Fx") / (0.3 * total("a", "Fn")), -0.706 + 2 * 0.298, 0.02);  // Mindlin's.
+  EXPECT_TRUE(file("b").empty() && !file("a.ppm").empty());
+  EXPECT_TRUE(served(solve("later.txt c"), 1));
+  EXPECT_TRUE(served(solve("two.txt d"), 2));
+  for (const char* const name : {"c", "d"})
+    EXPECT_NEAR(total(name, "Fx") / total("a", "Fx"), 1, 1e-6);
+}
+
+TEST_F(FrictionExample, AFileAsPeopleSaveItGivesTheSameResult) {
+  solve_text(clean);
+  const std::string expected = file("result");
+  for (const std::string& text :
+       {"\xef\xbb\xbf" + changed(clean, "\n", "\r\n\r\n"), changed(clean, " ", "\t"),
+        changed(clean, " ", ","), changed(changed(clean, " ", ";"), "\\.", ","),
+        changed(clean, "\\.", ","), changed(clean, " 0 0 0 0\n", "\n"),
+        "3 cases of a sphere\n" + changed(clean, "# kind shift", "KIND = Shift  # or steady"),
+        changed(changed(clean, "# columns.*", "Gap,IY,IX"), "\n(\\d) (\\d) 0 (\\S+) .*",
+                "\n$3,$2,$1")}) {
+    EXPECT_EQ(solve_text(text).err, "") << text;
+    EXPECT_EQ(file("result"), expected) << text;
+  }
+}
+
+TEST_F(FrictionExample, AFaultyFileGetsAMessageThatNamesTheCause) {
+  for (const auto& [pattern, to, part] :
+       {std::tuple{"# mu .*", "", "no line \"# mu VALUE\""},
+        {"82000.0", "82,000", "line 10: for g1, the comma"},
+        {"dx 0.8", "dx 0.8 mm", "\"0.8 mm\" is not a finite number"},
+        {"# mu 0.3", "# mu 0.3\n# MU 0.4", "another value on line 12"},
+        {"mu 0.3", "mu -0.3", "cannot be negative"},
+        {"mx 9", "mx 9000000", "limit of 16777216"},
+        {"\n2 1 ", "\n1 1 ", "comes twice"},
+        {"\n2 1 .*", "", "no line for the element ix = 2, iy = 1"},
+        {"\n2 1 0 \\S+", "\n2 1 0 NaN", "line 21: for the gap"},
+        {"\n2 1 0", "\n2 1", "7 values for 8 columns"},
+        {"none", "lost", "lost.txt, which does not exist"},
+        {"none", "case", "run in a circle"}}) {
+    EXPECT_TRUE(said_once(solve_text(changed(clean, pattern, to)), 1, part)) << part;
+  }
+  EXPECT_TRUE(said_once(solve("case"), 1, "CASE RESULT"));
+  EXPECT_TRUE(said_once(solve("missing result"), 1, "missing"));
+}
+
+TEST_F(FrictionExample, TheCreepTableRunsFromTheLinearTheoryToFullSlip) {
+  const Outcome outcome = run(program("examples/creep_table") + " " + scratch.path("csv") + " 9");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_GE(outcome.reported(has_device() ? "gpu_calls" : "cpu_calls"), 1);
+  EXPECT_TRUE(has(outcome.err, "#] 3220 of 3220"));
+  const std::string csv = file("csv");
+  EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 3221);
+  const auto fx_at = [&](const std::string& xi) {
+    const std::string key = "\n1.000000," + xi + ",0.000000,0.000000,";
+    return std::stod(csv.substr(csv.find(key) + key.size(), 12));
+  };
+  EXPECT_NEAR(fx_at("0.050000") / -0.05, 4.12, 0.3);
+  EXPECT_NEAR(fx_at("1.100000"), -1, 2e-3);
+}
+
+}  // namespace
+}  // namespace fftlift::test
