@@ -28,8 +28,8 @@ class FrictionExample : public testing::Test {
   }
 
   Outcome solve(const std::string& arguments) const {
-    return run("env -C " + scratch.folder() + " " + program("examples/contact_friction") + " " +
-               arguments);
+    return run("env -C " + scratch.folder() + " FFTLIFT_REPORT=$PWD/.report " +
+               program("examples/contact_friction") + " " + arguments);
   }
   Outcome solve_text(const std::string& text) const {
     write_file(scratch.path("case"), text);

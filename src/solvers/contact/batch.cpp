@@ -61,7 +61,10 @@ class Batch::Call {
   }
 
  private:
-  int cores() const { return batch_.context_.engine.crew().most_threads(); }
+  // That the CPU could put to work.
+  std::int64_t cores() const {
+    return std::min<std::int64_t>(batch_.context_.engine.crew().most_threads(), patches_.count);
+  }
 
   std::int64_t work_for_a_core() const {
     double work = 0;
@@ -74,8 +77,7 @@ class Batch::Call {
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is named when its turn comes.
       }
     }
-    return static_cast<std::int64_t>(std::min(
-        work / static_cast<double>(std::min<std::int64_t>(cores(), patches_.count)), 1e18));
+    return static_cast<std::int64_t>(std::min(work, 1e18)) / cores();
   }
 
   bool has_room() const {
