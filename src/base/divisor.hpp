@@ -15,7 +15,7 @@ class Divisor {
 
   FFTLIFT_INLINE int by() const { return by_; }
   FFTLIFT_INLINE int into(int n) const {
-    return static_cast<int>(std::uint64_t{2 * static_cast<unsigned>(n)} * reciprocal_ >> 32);
+    return static_cast<int>(std::uint64_t{static_cast<unsigned>(n + n)} * reciprocal_ >> 32);
   }
 
  private:

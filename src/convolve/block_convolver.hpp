@@ -1,6 +1,7 @@
 // A padded real convolution that one block of GPU threads does whole, or one thread of the host.
 // It is the fused method of docs/methods.md with no pass through global memory: each row is reduced
-// modulo z^length - i, and the frequencies stay in their scrambled order.
+// modulo z^length - i, and the frequencies stay in their scrambled order. The blocks of a cluster
+// share out first the rows and then the columns.
 #pragma once
 
 #include <cmath>
@@ -19,9 +20,12 @@ namespace fftlift {
 template <class Threads>
 struct BlockConvolver {
   using Value = Complex<double>;
+  using Cluster = typename Threads::Cluster;
 
   BlockShape shape;
-  Value* memory;  // Of `shape.memory_values()`: three tables, and then [y][component][x].
+  Value* tables;     // Weights, and roots along x and y. Each block has its own.
+  Value* work;       // [y][component][x].
+  bool is_own_work;  // In each block's shared memory, or else one array for the cluster.
 
   FFTLIFT_OUTLINE void make_tables() const {
     const int nx = shape.x.length;
@@ -29,7 +33,7 @@ struct BlockConvolver {
       const double turns = k < nx       ? k / (4.0 * nx)
                            : k < 2 * nx ? static_cast<double>(nx - k) / nx
                                         : static_cast<double>(2 * nx - k) / shape.y.length;
-      memory[k] = {std::cos(2 * M_PI * turns), std::sin(2 * M_PI * turns)};
+      tables[k] = {std::cos(2 * M_PI * turns), std::sin(2 * M_PI * turns)};
     });
     Threads::sync();
   }
@@ -40,17 +44,21 @@ struct BlockConvolver {
     const int ny = shape.y.length;
     const int pitch = shape.pitch(1);
     const double scale = shape.scale();
-    Value* const values = work();
-    const Value* const weights = memory;
-    Threads::each_in_rows(ny, Divisor(nx), [=](int y, int x) {
+    Value* const values = work;
+    const Value* const weights = tables;
+    const Share rows = share_of(ny);
+    Threads::each_in_rows(rows.count, Divisor(nx), [=](int own, int x) {
+      const int y = rows.first + own;
       const double* const row = kernel + (y + ny / 2 - (y + ny / 2 < ny ? 0 : ny)) * 2 * nx;
       values[y * pitch + x] = Value{row[nx + x], -row[x]} * weights[x] * scale;
     });
     Threads::sync();
-    stages<true>(0, 0, 1, ny);
-    Threads::each_in_rows(ny, Divisor(nx),
-                          [=](int y, int x) { spectrum[y * nx + x] = values[y * pitch + x]; });
-    Threads::sync();
+    stages<true>(0, 1, ny);
+    const Share columns = share_of(nx);
+    each_of(ny, columns.count, [=](int y, int own) {
+      spectrum[y * nx + columns.first + own] = values[y * pitch + columns.first + own];
+    });
+    Cluster::sync();
   }
 
   // The spectra of the pairs follow each other, the input varying fastest. If `symmetric`, the
@@ -58,9 +66,9 @@ struct BlockConvolver {
   FFTLIFT_INLINE void apply(const Value* spectra, int components, bool symmetric, const double* in,
                             double* out) const {
     outer_stage<true>(components, in);
-    stages<true>(1, 1, components, shape.y.elements);
+    stages<true>(1, components, shape.y.elements);
     components == 1 ? middle_stage<1>(spectra, true) : middle_stage<2>(spectra, symmetric);
-    stages<false>(1, 1, components, shape.y.elements);
+    stages<false>(1, components, shape.y.elements);
     outer_stage<false>(components, out);
   }
 
@@ -70,8 +78,7 @@ struct BlockConvolver {
   struct Sweep {
     Value* values;
     const Value* roots;
-    Divisor lines;
-    int pitch, step, filled;
+    int lines, pitch, step, filled;
     int second, second_start;  // The second component's first line, and where that begins.
 
     FFTLIFT_INLINE Value* line(int index) const {
@@ -79,16 +86,57 @@ struct BlockConvolver {
     }
   };
 
-  FFTLIFT_INLINE Value* work() const { return memory + shape.table_values(); }
+  // This block's rows or columns.
+  struct Share {
+    int first, count, most;
+  };
+  FFTLIFT_INLINE static Share share_of(int all) {
+    const int most = (all + (1 << Cluster::blocks_log2()) - 1) >> Cluster::blocks_log2();
+    const int first = static_cast<int>(Cluster::rank()) * most;
+    return {first, first + most <= all ? most : first < all ? all - first : 0, most};
+  }
+  template <class Task>
+  FFTLIFT_INLINE static void each_of(int rows, int columns, Task task) {
+    if (columns > 0) Threads::each_in_rows(rows, Divisor(columns), task);
+  }
+
   FFTLIFT_INLINE Sweep along_x(int components, int rows) const {
     const int nx = shape.x.length;
-    return {work(), memory + nx, Divisor(components * rows), shape.pitch(components), 1, nx,
-            rows,   nx};
+    const int pitch = shape.pitch(components);
+    const Share own = share_of(rows);
+    return {
+        work + own.first * pitch, tables + nx, components * own.count, pitch, 1, nx, own.count, nx};
   }
   FFTLIFT_INLINE Sweep along_y(int components, int rows) const {
     const int nx = shape.x.length;
-    return {work(), memory + 2 * nx, Divisor(components * nx), 1, shape.pitch(components), rows, nx,
+    const Share own = share_of(nx);
+    return {work + own.first,
+            tables + 2 * nx,
+            components * own.count,
+            1,
+            shape.pitch(components),
+            rows,
+            own.count,
             nx};
+  }
+
+  // Gives each point to the block that has its column, or back to the one that has its row.
+  template <bool Forward>
+  FFTLIFT_INLINE void hand_over(int components, int rows) const {
+    if (Cluster::blocks_log2() == 0) return;
+    const int nx = shape.x.length;
+    const int pitch = shape.pitch(components);
+    const Share ys = Forward ? share_of(rows) : Share{0, rows, 0};
+    const Share xs = Forward ? Share{0, nx, 0} : share_of(nx);
+    const Divisor by_block(share_of(Forward ? nx : rows).most);
+    each_of(is_own_work ? ys.count : 0, xs.count, [&](int down, int across) {
+      const int y = ys.first + down;
+      const int x = xs.first + across;
+      Value* const own = work + y * pitch + x;
+      Value* const other = Cluster::in_block(own, by_block.into(Forward ? x : y));
+      for (int c = 0; c < components; ++c) other[c * nx] = own[c * nx];
+    });
+    Cluster::sync();
   }
 
   template <int Radix = BlockAxis::most_radix, class Task>
@@ -112,40 +160,45 @@ struct BlockConvolver {
     if constexpr (!Forward) transform(v);
   }
 
-  // All stages along x and y, but for some at either end. Neighbouring threads take neighbouring
-  // lines, which lie in different banks.
+  // Neighbouring threads take neighbouring lines, which lie in different banks.
+  template <bool Forward, int Radix>
+  FFTLIFT_INLINE static void stage(const Sweep& sweep, Divisor stride, int groups, int filled) {
+    const int step = stride.by() * sweep.step;
+    each_of(groups * stride.by(), sweep.lines, [&](int j, int line) {
+      Points<double, Radix> v{};
+      const int group = stride.into(j);
+      const int k = j - group * stride.by();
+      const int position = group * stride.by() * Radix + k;
+      Value* const points = sweep.line(line) + position * sweep.step;
+      FFTLIFT_UNROLL
+      for (int q = 0; q < Radix; ++q) {
+        if (!Forward || position + q * stride.by() < filled) v[q] = points[q * step];
+      }
+      transform<Forward>(v, sweep.roots, k * groups);
+      FFTLIFT_UNROLL
+      for (int q = 0; q < Radix; ++q) {
+        if (Forward || position + q * stride.by() < filled) points[q * step] = v[q];
+      }
+    });
+    Threads::sync();
+  }
+
+  // All stages along x and y, but for so many at either end.
   template <bool Forward>
-  FFTLIFT_LAYER void stages(int spare_first, int spare_last, int components, int rows) const {
-    const int end = shape.x.stages + shape.y.stages - spare_last;
-    for (int turn = spare_first; turn < end; ++turn) {
-      const int index = Forward ? turn : end - 1 - (turn - spare_first);
-      const bool is_x = index < shape.x.stages;
-      const int s = is_x ? index : index - shape.x.stages;
+  FFTLIFT_LAYER void stages(int spared, int components, int rows) const {
+    for (int turn = 0; turn < 2; ++turn) {
+      const bool is_x = (turn == 0) == Forward;
       const BlockAxis& axis = is_x ? shape.x : shape.y;
       const Sweep sweep = is_x ? along_x(components, rows) : along_y(components, rows);
-      const Divisor stride = axis.stride[s];
-      const int groups = axis.groups[s];
-      const int filled = s == 0 ? sweep.filled : axis.length;
-      const int step = stride.by() * sweep.step;
-      with_radix(axis.radix[s], [&](auto zeros) {
-        Threads::each_in_rows(groups * stride.by(), sweep.lines, [&](int j, int line) {
-          auto v = zeros;
-          const int group = stride.into(j);
-          const int k = j - group * stride.by();
-          const int position = group * stride.by() * v.size + k;
-          Value* const points = sweep.line(line) + position * sweep.step;
-          FFTLIFT_UNROLL
-          for (int q = 0; q < v.size; ++q) {
-            if (!Forward || position + q * stride.by() < filled) v[q] = points[q * step];
-          }
-          transform<Forward>(v, sweep.roots, k * groups);
-          FFTLIFT_UNROLL
-          for (int q = 0; q < v.size; ++q) {
-            if (Forward || position + q * stride.by() < filled) points[q * step] = v[q];
-          }
+      const int count = axis.stages - spared;
+      for (int k = 0; k < count; ++k) {
+        const int s = (is_x ? spared : 0) + (Forward ? k : count - 1 - k);
+        const int filled = s == 0 ? sweep.filled : axis.length;
+        with_radix(axis.radix[s], [&](auto zeros) {
+          stage<Forward, decltype(zeros)::size>(sweep, axis.stride[s], axis.groups[s], filled);
         });
-      });
-      Threads::sync();
+      }
+      if (turn == 0) hand_over<Forward>(components, rows);
     }
   }
 
@@ -156,12 +209,15 @@ struct BlockConvolver {
     const Sweep sweep = along_x(components, shape.y.elements);
     const Divisor stride = shape.x.stride[0];
     const int mx = shape.x.elements;
-    const Value* const weights = memory;
+    const int my = shape.y.elements;
+    const int first = share_of(my).first;
+    const Value* const weights = tables;
     with_radix(shape.x.radix[0], [&](auto zeros) {
-      Threads::each_in_rows(sweep.lines.by(), stride, [&](int line, int k) {
+      Threads::each_in_rows(sweep.lines, stride, [&](int line, int k) {
         auto v = zeros;
         Value* const points = sweep.line(line);
-        Real* const row = grid + line * mx;
+        Real* const row =
+            grid + (first + line + (line < sweep.second ? 0 : my - sweep.second)) * mx;
         FFTLIFT_UNROLL
         for (int q = 0; q < v.size; ++q) {
           const int x = k + q * stride.by();
@@ -179,7 +235,7 @@ struct BlockConvolver {
         }
       });
     });
-    Threads::sync();
+    Forward ? Threads::sync() : Cluster::sync();
   }
 
   // A load cannot pass a store, so those of a few points come first and wait for memory together.
@@ -217,9 +273,10 @@ struct BlockConvolver {
     const Sweep sweep = along_y(Components, shape.y.elements);
     const int last = shape.y.stages - 1;
     const int nx = shape.x.length;
+    const int first = share_of(nx).first;
     const int filled = last == 0 ? sweep.filled : shape.y.length;
     with_radix(shape.y.radix[last], [&](auto zeros) {
-      Threads::each_in_rows(shape.y.groups[last], Divisor(nx), [&](int group, int x) {
+      each_of(shape.y.groups[last], sweep.second, [&](int group, int x) {
         const int position = group * zeros.size;
         Value* const points = sweep.values + position * sweep.step + x;
         const auto forward = [&](const Value* from) {
@@ -239,7 +296,7 @@ struct BlockConvolver {
         Value* const second = points + nx;
         if constexpr (Components == 2) store(forward(second), second);
         auto v = forward(points);
-        multiply<Components>(v, second, sweep.step, spectra + position * nx + x, symmetric);
+        multiply<Components>(v, second, sweep.step, spectra + position * nx + first + x, symmetric);
         transform(v);
         store(v, points);
         if constexpr (Components == 2) {

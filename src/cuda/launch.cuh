@@ -6,6 +6,7 @@
 #include <cuda/atomic>
 
 #include "base/numbers.hpp"
+#include "cuda/block_threads.cuh"
 #include "cuda/kernels.hpp"
 
 namespace fftlift::cuda {
@@ -21,10 +22,10 @@ __device__ inline void follow_previous_kernel() {
 #endif
 }
 
-// Not if the driver compiled the kernel from older PTX, which has no wait in it. Graphs need
-// CUDA 12.3.
+// Not if the driver compiled the kernel from older PTX, which has no such wait in it, and no
+// clusters. Graphs need CUDA 12.3.
 template <auto Function>
-bool may_start_early() {
+bool has_hoppers_features() {
   static const bool allowed = [] {
     cudaFuncAttributes attributes{};
     int driver = 0;
@@ -35,18 +36,23 @@ bool may_start_early() {
   return allowed;
 }
 
+// Each of the `blocks` becomes a cluster of so many, where there are clusters.
 template <auto Function, class Body>
 cudaError_t launch_blocks(std::int64_t blocks, int threads, std::size_t shared_bytes,
-                          cudaStream_t stream, const Body& body) {
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t configuration{dim3(static_cast<unsigned>(blocks)),
-                                         dim3(static_cast<unsigned>(threads)),
-                                         shared_bytes,
-                                         stream,
-                                         &early,
-                                         may_start_early<Function>() ? 1U : 0U};
+                          cudaStream_t stream, const Body& body, unsigned cluster = 1) {
+  const unsigned wishes = !has_hoppers_features<Function>() ? 0 : cluster > 1 ? 2 : 1;
+  cudaLaunchAttribute wished[2]{};
+  wished[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  wished[0].val.programmaticStreamSerializationAllowed = 1;
+  wished[1].id = cudaLaunchAttributeClusterDimension;
+  wished[1].val.clusterDim = {cluster, 1, 1};
+  const cudaLaunchConfig_t configuration{
+      dim3(static_cast<unsigned>(blocks) * (wishes == 2 ? cluster : 1)),
+      dim3(static_cast<unsigned>(threads)),
+      shared_bytes,
+      stream,
+      wished,
+      wishes};
   return cudaLaunchKernelEx(&configuration, Function, body);
 }
 
@@ -63,50 +69,6 @@ template <class Body>
 __global__ void for_each_index(Body body) {
   follow_previous_kernel();
   for_own_indices(body.count, body);
-}
-
-constexpr int warp_threads = 32;
-constexpr int most_warps = 16;
-
-__device__ inline auto& sums_of_warps() {
-  __shared__ double sums[most_warps][Partials::most_sums];
-  static_assert(sizeof sums == PortableBlockBody::bytes_for_sums);
-  return sums;
-}
-
-// Leaves the block's sums with its first thread. Lanes that pair up swap half of their sums, so N
-// sums take about N shuffles instead of 5 N.
-template <int N>
-__device__ __forceinline__ void add_across_block(Sums<N>& sums) {
-  constexpr int width = N > 8 ? 16 : N > 4 ? 8 : N > 2 ? 4 : N;
-  const unsigned lane = threadIdx.x % warp_threads;
-  double part[width];
-#pragma unroll
-  for (int k = 0; k < width; ++k) part[k] = k < N ? sums[k < N ? k : 0] : 0;
-#pragma unroll
-  for (int step = 0; step < 5; ++step) {
-    const int distance = warp_threads / 2 >> step;
-    const int half = width / 2 >> step;
-    const bool upper = (lane & distance) != 0;
-    if (half == 0) part[0] += __shfl_xor_sync(~0U, part[0], distance);
-#pragma unroll
-    for (int k = 0; k < width / 2; ++k) {
-      if (k >= half) continue;
-      const double low = part[k];
-      const double high = part[k + half];
-      part[k] = (upper ? high : low) + __shfl_xor_sync(~0U, upper ? low : high, distance);
-    }
-  }
-  constexpr int holders = warp_threads / width;  // Lanes that now have the same sum.
-  if (lane % holders == 0) sums_of_warps()[threadIdx.x / warp_threads][lane / holders] = part[0];
-  __syncthreads();
-  if (threadIdx.x >= warp_threads) return;
-  double total = 0;
-#pragma unroll
-  for (unsigned warp = 0; warp < most_warps; ++warp)
-    total += warp * warp_threads < blockDim.x ? sums_of_warps()[warp][lane % width] : 0;
-#pragma unroll
-  for (int k = 0; k < N; ++k) sums[k] = __shfl_sync(~0U, total, k);
 }
 
 // Whichever block is last adds the partial sums, always in the same order.
@@ -139,39 +101,6 @@ __global__ void sum_over_indices(Body body) {
   if (threadIdx.x == 0) body.finish(sums);
 }
 
-struct BlockThreads {
-  template <class Task>
-  static __device__ __forceinline__ void each(int count, Task task) {
-#pragma unroll 1
-    for (int t = static_cast<int>(threadIdx.x); t < count; t += static_cast<int>(blockDim.x))
-      task(t);
-  }
-  template <class Task>
-  static __device__ __forceinline__ void each_in_rows(int rows, Divisor columns, Task task) {
-    each(rows * columns.by(), [&](int t) {
-      const int row = columns.into(t);
-      task(row, t - row * columns.by());
-    });
-  }
-  static __device__ __forceinline__ void sync() { __syncthreads(); }
-
-  template <class Body>
-  static __device__ __forceinline__ void run(const Body& body) {
-    if constexpr (has_sums<Body>) {
-      typename Body::Totals sums{};
-      each(static_cast<int>(body.count), [&](int i) { body(i, sums); });
-      add_across_block(sums);
-      if (threadIdx.x == 0) body.finish(sums);
-    } else {
-      each(static_cast<int>(body.count), body);
-    }
-    sync();
-  }
-  static __device__ __forceinline__ unsigned draw(unsigned& counter) {
-    return atomicAdd(&counter, 1);
-  }
-};
-
 template <class Body>
 __global__ void __launch_bounds__(Body::max_threads, Body::least_resident_blocks)
     for_each_block(const __grid_constant__ Body body) {
@@ -194,7 +123,7 @@ cudaError_t launch(const void* erased, cudaStream_t stream,
                            most_shared_bytes - for_sums);
     }
     return launch_blocks<for_each_block<Body>>(body.blocks(), body.threads, body.shared_bytes(),
-                                               stream, body);
+                                               stream, body, body.cluster);
   } else if constexpr (has_sums<Body>) {
     // Blocks queue up at their counter, so there are more of them only while the GPU is idle.
     const auto full = divide_up<std::int64_t>(body.count, block_threads);

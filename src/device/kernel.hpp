@@ -39,7 +39,9 @@ struct Partials {
   unsigned arrived;                     // 0 between kernels.
 };
 
-struct BlockBody {};
+struct BlockBody {
+  static constexpr unsigned cluster = 1;  // The blocks that each should become, if a GPU can.
+};
 // One that the host can run too, with one thread for each block.
 struct PortableBlockBody : BlockBody {
   static constexpr int bytes_for_sums = 2048;  // Of shared memory, besides its own.
@@ -102,6 +104,16 @@ void loop_on_host(const void* erased, const HostLoop* loop) {
 }
 
 struct HostThreads {
+  // The threads of all blocks in the cluster, with the same members. The first block leads.
+  using Cluster = HostThreads;
+  static int blocks_log2() { return 0; }
+  static unsigned rank() { return 0; }
+  // The same place in another block's shared memory.
+  template <class Value>
+  static Value* in_block(Value* shared, int /*block*/) {
+    return shared;
+  }
+
   template <class Task>
   static void each(int count, Task task) {
     for (int t = 0; t < count; ++t) task(t);

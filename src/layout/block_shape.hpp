@@ -36,9 +36,7 @@ struct BlockShape {
   FFTLIFT_INLINE int kernel_width() const { return 2 * x.length; }
   FFTLIFT_INLINE int spectrum_values() const { return x.length * y.length; }
   FFTLIFT_INLINE int table_values() const { return 2 * x.length + y.length; }
-  FFTLIFT_INLINE int memory_values(int components) const {
-    return table_values() + pitch(components) * y.length;
-  }
+  FFTLIFT_INLINE int work_values(int components) const { return pitch(components) * y.length; }
   // Of the transforms, which is folded into a spectrum.
   FFTLIFT_INLINE double scale() const { return 1.0 / x.length / y.length; }
 };

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -33,10 +35,20 @@ inline void require_on_host(const void* array, const char* name) {
 template <class Real>
 void require_finite(const Real* values, std::int64_t count, std::int64_t width, const char* name) {
   require_on_host(values, name);
+  // An exponent of all ones carries into the sign. This loop has no branch, so it is vectorised.
+  using Bits = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
+  constexpr Bits one = Bits{1} << (std::numeric_limits<Real>::digits - 1);
+  constexpr Bits magnitude = ~Bits{0} >> 1;
+  Bits carries = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    Bits bits = 0;
+    std::memcpy(&bits, values + i, sizeof bits);
+    carries |= (bits & magnitude) + one;
+  }
+  if (carries <= magnitude) return;
   const Real* const bad =
       std::find_if_not(values, values + count, [](Real value) { return std::isfinite(value); });
-  if (bad != values + count)
-    reject_element(std::string(name) + " is not finite", bad - values, width);
+  reject_element(std::string(name) + " is not finite", bad - values, width);
 }
 
 inline double positive(double value, std::string_view name) {

@@ -99,6 +99,11 @@ TEST_F(Patches, RandomCasesAllConverge) {
 TEST_F(Patches, BitsDependOnNeitherNeighboursNorPlaceNorThreads) {
   add_random(12, 3, 16);
   add_random(1, 24, 25);
+  if (backend() == Backend::gpu) {  // Alone, each of these has a cluster of blocks.
+    add_random(30, 35, 75);
+    for (const auto& [mx, my] : {std::pair{700, 2}, {3, 450}})
+      cases.emplace_back(mx, my).friction.spin = 1e-3;
+  }
   solve();
   const std::vector<FrictionCase> together = cases;
   std::reverse(cases.begin(), cases.end());

@@ -102,13 +102,20 @@ std::vector<SolvePatches> Chunk::plan_launches(const Executor::Capacity& capacit
     SolvePatches& launch = launches.back();
     ++launch.job_count;
     launch.memory_bytes = std::max(launch.memory_bytes, memory_bytes_of(*job));
-    if (job->transform_bytes() + overhead <=
-        capacity.shared_bytes / static_cast<std::size_t>(side_by_side))
-      launch.transform_bytes = std::max(launch.transform_bytes, job->transform_bytes());
+    const std::size_t room =
+        std::max(capacity.shared_bytes / static_cast<std::size_t>(side_by_side), overhead) -
+        overhead;
+    launch.more_shared_bytes = std::max(launch.more_shared_bytes, job->shared_bytes_within(room));
     const auto most = static_cast<std::size_t>(
         std::min<std::int64_t>(launch.job_count, std::int64_t{capacity.processors} * side_by_side));
     launch.block_count = static_cast<std::int64_t>(
         std::clamp<std::size_t>(capacity.bytes / launch.memory_bytes, 1, most));
+    // Clusters do not pack perfectly, and all must run at once.
+    const bool is_few = threads == SolvePatches::max_threads &&
+                        6 * launch.job_count <= static_cast<unsigned>(capacity.processors);
+    launch.cluster = !is_few                                                               ? 1
+                     : 12 * launch.job_count <= static_cast<unsigned>(capacity.processors) ? 8
+                                                                                           : 4;
   }
   return launches;
 }

@@ -54,7 +54,8 @@ void Iteration::begin(const Task& task) {
   if (first_with_friction)
     friction_arrays_ = place([](State& state, Arena& arena) {
       state.place_friction(arena);
-      if (auto* const trial = arena.take<double>(state.trial_numbers())) state.place_trial(trial);
+      if (auto* const trial = arena.take<double>(State::trial_numbers(state.width, state.height)))
+        state.place_trial(trial);
     });
   state_.variant = task.variant;
   led_in_ = Phase::done;
@@ -72,8 +73,8 @@ void Iteration::begin(const Task& task) {
 std::unique_ptr<Recording>& Iteration::recording_of(Phase phase, bool is_lead_in) {
   const Variant& v = state_.variant;
   const bool starts = phase == Phase::start;
-  return recordings_[{static_cast<int>(phase), is_lead_in, static_cast<int>(v.motion),
-                      v.force_given, v.coupled, starts && v.warm, starts && v.has_history}];
+  return recordings_[{phase, is_lead_in, v.motion, v.force_given, v.coupled, starts && v.warm,
+                      starts && v.has_history}];
 }
 
 void Iteration::lead_in(Phase phase) {

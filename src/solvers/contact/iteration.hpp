@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <tuple>
 
 #include "solvers/contact/operators.hpp"
 
@@ -34,7 +35,8 @@ class Iteration final : public Resource {
   State state_{};
   Memory normal_arrays_, friction_arrays_;
   Phase led_in_ = Phase::done;
-  std::map<std::array<int, 7>, std::unique_ptr<Recording>> recordings_;
+  std::map<std::tuple<Phase, bool, Motion, bool, bool, bool, bool>, std::unique_ptr<Recording>>
+      recordings_;
 };
 
 }  // namespace fftlift::contact

@@ -1,5 +1,7 @@
 // One block of threads solves a whole patch, from its influence coefficients to its results, and
-// then takes the next from a queue. On the host a block is one thread.
+// then takes the next from a queue. On the host a block is one thread. Where
+// a few patches would leave a GPU idle, the others of a cluster help it to convolve, which changes
+// no bit.
 #pragma once
 
 #include <cstdint>
@@ -22,9 +24,19 @@ struct Job {
   std::uint32_t offsets[field_count];  // 0 for a field that is absent.
 
   FFTLIFT_INLINE int components() const { return variant.has_friction() ? 2 : 1; }
-  // What the transforms work on, best in shared memory.
-  FFTLIFT_INLINE std::size_t transform_bytes() const {
-    return static_cast<std::size_t>(shape.memory_values(components())) * sizeof(Complex<double>);
+  // The shared memory that it would fill, given so much: with the tables, and then the transforms
+  // or at least the trial tractions. Those two take turns, and the transforms are the larger.
+  FFTLIFT_INLINE std::size_t shared_bytes_within(std::size_t room,
+                                                 bool with_transforms = true) const {
+    const std::size_t tables =
+        static_cast<std::size_t>(shape.table_values()) * sizeof(Complex<double>);
+    const std::size_t transforms =
+        static_cast<std::size_t>(shape.work_values(components())) * sizeof(Complex<double>);
+    const std::size_t trial =
+        static_cast<std::size_t>(State::trial_numbers(shape.x.elements, shape.y.elements)) *
+        sizeof(double);
+    if (with_transforms && tables + transforms <= room) return tables + transforms;
+    return variant.has_friction() && tables + trial <= room ? tables + trial : tables;
   }
 };
 
@@ -47,7 +59,7 @@ struct PatchArrays {
       spectra[k] = arena.take<Complex<double>>(
           needs(job.variant, which) ? own * shape.spectrum_values() : 0);
     }
-    spare = arena.take<Complex<double>>(shape.memory_values(job.components()));
+    spare = arena.take<Complex<double>>(shape.work_values(job.components()));
     // Only set-up needs the kernel, and it needs none of friction's arrays.
     Arena overlaid = arena;
     kernel = overlaid.take<double>(pairs * shape.kernel_width() * shape.y.length);
@@ -59,11 +71,13 @@ struct PatchArrays {
 // The start of a block's shared memory.
 template <class Threads>
 struct alignas(16) PatchSteps {
+  using Cluster = typename Threads::Cluster;
+
   Job job;
   Anderson anderson;
   PatchArrays arrays;
   BlockConvolver<Threads> convolver;
-  unsigned drawn;
+  unsigned told[2];
 
   // The part of a phase before its convolution number `wanted`, which it only notes. So a GPU's
   // kernel has one copy of the convolution, with no call.
@@ -71,13 +85,15 @@ struct alignas(16) PatchSteps {
     const State& state;
     int wanted;
     int seen = 0;
+    bool has_run = false;
     Operator which{};
     const double* in = nullptr;
     double* out = nullptr;
 
     template <class Body>
-    FFTLIFT_INLINE void run() const {
-      if (seen == wanted) Threads::run(body_on<Body>(state));
+    FFTLIFT_INLINE void run() {
+      has_run |= seen == wanted;
+      if (seen == wanted && Cluster::rank() == 0) Threads::run(body_on<Body>(state));
     }
     FFTLIFT_INLINE void apply(Operator by, const double* from, double* to) {
       if (seen++ != wanted) return;
@@ -94,6 +110,7 @@ struct alignas(16) PatchSteps {
       phases.lead_in(phase);
       phases.perform(phase);
       if (part.seen == wanted) return;
+      if (part.has_run && Cluster::blocks_log2() > 0) Cluster::sync();
       convolver.apply(arrays.spectra[static_cast<int>(part.which)], components_of(part.which),
                       is_symmetric(part.which), part.in, part.out);
     }
@@ -107,21 +124,21 @@ struct alignas(16) PatchSteps {
     Complex<double>* const influence = arrays.spectra[static_cast<int>(Operator::influence)];
     Complex<double>* const inverse = arrays.spectra[static_cast<int>(Operator::preconditioner)];
     convolver.make_tables();
-    Threads::run(HalfSpaceKernel{centred, job.dx, job.dy, job.elastic.modulus()});
+    Cluster::run(HalfSpaceKernel{centred, job.dx, job.dy, job.elastic.modulus()});
     convolver.load(arrays.kernel, influence);
     // M inverts the kernel's own spectrum. The period changes its sign in x, so it must end at 0.
-    Threads::each_in_rows(shape.y.length, Divisor(shape.kernel_width()), [=](int y, int x) {
+    Cluster::each_in_rows(shape.y.length, Divisor(shape.kernel_width()), [=](int y, int x) {
       const double across = static_cast<double>(x) / shape.x.length - 1;
       centred.values[y * centred.width + x] *= 1 - across * across;
     });
-    Threads::sync();
+    Cluster::sync();
     convolver.load(arrays.kernel, inverse);
-    Threads::run(InvertSpectrum{size, inverse, shape.scale(), job.scalars.self_influence});
+    Cluster::run(InvertSpectrum{size, inverse, shape.scale(), job.scalars.self_influence});
 
     for (int k = static_cast<int>(Operator::tangential); k < operator_count; ++k) {
       const auto which = static_cast<Operator>(k);
       if (!needs(job.variant, which)) continue;
-      Threads::run(FrictionKernel{centred, which, job.variant.steady(), job.dx, job.dy, job.step,
+      Cluster::run(FrictionKernel{centred, which, job.variant.steady(), job.dx, job.dy, job.step,
                                   job.elastic});
       for (std::int64_t pair = 0; pair < 4; ++pair) {
         if (pair != 2 || !is_symmetric(which))
@@ -145,46 +162,64 @@ struct SolvePatches : PortableBlockBody {
 
   int threads;
   std::int64_t block_count;
-  std::size_t transform_bytes;  // Of shared memory.
+  unsigned cluster;
+  std::size_t more_shared_bytes;
   std::byte* buffer;
   Job* jobs;
   unsigned job_count;
   unsigned* drawn;
   std::byte* memory;
-  std::size_t memory_bytes;  // For each block.
+  std::size_t memory_bytes;  // For each cluster.
 
   std::int64_t blocks() const { return block_count; }
-  std::size_t shared_bytes() const { return fixed_shared_bytes + transform_bytes; }
+  std::size_t shared_bytes() const { return fixed_shared_bytes + more_shared_bytes; }
 };
 
 template <class Threads>
 class PatchBlock {
  public:
+  using Cluster = typename Threads::Cluster;
+
   FFTLIFT_INLINE PatchBlock(const SolvePatches& queue, unsigned block, void* shared)
       : queue_(queue),
-        memory_(queue.memory + block * queue.memory_bytes),
+        memory_(queue.memory + (block >> Cluster::blocks_log2()) * queue.memory_bytes),
         steps_(*static_cast<PatchSteps<Threads>*>(shared)) {}
 
   FFTLIFT_INLINE void run() {
+    Cluster::sync();  // All blocks have started.
     for (;;) {
-      Threads::each(1, [&](int) { steps_.drawn = Threads::draw(*queue_.drawn); });
-      Threads::sync();
-      if (steps_.drawn >= queue_.job_count) return;
-      Job& job = queue_.jobs[steps_.drawn];
-      copy(&steps_.job, &job, sizeof job);
+      const unsigned drawn = from_leader([&] { return Threads::draw(*queue_.drawn); });
+      if (drawn >= queue_.job_count) return;
+      Job& job = queue_.jobs[drawn];
+      copy<Threads>(&steps_.job, &job, sizeof job);
       solve();
-      copy(&job.scalars, &steps_.job.scalars, sizeof job.scalars);
+      if (Cluster::rank() == 0)
+        copy<Threads>(&job.scalars, &steps_.job.scalars, sizeof job.scalars);
     }
   }
 
  private:
   using AnyWord [[gnu::may_alias]] = std::uint32_t;
 
-  FFTLIFT_OUTLINE static void copy(void* to, const void* from, std::size_t bytes) {
-    Threads::each(static_cast<int>(bytes / 4), [=](int k) {
+  // With a barrier. Two places take turns, since a block may be slow to read.
+  template <class Find>
+  FFTLIFT_INLINE unsigned from_leader(Find find) {
+    unsigned& told = steps_.told[turn_ ^= 1];
+    Cluster::each(1, [&](int) {
+      const unsigned found = find();
+      for (int block = 0; block < 1 << Cluster::blocks_log2(); ++block)
+        *Cluster::in_block(&told, block) = found;
+    });
+    Cluster::sync();
+    return told;
+  }
+
+  template <class Copiers>
+  FFTLIFT_INLINE static void copy(void* to, const void* from, std::size_t bytes) {
+    Copiers::each(static_cast<int>(bytes / 4), [=](int k) {
       static_cast<AnyWord*>(to)[k] = static_cast<const AnyWord*>(from)[k];
     });
-    Threads::sync();
+    Copiers::sync();
   }
 
   FFTLIFT_INLINE void move_fields(int first, int end) const {
@@ -193,8 +228,8 @@ class PatchBlock {
       if (steps_.job.offsets[f] == 0) continue;
       void* const packed = queue_.buffer + steps_.job.offsets[f];
       const std::size_t bytes = static_cast<std::size_t>(state.count) * element_bytes(f);
-      f < input_count ? copy(state.place_of(f), packed, bytes)
-                      : copy(packed, state.place_of(f), bytes);
+      void* const own = state.place_of(f);
+      copy<Cluster>(f < input_count ? own : packed, f < input_count ? packed : own, bytes);
     }
   }
 
@@ -204,16 +239,18 @@ class PatchBlock {
     arrays.place(steps_.job, arena);
     arrays.state.s = &steps_.job.scalars;
     arrays.state.anderson = &steps_.anderson;
-    const BlockShape& shape = steps_.job.shape;
-    const bool fits = steps_.job.transform_bytes() <= queue_.transform_bytes;
-    auto* const memory = fits ? reinterpret_cast<Complex<double>*>(&steps_ + 1) : arrays.spare;
-    steps_.convolver = {shape, memory};
-    // No convolution comes between the kernels that use it, and it has 4 mx (2 my - 1) numbers.
-    if (steps_.job.variant.has_friction())
-      arrays.state.place_trial(reinterpret_cast<double*>(memory + shape.table_values()));
+    const Job& job = steps_.job;
+    auto* const tables = reinterpret_cast<Complex<double>*>(&steps_ + 1);
+    const auto place_for = [&](bool transforms) {
+      const bool fits = job.shared_bytes_within(SIZE_MAX, transforms) <= queue_.more_shared_bytes;
+      return fits ? tables + job.shape.table_values() : arrays.spare;
+    };
+    steps_.convolver = {job.shape, tables, place_for(true), place_for(true) != arrays.spare};
+    if (job.variant.has_friction())
+      arrays.state.place_trial(reinterpret_cast<double*>(place_for(false)));
   }
 
-  FFTLIFT_INLINE void solve() const {
+  FFTLIFT_INLINE void solve() {
     const Job& job = steps_.job;
     const State& state = steps_.arrays.state;
     Threads::each(1, [&](int) { place(); });
@@ -221,18 +258,21 @@ class PatchBlock {
     steps_.set_up_operators();
     move_fields(0, input_count);
     if (job.offsets[given_gap] == 0) {
-      Threads::run(HertzGap{state.count, state.width, state.height, job.dx, job.dy, job.curvature.x,
+      Cluster::run(HertzGap{state.count, state.width, state.height, job.dx, job.dy, job.curvature.x,
                             job.curvature.y, state.h});
     }
-    // Each phase has a barrier before it names the next.
-    for (Phase phase = Phase::start; phase != Phase::done; phase = job.scalars.next)
+    for (Phase phase = Phase::start; phase != Phase::done;) {
       steps_.perform(phase);
+      phase =
+          static_cast<Phase>(from_leader([&] { return static_cast<unsigned>(job.scalars.next); }));
+    }
     move_fields(input_count, field_count);
   }
 
   const SolvePatches& queue_;
   std::byte* const memory_;
   PatchSteps<Threads>& steps_;
+  int turn_ = 0;
 };
 
 }  // namespace fftlift::contact

@@ -135,7 +135,9 @@ struct State {
     history = arena.take<Anderson::Tile>(count / Anderson::Tile::elements + 1);
   }
 
-  FFTLIFT_INLINE std::int64_t trial_numbers() const { return 3 * width * column_pitch(); }
+  FFTLIFT_INLINE static std::int64_t trial_numbers(std::int64_t mx, std::int64_t my) {
+    return 3 * mx * (my | 1);
+  }
   FFTLIFT_INLINE void place_trial(double* first) {
     trial = {first, first + width * column_pitch()};
     bounds = trial.y + width * column_pitch();

@@ -212,10 +212,11 @@ void Task::take_friction(const Model& model, const fftlift_contact_friction& fri
 void Task::take_starts(const Model& model, const Request& request) {
   const double* const pressure = request.pressure;
   finite_input(model, warm_pressure, pressure);
-  const auto [least, most] = std::minmax_element(pressure, pressure + elements_);
-  if (*least < 0)
-    reject_element("the pressure of the warm start is negative", least - pressure, model.mx);
-  if (*most == 0) return;
+  const double* const end = pressure + elements_;
+  const double* const negative = std::find_if(pressure, end, [](double p) { return p < 0; });
+  if (negative != end)
+    reject_element("the pressure of the warm start is negative", negative - pressure, model.mx);
+  if (std::all_of(pressure, end, [](double p) { return p == 0; })) return;
   variant.warm = first.warm = first.may_join = true;
   fields[warm_pressure] = request.pressure;
   if (variant.has_friction())
