@@ -96,6 +96,7 @@ struct BeginFriction : FrictionBody {
     const double run = s->elements / sums[leading];  // The mean length of contact along x.
     f.unit = f.coefficient > 0 ? f.coefficient * std::sqrt(s->pp / s->elements) : 1;
     f.per_unit = 1 / f.unit;
+    f.least_squares = 1e-16 * f.unit * f.unit * s->elements;
     // In full adhesion this would correct the force at once.
     f.gain =
         spread * f.compliance / (variant.steady() ? (run + 1) / 2 : 1) / std::sqrt(s->elements);
@@ -193,21 +194,28 @@ struct KeepPair : FrictionBody {
     Anderson& a = *anderson;
     const int slot = a.slot;
     f.sum = {sums[sum_x], sums[sum_y]};
-    const Vector excess = f.excess(s->elements);
-    const Vector shift = f.shift + f.gain * excess;
-    const Vector residual = f.per_unit * excess;
-    a.shift_residuals[slot] = residual;
-    a.shift_advances[slot] = shift - a.shift_image;
-    a.shift_image = shift;
+    if (f.seeks_shift()) keep_shift(sums);
     a.kept += a.kept < Anderson::depth ? 1 : 0;
     a.slot = slot + 1 < Anderson::depth ? slot + 1 : 0;
     FFTLIFT_UNROLL
-    for (int j = 0; j < Anderson::depth; ++j) {
-      if (j < a.kept)
-        a.gram[slot][j] = a.gram[j][slot] = sums[j] + dot(residual, a.shift_residuals[j]);
-    }
-    s->residual =
-        f.caution * f.unit * std::sqrt(a.gram[slot][slot]) / f.size(sums[squares], s->elements);
+    for (int j = 0; j < Anderson::depth; ++j) a.gram[slot][j] = a.gram[j][slot] = sums[j];
+    s->residual = f.caution * f.unit *
+                  std::sqrt(a.gram[slot][slot] / std::fmax(sums[squares], f.least_squares));
+  }
+
+ private:
+  FFTLIFT_INLINE void keep_shift(Totals& sums) const {
+    const FrictionScalars& f = s->friction;
+    Anderson& a = *anderson;
+    const Vector excess = f.excess(s->elements);
+    const Vector shift = f.shift + f.gain * excess;
+    const Vector residual = f.per_unit * excess;
+    a.shift_residuals[a.slot] = residual;
+    a.shift_advances[a.slot] = shift - a.shift_image;
+    a.shift_image = shift;
+    FFTLIFT_UNROLL
+    for (int j = 0; j < Anderson::depth; ++j)
+      sums[j] += j <= a.kept ? dot(residual, a.shift_residuals[j]) : 0;
   }
 };
 
@@ -237,7 +245,7 @@ struct Accelerate : FrictionBody {
     const FrictionScalars& f = s->friction;
     Anderson& a = *anderson;
     Vector change{};
-    if (f.is_given.x + f.is_given.y == 0) return change;
+    if (!f.seeks_shift()) return change;
     for (int j = 0; j < a.kept; ++j) change = change + a.weights[j] * a.shift_advances[j];
     const double reach =
         std::sqrt(dot(a.shift_image, a.shift_image)) / 2 + f.gain * f.unit * std::sqrt(s->elements);
@@ -322,7 +330,7 @@ struct Evaluate : FrictionBody {
     }
     const Vector excess = f.excess(s->elements);
     s->residual =
-        std::sqrt(sums[misfit] + dot(excess, excess)) / f.size(sums[squares], s->elements);
+        std::sqrt((sums[misfit] + dot(excess, excess)) / std::fmax(sums[squares], f.least_squares));
     if (!std::isfinite(s->residual + f.moment + f.work)) {
       s->end(Outcome::out_of_range);
     } else if (s->residual <= s->goal) {

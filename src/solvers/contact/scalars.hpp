@@ -58,19 +58,18 @@ struct FrictionScalars {
   double gain;       // The shift that answers a unit of `excess`.
   double unit;       // A typical bound.
   double per_unit;
-  double goal;  // For the update.
-  Vector sum;   // Of the tractions.
+  double least_squares;  // A residual is relative to the tractions, or to the root of this if they
+                         // vanish.
+  double goal;           // For the update.
+  Vector sum;            // Of the tractions.
   double moment, work, slipping;
   int iterations;
 
+  FFTLIFT_INLINE bool seeks_shift() const { return is_given.x + is_given.y > 0; }
   // The force's share in a residual, as of equal tractions on so many elements.
   FFTLIFT_INLINE Vector excess(double elements) const {
     const Vector all = 1 / std::sqrt(elements) * (sum - (1 - shortfall) * target);
     return {is_given.x * all.x, is_given.y * all.y};
-  }
-  // The norm that a residual is relative to. It does not vanish with the tractions.
-  FFTLIFT_INLINE double size(double squares, double elements) const {
-    return std::fmax(std::sqrt(squares), 1e-8 * unit * std::sqrt(elements));
   }
 };
 
