@@ -18,10 +18,17 @@ void require(CUresult status, const char* call) {
   unavailable(std::string(call) + ": " + (text != nullptr ? text : "unknown error"));
 }
 
-// A fatal error sticks to the context, so that even a call which does nothing reports it.
+Severity full() {
+  static_cast<void>(cudaGetLastError());  // Or the next launch would report it.
+  return Severity::out_of_memory;
+}
+
+// A fatal error sticks to the context, so that even a call which does nothing reports it. That call
+// may have to make its stream first, for which a full card has no room.
 Severity severity_now(bool out_of_memory) {
   static_cast<void>(cudaGetLastError());
   const cudaError_t probe = cudaStreamQuery(cudaStreamPerThread);
+  if (probe == cudaErrorMemoryAllocation) return full();
   if (probe != cudaSuccess && probe != cudaErrorNotReady) return Severity::device_lost;
   return out_of_memory ? Severity::out_of_memory : Severity::call_failed;
 }
@@ -30,7 +37,8 @@ Severity severity_now(bool out_of_memory) {
 
 void check(cudaError_t status, const char* call) {
   if (status == cudaSuccess) return;
-  throw DeviceError(severity_now(status == cudaErrorMemoryAllocation),
+  // A dead context would have answered with its fatal error instead.
+  throw DeviceError(status == cudaErrorMemoryAllocation ? full() : severity_now(false),
                     std::string(call) + ": " + cudaGetErrorString(status));
 }
 
