@@ -264,6 +264,27 @@ TEST_F(OwnMkl, ARelinkedProgramGetsFromFftwWhatMklRefuses) {
   EXPECT_TRUE(served(outcome, 1));
 }
 
+// An array that the host cannot read would be served if it were a GPU's. MKL would crash on it.
+TEST_F(OwnMkl, BesideCudaItsR2rGetsOnlyTheHostsArrays) {
+  compile("libcudart.so.0", "", "-shared");
+  for (const Mkl& mkl : test_mkls()) {
+    compile("cosines", R"(
+      #include <sys/mman.h>
+      double a[2][8] = {{1, 1, 1, 1, 1, 1, 1, 1}};
+      int main(int count, char** names) {
+        fftw_plan plan = fftw_plan_r2r_1d(8, a[0], a[1], FFTW_REDFT10, FFTW_ESTIMATE);
+        fftw_execute(plan);
+        if (count > 1) fftw_execute_r2r(plan, mmap(0, 64, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0), a[1]);
+        fftw_destroy_plan(plan);
+        printf("%g\n", a[1][0]);
+      })",
+            "-Wl,--no-as-needed -l:libcudart.so.0 -lm " + linking(mkl));
+    EXPECT_TRUE(has(expect_same("./cosines", "16\n").report, "foreign_plan"));
+    const Outcome refused = run_here("LD_PRELOAD=" + all_of_fftlift() + " ./cosines unreadable");
+    EXPECT_TRUE(said_once(refused, 1, "in host"));
+  }
+}
+
 TEST_F(OwnMkl, TheSettingMayNameMkl) {
   for (const Mkl& mkl : test_mkls()) {
     const std::string settings = "FFTLIFT_FFTW=" + mkl.runtime + " ";

@@ -54,6 +54,29 @@ class AdoptedPlan final : public OwnPlan {
           static_cast<std::size_t>(problem_.kind)));
 };
 
+// One that stays on MKL, but for device arrays, which MKL cannot reach.
+class KeptPlan final : public Plan {
+ public:
+  KeptPlan(FftwServer& mkl, FftwPlan its_handle, Request request)
+      : own_(mkl.own), problem_(std::move(request.problem)) {
+    handle = its_handle;
+    kind = problem_.kind;
+    arrays = request.arrays;
+  }
+
+  void execute(const Arrays& on) override {
+    Engine& engine = Process::get().engine;
+    if (const Residence residence = engine.device_arrays().residence_of(on, SIZE_MAX))
+      return own_.planner.transform_of(problem_)->execute_on_device(on, residence);
+    engine.router().run_foreign(
+        [&] { own_.library.functions().execute_on(handle, kind, split, on); });
+  }
+
+ private:
+  Engine::Own& own_;
+  const Problem problem_;
+};
+
 FftwPlan enter(PlanPointer plan, FftwServer& server) {
   if (!plan) return nullptr;
   FftwPlan handle = plan->handle;
@@ -72,7 +95,13 @@ void adopt(FftwServer& server, FftwPlan handle, Request request) {
   const bool on_mkl = server.form == FftwServer::Form::mkl;
   const bool understood = on_mkl ? mkl_follows(request.problem) && std::abs(request.given_sign) == 1
                                  : !request.problem.split;
-  if (!request.valid || !understood) return;
+  if (!request.valid) return;
+  if (!understood) {
+    if (request.problem.kind == Kind::r2r &&
+        Process::get().engine.device_arrays().program_has_cuda())
+      enter(PlanPointer(new KeptPlan(server, handle, std::move(request))), server);
+    return;
+  }
   // MKL halves the first of these dimensions, and FFTW the last.
   if (on_mkl && request.is_fortran_guru)
     std::reverse(request.problem.dims.begin(), request.problem.dims.end());
