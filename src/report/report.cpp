@@ -63,6 +63,9 @@ std::vector<std::string> problem_cells(const Summary::Row& row) {
   const std::string plans = std::to_string(row.plans);
   if (!row.problem) return {subject_of(row), "", "", plans, ""};
   const Problem& problem = *row.problem;
+  // Each patch has a grid of its own.
+  if (row.operation == Operation::patches)
+    return {label_of(problem, row.operation), "", "", plans, ""};
   std::vector<std::string> words{subject_of(row), name_of(problem.precision)};
   if (problem.kind == Kind::c2c && !problem.split) words.emplace_back(direction_of(problem));
   if (!problem.r2r_kinds.empty()) words.push_back(join(r2r_names(problem), ","));

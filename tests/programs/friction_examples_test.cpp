@@ -127,5 +127,14 @@ TEST_F(FrictionExample, TheCreepTableRunsFromTheLinearTheoryToFullSlip) {
   EXPECT_NEAR(fx_at("1.100000"), -1, 2e-3);
 }
 
+TEST_F(FrictionExample, TheReportGivesABatchNoShape) {
+  write_file(scratch.path("case"), case_text("# xi 0.004\n# eta 0"));
+  const Outcome outcome = run("env -C " + scratch.folder() + " FFTLIFT_REPORT=1 " +
+                              program("examples/contact_friction") + " case first case second");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(has(outcome.err, "patches double")) << outcome.err;
+  EXPECT_FALSE(has(outcome.err, "1x1")) << outcome.err;
+}
+
 }  // namespace
 }  // namespace fftlift::test
