@@ -21,7 +21,7 @@ target_compile_definitions(test_support PUBLIC
 target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LIBS})
 # Judging results is half of some tests' time under a sanitizer, and touches only its own memory.
 set_source_files_properties(support/oracle.cpp support/sample.cpp resident/convolution_sample.cpp
-  PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+  resident/half_space.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 if(FFTLIFT_SANITIZE)  # There, optimising takes longer than it saves, except for the kernels.
   target_compile_options(test_oracle PRIVATE -O1)
   target_compile_options(fftlift_solvers_core PRIVATE -O1)
@@ -71,7 +71,8 @@ fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
   resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp
-  resident/friction_case.cpp resident/friction_test.cpp resident/patches_test.cpp)
+  resident/friction_case.cpp resident/friction_test.cpp resident/half_space.cpp
+  resident/patches_test.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)

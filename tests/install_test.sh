@@ -87,8 +87,11 @@ add_custom_target(wanted ALL)
 add_dependencies(wanted contact_relinked contact_resident)
 END
   cmake -S . -B user -DFFTLIFT_CUDA=OFF -GNinja >/dev/null
-  cmake --build user --parallel 2 --verbose >log
+  ninja -C user -t commands >log
   grep -q -- '-O3 .*fftlift_engine' log
+  # The optimiser has been over these sources already, for the other tests.
+  cmake user -DCMAKE_BUILD_TYPE=None >/dev/null
+  cmake --build user --parallel 2 >log || { cat log; exit 1; }
   solves user/examples/contact_relinked
   solves user/examples/contact_resident
   cmake --install user --prefix installed >/dev/null

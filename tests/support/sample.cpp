@@ -18,9 +18,9 @@ bool is_complex(const Problem& problem, Side side) {
 template <class Real>
 void fill_with_noise(std::vector<std::byte>& memory, unsigned seed) {
   std::mt19937_64 random(seed);
-  std::uniform_real_distribution<Real> uniform(-1, 1);
+  // Uniform from -1 to 1. Under Clang, the standard distribution takes two logarithms a number.
   std::generate_n(reinterpret_cast<Real*>(memory.data()), memory.size() / sizeof(Real),
-                  [&] { return uniform(random); });
+                  [&] { return static_cast<Real>(random()) * Real{0x1p-63} - 1; });
 }
 
 }  // namespace

@@ -1,0 +1,18 @@
+// The displacements of two elastic half-spaces in contact, by direct sums.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "fftlift/contact.h"
+
+namespace fftlift::test {
+
+using Triple = std::array<double, 3>;
+
+// (ux, uy, uz) at each centre, moved ahead along x.
+std::vector<Triple> displacements(const fftlift_contact_options& o,
+                                  const std::vector<double>& pressure,
+                                  const std::vector<double>& traction, double ahead);
+
+}  // namespace fftlift::test
