@@ -23,7 +23,7 @@ target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LI
 set_source_files_properties(support/oracle.cpp support/sample.cpp resident/convolution_sample.cpp
   resident/half_space.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 if(FFTLIFT_SANITIZE)  # There, optimising takes longer than it saves, except for the kernels.
-  target_compile_options(test_oracle PRIVATE -O1)
+  target_compile_options(test_oracle PRIVATE -O1 -fno-inline-functions)
   target_compile_options(fftlift_solvers_core PRIVATE -O1)
 endif()
 
@@ -52,7 +52,9 @@ function(fftlift_suite name)
     add_test(NAME ${name}.${backend} COMMAND ${suite_LAUNCHER} $<TARGET_FILE:${name}_tests> ${backend})
     set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
     if(backend STREQUAL "stand-in")
-      set_tests_properties(${name}.${backend} PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${stand_in}")
+      # These are the longest, and by their cost they start first.
+      set_tests_properties(${name}.${backend} PROPERTIES
+        ENVIRONMENT "LD_LIBRARY_PATH=${stand_in}" COST 100)
     endif()
   endforeach()
 endfunction()
