@@ -1,7 +1,5 @@
 #include "engine/transform.hpp"
 
-#include <algorithm>
-
 #include "base/clock.hpp"
 #include "engine/engine.hpp"
 #include "engine/verification.hpp"
@@ -9,23 +7,13 @@
 
 namespace fftlift {
 
-namespace {
-
-std::size_t bytes_of(const Problem& problem) {
-  const double reals =
-      static_cast<double>(points_of(problem)) * (problem.kind == Kind::c2c ? 4 : 2);
-  return static_cast<std::size_t>(std::min(reals, 1e17)) * real_bytes(problem.precision);
-}
-
-}  // namespace
-
 Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library)
     : gpu(engine.gpu()),
       device_arrays(engine.device_arrays()),
       router(engine.router()),
       problem(std::move(canonical_problem)),
       threads(library.threads),
-      bytes(bytes_of(problem)),
+      bytes(moved_bytes(problem)),
       heap(bytes >= 2 * Heap::least_array_bytes ? engine.heap() : nullptr),
       policy(policy_by_shape(engine.settings().route, problem, obstacle_in(problem))) {
   const Route* const told = std::get_if<Route>(&policy);

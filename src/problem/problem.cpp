@@ -163,4 +163,10 @@ std::size_t output_element_bytes(const Problem& problem) {
   return element_bytes(problem, has_complex_output(problem.kind));
 }
 
+std::size_t moved_bytes(const Problem& problem) {
+  const double reals =
+      static_cast<double>(points_of(problem)) * (problem.kind == Kind::c2c ? 4 : 2);
+  return static_cast<std::size_t>(std::min(reals, 1e17)) * real_bytes(problem.precision);
+}
+
 }  // namespace fftlift

@@ -114,5 +114,7 @@ std::string shape_text(const Problem& problem);
 
 std::size_t input_element_bytes(const Problem& problem);
 std::size_t output_element_bytes(const Problem& problem);
+// Of its input and output together, roughly.
+std::size_t moved_bytes(const Problem& problem);
 
 }  // namespace fftlift

@@ -66,7 +66,7 @@ class KeptPlan final : public Plan {
 
   void execute(const Arrays& on) override {
     Engine& engine = Process::get().engine;
-    if (const Residence residence = engine.device_arrays().residence_of(on, SIZE_MAX))
+    if (const Residence residence = engine.device_arrays().residence_of(on, bytes_))
       return own_.planner.transform_of(problem_)->execute_on_device(on, residence);
     engine.router().run_foreign(
         [&] { own_.library.functions().execute_on(handle, kind, split, on); });
@@ -75,6 +75,7 @@ class KeptPlan final : public Plan {
  private:
   Engine::Own& own_;
   const Problem problem_;
+  const std::size_t bytes_ = moved_bytes(problem_);
 };
 
 FftwPlan enter(PlanPointer plan, FftwServer& server) {
