@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "resident/friction_case.hpp"
+#include "solvers/contact/batch.hpp"
 #include "solvers/contact/kernels.hpp"
 #include "support/backend.hpp"
 
@@ -181,6 +183,64 @@ TEST_F(Patches, ALongBatchStaysUnderTheCapAndCanBeCancelled) {
   solve();
   expect_right();
   EXPECT_LE(rig->stand_in.peak_device_bytes, mebibyte);
+  EXPECT_LE(rig->engine.summary().peak_device_bytes, mebibyte);
+}
+
+// They repeat a thousand that direct sums have checked, and must have the same bits.
+TEST_F(Patches, AMillionStayUnderTheCapWithProgressAndCanBeCancelled) {
+  if (backend() != Backend::gpu) GTEST_SKIP() << "slow without a GPU";
+  constexpr std::int64_t million = 1000000;
+  constexpr std::size_t cap = 64 * mebibyte;
+  rig = std::make_unique<Rig>(device_settings(cap));
+  add_random(1000, 11, 11);
+  solve();
+  expect_right();
+
+  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t heap_before = heap_bytes();
+  std::size_t heap_peak = 0;
+  std::int64_t same = 0;
+  std::int64_t cancelled = 0;
+  const auto case_of = [&](std::int64_t k) -> auto& {
+    return cases[static_cast<std::size_t>(k) % cases.size()];
+  };
+  const auto patch = [&](std::int64_t k) { return case_of(k).as_patch(); };
+  const auto read = [](const fftlift_contact_friction* given) { return *given; };
+  const auto deliver = [&](std::int64_t k, const fftlift_contact_result& found) {
+    const fftlift_contact_result& known = case_of(k).result;
+    same += found.status == FFTLIFT_OK && found.on_gpu == known.on_gpu &&
+            found.force == known.force && found.moment == known.moment;
+    cancelled += found.status == FFTLIFT_CANCELLED;
+    if (k % 1000 == 0) heap_peak = std::max(heap_peak, heap_bytes());
+  };
+  struct Watcher {
+    std::int64_t cancels_at = million + 1;
+    std::vector<std::int64_t> seen;
+  } watcher;
+  const auto progress = [](std::int64_t done, std::int64_t /*count*/, void* data) {
+    auto& own = *static_cast<Watcher*>(data);
+    own.seen.push_back(done);
+    return done >= own.cancels_at ? 1 : 0;
+  };
+  contact::Batch batch(rig->solvers, std::nullopt);
+  const auto solve_all = [&] {
+    batch.solve({million, patch, read, deliver}, {0, 0, 0, progress, &watcher});
+  };
+
+  solve_all();
+  EXPECT_EQ(same, million);
+  ASSERT_GT(watcher.seen.size(), 10U);
+  EXPECT_TRUE(std::is_sorted(watcher.seen.begin(), watcher.seen.end()));
+  EXPECT_EQ(watcher.seen.back(), million);
+  EXPECT_LE(rig->engine.summary().peak_device_bytes, cap);
+  EXPECT_LE(heap_peak, heap_before + cap);
+
+  same = 0;
+  watcher.cancels_at = million / 10;
+  EXPECT_THROW(solve_all(), Error);
+  EXPECT_LT(watcher.seen.back(), million / 5);
+  EXPECT_EQ(same, watcher.seen.back());
+  EXPECT_EQ(cancelled, million - same);
 }
 
 TEST_F(Patches, AfterAnyFailedDeviceCallTheCpuSolvesThemWithNothingLost) {
