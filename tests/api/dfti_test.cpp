@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "api/caller.hpp"
@@ -52,6 +53,10 @@ TEST(Dfti, RandomDescriptorsMeanWhatTheyMeanToMkl) {
   setenv("MKL_THREADING_LAYER", "sequential", 1);
   void* const mkl = dlopen(split(path, ':').back().c_str(), RTLD_NOW | RTLD_LOCAL);
   ASSERT_NE(mkl, nullptr) << loader_error();
+  // Older releases have other defaults, with which they write past these arrays.
+  std::array<char, 200> version{};
+  find_symbol<void (*)(char*, int)>(mkl, "MKL_Get_Version_String")(version.data(), 199);
+  if (std::strstr(version.data(), "2026.2") == nullptr) GTEST_SKIP() << "needs MKL 2026.2";
   RandomProblems random(12);
   int compared = 0;
   int refused = 0;
