@@ -208,9 +208,10 @@ TEST_F(Patches, AMillionStayUnderTheCapWithProgressAndCanBeCancelled) {
   const auto read = [](const fftlift_contact_friction* given) { return *given; };
   const auto deliver = [&](std::int64_t k, const fftlift_contact_result& found) {
     const fftlift_contact_result& known = case_of(k).result;
-    same += found.status == FFTLIFT_OK && found.on_gpu == known.on_gpu &&
-            found.force == known.force && found.moment == known.moment;
-    cancelled += found.status == FFTLIFT_CANCELLED;
+    if (found.status == FFTLIFT_OK && found.on_gpu == known.on_gpu && found.force == known.force &&
+        found.moment == known.moment)
+      ++same;
+    if (found.status == FFTLIFT_CANCELLED) ++cancelled;
     if (k % 1000 == 0) heap_peak = std::max(heap_peak, heap_bytes());
   };
   struct Watcher {
