@@ -11,7 +11,7 @@ namespace {
 
 // The rules below are fitted to a sweep of radices, lines and threads; see docs/methods.md.
 constexpr std::int64_t blocks_that_fill_a_gpu = 256;
-constexpr std::int64_t threads_that_fill_a_gpu = std::int64_t{132} * LinePass::max_threads;
+constexpr std::int64_t points_that_fill_a_gpu = 500000;
 constexpr std::size_t shared_bytes_that_leave_room = 76 * kibibyte;
 constexpr int points_that_fill_a_block = 512;
 
@@ -81,15 +81,10 @@ class Chooser {
         break;
     }
 
-    // A pass is over soonest with a thread for every butterfly, if they all run at once and its
-    // blocks are small enough to spread evenly. Otherwise, with no thread idle.
+    // A small pass is over soonest with a thread for every butterfly; a large one, with none idle.
     const auto [least, most] = std::minmax_element(chosen.radices.begin(), chosen.radices.end());
-    const int points = length << chosen.lines_log2;
-    const int wanted = round_up(points / *least, 32);
-    const auto blocks = divide_up<std::int64_t>(lines, 1 << chosen.lines_log2);
-    const bool is_small = blocks == 1 || (blocks * wanted <= threads_that_fill_a_gpu &&
-                                          wanted < LinePass::max_threads);
-    const int butterflies = points / (is_small ? *least : *most);
+    const bool large = lines * length > points_that_fill_a_gpu;
+    const int butterflies = (length << chosen.lines_log2) / (large ? *most : *least);
     const int rounds = divide_up(butterflies, LinePass::max_threads);
     chosen.threads = round_up(divide_up(butterflies, rounds), 32);
   }
@@ -120,9 +115,7 @@ std::optional<std::vector<FusedAxis>> choose_fused_axes(const Convolution& convo
   Extents extents = convolution.extents();
   for (std::size_t a = 0; a < axes.size(); ++a) {
     if (!chooser.choose_radices(static_cast<int>(a), axes[a])) return std::nullopt;
-    std::int64_t lines = volume_of(extents) / extents[a];
-    if (a > 0 && !axes[0].twisted && !convolution.complex)  // Half of the spectrum is kept.
-      lines = lines / extents[0] * (extents[0] / 2 + 1);
+    const std::int64_t lines = volume_of(extents) / extents[a];
     const std::int64_t inner_lines = axes.size() > 1 ? extents[(a + 1) % axes.size()] : 1;
     chooser.choose_block(static_cast<int>(a), inner_lines, lines, axes[a]);
     extents[a] = axes[a].length();
