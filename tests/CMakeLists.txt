@@ -22,7 +22,11 @@ target_link_libraries(test_support PUBLIC test_oracle GTest::gtest ${CMAKE_DL_LI
 # Judging results is half of some tests' time under a sanitizer, and touches only its own memory.
 set_source_files_properties(support/oracle.cpp support/sample.cpp resident/convolution_sample.cpp
   resident/half_space.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
-if(FFTLIFT_SANITIZE)  # There, optimising takes longer than it saves, except for the kernels.
+# There, optimising takes longer than it saves, except for the kernels.
+if(FFTLIFT_SANITIZE STREQUAL "thread")
+  target_compile_options(test_oracle PRIVATE -O2)
+  target_compile_options(fftlift_solvers_core PRIVATE -O2)
+elseif(FFTLIFT_SANITIZE)  # With the address checks, -O2 adds more to the build than it saves.
   target_compile_options(test_oracle PRIVATE -O1 -fno-inline-functions)
   target_compile_options(fftlift_solvers_core PRIVATE -O1)
 endif()
