@@ -5,7 +5,20 @@ set(FFTLIFT_HAS_CUDA OFF)
 if(FFTLIFT_CUDA)
   # This also looks in /usr/local/cuda, which is often not on the PATH.
   find_package(CUDAToolkit 12 QUIET)
-  if(CUDAToolkit_FOUND AND TARGET CUDA::cufft AND TARGET CUDA::cuda_driver)
+  if(CUDAToolkit_FOUND)
+    # NVIDIA's HPC SDK has cuda/12.6 beside math_libs/12.6, and cuFFT in the second.
+    set(release "${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
+    set(math_libs)
+    foreach(sdk "${CUDAToolkit_BIN_DIR}/../../.." "${CUDAToolkit_BIN_DIR}/../..")
+      cmake_path(NORMAL_PATH sdk)
+      list(APPEND math_libs "${sdk}math_libs/${release}")
+    endforeach()
+    find_library(FFTLIFT_CUFFT_LIBRARY cufft
+      HINTS "${CUDAToolkit_LIBRARY_DIR}" ${math_libs} PATH_SUFFIXES lib64)
+    find_path(FFTLIFT_CUFFT_HEADERS cufft.h
+      HINTS ${CUDAToolkit_INCLUDE_DIRS} ${math_libs} PATH_SUFFIXES include)
+  endif()
+  if(CUDAToolkit_FOUND AND FFTLIFT_CUFFT_LIBRARY AND FFTLIFT_CUFFT_HEADERS AND TARGET CUDA::cuda_driver)
     if(NOT DEFINED ENV{CUDACXX})
       set(ENV{CUDACXX} "${CUDAToolkit_NVCC_EXECUTABLE}")
     endif()

@@ -11,7 +11,8 @@ function(fftlift_limit_exports target map)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${path}" "LINKER:-z,nodelete")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${path}")
   if(NOT FFTLIFT_SANITIZE)  # The program or its modules may need newer ones than the system has.
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc
+      LINKER:--wrap=_dl_find_object,--undefined=__wrap__dl_find_object)  # See base/unwinder.cpp.
   endif()
 endfunction()
 

@@ -25,6 +25,9 @@ target_compile_definitions(fftlift_base PUBLIC
 target_compile_options(fftlift_base PRIVATE -ffunction-sections)
 target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
 target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 9)
+  target_link_libraries(fftlift_base PUBLIC stdc++fs)
+endif()
 
 add_library(fftlift_ways STATIC)
 fftlift_folders(fftlift_ways report device ways/own ways/cores ways/gpu ways/gpu/transfer)
@@ -38,9 +41,11 @@ add_library(fftlift SHARED)
 add_library(fftlift::fftlift ALIAS fftlift)
 fftlift_folders(fftlift frontends frontends/fftw3 frontends/native)
 target_link_libraries(fftlift PRIVATE fftlift_engine)
+target_compile_definitions(fftlift PRIVATE FFTLIFT_IS_SANITIZED=$<BOOL:${FFTLIFT_SANITIZE}>)
 target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 fftlift_limit_exports(fftlift frontends/exports.map)
+target_link_options(fftlift PRIVATE LINKER:--hash-style=both)  # For fftw3/strings.cpp.
 install(TARGETS fftlift EXPORT fftlift ${if_built} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
 # For code that is not linked to the engine, and calls the one in libfftlift.so.
@@ -117,14 +122,16 @@ endif()
 function(fftlift_cuda_module name user)
   fftlift_module(${name} ${user} device/module.map ${ARGN})
   target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+  target_include_directories(${name} SYSTEM PRIVATE "${FFTLIFT_CUFFT_HEADERS}")
+  cmake_path(GET FFTLIFT_CUFFT_LIBRARY PARENT_PATH cufft_folder)
   set_target_properties(${name} PROPERTIES
-    INSTALL_RPATH "$ORIGIN;${CUDAToolkit_LIBRARY_DIR}" BUILD_WITH_INSTALL_RPATH ON)
+    INSTALL_RPATH "$ORIGIN;${cufft_folder};${CUDAToolkit_LIBRARY_DIR}" BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 
 if(FFTLIFT_HAS_CUDA)
   fftlift_cuda_module(fftlift_cuda fftlift cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp
     cuda/stream.cpp ways/gpu/kernels.cu convolve/kernels.cu)
-  target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver CUDA::cufft)
+  target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver "${FFTLIFT_CUFFT_LIBRARY}")
   fftlift_cuda_module(fftlift_cuda_solvers fftlift_solvers solvers/kernels.cu)
 endif()
 

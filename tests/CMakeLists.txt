@@ -66,7 +66,7 @@ endfunction()
 fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine nlohmann_json::nlohmann_json SOURCES
   ../src/cli/doctor/elf_file.cpp
   unit/containers_test.cpp unit/elf_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
-  unit/report_test.cpp unit/settings_test.cpp)
+  unit/limits_test.cpp unit/report_test.cpp unit/settings_test.cpp)
 
 add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
@@ -115,12 +115,17 @@ fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohma
 # These judge the whole card's memory, and one fills it.
 set_tests_properties(programs.gpu PROPERTIES RUN_SERIAL ON)
 fftlift_suite(differential BACKENDS cpu stand-in gpu SOURCES
-  differential/own_library_test.cpp differential/prefix_test.cpp differential/random_test.cpp)
+  differential/default_route_test.cpp differential/own_library_test.cpp differential/prefix_test.cpp differential/random_test.cpp)
 add_executable(differential_caller differential/dfti_trials.cpp differential/fftw_trials.cpp
   differential/fftw2_trials.cpp differential/trial.cpp support/random_problem.cpp)
 target_include_directories(differential_caller PRIVATE .)
 target_link_libraries(differential_caller PRIVATE fftlift_base)
 target_compile_options(differential_caller PRIVATE -O1)
+add_executable(job_caller
+  differential/job/allocations.cpp differential/job/main.cpp differential/job/planes.cpp)
+target_include_directories(job_caller PRIVATE .)
+target_link_libraries(job_caller PRIVATE fftlift_base)
+target_compile_options(job_caller PRIVATE -O1 -fno-builtin)  # Every malloc is meant.
 configure_file(exports.txt exports.txt COPYONLY)
 foreach(way moved packages fetched)
   add_test(NAME install.${way}
@@ -128,8 +133,10 @@ foreach(way moved packages fetched)
   set_tests_properties(install.${way} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
-add_executable(loop ../bench/loop.c)
-target_link_libraries(loop PRIVATE system_fftw::headers system_fftw::fftw3)
+foreach(program loop crowded)
+  add_executable(${program} ../bench/${program}.c)
+  target_link_libraries(${program} PRIVATE system_fftw::headers system_fftw::fftw3)
+endforeach()
 
 foreach(caller lifetimes interruptions)
   add_executable(${caller} callers/${caller}.cpp)

@@ -46,6 +46,17 @@ function(fftlift_in_place_of name)
   file(CREATE_LINK "${real_libraries}/lib${name}.so.3" "${prefix}/lib/own/lib${name}_own.so.3" SYMBOLIC)
 endfunction()
 
+# Many old builds name the archive, and get a linker script. Its -l takes the shared library, whose
+# soname leads to the prefix, unless -static or -Bstatic is in force, which allow only the real
+# archive. A plain -l would find this script again. So it names a path from /usr/lib.
+function(fftlift_archive_of name)
+  set(script "INPUT(lib${name}.so)")
+  if(EXISTS "${real_libraries}/lib${name}.a")
+    set(script "SEARCH_DIR(/usr) INPUT(-l/../..${real_libraries}/lib${name})")
+  endif()
+  file(CONFIGURE OUTPUT "${prefix}/lib/lib${name}.a" CONTENT "${script}\n")
+endfunction()
+
 include(CMakePackageConfigHelpers)
 foreach(precision "" f l q)
   set(stem fftw3${precision})
@@ -58,8 +69,7 @@ foreach(precision "" f l q)
     list(APPEND libraries ${name})
     # The linker takes the names from here, and the loader goes by the soname.
     file(CREATE_LINK "${real}" "${prefix}/lib/lib${name}.so" SYMBOLIC)
-    # Many old builds ask for the archive by name, and get this linker script.
-    file(CONFIGURE OUTPUT "${prefix}/lib/lib${name}.a" CONTENT "INPUT(lib${name}.so)\n")
+    fftlift_archive_of(${name})
     if(precision MATCHES "[lq]" OR (name MATCHES mpi AND NOT FFTLIFT_HAS_MPI))
       file(CREATE_LINK "${real}" "${prefix}/lib/lib${name}.so.3" SYMBOLIC)
     elseif(name MATCHES mpi)
@@ -73,6 +83,7 @@ foreach(precision "" f l q)
     set(folder "${prefix}/lib/cmake/${stem}")
     configure_file(fftw3.pc.in "${prefix}/lib/pkgconfig/${stem}.pc" @ONLY)
     configure_file(FFTW3Config.cmake.in "${folder}/${package}Config.cmake" @ONLY)
+    configure_file(FFTW3LibraryDepends.cmake.in "${folder}/FFTW3LibraryDepends.cmake" @ONLY)
     write_basic_package_version_file("${folder}/${package}ConfigVersion.cmake"
       VERSION ${version} COMPATIBILITY SameMajorVersion)
   endif()

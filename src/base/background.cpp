@@ -50,11 +50,10 @@ void Background::serve() {
   constexpr long nanoseconds_between_chores = 50'000'000;
   for (bool again = false;;) {
     timespec due{};
-    clock_gettime(CLOCK_MONOTONIC, &due);
+    clock_gettime(CLOCK_REALTIME, &due);
     due.tv_nsec += nanoseconds_between_chores;
     due = {due.tv_sec + due.tv_nsec / 1'000'000'000, due.tv_nsec % 1'000'000'000};
-    const int status =
-        again ? sem_clockwait(&wake_up_, CLOCK_MONOTONIC, &due) : sem_wait(&wake_up_);
+    const int status = again ? sem_timedwait(&wake_up_, &due) : sem_wait(&wake_up_);
     const std::lock_guard working(working_);
     if (closed_) return;
     if (poked_.exchange(false) || again) again = chore_();

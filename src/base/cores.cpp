@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 
+#include "base/cgroups.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/text_file.hpp"
 
@@ -28,34 +30,15 @@ std::optional<double> quota_in(const std::string& folder) {
   return static_cast<double>(quota) / static_cast<double>(period);
 }
 
-// Lines of /proc/self/cgroup read "0::/group" (version 2) or "4:cpu,cpuacct:/group" (version 1).
-std::optional<double> own_quota() {
-  LineReader groups("/proc/self/cgroup");
-  for (std::string line; groups.read(line);) {
-    const auto first = line.find(':');
-    const auto second = line.find(':', first + 1);
-    if (second == std::string::npos) continue;
-    const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
-      continue;
-    const auto quota = cgroup_quota("/sys/fs/cgroup/" + controllers, line.substr(second + 1));
-    if (quota) return quota;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<double> cgroup_quota(const std::string& mount, std::string group) {
+std::optional<double> cgroup_quota(const std::string& root) {
   std::optional<double> tightest;
-  if (group == "/") group.clear();
-  for (;;) {
-    const auto quota = quota_in(mount + group);
+  for (const std::string& folder : cgroup_folders("cpu", root)) {
+    const auto quota = quota_in(folder);
     if (quota && (!tightest || *quota < *tightest)) tightest = quota;
-    const auto slash = group.rfind('/');
-    if (slash == std::string::npos) return tightest;
-    group.resize(slash);
   }
+  return tightest;
 }
 
 // The fourth field of the file is "running/all".
@@ -70,14 +53,15 @@ int cores_without_work() {
   return online - std::max(1, static_cast<int>(std::strtol(field, nullptr, 10)));
 }
 
+int cores_of_this_thread() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : INT_MAX;
+}
+
 int usable_cores(int local_ranks) {
   const int online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  int cores = online / local_ranks;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    cores = std::min(cores, CPU_COUNT(&allowed));
-  }
-  if (const auto quota = own_quota()) {
+  int cores = std::min(online / local_ranks, cores_of_this_thread());
+  if (const auto quota = cgroup_quota()) {
     cores = std::min(cores, static_cast<int>(*quota / local_ranks));
   }
   return std::max(cores, 1);

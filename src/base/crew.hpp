@@ -5,10 +5,14 @@
 #include <memory>
 #include <optional>
 
+#include "base/floating_point.hpp"
 #include "base/function_ref.hpp"
 #include "base/guest.hpp"
 
 namespace fftlift {
+
+// Of a loop over so many points of an array, or of a transform.
+constexpr Span span_of(std::int64_t points) { return points < 1 << 20 ? Span::brief : Span::open; }
 
 class Crew {
  public:
@@ -30,20 +34,23 @@ class Crew {
   // One caller's hold on the helpers. It has none if another thread holds them or no core is idle.
   class Shift {
    public:
-    Shift(Crew& crew, std::int64_t useful_threads);
+    // Without `arithmetic`, helpers have the default floating-point mode.
+    Shift(Crew& crew, std::int64_t useful_threads, Span span = Span::open,
+          CallersArithmetic* arithmetic = nullptr);
     ~Shift();
     Shift(const Shift&) = delete;
     Shift& operator=(const Shift&) = delete;
 
     int threads() const { return threads_; }
-    // Calls `piece`, which must not throw, once for each index. `worker` is below `threads()`, and
-    // no two pieces have the same at once. Returns the time that they took, summed over the
-    // threads.
+    // Calls `piece`, which must not throw, once for each index. `worker` is below `threads()` and
+    // `most_threads`, and no two pieces have the same at once. Returns the time that they took,
+    // summed over the threads.
     using Piece = FunctionRef<void(std::int64_t index, int worker)>;
-    double share_out(std::int64_t count, Piece piece);
+    double share_out(std::int64_t count, Piece piece, std::int64_t most_threads = INT64_MAX);
 
    private:
     std::optional<Uninterrupted> shield_;  // Helpers must not outlast the caller's stack.
+    CallersArithmetic* const arithmetic_;
     State* state_ = nullptr;
     int threads_ = 1;
   };

@@ -19,12 +19,12 @@ void stop(const char* message) {
   const NoCancellation writing;
   static std::atomic<pid_t> stopping_thread{0};
   pid_t earlier = 0;
-  if (stopping_thread.compare_exchange_strong(earlier, gettid())) {
+  if (stopping_thread.compare_exchange_strong(earlier, thread_id())) {
     std::fprintf(stderr, "fftlift: error: %s\n", message);
     std::exit(EXIT_FAILURE);  // Not _Exit: Fortran's output is still in its buffers.
   }
   // An exit handler or another thread met an error too. Let the first finish if it can.
-  if (earlier != gettid()) sleep(2);
+  if (earlier != thread_id()) sleep(2);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }

@@ -53,11 +53,15 @@ class NoCancellation {
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
 
-// Signals and cancellation wait for the end of the scope, so that no handler can jump or exit out
-// of it. Threads that start in it never take the program's signals.
+// How long a scope may take: a few milliseconds at most, or any time.
+enum class Span { brief, open };
+
+// The program's signal handlers and cancellation wait for the end of the scope, so that nothing can
+// jump or exit out of it. A signal without a handler acts at once. But finding those takes a system
+// call for each signal, so a brief scope holds them back too.
 class Uninterrupted {
  public:
-  Uninterrupted();
+  explicit Uninterrupted(Span span = Span::brief);
   ~Uninterrupted();
   Uninterrupted(const Uninterrupted&) = delete;
   Uninterrupted& operator=(const Uninterrupted&) = delete;
@@ -67,8 +71,13 @@ class Uninterrupted {
   int cancellation_before_ = PTHREAD_CANCEL_ENABLE;
 };
 
+// The kernel's number for this thread. glibc has gettid only from 2.30.
+pid_t thread_id();
+
 // That of `ulimit -v`, or SIZE_MAX.
 std::size_t address_space_limit();
+// What our threads, or the arrays that we keep, may take of it.
+inline std::size_t spare_address_bytes() { return address_space_limit() / 32; }
 
 // Replaces a mutex that the parent of a forked process held.
 template <class Mutex>

@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
+
+#include "base/shared_object.hpp"
 
 namespace fftlift {
 namespace {
@@ -23,12 +23,6 @@ const Entry* table_of(const LoadedObject& object, ElfW(Sxword) tag) {
   const std::uintptr_t address = value_of(object, tag);
   const bool is_relative = address != 0 && address < object.base;
   return reinterpret_cast<const Entry*>(is_relative ? address + object.base : address);
-}
-
-void overwrite(std::uintptr_t slot, const void* value) {
-  const auto page = static_cast<std::uintptr_t>(getpagesize());
-  if (mprotect(reinterpret_cast<void*>(slot / page * page), page, PROT_READ | PROT_WRITE) == 0)
-    __atomic_store_n(reinterpret_cast<const void**>(slot), value, __ATOMIC_RELEASE);
 }
 
 void read_names(const ElfW(Dyn) * dynamic, LoadedObject& object) {
@@ -67,17 +61,54 @@ void* LoadedObject::hold() const {
   return dlopen(path.empty() ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
-void LoadedObject::redirect(std::string_view name, const void* to) const {
+// NOLINTBEGIN(performance-no-int-to-ptr)
+bool LoadedObject::holds_copy_at(const void* address) const {
+  const auto* const relocations = table_of<ElfW(Rela)>(*this, DT_RELA);
+  return std::any_of(relocations, relocations + value_of(*this, DT_RELASZ) / sizeof *relocations,
+                     [&](const ElfW(Rela) & relocation) {
+                       return reinterpret_cast<void*>(base + relocation.r_offset) == address &&
+                              ELF64_R_SYM(relocation.r_info) != 0;
+                     });
+}
+
+// The loader lets a reference without a version take a hidden one only if that is the file's first.
+// So each symbol of the first version becomes one of the second, and all are hidden.
+void LoadedObject::withdraw_versioned_names() const {
+  constexpr ElfW(Versym) second_version = 3;
+  constexpr ElfW(Versym) hidden = 0x8000;
   const auto* const symbols = table_of<ElfW(Sym)>(*this, DT_SYMTAB);
+  auto* const versions = const_cast<ElfW(Versym)*>(table_of<ElfW(Versym)>(*this, DT_VERSYM));
+  const std::size_t count = table_of<ElfW(Word)>(*this, DT_HASH)[1];
+  with_write_access(versions, count * sizeof *versions, [&] {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (symbols[i].st_shndx != SHN_UNDEF && symbols[i].st_size > 0 &&
+          versions[i] > VER_NDX_GLOBAL)
+        versions[i] = second_version | hidden;
+    }
+  });
+}
+
+int LoadedObject::redirect(std::string_view name, const void* to, const void* only_from) const {
+  const auto* const symbols = table_of<ElfW(Sym)>(*this, DT_SYMTAB);
+  int redirected = 0;
   for (const auto& [table, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
     const auto* const relocations = table_of<ElfW(Rela)>(*this, table);
+    if (only_from != nullptr && table == DT_RELA) continue;
     for (std::size_t i = 0; i < value_of(*this, bytes) / sizeof *relocations; ++i) {
       const auto& symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
-      if (symbol.st_shndx == SHN_UNDEF && name == &symbol_names[symbol.st_name])
-        overwrite(base + relocations[i].r_offset, to);
+      auto* const slot = reinterpret_cast<const void**>(base + relocations[i].r_offset);
+      if (symbol.st_shndx != SHN_UNDEF || name != &symbol_names[symbol.st_name] ||
+          (only_from != nullptr && *slot != only_from))
+        continue;
+      with_write_access(slot, sizeof to, [&] {
+        __atomic_store_n(slot, to, __ATOMIC_RELEASE);
+        ++redirected;
+      });
     }
   }
+  return redirected;
 }
+// NOLINTEND(performance-no-int-to-ptr)
 
 void* LoadedObject::definition_of(const char* name) const {
   void* const handle = hold();

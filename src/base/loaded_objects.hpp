@@ -29,8 +29,15 @@ struct LoadedObject {
   void* definition_of(const char* name) const;
   // A dlopen handle, which keeps it loaded for good.
   void* hold() const;
-  // From now on its calls of this imported function go to another.
-  void redirect(std::string_view name, const void* to) const;
+  // Whether the loader has copied a library's data symbol to this address.
+  bool holds_copy_at(const void* address) const;
+  // From now on, only a caller that names their version finds its versioned symbols. It must
+  // have been linked with --hash-style=both, whose older table has the number of symbols.
+  void withdraw_versioned_names() const;
+  // From now on its calls of this imported function go to another. With `only_from`, just those
+  // that are bound to that definition do, and the function's address as the object sees it stays.
+  // Returns how many of its bindings were changed.
+  int redirect(std::string_view name, const void* to, const void* only_from = nullptr) const;
 };
 
 // In the order of loading, so the program is first.

@@ -1,11 +1,16 @@
 #include "base/shared_object.hpp"
 
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
+
+#include "base/numbers.hpp"
 
 namespace fftlift {
 namespace {
@@ -15,6 +20,7 @@ using PathBuffer = std::array<char, PATH_MAX>;
 struct Segment {
   AddressRange range;
   const char* file = "";
+  ElfW(Word) flags = 0;
 };
 
 Segment segment_of_type(ElfW(Word) type, const void* address) {
@@ -31,7 +37,8 @@ Segment segment_of_type(ElfW(Word) type, const void* address) {
       const AddressRange segment{begin, begin + header.p_memsz};
       if (header.p_type == state.type && segment.contains(state.address)) {
         state.found = {segment,
-                       *object->dlpi_name != '\0' ? object->dlpi_name : program_invocation_name};
+                       *object->dlpi_name != '\0' ? object->dlpi_name : program_invocation_name,
+                       header.p_flags};
         return 1;
       }
     }
@@ -74,8 +81,21 @@ AddressRange segment_holding(const void* address) {
   return segment_of_type(PT_LOAD, address).range;
 }
 
-AddressRange read_only_after_loading(const void* address) {
-  return segment_of_type(PT_GNU_RELRO, address).range;
+// The loader closes only the whole pages of the part that it has filled in.
+void with_write_access(const void* address, std::size_t bytes, FunctionRef<void()> write) {
+  const auto page = static_cast<std::uintptr_t>(getpagesize());
+  const AddressRange written = AddressRange::of(address, bytes);
+  const Segment segment = segment_of_type(PT_LOAD, address);
+  AddressRange closed{written.begin / page * page, round_up(written.end, page)};
+  if ((segment.flags & PF_W) != 0)
+    closed.end =
+        std::min(closed.end, segment_of_type(PT_GNU_RELRO, address).range.end / page * page);
+  if (closed.end <= closed.begin) return write();
+  void* const first = reinterpret_cast<void*>(closed.begin);  // NOLINT(*-int-to-ptr)
+  const int access = PROT_READ | ((segment.flags & PF_X) != 0 ? PROT_EXEC : 0);
+  if (mprotect(first, closed.bytes(), access | PROT_WRITE) != 0) return;
+  write();
+  mprotect(first, closed.bytes(), access);
 }
 
 }  // namespace fftlift

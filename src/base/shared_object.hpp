@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/address_range.hpp"
+#include "base/function_ref.hpp"
 
 namespace fftlift {
 
@@ -43,7 +44,9 @@ std::string own_folder();
 
 // The loaded segment that an address lies in.
 AddressRange segment_holding(const void* address);
-// The part that the loader makes read-only once it has filled it in, if the address lies there.
-AddressRange read_only_after_loading(const void* address);
+
+// Lets `write` change these bytes of a loaded file, even if the loader has made them read-only. It
+// is not called if the system forbids that.
+void with_write_access(const void* address, std::size_t bytes, FunctionRef<void()> write);
 
 }  // namespace fftlift

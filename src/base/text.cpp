@@ -1,17 +1,24 @@
 #include "base/text.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <clocale>
 #include <cmath>
+#include <cstdio>
 #include <string_view>
 
 namespace fftlift {
 namespace {
 
-std::string printed(double value, std::chars_format notation, int precision) {
+// In the C locale, whatever the program's is.
+std::string printed(double value, bool fixed, int precision) {
   constexpr std::size_t most_before_the_decimals = 312;
+  static const auto c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
   std::string text(most_before_the_decimals + static_cast<std::size_t>(precision), ' ');
-  return {text.data(), std::to_chars(text.data(), &text.back(), value, notation, precision).ptr};
+  const auto programs = uselocale(c_locale);
+  const int length =
+      std::snprintf(text.data(), text.size(), fixed ? "%.*f" : "%.*g", precision, value);
+  uselocale(programs);
+  return text.substr(0, static_cast<std::size_t>(length));
 }
 
 // The bytes of the character that begins the text, or 0 if that is not UTF-8 (RFC 3629).
@@ -33,12 +40,10 @@ std::size_t character_bytes(std::string_view text) {
 
 }  // namespace
 
-std::string with_decimals(double value, int decimals) {
-  return printed(value, std::chars_format::fixed, decimals);
-}
+std::string with_decimals(double value, int decimals) { return printed(value, true, decimals); }
 
 std::string number_text(double value, int most_digits) {
-  return printed(value, std::chars_format::general, most_digits);
+  return printed(value, false, most_digits);
 }
 
 std::vector<std::string> split(const std::string& text, char separator) {

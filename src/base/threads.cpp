@@ -2,22 +2,28 @@
 
 #include <dirent.h>
 #include <link.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <climits>
 #include <cstdlib>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "base/address_range.hpp"
+#include "base/cores.hpp"
 #include "base/guest.hpp"
-#include "base/numbers.hpp"
 #include "base/text_file.hpp"
 
 namespace fftlift {
@@ -26,6 +32,8 @@ namespace {
 constexpr std::size_t own_stack_bytes = 4 * mebibyte;
 constexpr std::size_t least_callers_stack_bytes = 384 * kibibyte;
 constexpr useconds_t microseconds_between_looks = 200000;
+
+std::atomic<bool> has_started_cuda{false};
 
 // glibc takes these out of each stack, and Fortran's threadprivate arrays can be large.
 std::size_t thread_local_bytes() {
@@ -44,7 +52,7 @@ std::size_t thread_local_bytes() {
 AddressRange stack_of_this_thread() {
   const std::uintptr_t here = AddressRange::of(__builtin_frame_address(0), 0).begin;
   // For the first thread glibc would read all of /proc/self/maps.
-  if (rlimit limit{}; gettid() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
+  if (rlimit limit{}; thread_id() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
     const std::uintptr_t top = getauxval(AT_EXECFN);
     const AddressRange stack{top - std::min<std::uintptr_t>(limit.rlim_cur, top / 16), top};
     if (stack.covers({here, here})) return stack;
@@ -66,30 +74,41 @@ bool stack_is_deep() {
 }
 
 // CUDA names its threads "cuda-EvtHandlr", or "cuda" and eleven hexadecimal digits.
-bool is_not_the_programs(const std::string& name) {
-  return name.rfind("fftlift-", 0) == 0 || name == "cuda-EvtHandlr" ||
-         (name.size() == 15 && name.rfind("cuda", 0) == 0 &&
-          name.find_first_not_of("0123456789abcdef", 4) == std::string::npos);
+bool is_not_the_programs(const std::string& id) {
+  const std::string name = line_after("/proc/self/task/" + id + "/comm");
+  const bool is_cudas =
+      name == "cuda-EvtHandlr" || (name.size() == 15 && name.rfind("cuda", 0) == 0 &&
+                                   name.find_first_not_of("0123456789abcdef", 4) == name.npos);
+  return name.rfind("fftlift-", 0) == 0 || (is_cudas && has_started_cuda);
+}
+
+// All but the first.
+std::vector<std::string> later_threads() {
+  std::vector<std::string> ids;
+  const std::string first = std::to_string(getpid());
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), closedir);
+  while (const dirent* const task = tasks ? readdir(tasks.get()) : nullptr) {
+    if (task->d_name[0] != '.' && task->d_name != first) ids.emplace_back(task->d_name);
+  }
+  return ids;
 }
 
 bool program_has_ended() {
   // The link is gone with the first thread. Until then, no descriptor is opened.
   if (std::array<char, 1> path{}; readlink("/proc/self/exe", path.data(), path.size()) >= 0)
     return false;
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), closedir);
-  if (!tasks) return false;
-  const std::string first = std::to_string(getpid());
   if (line_after("/proc/self/status", "State:\t").rfind('Z', 0) != 0) return false;
-  long threads = 0;
-  while (const dirent* const task = readdir(tasks.get())) {
-    const std::string id = task->d_name;
-    if (id[0] == '.') continue;
-    if (id != first && !is_not_the_programs(line_after("/proc/self/task/" + id + "/comm")))
-      return false;
-    ++threads;
-  }
+  const std::vector<std::string> ids = later_threads();
   // A listing can miss a thread while others come and go.
-  return line_after("/proc/self/status", "Threads:\t") == std::to_string(threads);
+  return std::all_of(ids.begin(), ids.end(), is_not_the_programs) &&
+         line_after("/proc/self/status", "Threads:\t") == std::to_string(ids.size() + 1);
+}
+
+// Nothing on a machine with more cores than a cpu_set_t holds.
+std::optional<cpu_set_t> affinity_of(pid_t thread) {
+  cpu_set_t cores;
+  if (sched_getaffinity(thread, sizeof cores, &cores) != 0) return std::nullopt;
+  return cores;
 }
 
 }  // namespace
@@ -99,6 +118,7 @@ QuietThread::QuietThread(const char* name, std::function<void()> body) {
   const auto run = [](void* given) -> void* {
     const std::unique_ptr<Task> task(static_cast<Task*>(given));
     pthread_setname_np(pthread_self(), task->first);
+    if (const auto cores = affinity_of(getpid())) sched_setaffinity(0, sizeof *cores, &*cores);
     task->second();
     return nullptr;
   };
@@ -125,8 +145,8 @@ void QuietThread::detach() {
   detached_ = true;
 }
 
-bool run_shielded(FunctionRef<void()> work) {
-  const Uninterrupted shield;
+bool run_shielded(Span span, FunctionRef<void()> work) {
+  const Uninterrupted shield(span);
   if (stack_is_deep()) return work(), true;
   std::exception_ptr failure;
   try {
@@ -144,10 +164,30 @@ bool run_shielded(FunctionRef<void()> work) {
   return true;
 }
 
+int follow_affinity() {
+  static std::atomic<std::size_t> followed{0};
+  const auto cores = affinity_of(getpid());
+  if (!cores) return INT_MAX;
+  const std::size_t hash =
+      std::hash<std::string_view>()({reinterpret_cast<const char*>(&*cores), sizeof *cores});
+  if (followed != hash) {
+    const Uninterrupted with_files_open;
+    const CallerStateGuard guard;
+    followed = hash;
+    for (const std::string& id : later_threads()) {
+      if (is_not_the_programs(id)) sched_setaffinity(std::stoi(id), sizeof *cores, &*cores);
+    }
+  }
+  return std::min(CPU_COUNT(&*cores), cores_of_this_thread());
+}
+
 void exit_with_programs_last_thread() {
+  has_started_cuda = true;
   QuietThread("fftlift-end", [] {
-    for (int looks = 0; looks < 2; looks = program_has_ended() ? looks + 1 : 0)
+    for (int looks = 0; looks < 2; looks = program_has_ended() ? looks + 1 : 0) {
       usleep(looks == 0 ? microseconds_between_looks : microseconds_between_looks / 10);
+      follow_affinity();
+    }
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);

@@ -27,9 +27,12 @@ void watch(const std::string& path) {
   if (between != 0) return static_cast<void>(waitpid(between, nullptr, 0));
   if (fork() != 0) _exit(0);
   setsid();
-  close(STDIN_FILENO);
-  close(STDOUT_FILENO);
-  closefrom(STDERR_FILENO + 1);
+  std::vector<int> inherited;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    inherited.push_back(std::stoi(entry.path().filename()));
+  for (const int descriptor : inherited) {
+    if (descriptor != STDERR_FILENO) close(descriptor);
+  }
   std::signal(SIGPIPE, SIG_IGN);
   for (useconds_t pause = 1000; access(path.c_str(), F_OK) == 0 && !has_ended(program);
        pause = std::min(pause + pause / 8, 100000U)) {

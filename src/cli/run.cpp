@@ -99,7 +99,7 @@ void extend(const char* variable, const std::string& entry, bool in_front) {
 }
 
 // LD_PRELOAD cannot hold a path with a blank, but the search path can. What is preloaded already
-// stays first, as a sanitizer must.
+// stays first.
 void preload(const std::set<std::string>& libraries) {
   const std::string folder = library_folder();
   if (folder.find(':') != std::string::npos)
@@ -112,6 +112,8 @@ void preload(const std::set<std::string>& libraries) {
       throw Error("this fftlift was built without " + library);
     extend("LD_PRELOAD", prefix + library, false);
   }
+  // The address sanitizer wants to be first, lest another library take its names. Ours have none.
+  extend("ASAN_OPTIONS", "verify_asan_link_order=0", true);
 }
 
 }  // namespace

@@ -132,7 +132,7 @@ class CpuMethod final : public ConvolutionMethod {
     const CpuMethod& method_;
     const std::int64_t each_;
     Value* const first_;
-    Crew::Shift shift_{method_.crew_, method_.most_threads_};
+    Crew::Shift shift_{method_.crew_, method_.most_threads_, span_of(volume_of(method_.periods_))};
     std::optional<CallerStateGuard> guard_;
 
    public:

@@ -39,7 +39,8 @@ class RoutedConvolution::Applying {
         attempt.atypical |= loaded;
         return attempt;
       };
-      return on_gpu_ = gpu_.run(work_.label_.c_str(), in_turn, budget);
+      return on_gpu_ = gpu_.run({work_.label_.c_str(), &work_.span_, has_device_arrays()}, in_turn,
+                                budget);
     }
     if (has_device_arrays()) throw error_for(on_gpu_, "cannot convolve arrays on the GPU");
     if (on_gpu_.partial) return {};  // Its one slice was finished.

@@ -63,6 +63,7 @@ class RoutedConvolution final : public Work {
   Memory result_;
   std::shared_ptr<const HostKernel> kernel_;  // Read and written atomically.
   bool last_ran_on_gpu_ = false;
+  std::atomic<Span> span_{Span::open};
   std::unique_ptr<Ready> cpu_;
   std::unique_ptr<Ready> gpu_;  // Touched only in a turn of the GPU.
   double device_seconds_ = 0;   // Of one call, once it is known.

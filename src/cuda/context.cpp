@@ -83,6 +83,7 @@ Context::Context(const DeviceChoice& choice) {
   shared_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   kernels_reach_pinned_memory_ =
       attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) != 0;
+  shares_managed_memory_ = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
   if (!choice.still_wanted()) unavailable("no longer wanted");
   require(cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
   require(cuCtxGetId(handle_, &id_), "cuCtxGetId");

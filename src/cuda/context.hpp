@@ -26,6 +26,7 @@ class Context {
   int multiprocessors() const { return multiprocessors_; }
   int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
+  bool shares_managed_memory() const { return shares_managed_memory_; }
 
   // False once the program has reset the context, which destroys all that we made.
   bool intact() const noexcept;
@@ -72,6 +73,7 @@ class Context {
   int multiprocessors_ = 0;
   int shared_bytes_ = 0;
   bool kernels_reach_pinned_memory_ = false;
+  bool shares_managed_memory_ = false;
 };
 
 std::unique_ptr<Stream> make_stream(const Context& context);

@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+#include <sys/resource.h>
+
 #include <array>
 #include <memory>
 
@@ -78,12 +81,23 @@ class CudaDevice final : public Device {
     return owned(first, cudaHostUnregister);
   }
 
+  // Advice about no pages fails only if the kernel does not know it.
+  std::uint64_t page_faults() const noexcept override {
+    constexpr int install_guard = 102;
+    static const bool has_guard_regions = madvise(nullptr, 0, install_guard) == 0;
+    rusage usage{};
+    if (has_guard_regions) getrusage(RUSAGE_SELF, &usage);
+    return static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
+  }
+
   // We never leave a context current, so one that is must be the program's.
   bool program_uses_it() noexcept override {
     CUcontext current = nullptr;
     shared_ = shared_ || (cuCtxGetCurrent(&current) == CUDA_SUCCESS && current != nullptr);
     return shared_;
   }
+
+  bool shares_managed_memory() const noexcept override { return context_.shares_managed_memory(); }
 
   // Managed memory counts as the host's, which can always reach it.
   Place place_of(const void* address) noexcept override {

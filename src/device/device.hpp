@@ -102,8 +102,13 @@ class Device : public Resource {
   virtual Memory allocate_pinned(std::size_t bytes) = 0;
   // Pins whole pages of the caller's. The pin holds these pages, whatever the address maps later.
   virtual Memory pin(AddressRange pages) = 0;
+  // A count that has moved if any page was replaced with no event, and has been touched since. It
+  // is that of the process's page faults, or constant on a kernel without guard regions.
+  virtual std::uint64_t page_faults() const noexcept = 0;
   // Whether the program, or another library in it, has been seen to use the GPU's driver too.
   virtual bool program_uses_it() noexcept = 0;
+  // Whether the host may touch managed memory while a kernel runs. Under WSL it may not.
+  virtual bool shares_managed_memory() const noexcept = 0;
   virtual Place place_of(const void* address) noexcept = 0;
   // By its cudaStream_t. Null means the default stream, which follows those that block it. The
   // result lasts for this turn.

@@ -29,9 +29,13 @@ std::unique_ptr<Device> open_device_module(const std::string& library_folder,
   void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (module == nullptr) {
     const std::string error = loader_error();
-    const bool no_driver = error.find("libcuda.so") != std::string::npos;
-    throw unavailable(no_driver ? "there is no NVIDIA driver (" + error + ")"
-                                : "cannot load the CUDA module (" + error + ")");
+    if (error.find("libcuda.so") != std::string::npos)
+      throw unavailable("there is no NVIDIA driver (" + error + ")");
+    const bool lacks_cufft = error.find("libcufft.so") != std::string::npos;
+    throw MissingLibrary("cannot load the CUDA module (" + error + ")" +
+                         (lacks_cufft ? ". Put cuFFT's folder on LD_LIBRARY_PATH; NVIDIA's HPC SDK "
+                                        "has it under math_libs"
+                                      : ""));
   }
   const auto open = find_symbol<decltype(&fftlift_open_device)>(module, "fftlift_open_device");
   if (open == nullptr) throw unavailable(path + " is not a module of fftlift");

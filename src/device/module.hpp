@@ -7,6 +7,11 @@
 
 namespace fftlift {
 
+// The machine has a driver, but the module needs something else that it lacks.
+struct MissingLibrary : DeviceError {
+  explicit MissingLibrary(const std::string& what) : DeviceError(Severity::device_lost, what) {}
+};
+
 bool gpu_driver_is_loaded();
 
 // Loads this build's module for good, from beside libfftlift.so, and starts its device. Throws

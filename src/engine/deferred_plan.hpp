@@ -4,6 +4,7 @@
 #include <atomic>
 #include <vector>
 
+#include "base/guest.hpp"
 #include "engine/planner.hpp"
 
 namespace fftlift {
@@ -30,6 +31,7 @@ class DeferredPlan final : public Plan {
  private:
   // Estimated, since the arrays hold data and there may be only a few calls.
   TransformPlan* make_plan(const Arrays& on, bool aligned) {
+    const CallerStateGuard guard;  // The caller has asked only to execute.
     Problem problem = problem_;
     problem.in_place = on.in == on.out;
     problem.keeps_input &= !problem.in_place;

@@ -57,12 +57,12 @@ Residence DeviceArrays::look_up(const Arrays& on) {
 }
 
 void DeviceArrays::copy(FunctionRef<void(GpuSession&)> work) {
-  const Attempt attempt =
-      gpu_.run("fftlift copy", [&, stream = stream_of_this_thread](GpuSession& session) {
-        session.device().stream_of_program(stream).finish();
-        work(session);
-        return Attempt{};
-      });
+  const Attempt attempt = gpu_.run({"fftlift copy", nullptr, true},
+                                   [&, stream = stream_of_this_thread](GpuSession& session) {
+                                     session.device().stream_of_program(stream).finish();
+                                     work(session);
+                                     return Attempt{};
+                                   });
   if (attempt.refusal) throw error_for(attempt, "cannot reach an array on the GPU");
 }
 

@@ -15,7 +15,7 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
       router_(
           std::make_unique<Router>(settings_, statistics_, process_start, allowance.share_of_run)),
       crew_(allowance.threads, settings_.threads.has_value()) {
-  if (allowance.may_tune_heap) heap_.emplace(statistics_);
+  if (allowance.may_keep_arrays) heap_.emplace(statistics_);
   add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr));
   if (allowance.threads > 1) add_way(std::make_unique<Cores>(crew_, thresholds_of_cores));
   gpu_ = &static_cast<Gpu&>(add_way(
@@ -77,6 +77,7 @@ void Engine::after_fork(bool in_child) {
     router_->gpu_calls = 0;
     router_->account.clear();
     crew_.forget_threads();
+    if (heap_) heap_->after_fork_in_child();
     run_start_ = now();
   }
   statistics_.after_fork(in_child);

@@ -24,7 +24,7 @@ class Gpu;
 struct Allowance {
   int threads = 1;
   double share_of_run = 1e6;
-  bool may_tune_heap = false;
+  bool may_keep_arrays = false;
 };
 
 // The ways, the router, the planners and the record. A process has one; tests make their own.

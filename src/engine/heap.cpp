@@ -1,6 +1,5 @@
 #include "engine/heap.hpp"
 
-#include <gnu/libc-version.h>
 #include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -8,48 +7,41 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <system_error>
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
 #include "base/host_memory.hpp"
-#include "base/loaded_objects.hpp"
-#include "base/shared_object.hpp"
+#include "base/threads.hpp"
+#include "engine/array_shelf.hpp"
 
 namespace fftlift {
 namespace {
 
 constexpr double seconds_between_looks = 5e-3;
-constexpr double seconds_between_trims = 1;
 constexpr double longest_window = 2;
 constexpr double seconds_for_a_faulted_byte = 0.25e-9;
-constexpr double share_worth_tuning = 0.02;
+constexpr double share_worth_saving = 0.02;
 
-constexpr std::size_t largest_mmap_threshold = 32 * mebibyte;
-// A thread's arena gives a heap of this size back unless the padding covers it.
-constexpr std::size_t padding = 64 * mebibyte;
+constexpr double seconds_to_keep = 1;
+constexpr useconds_t microseconds_between_checks = 200000;
+// The shelf may take this share of the memory that is left.
+constexpr std::size_t one_part_in = 16;
 
-// Empty if nothing speaks against it.
-std::string why_to_leave_alone(std::size_t most_kept) {
+bool environment_tunes_malloc() {
   for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
     const bool is_tunable = std::strncmp(*variable, "GLIBC_TUNABLES=", 15) == 0;
     if (std::strncmp(*variable, "MALLOC_", 7) == 0 ||
         (is_tunable && std::strstr(*variable, "glibc.malloc") != nullptr))
-      return "the environment tunes malloc";
+      return true;
   }
-  const QuietLoader quiet;
-  const std::string libc = file_holding(gnu_get_libc_version());
-  if (file_holding(dlsym(RTLD_DEFAULT, "malloc")) != libc)
-    return "the program has another allocator";
-  for (const LoadedObject& object : loaded_objects()) {
-    if (object.path != libc && object.soname.rfind("libfftlift", 0) != 0 && object.names("mallopt"))
-      return (object.path.empty() ? "the program" : object.file_name()) + " may tune malloc itself";
-  }
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit{};
-    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur < 16 * most_kept)
-      return "memory is limited";
-  }
-  return available_host_bytes() < 4 * most_kept ? "memory is limited" : "";
+  return false;
+}
+
+bool has_room_for_shelf(std::size_t largest_array) {
+  const std::size_t bytes = array_shelf::places * largest_array;
+  return available_host_bytes() / one_part_in >= bytes &&
+         spare_address_bytes() >= bytes + thread_address_bytes;
 }
 
 }  // namespace
@@ -61,53 +53,75 @@ Heap::Sample Heap::sample() {
           static_cast<double>(usage.ru_maxrss) * kibibyte};
 }
 
-void Heap::observe(std::size_t array_bytes) {
-  if (array_bytes > largest_array_) largest_array_ = array_bytes;
-  if (now() < next_look_) return;
+void Heap::observe(const std::array<std::size_t, 2>& array_bytes) {
+  for (const std::size_t bytes : array_bytes) {
+    array_shelf::expect(bytes);
+    if (bytes > largest_array_) largest_array_ = bytes;
+  }
+  const double time = now();
+  last_call_ = time;
+  if (is_keeping_ || time < next_look_) return;
   const Uninterrupted with_the_lock;
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return;
+  if (!lock || is_keeping_) return;
   const CallerStateGuard guard;
-  next_look_ = now() + (most_kept_ > 0 ? seconds_between_trims : seconds_between_looks);
-  if (most_kept_ == 0) return judge();
-  // The threshold bounds only what is free at the top.
-  if (mallinfo2().fordblks > 2 * most_kept_) malloc_trim(most_kept_);
+  next_look_ = time + seconds_between_looks;
+  if (pages_fault_again()) open_shelf();
 }
 
 // Faults that have not raised the peak were on pages that the process has had before.
-void Heap::judge() {
+bool Heap::pages_fault_again() {
   const Sample last = sample();
   if (last.time - first_.time > longest_window || first_.time == 0 ||
       last.faulted_bytes < first_.faulted_bytes) {
     first_ = last;
-    return;
+    return false;
   }
   const double again =
       (last.faulted_bytes - first_.faulted_bytes) - (last.peak_bytes - first_.peak_bytes);
-  if (again > std::max(16.0 * mebibyte, 3 * static_cast<double>(largest_array_)) &&
-      again * seconds_for_a_faulted_byte > share_worth_tuning * (last.time - first_.time)) {
-    tune();
-  }
+  return again > std::max(16.0 * mebibyte, 3 * static_cast<double>(largest_array_)) &&
+         again * seconds_for_a_faulted_byte > share_worth_saving * (last.time - first_.time);
 }
 
-void Heap::tune() {
-  const std::size_t most_kept = std::clamp(16 * largest_array_, 4 * padding, 2000 * mebibyte);
-  if (const std::string why = why_to_leave_alone(most_kept); !why.empty()) {
-    next_look_ = INFINITY;
-    return statistics_.note(
-        "freed memory is faulted in again and again, but the heap was left alone: " + why);
+void Heap::open_shelf() {
+  const auto leave_alone = [&](const char* why, double seconds) {
+    next_look_ = now() + seconds;
+    statistics_.note(
+        std::string("freed memory is faulted in again and again, but the heap was left alone: ") +
+        why);
+  };
+  first_ = {};
+  if (environment_tunes_malloc()) return leave_alone("the environment tunes malloc", INFINITY);
+  if (!has_room_for_shelf(largest_array_)) return leave_alone("memory is limited", longest_window);
+  if (!array_shelf::open()) return leave_alone("the program has another allocator", INFINITY);
+  is_keeping_ = true;
+  try {
+    QuietThread("fftlift-heap", [this] { close_shelf_when_unused(); }).detach();
+  } catch (const std::system_error&) {
+    array_shelf::close();
+    is_keeping_ = false;
+    return leave_alone("the process may start no thread", INFINITY);
   }
-  most_kept_ = most_kept;
-  // Setting any of them ends glibc's own adjustment of the others.
-  mallopt(M_MMAP_THRESHOLD, largest_mmap_threshold);
-  mallopt(M_TRIM_THRESHOLD, static_cast<int>(most_kept));
-  mallopt(M_TOP_PAD, padding);
-  const bool beyond_threshold = largest_array_ > largest_mmap_threshold / 2;
-  if (beyond_threshold) mallopt(M_MMAP_MAX, 0);
   statistics_.note(
-      "freed memory was faulted in again and again, so malloc now keeps up to " +
-      std::to_string(most_kept / mebibyte) + " MiB of it (M_TRIM_THRESHOLD, M_TOP_PAD, " +
-      (beyond_threshold ? "M_MMAP_MAX" : "M_MMAP_THRESHOLD") + "); FFTLIFT_HEAP=0 forbids this");
+      "freed memory was faulted in again and again, so up to four freed arrays were kept for "
+      "reuse; FFTLIFT_HEAP=0 forbids this");
+}
+
+void Heap::close_shelf_when_unused() {
+  while (now() - last_call_ < seconds_to_keep) {
+    usleep(microseconds_between_checks);
+    follow_affinity();
+  }
+  array_shelf::close();
+  // The arrays that the program still has would otherwise have filled holes in its heap.
+  malloc_trim(0);
+  is_keeping_ = false;
+}
+
+void Heap::after_fork_in_child() {
+  reset_after_fork(mutex_);
+  array_shelf::close();
+  is_keeping_ = false;
 }
 
 }  // namespace fftlift

@@ -20,10 +20,12 @@ struct Plan : Resource {
 
   // For FFTW's interface. The handle is the own library's real plan, which the caller holds.
   void* handle = nullptr;
-  void* server = nullptr;  // What the front end made it with.
+  void* server = nullptr;   // What the front end made it with.
+  void* maker = nullptr;    // The dlopen handle of the library that has made it.
+  bool is_foreign = false;  // Then only those two are known, and it cannot be executed.
   Kind kind = Kind::r2r;
   bool split = false;
-  Arrays arrays;  // The present owner's. The real plan remembers those of the first.
+  Arrays arrays;  // Those that it was planned on.
   // Set once calls may go straight to the own library's function.
   std::atomic<OwnPlan::Direct> direct{nullptr};
 };

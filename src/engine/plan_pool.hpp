@@ -3,7 +3,6 @@
 #include <memory>
 #include <unordered_map>
 
-#include "base/guest.hpp"
 #include "base/lru_cache.hpp"
 #include "base/numbers.hpp"
 #include "engine/transform.hpp"
@@ -15,7 +14,8 @@ namespace fftlift {
 // lock.
 class PlanPool {
  public:
-  const std::size_t most_bytes = std::min(96 * mebibyte, address_space_limit() / 128);
+  // Small, since nothing may empty it while the program could be inside FFTW's planner by a handle.
+  static constexpr std::size_t most_bytes = 6 * mebibyte;
 
   // Null unless one is as good as a new plan would be.
   std::unique_ptr<TransformPlan> take(const PlanRequest& request) {
@@ -51,7 +51,8 @@ class PlanPool {
   static std::size_t key_of(const PlanRequest& r) {
     return hash_with(hash_of(r.problem), r.flags, r.threads, std::hash<double>()(r.time_limit),
                      r.alignments[0], r.alignments[1], r.imaginary_offsets[0],
-                     r.imaginary_offsets[1]);
+                     r.imaginary_offsets[1], std::hash<void*>()(r.bound_to[0]),
+                     std::hash<void*>()(r.bound_to[1]));
   }
   void trim_to(std::size_t bytes) {
     idle_.trim_to(bytes, [&](const auto& plan) { forget(*plan); });

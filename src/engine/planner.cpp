@@ -26,7 +26,7 @@ Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
   library.before_change = [this] { pool_.clear(); };
 }
 
-PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags) {
+PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags, Holder holder) {
   // Measuring would touch them.
   if ((flags & (flag::estimate | flag::wisdom_only)) == 0 && may_be_on_device(arrays))
     flags = flag::estimated(flags);
@@ -38,6 +38,7 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags)
                       {library_.alignment_of(arrays.in), library_.alignment_of(arrays.out)},
                       {bytes_to_imaginary(arrays.in, arrays.in_imag),
                        bytes_to_imaginary(arrays.out, arrays.out_imag)}};
+  if (holder == Holder::program) request.bound_to = {arrays.in, arrays.out};
   // Only the library knows whether it still has the wisdom.
   auto plan = (flags & flag::wisdom_only) == 0 ? pool_.take(request) : nullptr;
   if (plan) new_in_a_row_ = 0;
@@ -98,7 +99,7 @@ std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked) {
   }
   ++new_in_a_row_;
   auto made = std::make_shared<Transform>(engine_, std::move(problem), library_);
-  const std::size_t most_bytes = pool_.most_bytes / 3;
+  constexpr std::size_t most_bytes = 4 * mebibyte;
   // While it lives, malloc may be unable to join up the holes that its plans leave.
   const std::size_t holes = std::min(estimated_plan_bytes(made->problem) / 2, most_bytes / 8);
   const std::size_t bytes = std::max(bytes_of_a_transform, holes) + made->kept_bytes;

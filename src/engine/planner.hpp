@@ -11,8 +11,11 @@ class Planner : public Resource {
  public:
   Planner(Engine& engine, OwnLibrary& library, Statistics& statistics);
 
+  // Who will hold the library's real plan.
+  enum class Holder { fftlift, program };
   // Null where the library refuses the problem.
-  virtual PlanPointer plan(Problem problem, const Arrays& arrays, unsigned flags);
+  virtual PlanPointer plan(Problem problem, const Arrays& arrays, unsigned flags,
+                           Holder holder = Holder::fftlift);
 
   // For a caller that names its arrays only when it executes. It then throws an Error with
   // Status::bad_argument if the problem is impossible on them.

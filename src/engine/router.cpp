@@ -99,7 +99,7 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
 // Feeds the learner, and has a way prepared once that may pay.
 void Router::learn(Work& work, Decision decision, const Attempt& attempt, double elapsed) {
   if (attempt.refusal == Reason::busy || attempt.refusal == Reason::cores_busy ||
-      why_no_choice(work))
+      attempt.refusal == Reason::may_trap || why_no_choice(work))
     return;
   const double seconds = elapsed - attempt.waited_seconds;
   Learner& learner = work.learner;

@@ -1,6 +1,8 @@
 #include "engine/transform.hpp"
 
 #include "base/clock.hpp"
+#include "base/floating_point.hpp"
+#include "engine/array_shelf.hpp"
 #include "engine/engine.hpp"
 #include "engine/verification.hpp"
 #include "ways/gpu/gpu.hpp"
@@ -14,10 +16,14 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
       problem(std::move(canonical_problem)),
       threads(library.threads),
       bytes(moved_bytes(problem)),
-      heap(bytes >= 2 * Heap::least_array_bytes ? engine.heap() : nullptr),
       policy(policy_by_shape(engine.settings().route, problem, obstacle_in(problem))) {
   const Route* const told = std::get_if<Route>(&policy);
   const bool stays_on_own = told != nullptr && !told->on_gpu();
+  if (bytes >= 2 * array_shelf::least_bytes && !obstacle_in(problem)) {
+    const Footprint footprint(problem);
+    array_bytes = {footprint.in().span_bytes(), footprint.out().span_bytes()};
+    if (std::max(array_bytes[0], array_bytes[1]) <= array_shelf::most_bytes) heap = engine.heap();
+  }
   counters = router.counters_for(problem, Operation::transform);
   bypass = stays_on_own && counters == nullptr;
   if (!stays_on_own) label = "fftlift " + label_of(problem, Operation::transform);
@@ -34,23 +40,31 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
 }
 
 void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on) {
-  if (heap != nullptr) heap->observe(bytes / 2);
+  // No other way can tell whether the own library would have met a tiny or an inexact number.
+  const bool needs_own = (floating_point_traps() & ~(FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO)) != 0;
+  // Our own timing would raise this flag, so a caller that lacks it has the bookkeeping kept apart.
+  std::optional<CallerStateGuard> apart;
+  if (needs_own || std::fetestexcept(FE_INEXACT) == 0) apart.emplace();
+
+  if (heap != nullptr) heap->observe(array_bytes);
   TransformCall call{own, on};
   std::unique_ptr<SavedInput> input;
   const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
     if (way != own_way && !own.follows_problem(on)) return Attempt{Reason::foreign_plan};
-    return transformers[way]->run(call, budget);
+    const auto on_way = [&] { return transformers[way]->run(call, budget); };
+    return apart ? apart->call_back(on_way) : on_way();
   };
   const auto verify = [&] { return input->verify(as_asked, own); };
   const auto keep_input = [&] { input = std::make_unique<SavedInput>(problem, on); };
-  router.count(*this, router.run(*this, {run, verify, keep_input}, policy));
+  router.count(*this, router.run(*this, {run, verify, keep_input},
+                                 needs_own ? Route{Processor::cpu, Reason::may_trap} : policy));
 }
 
 // No other way can take over, so there is nothing to route.
 void Transform::execute_on_device(const Arrays& on, const Residence& residence) {
   const double start = counters != nullptr ? now() : 0;
-  const Attempt attempt =
-      gpu.run(label.empty() ? "fftlift" : label.c_str(), [&](GpuSession& session) {
+  const Attempt attempt = gpu.run(
+      {label.empty() ? "fftlift" : label.c_str(), &span_on_device, true}, [&](GpuSession& session) {
         if (!resident) resident = std::make_unique<ResidentTransformer>(problem);
         resident->run(session, on, residence);
         return Attempt{};

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/guest.hpp"
 #include "engine/device_arrays.hpp"
 #include "engine/plan.hpp"
 #include "engine/router.hpp"
@@ -32,12 +33,14 @@ struct Transform : Work {
   const Problem problem;
   const int threads;
   const std::size_t bytes;  // Of its input and output.
-  Heap* const heap;         // Null unless its arrays are large enough to matter there.
+  Heap* heap = nullptr;     // Null unless its arrays are of a size to be kept there.
+  std::array<std::size_t, 2> array_bytes{};  // Of those two, with their gaps.
   const Policy policy;
   std::string label;                                       // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
   std::size_t kept_bytes = 0;                              // By those.
   std::unique_ptr<ResidentTransformer> resident;           // Made in a turn of the GPU.
+  std::atomic<Span> span_on_device{Span::open};
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   int rigour = 0;
 };
@@ -50,9 +53,11 @@ struct PlanRequest {
   double time_limit = -1;
   std::array<int, 2> alignments{};
   std::array<std::int64_t, 2> imaginary_offsets{};  // Of split arrays.
+  // The real plan remembers its arrays, and a program that holds it may run it without us.
+  std::array<void*, 2> bound_to{};
 
   auto fields() const {
-    return std::tie(flags, threads, time_limit, alignments, imaginary_offsets, problem);
+    return std::tie(flags, threads, time_limit, alignments, imaginary_offsets, bound_to, problem);
   }
 };
 

@@ -17,8 +17,13 @@ struct Target {
   void* function = nullptr;  // Null if the caller has none, as after relinking.
   void* library = nullptr;   // A dlopen handle of the file that defines it.
   bool within = false;       // The caller is that library itself.
-  bool anonymous =
-      false;  // The caller has no such library, so it has only passed on someone's call.
+  // The caller has no such library, so it has only passed on someone's call.
+  bool anonymous = false;
+  // That someone may have had another library. A guess of higher merit does less harm if it is
+  // wrong.
+  bool is_guess = false;
+  int merit = 0;
+  bool permanent = false;  // It holds for as long as the process runs.
   bool relinked = false;   // The caller has asked for fftlift.
   bool ilp64 = false;      // For libfftlift_dfti_ilp64.so.
   void* server = nullptr;  // What the front end serves it with. Null if it only passes it on.
@@ -55,7 +60,7 @@ class ExportedName {
   // `recheck` that, since they follow one that planned.
   [[gnu::always_inline]] Target target_for(const void* caller, bool recheck = true) {
     for (const Known* at = known; at != nullptr; at = at->next) {
-      if (at->permanent && at->callers.contains(caller)) return at->target;
+      if (at->target.permanent && at->callers.contains(caller)) return at->target;
     }
     Target target;
     fftlift_private_find(this, caller, recheck, &target);
@@ -65,7 +70,6 @@ class ExportedName {
   struct Known {
     AddressRange callers;
     Target target;
-    bool permanent;
     std::atomic<std::uint64_t> as_of;
     Known* next;
   };

@@ -19,6 +19,8 @@ namespace {
 
 // CUDA reserves up to 16 GiB, and device memory an eighth, which leaves the program three quarters.
 constexpr std::size_t least_address_space_for_cuda = std::size_t{128} << 30;
+// CUDA, cuFFT and our rings take about half of this on the host.
+constexpr std::size_t least_memory_for_cuda = 1024 * mebibyte;
 constexpr int most_exit_handlers = 4096;
 
 // Still 0 if another library's constructor calls in before ours have run.
@@ -49,7 +51,7 @@ __attribute__((constructor)) void watch_main_thread() {
   struct Watch {
     ~Watch() { leave_gpu(); }
   };
-  if (gettid() == getpid()) {
+  if (thread_id() == getpid()) {
     [[maybe_unused]] static thread_local const Watch watch;
   }
 }
@@ -59,6 +61,9 @@ std::unique_ptr<Device> open_device(DeviceChoice choice) {
   choice.local_ranks = Process::get().engine.settings().local_ranks;
   if (!choice.driver_was_loaded && address_space_limit() < least_address_space_for_cuda)
     throw Error("under this ulimit -v, CUDA could take the addresses that the program needs");
+  const auto ranks = static_cast<std::size_t>(choice.local_ranks);
+  if (!choice.driver_was_loaded && available_host_bytes() / ranks < least_memory_for_cuda)
+    throw Error("too little memory is left, and CUDA could take what the program needs");
   // For an exit from any other thread. Handlers run from the last to the first.
   choice.may_have_new_exit_handlers = [] {
     static std::atomic<int> left{most_exit_handlers};
@@ -70,14 +75,19 @@ std::unique_ptr<Device> open_device(DeviceChoice choice) {
   return device;
 }
 
-// Each helper's stack and malloc arena take addresses, and all may have an eighth of them.
 int most_threads(const Settings& settings, int cores) {
   if (settings.route == RouteMode::cpu) return 1;
   const auto helpers =
-      std::min<std::size_t>(address_space_limit() / 8 / (72 * mebibyte), INT16_MAX);
+      std::min<std::size_t>(spare_address_bytes() / thread_address_bytes, INT16_MAX);
   const int by_default =
       std::min(settings.programs_threads.value_or(cores), 1 + static_cast<int>(helpers));
   return std::min(cores, settings.threads.value_or(by_default));
+}
+
+// It cannot see how our threads keep in step, and would report races on the program's arrays.
+bool is_under_thread_sanitizer() {
+  const QuietLoader quiet;
+  return FFTLIFT_IS_SANITIZED == 0 && dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
 }
 
 // Later than the program's exit handlers, so that their transforms count too.
@@ -121,7 +131,8 @@ Process::Process(const Settings& settings, int cores)
 Process& Process::start() {
   const Uninterrupted starting;
   static Process* const process = [] {
-    const Settings settings = read_settings();
+    Settings settings = read_settings();
+    if (is_under_thread_sanitizer()) settings.threads = 1;
     if (settings.reporting()) first_folder();
     instance = new Process(settings, usable_cores(settings.local_ranks));
     no_call::cancel();

@@ -42,6 +42,19 @@ std::vector<LoadedObject> objects_in_order() {
   return objects;
 }
 
+// How little harm this library does with a call that was meant for another. Plans and blocks that
+// were made by name go back to their makers whatever the guess, so this is about the rest.
+int merit_of(const LoadedObject& library, std::string_view name) {
+  const auto has = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  const bool is_mkl = library.file_name().find("mkl") != std::string::npos;
+  // MKL neither plans on the arrays nor spoils an input.
+  if (has("fftw_plan_") || has("fftwf_plan_")) return is_mkl && !has("nthreads") ? 1 : 0;
+  // The others take their memory from malloc, where free() expects it.
+  if (has("alloc") || has("_free")) return is_mkl ? 0 : 1;
+  // FFTW 2 makes its plans under names that never reach us.
+  return has("_destroy_plan") && library.names("fftw_create_plan") ? 1 : 0;
+}
+
 class Search {
  public:
   using Object = const LoadedObject*;
@@ -77,6 +90,23 @@ class Search {
     }
     const Object parent = first([&](const LoadedObject& object) { return object.needs(*root); });
     return parent != nullptr && parent < root ? in_scope_of(parent) : nullptr;
+  }
+
+  // The libraries of all that import the name, or else all that define it, by falling merit.
+  std::vector<Object> libraries_of_possible_callers() const {
+    std::vector<Object> libraries;
+    for (const bool any : {false, true}) {
+      for (const LoadedObject& object : objects_) {
+        if (is_ours(object) || !object.names(name_) || (!any && is_fft_library(object))) continue;
+        const Object library = in_scope_of(&object);
+        if (library != nullptr && std::count(libraries.begin(), libraries.end(), library) == 0)
+          libraries.push_back(library);
+      }
+      if (!libraries.empty()) break;
+    }
+    std::stable_sort(libraries.begin(), libraries.end(),
+                     [&](Object a, Object b) { return merit_of(*a, name_) > merit_of(*b, name_); });
+    return libraries;
   }
 
   // Code that belongs to no file, as a compiler at run time makes it.
@@ -132,14 +162,16 @@ Binding binding_of(const char* name, const void* address, void* (*next)(const ch
   }
   target.anonymous = found == nullptr && !target.relinked;
   if (target.anonymous) {
-    found = search.first(
-        [&](const LoadedObject& object) { return search.definition_in(&object) != nullptr; });
+    const std::vector<Object> choices = search.libraries_of_possible_callers();
+    target.is_guess = choices.size() > 1;
+    if (!choices.empty()) found = choices.front();
   }
   if (found != nullptr) {
+    target.merit = merit_of(*found, name);
     target.function = search.definition_in(found);
     target.library = found->hold();
   }
-  binding.permanent = !target.anonymous && is_user && search.came_first(caller);
+  target.permanent = !target.anonymous && is_user && search.came_first(caller);
   return binding;
 }
 

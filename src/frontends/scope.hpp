@@ -11,7 +11,6 @@ namespace fftlift {
 struct Binding {
   AddressRange callers;  // For which the same holds.
   Target target;         // Without its server.
-  bool permanent = false;
 };
 
 // For a caller at this address. `next` finds what follows the exporting library in its own scope.

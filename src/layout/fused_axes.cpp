@@ -105,7 +105,7 @@ class Chooser {
 }  // namespace
 
 int FusedAxis::length() const {
-  return std::accumulate(radices.begin(), radices.end(), 1, std::multiplies());
+  return std::accumulate(radices.begin(), radices.end(), 1, std::multiplies<>());
 }
 
 std::optional<std::vector<FusedAxis>> choose_fused_axes(const Convolution& convolution,

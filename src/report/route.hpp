@@ -27,6 +27,7 @@ enum class Reason : std::uint8_t {
   high_rank,
   overlap,
   foreign_plan,
+  may_trap,
   // Why another way refused it.
   absent,
   over_memory_cap,
@@ -69,6 +70,7 @@ constexpr RouteText text_of(Route route) {
       {"high_rank", "too many dimensions for the GPU"},
       {"overlap", "the arrays overlap irregularly"},
       {"foreign_plan", "left to the program's own library"},
+      {"may_trap", "it could raise a floating-point trap of the program's"},
       {"no_gpu", "no usable GPU"},
       {"over_memory_cap", "needs more device memory than is allowed"},
       {"out_of_memory", "the GPU's memory is full"},

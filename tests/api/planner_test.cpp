@@ -61,13 +61,15 @@ TEST(Planner, GuruTakesNarrowDimensionsToo) {
             "");
 }
 
-TEST(Planner, ADestroyedPlanIsReusedOnItsNewOwnersArrays) {
+TEST(Planner, ADestroyedPlanIsReusedOnlyOnItsOwnArrays) {
   Sample first(dense_problem(Kind::c2c, {96}), 1);
   Sample second(first.problem(), 2);
   fftw_plan plan = plan_c2c(first, FFTW_MEASURE);
   EXPECT_EQ(fault_of(plan, first), "");
+  EXPECT_EQ(plan_c2c(first, FFTW_MEASURE), plan);
+  fftw_destroy_plan(plan);
   fftw_plan again = plan_c2c(second, FFTW_MEASURE);
-  EXPECT_EQ(again, plan);
+  EXPECT_NE(again, plan);
   EXPECT_TRUE(second.input_is_intact());
   EXPECT_EQ(fault_of(again, second), "");
 }

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -158,7 +159,7 @@ void jump_out_of(const Rows& rows, long nanoseconds) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = SIGALRM;
-  event._sigev_un._tid = gettid();
+  event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
   timer_t timer{};
   require(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0, "a timer");
   sigjmp_buf here;

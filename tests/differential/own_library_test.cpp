@@ -111,6 +111,69 @@ TEST_F(OwnLibraries, ACleanupThroughAHandleEndsTheIdlePlans) {
       expect_same("./binding", "new, 1024\nnew, 1024\nnew, 1024\n", "MALLOC_PERTURB_=85"), 3));
 }
 
+TEST_F(OwnLibraries, APlanThatIsMadeAgainMayRunThroughAHandle) {
+  compile("binding", R"(
+    fftw_complex a[2][64] = {{{3}}, {{5}}};
+    int main() {
+      void (*execute)(fftw_plan) = dlsym(dlopen("libfftw3.so.3", RTLD_NOW), "fftw_execute");
+      fftw_destroy_plan(fftw_plan_dft_1d(64, a[0], a[0], -1, FFTW_ESTIMATE));
+      for (int i = 1; i >= 0; --i) {
+        fftw_plan plan = fftw_plan_dft_1d(64, a[i], a[i], -1, FFTW_ESTIMATE);
+        execute(plan);
+        fftw_destroy_plan(plan);
+        printf("%g %g\n", a[0][9][0], a[1][9][0]);
+      }
+    })",
+          "-lfftw3");
+  expect_same("./binding", "0 5\n3 5\n");
+}
+
+TEST_F(OwnLibraries, AnotherLibrarysDataStayItsOwn) {
+  if (!has_fftw2()) GTEST_SKIP() << "needs FFTW 2";
+  const std::string of_two = R"(
+    extern const char* const version asm("fftw_version");
+    void ones(void) { printf("%.6s\n", version); })";
+  const std::string of_three = R"(void ones(void) { printf("%s %s\n", fftw_version, fftw_cc); })";
+  const std::string main = "int main() { ones(); }";
+  compile("host", host, "");
+  compile("two.so", of_two, "-shared -fPIC -l:libfftw.so.2");
+  compile("three.so", of_three, "-shared -fPIC -lfftw3");
+  compile("two", of_two + main, "-l:libfftw.so.2");
+  compile("three", of_three + main, "-lfftw3");
+  const std::string three = run_here("./three").out;
+  EXPECT_TRUE(has(three, "fftw-3.") && !has(three, "fftw-3.3.11 \n")) << three;
+  expect_same("./two", "FFTW V\n");
+  expect_same("./three", three);
+  expect_same("./host ./two.so ./three.so", "FFTW V\n" + three);
+
+  const std::string relinking = "-L" + library_folder() + " -lfftlift";
+  compile("relinked.so", of_three, "-shared -fPIC " + relinking);
+  compile("relinked", of_three + main, relinking);
+  expect_same("./host ./relinked.so", "fftw-3.3.11 \n");
+  expect_same("./relinked", "fftw-3.3.11 \n");
+}
+
+TEST_F(OwnLibraries, AProgramWithASanitizerRuns) {
+  if (backend() != Backend::cpu) GTEST_SKIP() << "needs no device";
+  for (const std::string sanitizer : {"address,undefined", "thread"}) {
+    compile("checked", R"(
+      int main() {
+        fftw_complex* a = fftw_alloc_complex(1 << 19);
+        fftw_plan plan = fftw_plan_dft_2d(1024, 512, a, a, -1, FFTW_ESTIMATE);
+        for (int i = 0; i < 1 << 19; ++i) a[i][0] = 1, a[i][1] = 0;
+        fftw_execute(plan);
+        printf("%g\n", a[0][0]);
+        fftw_destroy_plan(plan), fftw_free(a);
+      })",
+            "-lfftw3 -fsanitize=" + sanitizer);
+    // GCC's runtimes do not cope with all the randomness that Linux may give addresses.
+    const Outcome outcome =
+        run_here(program("bin/fftlift") + " run --route auto --threads 2 -- setarch -R ./checked");
+    EXPECT_EQ(outcome.out + outcome.err, "524288\n") << sanitizer;
+    EXPECT_TRUE(served(outcome, 1)) << sanitizer;
+  }
+}
+
 TEST_F(OwnLibraries, WisdomIsTheSameOnEveryRoute) {
   compile("wise", R"(
     double a[2][4][256];
@@ -195,6 +258,43 @@ TEST_F(OwnMkl, AModuleOnMklAndOneOnFftwEachKeepTheirs) {
     EXPECT_TRUE(served(outcome, 3));
     EXPECT_EQ(outcome.reported("verified_calls"), has_device() ? 3 : 0);
     EXPECT_EQ(outcome.reported("wrong_calls"), 0);
+  }
+}
+
+// At -O2 each of these functions ends in a jump, so fftlift sees only the host call.
+TEST_F(OwnMkl, CallsThatHideTheirCallerStillReachTheirMakers) {
+  const std::string thin = R"(
+    void* allocate(size_t n) { return fftw_malloc(n); }
+    void release(void* block) { fftw_free(block); }
+    void release_openly(void* block) { fftw_free(block), fflush(stdout); }
+    fftw_plan plan(int n, void* a) { return fftw_plan_dft_1d(n, a, a, -1, FLAGS); }
+    fftw_plan plan_openly(int n, void* a) { fftw_plan made = plan(n, a); fflush(stdout); return made; }
+    void execute(fftw_plan plan) { fftw_execute(plan); }
+    void destroy(fftw_plan plan) { fftw_destroy_plan(plan); })";
+  compile("fftw.so", thin,
+          "-shared -fPIC -fno-semantic-interposition -DFLAGS=FFTW_ESTIMATE -lfftw3");
+  compile("host", R"(
+    #define CALL(m, name) ((void* (*)())dlsym(modules[m], name))
+    int main(int count, char** names) {
+      void* modules[2] = {dlopen(names[1], RTLD_NOW), dlopen(names[2], RTLD_NOW)};
+      for (int round = 0; round < 4; ++round) {
+        double* a[2];
+        void* plans[2];
+        for (int m = 0; m < 2; ++m) a[m] = CALL(m, "allocate")(64 * 16L);
+        for (int m = 0; m < 2; ++m) for (int i = 0; i < 128; ++i) a[m][i] = 1 + m;
+        for (int m = 0; m < 2; ++m) plans[m] = CALL(m, round % 2 ? "plan" : "plan_openly")(64, a[m]);
+        for (int m = 0; m < 2; ++m) CALL(m, "execute")(plans[m]), printf("%g ", a[m][0]);
+        for (int m = 0; m < 2; ++m) CALL(m, "destroy")(plans[m]);
+        for (int m = 0; m < 2; ++m) CALL(m, round / 2 ? "release" : "release_openly")(a[m]);
+      }
+    })",
+          "");
+  for (const Mkl& mkl : test_mkls()) {
+    compile("mkl.so", thin,
+            "-shared -fPIC -fno-semantic-interposition -DFLAGS=FFTW_MEASURE " + linking(mkl));
+    for (const char* const modules : {"./fftw.so ./mkl.so", "./mkl.so ./fftw.so"})
+      expect_same(std::string("./host ") + modules, "64 128 64 128 64 128 64 128 ",
+                  "FFTLIFT_REPORT=0");
   }
 }
 

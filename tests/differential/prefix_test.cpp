@@ -62,6 +62,59 @@ TEST_F(Prefix, NewProgramsFindItByPkgConfigArchivesAndCmakeAndLongDoubleReachesF
   }
 }
 
+// A static link gets the real archive, since it can have nothing else.
+TEST_F(Prefix, LinksWhereverFftwWould) {
+  const std::string libraries = " -lfftw3_threads -lfftw3 -lfftw3l";
+  for (const std::string& flags :
+       {"-L$P/lib -Wl,-Bstatic" + libraries + " -Wl,-Bdynamic", "-static -L$P/lib" + libraries,
+        std::string("-static $P/lib/libfftw3_threads.a $P/lib/libfftw3.a $P/lib/libfftw3l.a")}) {
+    const Outcome outcome =
+        run_under_it(std::string(source) + "cc a.c " + flags + " -lm -pthread && ./a.out");
+    EXPECT_EQ(outcome.out + outcome.err, "3 5\n") << flags;
+  }
+}
+
+TEST_F(Prefix, ItsCmakePackageHasTheReleaseConfiguration) {
+  const Outcome outcome = run_under_it(std::string(source) + R"(cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.20)
+project(a C)
+find_package(FFTW3 REQUIRED)
+get_target_property(file FFTW3::fftw3 IMPORTED_LOCATION_RELEASE)
+add_executable(a a.c)
+target_link_libraries(a fftw3_threads ${file} fftw3l)
+END
+cmake . -DCMAKE_PREFIX_PATH=$P >log && make >log && env -u LD_LIBRARY_PATH ./a)");
+  EXPECT_EQ(outcome.out + outcome.err, "3 5\n");
+  EXPECT_TRUE(served(outcome, 1));
+}
+
+// The null plan makes fftlift throw and catch an exception.
+TEST_F(Prefix, LoadsByDlopenAndIsServed) {
+  for (const std::string name : {"libfftw3.so.3", "libfftw3_threads.so.3"}) {
+    const Outcome outcome = run_under_it(R"(cc -w -include dlfcn.h -x c - -o host <<END
+int main(int count, char** names) {
+  void* fftw = dlopen(names[1], RTLD_NOW);
+  void* (*plan)() = dlsym(fftw, "fftw_plan_r2r_1d"), (*execute)() = dlsym(fftw, "fftw_execute");
+  double a[64] = {3};
+  execute(plan(64, a, a, 2, 64));
+  printf("%g %.7s\n", a[9], dlsym(fftw, "fftw_version"));
+  execute(0L);
+}
+END
+./host )" + name);
+    EXPECT_EQ(outcome.out, "3 fftw-3.\n") << name;
+    EXPECT_TRUE(said_once(outcome, 1, "null plan")) << name;
+    EXPECT_EQ(outcome.reported(has_device() ? "gpu_calls" : "cpu_calls"), 1) << name;
+  }
+}
+
+TEST_F(Prefix, TheDoctorWorksUnderIt) {
+  if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
+  const Outcome outcome = run_under_it("cp -a " + program("bin") + " . && bin/fftlift doctor");
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_TRUE(has(outcome.out, "passed"));
+}
+
 TEST_F(Prefix, ModulesThatAreLoadedLaterAreServedToo) {
   const Outcome outcome = run_under_it(std::string(source) + R"(
 for m in 1 2; do cc -shared -fPIC -Dmain=go a.c -o $m.so -lfftw3_threads -lfftw3 -lfftw3l; done

@@ -61,7 +61,7 @@ TEST(Cache, IdlePlansAreBoundedInBytes) {
   const std::weak_ptr<Transform> shared_by_plans = as_transform(first).transform;
   first.reset();
   const long owners_while_idle = shared_by_plans.use_count();
-  for (const int n : {1 << 20, 3 << 19, 1 << 21}) plan_of(n).reset();
+  for (const int n : {1 << 16, 3 << 15, 1 << 17}) plan_of(n).reset();
   EXPECT_EQ(shared_by_plans.use_count(), owners_while_idle - 1);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "base/cores.hpp"
 #include "engine/rig.hpp"
 #include "layout/axis_passes.hpp"
 #include "support/backend.hpp"
@@ -145,6 +146,23 @@ TEST(Crew, EachPieceIsDoneOnceAndEachWorkerIsAlone) {
     ASSERT_EQ(done, std::vector<int>(done.size(), 1));
     ASSERT_EQ(by_worker[0] + by_worker[1] + by_worker[2] + by_worker[3], round % 50);
     ASSERT_EQ(Crew::Shift(crew, 4).threads(), round % 5 == 0 ? 4 : 1);
+  }
+}
+
+// At a lower one, a helper that had lost its core could keep the caller waiting for seconds.
+TEST(Crew, HelpersHaveTheWeightOfTheProgramsThreads) {
+  if (usable_cores(1) < 2) GTEST_SKIP() << "needs two cores";
+  for (const bool insists : {true, false}) {
+    Crew crew(2, insists);
+    std::atomic<int> policy{-1};
+    // Without insisting, it gets a helper only while the other tests leave a core idle.
+    for (int round = 0; policy < 0 && (insists || round < 200); ++round) {
+      Crew::Shift(crew, 2).share_out(10, [&](std::int64_t, int worker) {
+        if (worker > 0) policy = sched_getscheduler(0);
+        usleep(100);
+      });
+    }
+    EXPECT_NE(policy, SCHED_IDLE);
   }
 }
 

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cfenv>
+#include <csetjmp>
+#include <csignal>
 #include <filesystem>
 
 #include "base/cores.hpp"
@@ -66,6 +68,55 @@ TEST(Guest, TheFloatingPointModeAndErrnoSurviveACall) {
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetround(FE_TONEAREST);
   EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+}
+
+sigjmp_buf after_trap;
+
+// Whether the call has trapped.
+bool traps(Plan& plan, const Arrays& arrays) {
+  const auto before = std::signal(SIGFPE, [](int) { siglongjmp(after_trap, 1); });  // NOLINT
+  const bool trapped = sigsetjmp(after_trap, 1) != 0;
+  if (!trapped) {
+    feenableexcept(FE_OVERFLOW | FE_INVALID);
+    plan.execute(arrays);
+  }
+  std::fesetenv(FE_DFL_ENV);
+  std::signal(SIGFPE, before);
+  return trapped;
+}
+
+TEST(Guest, TheGpuGetsOnlyCallsThatCouldNotHaveTrapped) {
+  using Limits = std::numeric_limits<float>;
+  Rig rig;
+  std::vector<float> values(std::size_t{2} * 64 * 64);
+  const Arrays arrays{values.data(), values.data()};
+  const PlanPointer plan = rig.engine.planner(Precision::f32)
+                               .plan(dense_problem(Kind::c2c, {64, 64}, 1, true, Precision::f32),
+                                     arrays, flag::estimate);
+  const auto traps_on = [&](float value) {
+    std::fill(values.begin(), values.end(), 1.0F);
+    std::fill(values.end() - 4, values.end(), value);
+    return traps(*plan, arrays);
+  };
+  EXPECT_FALSE(traps_on(-1e20F));
+  EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+  EXPECT_FALSE(traps_on(Limits::quiet_NaN()));
+  EXPECT_EQ(rig.calls("may_trap"), 1U);
+  EXPECT_TRUE(traps_on(-Limits::max()));
+  EXPECT_TRUE(traps_on(Limits::signaling_NaN()));
+  EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+}
+
+TEST(Guest, NoKernelLocksAProgramOutOfItsManagedMemory) {
+  FFTLIFT_STAND_IN_ONLY();
+  Rig rig;
+  Sample sample(dense_problem(Kind::c2c, {24, 24}));
+  rig.stand_in.shares_managed_memory = false;
+  EXPECT_EQ(rig.run(sample), "");
+  rig.stand_in.used_by_program = true;
+  EXPECT_EQ(rig.run(sample), "");
+  EXPECT_EQ(rig.engine.gpu_calls(), 1U);
+  EXPECT_TRUE(rig.has_note("managed memory"));
 }
 
 }  // namespace

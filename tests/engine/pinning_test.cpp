@@ -71,6 +71,8 @@ class Pinning : public testing::Test {
                 .plan(dense_problem(Kind::c2c, {n}, 1, true), {}, flag::estimate);
   }
 
+  void execute(void* in, void* out) const { plan_->execute({in, out}); }
+
   // A constant that is new on each call, plus an impulse. Any stale page shows in the spectrum.
   bool right(void* input, void* output, bool write_input = true) {
     auto* const in = static_cast<Value*>(input);
@@ -81,7 +83,7 @@ class Pinning : public testing::Test {
     }
     const double level = in[1].real();
     const std::uint64_t before = rig->engine.gpu_calls();
-    plan_->execute({in, out});
+    execute(in, out);
     const auto near = [&](const Value& value) {
       return std::abs(value.real() - level) + std::abs(value.imag()) < 1e-9 * level;
     };
@@ -97,10 +99,22 @@ class Pinning : public testing::Test {
   }
 
   bool gets_pinned(void* in, void* out) {
-    for (int call = 0; call < 40; ++call) {
-      if (pinned(in, out)) return pinned(in, out) && pinned(in, out);
+    int in_a_row = 0;
+    for (int call = 0; call < 60 && in_a_row < 3; ++call)
+      in_a_row = pinned(in, out) ? in_a_row + 1 : 0;
+    return in_a_row == 3;
+  }
+
+  // Checking a result allocates, and those faults would leave the pin of an input in doubt.
+  void run_until_pinned(Plan& plan, Sample& sample) const {
+    const std::uint64_t before = rig->pinned_calls();
+    // A pin left by the last sample may cover one array until pinning the other displaces it.
+    for (int call = 0; call < 200 && rig->pinned_calls() < before + 3; ++call) {
+      sample.restore();
+      plan.execute(sample.arrays());
     }
-    return false;
+    EXPECT_EQ(rig->pinned_calls(), before + 3) << describe(sample.problem());
+    EXPECT_EQ(sample.fault(), "");
   }
 
   // With no event. On a GPU that takes guard regions, which came with Linux 6.13.
@@ -111,6 +125,7 @@ class Pinning : public testing::Test {
     if (backend() == Backend::stand_in) {
       rig->stand_in.stale_page = first;
       rig->stand_in.stale_bytes = before;
+      ++rig->stand_in.page_faults;
       return true;
     }
     constexpr int guard_install = 102;
@@ -119,6 +134,11 @@ class Pinning : public testing::Test {
     madvise(first, page, guard_remove);
     std::copy(before.begin(), before.end(), first);
     return true;
+  }
+
+  void cause_a_page_fault() const {
+    ++rig->stand_in.page_faults;
+    *Region(page).first = std::byte{1};
   }
 
   std::unique_ptr<Rig> rig;
@@ -189,10 +209,11 @@ TEST_F(Pinning, TheLastCheckFindsAStalePageAndTheCallIsRedone) {
         dense_problem(Kind::c2r, {90, 201}, 1, true), dense_problem(Kind::c2c, {256}, 1100),
         dense_problem(Kind::r2c, {256}, 2200, true)}) {
     for (const bool input : {true, false}) {
+      if (input && !problem.in_place) continue;  // The next test has those.
       start(device_settings());
       Sample sample(problem);
       const PlanPointer plan = rig->plan(sample);
-      while (rig->pinned_calls() < 3) ASSERT_EQ(Rig::run(*plan, sample), "");
+      run_until_pinned(*plan, sample);
       // The old page has a result or other input in it, and lies in the last slice.
       auto* const array = static_cast<std::byte*>(input ? sample.arrays().in : sample.arrays().out);
       std::byte* const late = array + static_cast<std::size_t>(points_of(problem)) *
@@ -210,6 +231,45 @@ TEST_F(Pinning, TheLastCheckFindsAStalePageAndTheCallIsRedone) {
       EXPECT_EQ(rig->calls("gpu_failed"), 1U);
     }
   }
+}
+
+// The new page is at first the same as the old, and later differs in one number.
+TEST_F(Pinning, NoSampleIsNeededToFindAStalePageOfAnInput) {
+  for (const int calm_calls : {0, 40}) {
+    for (const int calls_between : {0, 3}) {
+      start(device_settings());
+      const Region in;
+      const Region out;
+      ASSERT_TRUE(gets_pinned(in.first, out.first));
+      for (int call = 0; call < calm_calls; ++call) ASSERT_TRUE(right(in.first, out.first));
+      auto* const values = reinterpret_cast<Value*>(in.first);
+      std::fill_n(values, n, 0);
+      if (!replace_unheard(values + 5000)) GTEST_SKIP() << "needs guard regions";
+      for (int call = 0; call < calls_between; ++call) execute(in.first, out.first);
+      values[5000] = 7;
+      execute(in.first, out.first);
+      EXPECT_NEAR(reinterpret_cast<Value*>(out.first)->real(), 7, 1e-12) << calm_calls;
+    }
+  }
+}
+
+TEST_F(Pinning, AnInputInDoubtIsStagedUntilItsPinIsMarkedOrMadeAnew) {
+  const Region a;
+  const Region b;
+  ASSERT_TRUE(gets_pinned(a.first, b.first));
+  ASSERT_TRUE(gets_pinned(b.first, a.first));
+  cause_a_page_fault();
+  EXPECT_FALSE(pinned(a.first, b.first));
+  EXPECT_TRUE(rig->has_note("page faults"));
+  if (backend() == Backend::stand_in) {
+    EXPECT_TRUE(pinned(b.first, a.first));
+  }
+  cause_a_page_fault();
+  EXPECT_TRUE(pinned(a.first, a.first));
+  cause_a_page_fault();
+  EXPECT_FALSE(pinned(a.first, b.first));
+  EXPECT_TRUE(gets_pinned(a.first, b.first));
+  EXPECT_EQ(rig->calls("gpu_failed"), 0U);
 }
 
 TEST_F(Pinning, TheLastCheckNeverWritesToTheInput) {
@@ -433,11 +493,7 @@ TEST_F(Pinning, PaddedRowsAndBatchesCrossDirectlyAndLeaveTheirGaps) {
         dense_problem(Kind::c2r, {90, 201}, 1, true, Precision::f32),
         dense_problem(Kind::r2c, {255}, 1500), dense_problem(Kind::c2r, {256}, 1500, true)}) {
     Sample sample(problem);
-    const std::uint64_t before = rig->pinned_calls();
-    // A pin left by the last sample may cover one array until pinning the other displaces it.
-    for (int call = 0; call < 40 && rig->pinned_calls() < before + 3; ++call)
-      ASSERT_EQ(rig->run(sample), "");
-    EXPECT_EQ(rig->pinned_calls(), before + 3) << describe(problem);
+    run_until_pinned(*rig->plan(sample), sample);
   }
 }
 

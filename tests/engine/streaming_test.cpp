@@ -81,7 +81,7 @@ TEST(Streaming, EndsWhenALeaseIsGivenBack) {
   const auto passes_with_lease_of = [&](std::size_t leased) {
     Memory lease;
     const auto in_turn = [&](auto work) {
-      rig.engine.gpu().run("", [&](GpuSession& session) {
+      rig.engine.gpu().run({""}, [&](GpuSession& session) {
         work(session);
         return Attempt{};
       });

@@ -4,12 +4,13 @@
 namespace fftlift::test {
 namespace {
 
-// Its arrays are beyond what glibc ever keeps by itself, and it asks for no huge pages.
-std::string report_with(const std::string& settings, const char* arrays = " new") {
-  const Outcome outcome = run("unset GLIBC_TUNABLES; " + settings + " FFTLIFT_ROUTE=auto " +
-                              preloaded(program("tests/loop")) + " 70000 64 6" + arrays);
-  EXPECT_EQ(outcome.out, "2.000000\n") << settings << outcome.err;
-  return outcome.report;
+// It frees four arrays after each call, which glibc then gives back. It asks for no huge pages.
+Outcome run_with(const std::string& settings, const std::string& mebibytes = "11") {
+  Outcome outcome = run("unset GLIBC_TUNABLES; " + settings +
+                        " FFTLIFT_ROUTE=auto LD_PRELOAD=libfftlift.so:libfftw3.so.3 " +
+                        program("tests/job_caller") + " fftw3 zeros " + mebibytes);
+  EXPECT_EQ(outcome.status, 0) << settings << outcome.err;
+  return outcome;
 }
 
 class HeapOfAProgram : public testing::Test {
@@ -21,15 +22,52 @@ class HeapOfAProgram : public testing::Test {
   }
 };
 
-TEST_F(HeapOfAProgram, IsKeptOnlyWhereItsPagesAreFaultedInAgain) {
-  EXPECT_TRUE(has(report_with(""), "malloc now keeps up to"));
-  EXPECT_FALSE(has(report_with("", ""), "faulted in"));
+TEST_F(HeapOfAProgram, KeepsArraysOnlyWhereTheirPagesAreFaultedInAgain) {
+  const Outcome kept = run_with("");
+  const Outcome forbidden = run_with("FFTLIFT_HEAP=0");
+  EXPECT_TRUE(has(kept.report, "kept for reuse"));
+  EXPECT_FALSE(has(forbidden.report, "faulted in"));
+  EXPECT_LT(kept.printed("faults"), forbidden.printed("faults") / 2);
+  EXPECT_FALSE(
+      has(run("FFTLIFT_ROUTE=auto " + preloaded(program("tests/loop")) + " 4000 256 20").report,
+          "faulted in"));
 }
 
 TEST_F(HeapOfAProgram, IsLeftAloneWhereTheUserHasASay) {
-  EXPECT_FALSE(has(report_with("FFTLIFT_HEAP=0"), "faulted in"));
-  EXPECT_TRUE(has(report_with("MALLOC_ARENA_MAX=2"), "left alone: the environment tunes malloc"));
-  EXPECT_TRUE(has(report_with("ulimit -v 4000000;"), "left alone: memory is limited"));
+  EXPECT_TRUE(has(run_with("MALLOC_ARENA_MAX=2").report, "alone: the environment tunes malloc"));
+  EXPECT_TRUE(has(run_with("ulimit -v 600000;").report, "alone: memory is limited"));
+}
+
+// Whichever way a kept array is allocated and let go, and in a child too.
+TEST_F(HeapOfAProgram, AKeptArrayIsAsGoodAsAnyOther) {
+  const Outcome outcome = run(R"(cc -w -x c - -o a -lfftw3 -Wl,-z,now <<END
+#include <dlfcn.h>
+#include <fftw3.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+enum { n = 1 << 18, bytes = 16 * n };
+int main() {
+  void (*free_unseen)(void*) = dlsym(RTLD_DEFAULT, "free");
+  fftw_plan plan = fftw_plan_dft_1d(n, 0, (void*)64, -1, FFTW_ESTIMATE);
+  for (int step = 0; step < 48; ++step) {
+    double *a = malloc(bytes), *b = fftw_malloc(bytes), *c = memalign(4096, bytes), *d;
+    if (posix_memalign(&d, 64, bytes) || (long)b % 16 || (long)c % 4096 || (long)d % 64) return 1;
+    memset(a, 0, bytes), memset(c, 1, bytes), memset(d, 2, bytes), a[0] = step;
+    fftw_execute_dft(plan, a, b);
+    if (step % 16 == 15) a = realloc(a, step == 31 ? 8 : 3 * bytes);
+    if (a[0] != step || b[2 * n - 2] != step || *(char*)c != 1 || *(char*)d != 2) return 2;
+    int status = 0;
+    if (step == 20 && fork() == 0) free(a), free(malloc(bytes)), _exit(0);
+    if (step == 20 && (wait(&status), status)) return 3;
+    free(a), fftw_free(b), free(c), step == 40 ? free_unseen(d) : free(d);
+  }
+}
+END
+unset GLIBC_TUNABLES; FFTLIFT_ROUTE=auto )" +
+                              preloaded("./a"));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(has(outcome.report, "kept for reuse"));
 }
 
 }  // namespace

@@ -218,7 +218,7 @@ class OnDevice {
 
  private:
   void in_turn(FunctionRef<void(GpuSession&)> work) {
-    const Attempt attempt = gpu_.run("test", [&](GpuSession& session) {
+    const Attempt attempt = gpu_.run({"test"}, [&](GpuSession& session) {
       work(session);
       return Attempt{};
     });

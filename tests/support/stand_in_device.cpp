@@ -345,7 +345,11 @@ class StandInDevice final : public Device {
                    if (pages.contains(control.stale_page)) control.stale_bytes.clear();
                  });
   }
+  std::uint64_t page_faults() const noexcept override { return machine_.control.page_faults; }
   bool program_uses_it() noexcept override { return machine_.control.used_by_program; }
+  bool shares_managed_memory() const noexcept override {
+    return machine_.control.shares_managed_memory;
+  }
   Place place_of(const void* address) noexcept override {
     const std::lock_guard lock(machine_.mutex);
     return machine_.device.overlap(AddressRange::of(address, 1)) ? Place::this_device : Place::host;

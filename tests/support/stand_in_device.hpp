@@ -29,7 +29,9 @@ struct StandIn {
   // Until its pin is released, queued work finds these bytes in place of that page's.
   std::byte* stale_page = nullptr;
   std::vector<std::byte> stale_bytes;
+  std::atomic<std::uint64_t> page_faults{0};
   std::atomic<bool> used_by_program{false};
+  std::atomic<bool> shares_managed_memory{true};
   std::atomic<bool> hold_start{false};  // Opening and planning wait while these are set.
   std::atomic<bool> hold_planning{false};
 

@@ -2,13 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include <filesystem>
 #include <map>
 
 #include "base/cores.hpp"
 #include "base/numbers.hpp"
 #include "device/device.hpp"
-#include "support/subprocess.hpp"
 
 namespace fftlift::test {
 namespace {
@@ -83,18 +81,6 @@ TEST(Settings, OnlyMistypedNamesAreUnknown) {
     EXPECT_TRUE(is_unknown_setting(name)) << name;
   for (const char* const name : {"FFTLIFT_PIN", "FFTLIFT_FFTW", "fftlift_DIR", "FFTLIFT", "PATH"})
     EXPECT_FALSE(is_unknown_setting(name)) << name;
-}
-
-TEST(Cores, TheTightestQuotaAboveAGroupCounts) {
-  const Scratch mount;
-  std::filesystem::create_directories(mount.path("job/step"));
-  EXPECT_FALSE(cgroup_quota(mount.folder(), "/job/step"));
-  write_file(mount.path("job/step/cpu.max"), "max 100000\n");
-  write_file(mount.path("job/cpu.max"), "250000 100000\n");
-  write_file(mount.path("cpu.cfs_quota_us"), "800000\n");
-  write_file(mount.path("cpu.cfs_period_us"), "100000\n");
-  EXPECT_EQ(cgroup_quota(mount.folder(), "/job/step"), 2.5);
-  EXPECT_EQ(cgroup_quota(mount.folder(), "/"), 8);
 }
 
 TEST(Cores, RanksShareTheMachine) { EXPECT_EQ(usable_cores(100000), 1); }

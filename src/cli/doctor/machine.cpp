@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -38,6 +39,16 @@ void* examine_fftw(Precision precision, const Settings& settings, bool needed, F
   }
 }
 
+// Asks the driver itself, since our module may be what is at fault.
+bool gpu_is_there() {
+  constexpr int only_a_stub = 34;
+  constexpr int no_device = 100;
+  void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (driver == nullptr) return access("/dev/nvidiactl", F_OK) == 0;
+  const int status = find_symbol<int (*)(unsigned)>(driver, "cuInit")(0);
+  return status != no_device && status != only_a_stub;
+}
+
 bool examine_gpu(const Settings& settings, Findings& findings) {
   try {
     const auto device =
@@ -50,7 +61,9 @@ bool examine_gpu(const Settings& settings, Findings& findings) {
     findings.add("CUDA", (release.empty() ? "" : release + " ") + device->software());
     return true;
   } catch (const DeviceError& error) {
-    findings.add("GPU", std::string("none, so the CPU will do all the work: ") + error.what());
+    const std::string outcome = std::string(", so the CPU will do all the work: ") + error.what();
+    gpu_is_there() ? findings.fail("GPU", "there is one, but fftlift cannot use it" + outcome)
+                   : findings.add("GPU", "none" + outcome);
     return false;
   }
 }
@@ -173,6 +186,8 @@ Findings examine_machine(bool needs_fftw) {
   const SelfTest test = self_test(precisions);
   const bool has_gpu = examine_gpu(settings, findings);
   examine_pinning(settings, findings);
+  findings.add("memory", with_decimals(static_cast<double>(available_host_bytes()) / 1e9, 1) +
+                             " GB available");
   findings.add("cores", std::to_string(usable_cores(settings.local_ranks)));
   if (!precisions.empty()) judge(test, has_gpu, findings);
   return findings;

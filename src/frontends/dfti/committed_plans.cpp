@@ -33,7 +33,7 @@ std::shared_ptr<CommittedPlans> CommittedPlans::of(const Configuration& configur
   if (const auto* const known = recent.find(hash, same)) return *known;
   auto made = std::make_shared<CommittedPlans>(planner, configuration);
   recent.insert(hash, made, made->plans_.size() * estimated_plan_bytes(made->tasks_[0].problem));
-  recent.trim_to(planner.pool().most_bytes / 3);
+  recent.trim_to(PlanPool::most_bytes);
   return made;
 }
 

@@ -160,6 +160,7 @@ bool OverMkl::read_back(void* handle, Configuration& c) const {
 
 std::shared_ptr<OverMkl::Layout> OverMkl::make_layout(const Configuration& c, bool backward,
                                                       void* handle) const {
+  const CallerStateGuard guard;  // The caller has asked only to compute.
   auto layout = std::make_shared<Layout>(Layout{c, backward, {}, nullptr, nullptr});
   if (c.input.has_strides() && !c.output.has_strides()) {
     void* copy = nullptr;

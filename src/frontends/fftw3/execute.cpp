@@ -8,9 +8,9 @@ namespace {
 [[gnu::noinline]] void pass_on(ExportedName& name, const void* caller, FftwPlan handle,
                                FunctionRef<void(void* function)> as_it_came,
                                FunctionRef<void(const Fftw&)> on_fftw) {
-  const Target target = name.target_for(caller, false);
+  const Target target = target_about(handle, name, caller, false);
   if (target.within) return as_it_came(target.function);
-  const FftwServer* const server = server_for(handle, target);
+  const FftwServer* const server = server_of(target);
   const bool ours = takes_over(server, target);
   if (ours) require_plan(handle);
   Process::get().engine.router().run_foreign(
@@ -35,7 +35,7 @@ namespace {
   FftwPlan handle = the_handle;                                                                    \
   Process& process = Process::get();                                                               \
   Plan* const known = process.registry.find(handle);                                               \
-  if (known != nullptr && (suits))                                                                 \
+  if (known != nullptr && !known->is_foreign && (suits))                                           \
     return execute_known(process, *known, Arrays{FFTLIFT_LIST arrays});                            \
   pass_on(name, caller, handle, [=](void* own) { reinterpret_cast<Function*>(own) arguments; },    \
           [=](const Fftw& fftw) { on_fftw; });

@@ -6,8 +6,7 @@
 #include "base/error.hpp"
 #include "frontends/export.hpp"
 #include "frontends/fftw3/handle.hpp"
-#include "frontends/fftw3/server.hpp"
-#include "frontends/process.hpp"
+#include "frontends/fftw3/makers.hpp"
 
 namespace fftlift {
 
@@ -24,14 +23,6 @@ struct Served {
                          : std::memcpy(result, &value, sizeof value);
   }
 };
-
-// A plan says whose it is more surely than a return address does.
-inline FftwServer* server_for(FftwPlan handle, const Target& target) {
-  const Plan* const plan =
-      handle != nullptr && !target.within ? Process::get().registry.find(handle) : nullptr;
-  return plan != nullptr && plan->server != nullptr ? static_cast<FftwServer*>(plan->server)
-                                                    : server_of(target);
-}
 
 }  // namespace fftlift
 
@@ -62,8 +53,8 @@ inline FftwServer* server_for(FftwPlan handle, const Target& target) {
   FFTLIFT_PUBLIC void sfftw_##stem##__ parameters __attribute__((alias("sfftw_" #stem "_")));
 
 #define FFTLIFT_SERVE(Body, handle, arguments)                                                    \
-  const Target target = name.target_for(caller);                                                  \
-  FftwServer* const server = server_for(handle, target);                                          \
+  const Target target = target_about(handle, name, caller);                                       \
+  FftwServer* const server = server_of(target);                                                   \
   if (!takes_over(server, target)) return reinterpret_cast<Function*>(target.function) arguments; \
   return Body {                                                                                   \
     { *server, name.precision }                                                                   \

@@ -1,6 +1,6 @@
 #include "frontends/fftw3/planning.hpp"
 
-#include "frontends/process.hpp"
+#include "frontends/fftw3/makers.hpp"
 #include "problem/mkl.hpp"
 
 namespace fftlift {
@@ -82,6 +82,8 @@ FftwPlan enter(PlanPointer plan, FftwServer& server) {
   if (!plan) return nullptr;
   FftwPlan handle = plan->handle;
   plan->server = &server;
+  plan->maker = server.library;
+  forget_maker(handle);
   Process::get().registry.add(std::move(plan));
   return handle;
 }
@@ -89,7 +91,9 @@ FftwPlan enter(PlanPointer plan, FftwServer& server) {
 FftwPlan plan_on_fftw(FftwServer& server, Request request, unsigned flags) {
   if (!request.valid) return nullptr;
   request.check_sign();
-  return enter(server.own.planner.plan(std::move(request.problem), request.arrays, flags), server);
+  return enter(server.own.planner.plan(std::move(request.problem), request.arrays, flags,
+                                       Planner::Holder::program),
+               server);
 }
 
 void adopt(FftwServer& server, FftwPlan handle, Request request) {
@@ -113,7 +117,7 @@ void adopt(FftwServer& server, FftwPlan handle, Request request) {
 }
 
 // A program that took -lfftlift in place of -lfftw3 may have MKL only for its LAPACK.
-FftwPlan plan_what_mkl_refused(const FftwServer& mkl, Request request, unsigned flags) {
+FftwPlan plan_in_mkls_place(const FftwServer& mkl, Request request, unsigned flags) {
   try {
     Engine::Own& own = Process::get().engine.stand_in(request.problem.precision);
     if (!own.library.is_fftw()) return nullptr;
@@ -137,21 +141,27 @@ FftwPlan plan_for(const Target& target, unsigned flags,
   FftwServer* const server = server_of(target);
   if (takes_over(server, target))
     return plan_on_fftw(*server, read_request(server->wide_integers), flags);
+  // The caller may have meant FFTW, and MKL would read some layouts differently.
+  if (target.is_guess && server != nullptr && server->form == FftwServer::Form::mkl) {
+    Request request = read_request(server->wide_integers);
+    FftwPlan handle = request.valid && !mkl_follows(request.problem)
+                          ? plan_in_mkls_place(*server, std::move(request), flag::estimated(flags))
+                          : nullptr;
+    if (handle != nullptr) return handle;
+  }
   // A module's own FFTW calls its other planners by name, and only the first call counts.
   static thread_local bool nested = false;
   if (nested) return as_it_came(target.function);
   nested = true;
   FftwPlan handle = as_it_came(target.function);
   nested = false;
-  PlanRegistry& registry = Process::get().registry;
-  if (handle != nullptr && registry.find(handle) != nullptr)  // Destroyed behind our back.
-    static_cast<void>(registry.release(handle).plan.release());
-  if (server == nullptr) return handle;
-  if (handle != nullptr) {
+  forget_maker(handle);
+  if (server != nullptr && handle != nullptr)
     adopt(*server, handle, read_request(server->wide_integers));
-  } else if (target.relinked) {
-    return plan_what_mkl_refused(*server, read_request(server->wide_integers), flags);
-  }
+  if (server != nullptr && handle == nullptr && (target.relinked || target.is_guess))
+    return plan_in_mkls_place(*server, read_request(server->wide_integers), flags);
+  if (handle != nullptr && Process::get().registry.find(handle) == nullptr)
+    remember_maker(handle, target);
   return handle;
 }
 

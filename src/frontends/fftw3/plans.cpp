@@ -8,14 +8,15 @@ namespace {
 
 void destroy_plan(ExportedName& name, const void* caller, FftwPlan handle,
                   FunctionRef<void(void* function)> as_it_came) {
-  const Target target = name.target_for(caller);
+  const Target target = target_about(handle, name, caller);
   if (target.within) return as_it_came(target.function);
-  FftwServer* const server = server_for(handle, target);
+  FftwServer* const server = server_of(target);
   auto [was_last_owner, plan] =
       handle != nullptr ? Process::get().registry.release(handle) : PlanRegistry::Release{true, {}};
   if (!was_last_owner) return;
   if (!takes_over(server, target)) return as_it_came(target.function);
-  if (handle == nullptr || (plan && server->form == FftwServer::Form::fftw)) return;
+  if (handle == nullptr || (plan && !plan->is_foreign && server->form == FftwServer::Form::fftw))
+    return;
   server->own.library.locked([&](const Fftw& fftw) {
     if (!server->own.planner.pool().holds(handle)) return fftw.destroy_plan(handle);
     warn("the program destroyed a plan twice; ignoring the second time");

@@ -1,18 +1,7 @@
-// The rest of FFTW's interface: threads, planner settings and memory.
-#include <cstddef>
-
+// The rest of FFTW's interface: threads and planner settings.
 #include "frontends/fftw3/names.hpp"
 
 namespace fftlift {
-namespace {
-
-void* allocate(const FftwLibrary& library, std::size_t count, std::size_t bytes_each) {
-  std::size_t bytes = 0;
-  if (__builtin_mul_overflow(count, bytes_each, &bytes)) return nullptr;
-  return library.functions().malloc(bytes);
-}
-
-}  // namespace
 
 FFTLIFT_C(int, init_threads, (), ()) { return library.init_threads(); }
 FFTLIFT_FORTRAN(init_threads, (int* success), (success)) { put(success, c_init_threads{*this}()); }
@@ -41,17 +30,5 @@ FFTLIFT_FORTRAN(cleanup, (), ()) { c_cleanup{*this}(); }
 
 FFTLIFT_C(void, set_timelimit, (double limit), (limit)) { library.set_time_limit(limit); }
 FFTLIFT_FORTRAN(set_timelimit, (const double* limit), (limit)) { c_set_timelimit{*this}(*limit); }
-
-FFTLIFT_C(void*, malloc, (std::size_t n), (n)) { return library.functions().malloc(n); }
-FFTLIFT_C(void*, alloc_real, (std::size_t n), (n)) {
-  return allocate(library, n, real_bytes(precision));
-}
-FFTLIFT_C(void*, alloc_complex, (std::size_t n), (n)) {
-  return allocate(library, n, 2 * real_bytes(precision));
-}
-FFTLIFT_C(void, free, (void* memory), (memory)) { library.functions().free(memory); }
-FFTLIFT_C(int, alignment_of, (void* array), (array)) {
-  return library.functions().alignment_of(array);
-}
 
 }  // namespace fftlift

@@ -1,8 +1,12 @@
-// fftw_version and its like. They are data, so no call can be passed on: the program's own text is
-// copied over ours when it starts.
+// fftw_version and its like. They are data, so no call can be passed on. A relinked program needs
+// them from us, while a caller with a library of its own must get that library's, which in FFTW 2
+// is not even of the same type.
+//
+// So each has two versions. The linker gives a relinked caller the second, and the loader gives any
+// other the first. Whoever was loaded with us has been bound by the time that we can act, and gets
+// its own library's bytes copied over ours. Then, unless the program was relinked, we withdraw the
+// names, so that a module which is loaded later finds its own.
 #include <link.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -10,22 +14,28 @@
 #include "base/loaded_objects.hpp"
 #include "base/shared_object.hpp"
 
-// Each says that it is no longer than FFTW's own, or the loader warns in a program that holds a
-// copy, but has room for more. Ours is the version of the interface.
-#define FFTLIFT_STRING(name, text, size)                                                         \
-  asm(".pushsection .data; .balign 16; .globl " #name "; .type " #name ", %object; .size " #name \
-      ", " #size "; .L" #name ": " #name ": .asciz \"" text "\"; .zero 512; .popsection")
-FFTLIFT_STRING(fftw_version, "fftw-3.3.11", 12);
-FFTLIFT_STRING(fftwf_version, "fftw-3.3.11", 12);
-FFTLIFT_STRING(fftw_cc, "", 1);
-FFTLIFT_STRING(fftwf_cc, "", 1);
-FFTLIFT_STRING(fftw_codelet_optim, "", 1);
-FFTLIFT_STRING(fftwf_codelet_optim, "", 1);
-
-// Names for ours, where the program may have a copy.
-asm(".set fftlift_our_fftw_cc, .Lfftw_cc; .set fftlift_our_fftwf_cc, .Lfftwf_cc");
-extern "C" [[gnu::visibility("hidden")]] char fftlift_our_fftw_cc[],
-    fftlift_our_fftwf_cc[];  // NOLINT(*-avoid-c-arrays)
+// The loader warns in a program that holds a shorter copy than a symbol claims to be. So the first
+// version claims no more than FFTW 2's pointer, though it has room for any library's text. Ours is
+// the version of the interface.
+// clang-format off
+#define FFTLIFT_VERSION_OF(label, name, version, size)                                             \
+  ".globl " label "; .type " label ", %object; .size " label ", " #size ";"                        \
+  ".symver " label ", " #name version "; " label ":"
+#define FFTLIFT_STRING(name, text, first_size, size)                                               \
+  asm(".pushsection .data; .balign 16; fftlift_our_" #name ":"                                     \
+      FFTLIFT_VERSION_OF("_first_" #name, name, "@fftlift_strings_1", first_size)                  \
+      FFTLIFT_VERSION_OF("_second_" #name, name, "@@fftlift_strings_2", size)                      \
+      ".asciz \"" text "\"; .zero 512; .popsection");                                              \
+  extern "C" [[gnu::visibility("hidden")]] char fftlift_our_##name[]
+// clang-format on
+// NOLINTBEGIN(*-avoid-c-arrays)
+FFTLIFT_STRING(fftw_version, "fftw-3.3.11", 8, 12);
+FFTLIFT_STRING(fftwf_version, "fftw-3.3.11", 8, 12);
+FFTLIFT_STRING(fftw_cc, "", 1, 1);
+FFTLIFT_STRING(fftwf_cc, "", 1, 1);
+FFTLIFT_STRING(fftw_codelet_optim, "", 1, 1);
+FFTLIFT_STRING(fftwf_codelet_optim, "", 1, 1);
+// NOLINTEND(*-avoid-c-arrays)
 
 namespace fftlift {
 namespace {
@@ -39,40 +49,35 @@ std::size_t size_of_symbol(const void* address) {
   return symbol != nullptr ? symbol->st_size : 0;
 }
 
-// The program's copy of a constant lies in pages that the loader has closed again.
-void overwrite(void* to, const void* from, std::size_t bytes) {
-  const auto page = static_cast<std::uintptr_t>(getpagesize());
-  const AddressRange closed = read_only_after_loading(to);
-  void* const first = reinterpret_cast<void*>(closed.begin / page * page);  // NOLINT(*-int-to-ptr)
-  const std::size_t length = closed.end / page * page - closed.begin / page * page;
-  if (length > 0 && mprotect(first, length, PROT_READ | PROT_WRITE) != 0) return;
-  std::memcpy(to, from, bytes);
-  if (length > 0) mprotect(first, length, PROT_READ);
+void copy_own_librarys(const char* name, char* ours, const LoadedObject& program) {
+  const void* const theirs = dlsym(RTLD_NEXT, name);
+  const std::size_t bytes = theirs != nullptr ? size_of_symbol(theirs) : std::strlen(ours) + 1;
+  if (theirs != nullptr && bytes <= room_in_ours) std::memcpy(ours, theirs, bytes);
+  void* const copy = dlsym(RTLD_DEFAULT, name);
+  if (copy == theirs || !program.span.contains(copy) || !program.holds_copy_at(copy)) return;
+  if (bytes <= std::min(size_of_symbol(copy), room_in_ours))
+    with_write_access(copy, bytes, [&] { std::memcpy(copy, ours, bytes); });
 }
 
-__attribute__((constructor)) void take_over_strings() {
+__attribute__((constructor)) void settle_strings() {
   const QuietLoader quiet;
-  // A module that is loaded later reads ours, and pyFFTW for one expects the name of a compiler.
   const std::vector<LoadedObject> objects = loaded_objects();
-  const auto asked_for_us = [](const LoadedObject& object) {
-    return object.soname.rfind("libfftlift", 0) != 0 &&
-           std::count(object.needed.begin(), object.needed.end(), "libfftlift.so.0") != 0;
-  };
-  if (std::none_of(objects.begin(), objects.end(), asked_for_us)) {
-    for (char* const text : {fftlift_our_fftw_cc, fftlift_our_fftwf_cc})
-      std::strcpy(text, "cc (not known under fftlift)");  // NOLINT(*insecureAPI*)
-  }
-  for (const char* const name : {"fftw_version", "fftwf_version", "fftw_cc", "fftwf_cc",
-                                 "fftw_codelet_optim", "fftwf_codelet_optim"}) {
-    const void* const theirs = dlsym(RTLD_NEXT, name);
-    void* const seen = theirs != nullptr ? dlsym(RTLD_DEFAULT, name) : nullptr;
-    if (seen == nullptr || seen == theirs) continue;
-    const bool is_ours = file_holding(seen) == file_holding(&room_in_ours);
-    const bool is_copy = !is_ours && objects.front().span.contains(seen);
-    const std::size_t room = is_ours ? room_in_ours : size_of_symbol(seen);
-    const std::size_t bytes = size_of_symbol(theirs);
-    if ((is_ours || is_copy) && bytes <= room) overwrite(seen, theirs, bytes);
-  }
+  const auto us = std::find_if(objects.begin(), objects.end(), [](const LoadedObject& object) {
+    return object.span.contains(fftlift_our_fftw_cc);
+  });
+  const bool was_relinked =
+      std::any_of(objects.begin(), objects.end(), [&](const LoadedObject& object) {
+        return object.soname.rfind("libfftlift", 0) != 0 && object.needs(*us);
+      });
+  for (const auto& [name, ours] :
+       {std::pair<const char*, char*>{"fftw_version", fftlift_our_fftw_version},
+        {"fftwf_version", fftlift_our_fftwf_version},
+        {"fftw_cc", fftlift_our_fftw_cc},
+        {"fftwf_cc", fftlift_our_fftwf_cc},
+        {"fftw_codelet_optim", fftlift_our_fftw_codelet_optim},
+        {"fftwf_codelet_optim", fftlift_our_fftwf_codelet_optim}})
+    copy_own_librarys(name, ours, objects.front());
+  if (!was_relinked) us->withdraw_versioned_names();
 }
 
 }  // namespace

@@ -197,7 +197,8 @@ struct UpdateGap : NormalBody {
     s->pp = sums[pp];
     s->rr = sums[rr];
     s->ww = sums[ww];
-    s->edges = (sums[x_edges] > 0 ? FFTLIFT_EDGE_X : 0) | (sums[y_edges] > 0 ? FFTLIFT_EDGE_Y : 0);
+    s->edges = static_cast<std::uint8_t>((sums[x_edges] > 0 ? FFTLIFT_EDGE_X : 0) |
+                                         (sums[y_edges] > 0 ? FFTLIFT_EDGE_Y : 0));
     s->may_join = true;
     if (s->next == Phase::press) return s->after_press();
     s->next = Phase::press;

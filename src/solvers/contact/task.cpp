@@ -292,7 +292,7 @@ std::optional<Check> Task::compare(const Answer& found, const Answer& expected) 
     const auto* const y = static_cast<const double*>(expected.fields.at(field));
     if (x == nullptr) continue;
     const double squares =
-        std::inner_product(x, x + bytes_of(field) / sizeof(double), y, 0.0, std::plus(),
+        std::inner_product(x, x + bytes_of(field) / sizeof(double), y, 0.0, std::plus<>(),
                            [](double u, double v) { return (u - v) * (u - v); });
     count(std::sqrt(squares), (field == found_traction ? mu : 1) * std::sqrt(b.pp));
   }

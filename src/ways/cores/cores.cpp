@@ -17,6 +17,8 @@ namespace {
 constexpr std::int64_t points_for_a_thread = 1 << 12;
 // From here, one call repays its plans and threads; from half of it, with four cores.
 constexpr std::int64_t points_of_a_sure_gain = 1 << 19;
+// Enough for sixteen threads. More scratch memory than this goes back after each call.
+constexpr std::size_t most_scratch_kept = 7 * mebibyte;
 
 }  // namespace
 
@@ -36,15 +38,19 @@ class Cores::LineTransformer final : public Transformer {
 
   Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
     Attempt attempt{Reason::cores_busy};
-    run_shielded([&] { attempt = share_out(call); });
+    const Span span = span_of(points_of(problem_));
+    CallersArithmetic arithmetic;
+    run_shielded(span, [&] { attempt = share_out(call, span, arithmetic); });
+    // A trap's handler may never return, so nothing is held any more.
+    if (!attempt.refusal) arithmetic.raise_flags();
     return attempt;
   }
 
  private:
-  Attempt share_out(const TransformCall& call) {
-    Crew::Shift shift(way_.crew_, points_of(problem_) / points_for_a_thread);
-    if (shift.threads() == 1) return {Reason::cores_busy};
+  Attempt share_out(const TransformCall& call, Span span, CallersArithmetic& arithmetic) {
     const CallerStateGuard guard;
+    Crew::Shift shift(way_.crew_, points_of(problem_) / points_for_a_thread, span, &arithmetic);
+    if (shift.threads() == 1) return {Reason::cores_busy};
     const auto placement = footprint_.placement_of(call.arrays);
     if (!placement || placement->sharing == Placement::Sharing::other) return {Reason::overlap};
     const bool in_place = placement->sharing == Placement::Sharing::same_start;
@@ -53,7 +59,8 @@ class Cores::LineTransformer final : public Transformer {
     Attempt attempt;
     const double start = now();
     try {
-      if (!plan_lines(call.own_plan.library, in_place)) return {Reason::overlap};
+      if (!plan_lines(call.own_plan.library, in_place)) return {Reason::cores_busy};
+      if (!passes_) return {Reason::overlap};
       attempt.waited_seconds = now() - start;
       attempt.serial_seconds = with_real(problem_.precision, [&](auto real) {
         return run_passes<decltype(real)>(shift, call.arrays);
@@ -61,12 +68,15 @@ class Cores::LineTransformer final : public Transformer {
     } catch (const Error&) {
       return {Reason::cores_busy};  // For want of memory or of a plan, before anything was written.
     }
+    if (way_.scratch_bytes_ > most_scratch_kept) way_.resize_scratch(0);
     return attempt;
   }
 
+  // Returns false if another thread is planning, which may take minutes.
   bool plan_lines(OwnLibrary& library, bool in_place) {
-    if (in_place_ == in_place && (plans_.empty() || plans_[0]->is_alive()))
-      return passes_.has_value();
+    if (in_place_ == in_place && (plans_.empty() || plans_[0]->is_alive())) return true;
+    const std::unique_lock planning(library.mutex, std::try_to_lock);
+    if (!planning) return false;
     in_place_.reset();
     plans_.clear();
     passes_ = axis_passes_of(problem_, in_place);
@@ -78,7 +88,7 @@ class Cores::LineTransformer final : public Transformer {
       });
     }
     in_place_ = in_place;
-    return passes_.has_value();
+    return true;
   }
 
   template <class Real>
@@ -88,11 +98,8 @@ class Cores::LineTransformer final : public Transformer {
     for (const auto& pass : passes_->passes)
       buffer_bytes = std::max(buffer_bytes, Runner(pass).buffer_bytes());
     const std::size_t all_buffers = buffer_bytes * static_cast<std::size_t>(shift.threads());
-    if (const std::size_t bytes = all_buffers + passes_->last_column_reals * sizeof(Real);
-        bytes > way_.scratch_bytes_) {
-      way_.scratch_ = allocate_on_host(bytes);
-      way_.scratch_bytes_ = bytes;
-    }
+    const std::size_t bytes = all_buffers + passes_->last_column_reals * sizeof(Real);
+    if (bytes > way_.scratch_bytes_) way_.resize_scratch(bytes);
     std::byte* const scratch = way_.scratch_.get();
     auto* const column = reinterpret_cast<Real*>(scratch + all_buffers);
     const auto array_of = [&](const AxisPasses::Side& side) -> typename Runner::Array {
@@ -122,11 +129,13 @@ class Cores::LineTransformer final : public Transformer {
       const auto from = array_of(pass.from);
       const auto to = array_of(pass.to);
       const auto scale = static_cast<Real>(p + 1 == plans_.size() ? problem_.scale : 1);
-      seconds += shift.share_out(runner.pieces(), [&](std::int64_t piece, int worker) {
+      const auto run_piece = [&](std::int64_t piece, int worker) {
         runner.run(
             piece, *plans_[p], from, to, pass.ends_in_last_column ? column : nullptr, scale,
             reinterpret_cast<Real*>(scratch + static_cast<std::size_t>(worker) * buffer_bytes));
-      });
+      };
+      // With no more threads than pieces, their buffers together are no larger than the array.
+      seconds += shift.share_out(runner.pieces(), run_piece, runner.pieces());
     }
     if (const auto& swaps = passes_->transposition)
       seconds += transpose_squares(shift, line_of(swaps->matrix), swaps->n, swaps->squares);
@@ -142,6 +151,13 @@ class Cores::LineTransformer final : public Transformer {
   std::optional<Twiddles> twiddles_;
   std::vector<std::unique_ptr<OwnPlan>> plans_;
 };
+
+void Cores::resize_scratch(std::size_t bytes) {
+  scratch_.reset();
+  scratch_bytes_ = 0;
+  if (bytes > 0) scratch_ = map_on_host(bytes);
+  scratch_bytes_ = bytes;
+}
 
 std::unique_ptr<Transformer> Cores::transformer_for(const Problem& problem,
                                                     const std::string& /*label*/) {

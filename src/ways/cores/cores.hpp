@@ -22,6 +22,8 @@ class Cores final : public Way {
  private:
   class LineTransformer;
 
+  void resize_scratch(std::size_t bytes);
+
   Crew& crew_;
 
   // For whoever holds the crew.

@@ -39,15 +39,18 @@ double join_halves(Crew::Shift& shift, Kind kind, ComplexLine<Real> from, Comple
   constexpr std::ptrdiff_t pairs_in_piece = 2048;
   const double factor = kind == Kind::r2c ? 0.5 : 1;
   const double odd_factor = kind == Kind::r2c ? -0.5 : 1;
-  const Complex<Real> zeroth = from.get(0);
-  if (kind == Kind::r2c) {
-    to.set(0, Complex<Real>{zeroth.re + zeroth.im, 0});
-    to.set(n, Complex<Real>{zeroth.re - zeroth.im, 0});
-  } else {
-    // As in FFTW, the imaginary parts of X(0) and X(n) do not count.
-    to.set(0, Complex<Real>{zeroth.re + from.get(n).re, zeroth.re - from.get(n).re});
-  }
+  const auto join_ends = [&] {
+    const Complex<Real> zeroth = from.get(0);
+    if (kind == Kind::r2c) {
+      to.set(0, Complex<Real>{zeroth.re + zeroth.im, 0});
+      to.set(n, Complex<Real>{zeroth.re - zeroth.im, 0});
+    } else {
+      // As in FFTW, the imaginary parts of X(0) and X(n) do not count.
+      to.set(0, Complex<Real>{zeroth.re + from.get(n).re, zeroth.re - from.get(n).re});
+    }
+  };
   return shift.share_out(divide_up(n / 2, pairs_in_piece), [&](std::int64_t piece, int /*worker*/) {
+    if (piece == 0) join_ends();
     const std::ptrdiff_t last = std::min(n / 2, (piece + 1) * pairs_in_piece);
     for (std::ptrdiff_t k = piece * pairs_in_piece + 1; k <= last; ++k) {
       const auto a = from.template get<double>(k);

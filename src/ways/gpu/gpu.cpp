@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/guest.hpp"
 #include "device/cut_off.hpp"
-#include "device/other_users.hpp"
+#include "device/module.hpp"
 #include "ways/gpu/transformer.hpp"
 
 namespace fftlift {
@@ -19,6 +19,7 @@ namespace {
 constexpr double longest_wait_at_exit = 2;
 // Enough to turn away every caller who has the choice.
 constexpr double maintenance_seconds = 1000;
+constexpr double longest_brief_turn = 5e-3;
 
 // Counts some seconds of work as queued, for a scope.
 class Queued {
@@ -47,15 +48,17 @@ Gpu::Gpu(const Settings& settings, DeviceOpener open, const StartThresholds& sta
       statistics_(statistics),
       background_([this] { return look_after_pins(); }) {}
 
-Attempt Gpu::run(const char* label, GpuCall call, const std::optional<Budget>& budget) {
+Attempt Gpu::run(const Turn& turn, GpuCall call, const std::optional<Budget>& budget) {
   if (const auto why = retired()) return {why};
   asked_for_ = true;
   Attempt attempt{Reason::failed};
-  run_shielded([&] { attempt = await_turn(label, call, budget); });
+  run_shielded(turn.span != nullptr ? turn.span->load() : Span::open,
+               [&] { attempt = await_turn(turn, call, budget); });
   return attempt;
 }
 
-Attempt Gpu::await_turn(const char* label, GpuCall call, const std::optional<Budget>& budget) {
+Attempt Gpu::await_turn(const Turn& turn, GpuCall call, const std::optional<Budget>& budget) {
+  const CallerStateGuard guard;
   std::optional<Queued> queued;
   if (budget) {
     const double ahead =
@@ -67,22 +70,24 @@ Attempt Gpu::await_turn(const char* label, GpuCall call, const std::optional<Bud
   }
   const double arrival = now();
   const Lock lock(mutex_);
-  const CallerStateGuard guard;
   ensure_started();
   const double waited = now() - arrival;
-  Attempt attempt = run_in_turn(label, call);
+  Attempt attempt = run_in_turn(turn, call);
+  if (turn.span != nullptr && !attempt.refusal)
+    *turn.span = now() - arrival < longest_brief_turn ? Span::brief : Span::open;
   attempt.waited_seconds = waited;
   return attempt;
 }
 
-Attempt Gpu::run_in_turn(const char* label, GpuCall call) {
+Attempt Gpu::run_in_turn(const Turn& turn, GpuCall call) {
   notice_closed_descriptors();
   if (const auto why = retired()) return {why};
-  const std::unique_ptr<Device, void (*)(Device*)> turn(&session_->device(),
-                                                        [](Device* device) { device->end_turn(); });
+  if (!turn.has_device_arrays && could_lock_out_managed_memory()) return {Reason::absent};
+  const std::unique_ptr<Device, void (*)(Device*)> in_turn(
+      &session_->device(), [](Device* device) { device->end_turn(); });
   Attempt attempt;
   try {
-    turn->begin_turn(label);
+    in_turn->begin_turn(turn.label);
     // Some drivers pin in a way that lets a fork hand the pages to the child.
     if (forked_since_last_call_.exchange(false)) session_->pipeline().pins().release_all();
     attempt = call(*session_);
@@ -104,7 +109,7 @@ std::unique_ptr<Transformer> Gpu::transformer_for(const Problem& problem,
 }
 
 Attempt Gpu::with_executor(const char* label, FunctionRef<void(Executor&)> work) {
-  return run(label, [&](GpuSession& session) {
+  return run({label}, [&](GpuSession& session) {
     work(session);
     return Attempt{};
   });
@@ -139,7 +144,7 @@ std::optional<Reason> Gpu::prepare_now(const Preparation& work) {
     return Attempt{};
   };
   try {
-    return run_in_turn("fftlift set-up", prepare).refusal;
+    return run_in_turn({"fftlift set-up"}, prepare).refusal;
   } catch (const std::bad_alloc&) {
     return Reason::out_of_memory;
   }
@@ -149,12 +154,24 @@ void Gpu::discard(std::unique_ptr<Resource> made) {
   if (!made) return;
   Resource* const leaked = made.release();
   if (state_ == State::forked || closed_) return;
-  run_shielded([&] {
+  run_shielded(Span::open, [&] {
     const Lock lock(mutex_);
     const CallerStateGuard guard;
     notice_closed_descriptors();
     if (!closed_) delete leaked;
   });
+}
+
+// On such a GPU, a program with managed memory would crash if it touched that while our kernels
+// run.
+bool Gpu::could_lock_out_managed_memory() {
+  Device& device = session_->device();
+  if (device.shares_managed_memory() || !(device.program_uses_it() || other_users_.are_loaded()))
+    return false;
+  statistics_.note(
+      "host arrays stayed on the CPU: the program uses CUDA itself, and on this GPU any kernel "
+      "would lock it out of its managed memory");
+  return true;
 }
 
 // CUDA's descriptors went with ours, and their numbers may be the program's files by now.
@@ -163,7 +180,7 @@ void Gpu::notice_closed_descriptors() {
   closed_ = true;
   retire(State::lost);
   session_->pipeline().pins().stop_watching();
-  if (!session_->device().program_uses_it() && !OtherCudaUsers().are_loaded()) cut_off_gpu_driver();
+  if (!session_->device().program_uses_it() && !other_users_.are_loaded()) cut_off_gpu_driver();
   const std::string message = "the program closed CUDA's file descriptors";
   statistics_.note(message);
   if (settings_.route != RouteMode::automatic && state_ == State::lost)
@@ -177,7 +194,8 @@ bool Gpu::holds(const void* array, const char* name) {
     if (host_can_read(array)) return false;
     const std::string unreadable = " is not in host memory, and ";
     if (settings_.route == RouteMode::cpu) refuse(unreadable + "FFTLIFT_ROUTE=cpu forbids the GPU");
-    const Attempt attempt = with_executor("fftlift set-up", [](Executor&) {});
+    const Attempt attempt =
+        run({"fftlift set-up", nullptr, true}, [](GpuSession&) { return Attempt{}; });
     if (attempt.refusal) throw error_for(attempt, name + unreadable + "the GPU cannot be used");
   }
   const Device::Place place = session_->device().place_of(array);
@@ -219,7 +237,10 @@ std::unique_ptr<GpuSession> Gpu::start() {
     if (retired()) return nullptr;
     const std::string message = std::string("no usable GPU: ") + error.what();
     statistics_.note(message);
-    if (settings_.route == RouteMode::gpu || settings_.device) warn(message + "; using FFTW");
+    const bool can_be_mended =
+        dynamic_cast<const MissingLibrary*>(&error) != nullptr && may_be_present();
+    if (settings_.route == RouteMode::gpu || settings_.device || can_be_mended)
+      warn(message + "; using FFTW");
     retire(State::absent);
     return nullptr;
   }

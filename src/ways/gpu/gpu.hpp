@@ -9,6 +9,7 @@
 #include "base/background.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/settings.hpp"
+#include "device/other_users.hpp"
 #include "ways/gpu/session.hpp"
 #include "ways/way.hpp"
 
@@ -16,6 +17,14 @@ namespace fftlift {
 
 // Work for one turn. It may throw what the session's calls do.
 using GpuCall = FunctionRef<Attempt(GpuSession&)>;
+
+// What a turn is for.
+struct Turn {
+  const char* label;  // For profilers.
+  // Kept by work that comes call after call. Each turn sets it for the next.
+  std::atomic<Span>* span = nullptr;
+  bool has_device_arrays = false;  // Then the program itself has asked for the GPU.
+};
 
 // The life of the process's GPU: its start, its failures and its end. Calls take turns in its one
 // session, since the link is their limit and one call fills it.
@@ -25,9 +34,8 @@ class Gpu final : public Way {
       Statistics& statistics);
   ~Gpu() override { close(); }
 
-  // Without a budget it starts the device and waits its turn, however long they take. The label is
-  // for profilers.
-  Attempt run(const char* label, GpuCall call, const std::optional<Budget>& budget = std::nullopt);
+  // Without a budget it starts the device and waits its turn, however long they take.
+  Attempt run(const Turn& turn, GpuCall call, const std::optional<Budget>& budget = std::nullopt);
 
   // Starts the device and does `work` in the background. Other threads have turns while it plans.
   using Preparation = std::function<void(GpuSession&, const MakeFft&)>;
@@ -64,10 +72,11 @@ class Gpu final : public Way {
 
   void ensure_started();
   std::unique_ptr<GpuSession> start();
-  Attempt await_turn(const char* label, GpuCall call, const std::optional<Budget>& budget);
-  Attempt run_in_turn(const char* label, GpuCall call);
+  Attempt await_turn(const Turn& turn, GpuCall call, const std::optional<Budget>& budget);
+  Attempt run_in_turn(const Turn& turn, GpuCall call);
   std::optional<Reason> prepare_now(const Preparation& work);
   bool look_after_pins();
+  bool could_lock_out_managed_memory();
   void notice_closed_descriptors();
   Reason record_failure(const DeviceError& error);
   void retire(State to);
@@ -88,6 +97,7 @@ class Gpu final : public Way {
   std::mutex starting_;
   std::optional<KeptDescriptor> witness_;  // Opened beside those of CUDA.
   bool abandoned_ = false;                 // Since that was closed.
+  OtherCudaUsers other_users_;
   std::unique_ptr<GpuSession> session_;
   std::atomic<bool> started_{false};  // Once set, `session_` never changes.
 };

@@ -1,7 +1,5 @@
 #include "ways/gpu/session.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -23,7 +21,8 @@ std::size_t device_cap(Device& device, const Settings& settings) {
 }
 
 Pipeline::Options pipeline_options(const Settings& settings) {
-  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
+  // Arrays that are pinned are among what the process has already.
+  const std::size_t memory = available_host_bytes() + resident_bytes();
   const std::size_t pinned_cap = settings.memory_cap.value_or(
       std::max(memory / 4 / static_cast<std::size_t>(settings.local_ranks), mebibyte));
   const std::size_t ring_bytes = std::min(largest_ring_bytes, pinned_cap / 8);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/floating_point.hpp"
 #include "ways/gpu/step_queue.hpp"
+#include "ways/gpu/traps.hpp"
 
 namespace fftlift {
 namespace {
@@ -74,13 +76,16 @@ void GpuTransformer::prepare(const Prepared& done) {
 }
 
 Attempt GpuTransformer::run(TransformCall& call, const std::optional<Budget>& budget) {
+  if ((floating_point_traps() & (FE_OVERFLOW | FE_INVALID)) != 0 &&
+      !cannot_overflow(problem_, call.arrays))
+    return {Reason::may_trap};
   const auto in_turn = [&](GpuSession& session) -> Attempt {
     if (!scheduler_.place(call.arrays)) return {Reason::overlap};
     const auto ready = budget ? scheduler_.find(session.store())
                               : scheduler_.provide(session.store(), make_fft_at_once);
     return ready ? run_passes(session, *ready, call) : Attempt{Reason::warming_up};
   };
-  return gpu_.run(label_.c_str(), in_turn, budget);
+  return gpu_.run({label_.c_str(), &span_}, in_turn, budget);
 }
 
 Attempt GpuTransformer::run_passes(GpuSession& session, const Scheduler::Ready& ready,

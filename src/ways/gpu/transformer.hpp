@@ -11,7 +11,7 @@ namespace fftlift {
 class GpuTransformer final : public Transformer {
  public:
   GpuTransformer(Gpu& gpu, const Problem& problem, const std::string& label)
-      : gpu_(gpu), label_(label), scheduler_(problem) {}
+      : gpu_(gpu), problem_(problem), label_(label), scheduler_(problem) {}
 
   void prepare(const Prepared& done) override;
   Attempt run(TransformCall& call, const std::optional<Budget>& budget) override;
@@ -22,7 +22,9 @@ class GpuTransformer final : public Transformer {
   Attempt run_passes(GpuSession& session, const Scheduler::Ready& ready, TransformCall& call);
 
   Gpu& gpu_;
+  const Problem& problem_;
   const std::string& label_;
+  std::atomic<Span> span_{Span::open};
   Scheduler scheduler_;
 };
 

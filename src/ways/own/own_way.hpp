@@ -42,7 +42,9 @@ class HostExecutor final : public Executor {
     const auto share_out = [&](std::int64_t chunks, std::int64_t threads,
                                FunctionRef<void(std::int64_t)> run) {
       const CallerStateGuard guard;  // Or the bits would depend on which thread has a chunk.
-      Crew::Shift(*crew_, threads).share_out(chunks, [&](std::int64_t c, int) { run(c); });
+      // Where each chunk is worth a thread, it is a whole block, which may take any time.
+      const Span span = threads == chunks ? Span::open : span_of(chunks * chunk);
+      Crew::Shift(*crew_, threads, span).share_out(chunks, [&](std::int64_t c, int) { run(c); });
     };
     const HostLoop loop{chunk, share_out};
     kernel.run_on_host(crew_ != nullptr ? &loop : nullptr);

@@ -1,7 +1,6 @@
 #include "ways/gpu/transfer/page_watch.hpp"
 
 #include <fcntl.h>
-#include <linux/close_range.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <sched.h>
@@ -26,6 +25,8 @@ namespace fftlift {
 namespace {
 
 // Newer than some kernel headers.
+constexpr long close_range_call = 436;
+constexpr unsigned unshare_descriptors = 2;
 constexpr int user_mode_only = 1;
 constexpr std::uint64_t write_protect_mode = 2;
 
@@ -50,8 +51,8 @@ long open_events() {
 // Gives this thread a table of descriptors of its own, with just the one in it. Whatever the
 // program closes, the events are then still read.
 bool keep_only(unsigned descriptor) {
-  return syscall(SYS_close_range, descriptor + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
-         (descriptor == 0 || syscall(SYS_close_range, 0U, descriptor - 1, 0U) == 0);
+  return syscall(close_range_call, descriptor + 1, ~0U, unshare_descriptors) == 0 &&
+         (descriptor == 0 || syscall(close_range_call, 0U, descriptor - 1, 0U) == 0);
 }
 
 bool has_hole(AddressRange pages) {

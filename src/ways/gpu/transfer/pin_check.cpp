@@ -128,6 +128,7 @@ bool PinCheck::advance(const TransferJob& job) {
 void PinCheck::conclude(const TransferJob& job, Stream& downloads) {
   downloads.record(*downloaded_);
   while (probed_steps_ < steps_of(job)) advance(job);
+  if (job.in.pinned) faults_ = device_.page_faults();
   stream_->finish();
   for (Backoff backoff; oldest_mark_ < marks_end_ && !downloaded_->reached();)
     pass_replaced_marks() ? backoff.reset() : backoff.pause();

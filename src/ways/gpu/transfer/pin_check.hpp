@@ -12,9 +12,10 @@
 namespace fftlift {
 
 // The last check that a pin still holds the program's pages, however they may have been replaced.
-// It takes one word of each page. In an input, the device must find there what the host does. In an
-// output the host writes a mark, which no old page can hold and which the result must replace. In
-// place that would be too late, so there the device must find the mark before the result may land.
+// It takes one word of each page. In an output the host writes a mark, which no old page can hold
+// and which the result must replace. In place that would be too late, so there the device must find
+// the mark before the result may land. In an input, the device must find what the host does. That
+// catches most stale pages, and pin_trust.hpp the rest.
 //
 // It goes in steps, one for each download. Its calls throw DeviceError.
 class PinCheck {
@@ -29,6 +30,8 @@ class PinCheck {
   bool advance(const TransferJob& job);
   // Once all downloads are queued on this stream. Throws unless all has matched.
   void conclude(const TransferJob& job, Stream& downloads);
+  // As counted there, once every page of the input had been touched.
+  std::uint64_t page_faults() const { return faults_; }
 
   // In place: picks the words for a step, and only reads.
   void choose(const TransferJob& job, std::size_t step);
@@ -75,6 +78,7 @@ class PinCheck {
   Probe* marks_end_ = nullptr;
 
   std::uint64_t random_ = 0x2545f4914f6cdd1dU;
+  std::uint64_t faults_ = 0;
   bool found_stale_pin_ = false;
 };
 

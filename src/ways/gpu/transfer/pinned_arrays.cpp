@@ -13,6 +13,13 @@ namespace {
 constexpr std::size_t most_sightings = 1024;
 constexpr std::size_t fewest_pages = 4;
 
+// Every page of an array that suits direct copies holds some of its data.
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void touch_pages(AddressRange array,
+                                                                       std::size_t page_bytes) {
+  for (std::uintptr_t at = array.begin; at < array.end; at = (at | (page_bytes - 1)) + 1)
+    static_cast<void>(*reinterpret_cast<const volatile char*>(at));  // NOLINT(*-int-to-ptr)
+}
+
 }  // namespace
 
 PinnedArrays::PinnedArrays(Device& device, std::size_t cap_bytes, Listeners listeners)
@@ -45,6 +52,7 @@ bool PinnedArrays::release_unsafe() {
 Attempt PinnedArrays::attach_to(TransferJob& job) {
   Attempt attempt;
   GpuSplit& split = attempt.split.emplace();
+  ++jobs_;
   if (job.in.slots || !may_pin()) return attempt;
   const bool in_suits = suits_direct_copies(job.in.runs);
   // The last check needs room for a whole float in each page.
@@ -61,9 +69,9 @@ Attempt PinnedArrays::attach_to(TransferJob& job) {
   } else {
     attempt.atypical = in_suits && notice(in);
     attempt.atypical |= out_suits && notice(out);
-    if (in_suits) job.in.pinned = find(in);
+    if (in_suits) job.in.pinned = find_for_reading(in, attempt);
     if (out_suits) job.out.pinned = find(out);
-    split.new_arrays = (in_suits && !job.in.pinned && awaits_return(in)) ||
+    split.new_arrays = (in_suits && !slot_covering(in) && awaits_return(in)) ||
                        (out_suits && !job.out.pinned && awaits_return(out));
   }
   split.pinned = job.in.pinned && job.out.pinned;
@@ -107,6 +115,51 @@ std::optional<AddressRange> PinnedArrays::find(AddressRange array) {
   return found.pages;
 }
 
+std::optional<AddressRange> PinnedArrays::find_for_reading(AddressRange array, Attempt& attempt) {
+  const auto pages = find(array);
+  if (!pages) return pages;
+  const std::size_t slot = *slot_covering(array);
+  Pin& found = *pins_.at(slot);
+  if (found.good_in_job == jobs_ || found.trust.is_calm()) return pages;
+  touch_pages(array, page_bytes_);
+  if (found.trust.vouches(device_.page_faults())) {
+    if (holds_all_of(found, array)) found.good_in_job = jobs_;
+    return pages;
+  }
+  --found.uses;
+  attempt.atypical |= found.trust.calm_calls() > 0;
+  listeners_.cannot_pin("they were inputs, and the program's page faults left their pins in doubt");
+  // Once the faults have stopped, the next call pins it anew.
+  if (const AddressRange whole = found.array;
+      found.trust.calm_calls() >= sighting_of(whole).calls_needed) {
+    release(slot);
+    sighting_of(array).calls = sighting_of(array).calls_needed;
+  }
+  return std::nullopt;
+}
+
+// A call proves nothing about pages of the pin that lie outside its arrays.
+bool PinnedArrays::holds_all_of(const Pin& pin, AddressRange array) const {
+  return array.begin < pin.pages.begin + page_bytes_ && array.end > pin.pages.end - page_bytes_;
+}
+
+bool PinnedArrays::confirm(const TransferJob& job, std::uint64_t faults) {
+  const auto pin_of = [&](const HostArray& array) -> Pin* {
+    const auto slot = array.pinned ? slot_covering(array.range()) : std::nullopt;
+    return slot ? &*pins_.at(*slot) : nullptr;
+  };
+  const auto renew_if = [&](bool is_good, Pin& pin) {
+    if (is_good && !pin.trust.is_calm()) pin.trust.renew(device_.page_faults());
+  };
+  if (Pin* const input = job.overwrites_input ? nullptr : pin_of(job.in)) {
+    if (input->good_in_job != jobs_ && !input->trust.vouches(faults)) return false;
+    renew_if(input->good_in_job == jobs_, *input);
+  }
+  if (Pin* const output = pin_of(job.out))
+    renew_if(holds_all_of(*output, job.out.range()), *output);
+  return true;
+}
+
 PinnedArrays::Sighting& PinnedArrays::sighting_of(AddressRange array) {
   const std::size_t hash = hash_with(0, array.begin, array.end);
   Sighting* const known =
@@ -146,7 +199,8 @@ void PinnedArrays::pin(AddressRange array) {
     return listeners_.cannot_pin("the kernel cannot watch their pages");
   }
   try {
-    pins_.at(slot) = Pin{pages, array, device_.pin(pages), 0, ++clock_};
+    pins_.at(slot) = Pin{pages, array, device_.pin(pages), 0, ++clock_, jobs_};
+    pins_[slot]->trust.renew(device_.page_faults());
     pinned_bytes_ += pages.bytes();
     listeners_.want_a_look();
   } catch (const DeviceError& error) {

@@ -14,6 +14,7 @@
 #include "device/other_users.hpp"
 #include "ways/gpu/transfer/job.hpp"
 #include "ways/gpu/transfer/page_watch.hpp"
+#include "ways/gpu/transfer/pin_trust.hpp"
 #include "ways/way.hpp"
 
 namespace fftlift {
@@ -35,6 +36,9 @@ class PinnedArrays {
 
   // Pins the job's arrays if that is due, and gives them the pins that they may use.
   Attempt attach_to(TransferJob& job);
+  // After such a job has succeeded. `faults` is the count from after the last check has touched the
+  // input. Returns false if its result cannot be trusted, and it must be done again.
+  bool confirm(const TransferJob& job, std::uint64_t faults);
 
   // For between calls. Returns whether any pin is left, which will need another look.
   bool release_unsafe();
@@ -54,6 +58,9 @@ class PinnedArrays {
   // Pinned pages that hold all of the array, but for less than a page at each end.
   std::optional<AddressRange> find(AddressRange array);
 
+  // The same for an input that is only read.
+  std::optional<AddressRange> find_for_reading(AddressRange array, Attempt& attempt);
+
   // Whether all that keeps this array from a pin is that it has not come back often enough.
   bool awaits_return(AddressRange array);
 
@@ -69,9 +76,12 @@ class PinnedArrays {
     Memory registration;
     std::uint64_t uses = 0;
     std::uint64_t last_use = 0;
+    std::uint64_t good_in_job = 0;  // The last in which all its pages were known to be the array's.
+    PinTrust trust{};
   };
 
   bool could_pin(AddressRange array) const;
+  bool holds_all_of(const Pin& pin, AddressRange array) const;
   Sighting& sighting_of(AddressRange array);
   std::optional<std::size_t> slot_covering(AddressRange array) const;
   void pin(AddressRange array);
@@ -92,6 +102,7 @@ class PinnedArrays {
   std::array<std::optional<Pin>, PageWatch::slots> pins_;
   std::size_t pinned_bytes_ = 0;
   std::uint64_t clock_ = 0;
+  std::uint64_t jobs_ = 0;
 };
 
 }  // namespace fftlift

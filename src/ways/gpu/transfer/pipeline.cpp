@@ -65,6 +65,12 @@ Attempt Pipeline::run(TransferJob& job, double& device_seconds) {
   Attempt attempt = pins_.attach_to(job);
   const double start = now();
   attempt.error = transfer(job);
+  if (!attempt.error && !pins_.confirm(job, check_.page_faults())) {
+    job.in.pinned.reset();
+    attempt.split->pinned = false;
+    attempt.atypical = true;
+    attempt.error = transfer(job);
+  }
   if (attempt.error || !options_.times_device) return attempt;
   const double seconds = now() - start;
   if (device_seconds == 0) {
@@ -135,7 +141,7 @@ void Pipeline::download(const HostArray& array) {
 
 void Pipeline::call_helpers(const HostArray& array, int copy_threads) {
   const std::size_t pieces = array.runs.image_bytes() / up_.queue.piece_bytes();
-  threads_.want(pieces > 2 ? copy_threads - 1 : 0);
+  threads_.want(pieces > 2 && copy_threads > 1 ? std::min(copy_threads, follow_affinity()) - 1 : 0);
 }
 
 void Pipeline::help_or_pause(Backoff& backoff) {

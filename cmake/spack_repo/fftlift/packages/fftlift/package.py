@@ -30,6 +30,7 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     variant("cuda", default=True, description="Build the CUDA module")
     variant("fortran", default=True, description="Build the Fortran module")
     variant("mpi", default=False, description="Build the MPI library")
+    variant("openmp", default=True, description="Put FFTW's OpenMP library in the prefix")
 
     provides("fftw-api@3")
 
@@ -42,11 +43,18 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("fftw@3.3.4: precision=float,double", type=("link", "run"))
     depends_on("mpi", when="+mpi")
     depends_on("fftw+mpi", when="+mpi", type=("link", "run"))
+    depends_on("fftw+openmp", when="+openmp", type=("link", "run"))
+    conflicts("%gcc@:7", msg="fftlift needs GCC 8 or later")
     conflicts("platform=darwin", msg="fftlift needs Linux")
 
     @property
     def fftw_prefix(self) -> str:
         return str(next(Path(self.prefix).glob("lib*/fftlift/fftw")))
+
+    @property
+    def cmake_prefix_paths(self) -> list[str]:
+        """Spack hands these to CMake on its command line, which comes before the environment."""
+        return [self.fftw_prefix, str(self.prefix)]
 
     @property
     def headers(self) -> HeaderList:
