@@ -2,9 +2,13 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
 
+#include "base/numbers.hpp"
 #include "base/shared_object.hpp"
 
 namespace fftlift {
@@ -46,6 +50,52 @@ LoadedObject object_of(const dl_phdr_info& info) {
                    std::max(object.span.end, begin + segment.p_memsz)};
   }
   return object;
+}
+
+// Where an x86-64 object takes an imported function's address, as a static MKL does malloc's, the
+// linker gives its calls no slot of their own. Their stub jumps through the slot for the address.
+// Such stubs follow the others, after _init. Returns the jump's four bytes of distance, or null.
+char* stub_through(const LoadedObject& object, const void* slot) {
+  constexpr std::size_t stub_bytes = 16;
+  constexpr std::size_t most_shared_stubs = 256;
+  const std::uintptr_t init = object.base + value_of(object, DT_INIT);
+  if (init == object.base) return nullptr;
+  const std::size_t stubs = value_of(object, DT_PLTRELSZ) / sizeof(ElfW(Rela)) + most_shared_stubs;
+  // Each may have a second part, and no later segment is sure to be mapped.
+  const std::uintptr_t end =
+      std::min(init + 2 * stubs * stub_bytes, object.base + value_of(object, DT_FINI));
+  for (std::uintptr_t at = round_up(init, std::uintptr_t{8}); at + 8 <= end; at += 8) {
+    // `jmp *slot`, alone or after `endbr64`.
+    for (const std::string_view start :
+         {"\xff\x25", "\xf3\x0f\x1e\xfa\xff\x25", "\xf3\x0f\x1e\xfa\xf2\xff\x25"}) {
+      char* const field = reinterpret_cast<char*>(at) + start.size();
+      const auto distance = static_cast<std::int32_t>(static_cast<const char*>(slot) - field - 4);
+      if (std::memcmp(field - start.size(), start.data(), start.size()) == 0 &&
+          std::memcmp(field, &distance, 4) == 0)
+        return field;
+    }
+  }
+  return nullptr;
+}
+
+// Gives that stub a new slot, which must be within 2 GiB. One store changes the jump.
+bool give_own_slot(const LoadedObject& object, char* field, const void* function) {
+  static std::atomic<std::size_t> given{0};
+  const std::uintptr_t hint = object.span.begin - ++given * 64 * kibibyte;
+  void* const slot = mmap(reinterpret_cast<void*>(hint), sizeof function, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (slot == MAP_FAILED) return false;
+  *static_cast<const void**>(slot) = function;
+  const std::ptrdiff_t distance = static_cast<char*>(slot) - field - 4;
+  bool is_given = false;
+  if (const auto near = static_cast<std::int32_t>(distance); near == distance) {
+    with_write_access(field, sizeof near, [&] {
+      std::memcpy(field, &near, sizeof near);
+      is_given = true;
+    });
+  }
+  if (!is_given) munmap(slot, sizeof function);
+  return is_given;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -93,13 +143,17 @@ int LoadedObject::redirect(std::string_view name, const void* to, const void* on
   int redirected = 0;
   for (const auto& [table, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
     const auto* const relocations = table_of<ElfW(Rela)>(*this, table);
-    if (only_from != nullptr && table == DT_RELA) continue;
     for (std::size_t i = 0; i < value_of(*this, bytes) / sizeof *relocations; ++i) {
       const auto& symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
       auto* const slot = reinterpret_cast<const void**>(base + relocations[i].r_offset);
       if (symbol.st_shndx != SHN_UNDEF || name != &symbol_names[symbol.st_name] ||
           (only_from != nullptr && *slot != only_from))
         continue;
+      if (only_from != nullptr && table == DT_RELA) {
+        char* const stub = stub_through(*this, slot);
+        redirected += stub != nullptr && give_own_slot(*this, stub, to) ? 1 : 0;
+        continue;
+      }
       with_write_access(slot, sizeof to, [&] {
         __atomic_store_n(slot, to, __ATOMIC_RELEASE);
         ++redirected;

@@ -17,6 +17,7 @@ namespace fftlift::array_shelf {
 namespace {
 
 constexpr std::size_t block_alignment = 64;
+constexpr std::size_t other_work_bytes = 32 * mebibyte;
 
 // Set before the first call is led here. Our own imports of these names could lead back to us.
 struct Glibc {
@@ -37,6 +38,7 @@ using Place = std::atomic<std::uintptr_t>;
 alignas(64) std::array<Place, places> shelf{};
 
 std::atomic<bool> is_open{false};
+std::atomic<Keeper*> keeper{nullptr};
 std::array<std::atomic<std::size_t>, 8> sizes{};
 std::atomic<std::size_t> newest_size{0};
 std::atomic<std::size_t> other_bytes{0};  // Allocated since the last transform.
@@ -96,8 +98,9 @@ bool heap_has_room(std::size_t bytes) {
 // Null if the call is for glibc.
 [[gnu::noinline]] void* lend(std::size_t alignment, std::size_t bytes) {
   if (bytes > most_bytes || !is_expected(bytes)) {
-    // As much as two arrays with no transform between begins other work, which may need the room.
-    if ((other_bytes += bytes) / 2 > sizes.at(newest_size % sizes.size())) free_idle_blocks();
+    const std::size_t before = other_bytes.fetch_add(bytes);
+    if (before / other_work_bytes != (before + bytes) / other_work_bytes)
+      keeper.load()->before_other_work();
     return nullptr;
   }
   if (alignment < sizeof(void*) || block_alignment % alignment != 0) return nullptr;
@@ -171,8 +174,7 @@ bool lead_here(const LoadedObject& object) {
   const auto redirect = [&](const char* name, auto* ours, auto* theirs) {
     return object.redirect(name, reinterpret_cast<void*>(ours), reinterpret_cast<void*>(theirs));
   };
-  if (redirect("free", our_free, glibc.free) + redirect("free", our_free, our_free) == 0)
-    return false;
+  if (redirect("free", our_free, glibc.free) == 0) return false;
   redirect("malloc", our_malloc, glibc.malloc);
   redirect("memalign", our_memalign, glibc.memalign);
   redirect("posix_memalign", our_posix_memalign, glibc.posix_memalign);
@@ -187,7 +189,8 @@ void expect(std::size_t bytes) {
     sizes.at(++newest_size % sizes.size()) = bytes;
 }
 
-bool open() {
+bool open(Keeper& its_keeper) {
+  keeper = &its_keeper;
   static std::optional<std::uint64_t> as_of;
   static bool is_reached = false;
   if (const std::uint64_t loads = loads_and_unloads(); as_of != loads) {

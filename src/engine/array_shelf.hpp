@@ -22,12 +22,21 @@ constexpr std::size_t least_bytes = 256 * kibibyte;
 // glibc recycles no larger block either, so a program may be used to finding zeros in those.
 constexpr std::size_t most_bytes = 32 * mebibyte - 8 * kibibyte;
 
+class Keeper {
+ public:
+  // The program is about to allocate much else, with no transform between. Any thread may call.
+  virtual void before_other_work() = 0;
+
+ protected:
+  ~Keeper() = default;
+};
+
 // At each transform: arrays of this size are worth keeping. The last few sizes are remembered.
 void expect(std::size_t bytes);
 
 // Starts to keep arrays. Returns false if nothing in the program calls glibc's malloc. One thread
 // calls at a time.
-bool open();
+bool open(Keeper& keeper);
 // Gives back all that the program does not have, and the rest as it frees them.
 void close();
 

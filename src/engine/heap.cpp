@@ -24,6 +24,7 @@ constexpr double seconds_for_a_faulted_byte = 0.25e-9;
 constexpr double share_worth_saving = 0.02;
 
 constexpr double seconds_to_keep = 1;
+constexpr double seconds_of_credit = 5;
 constexpr useconds_t microseconds_between_checks = 200000;
 // The shelf may take this share of the memory that is left.
 constexpr std::size_t one_part_in = 16;
@@ -60,11 +61,13 @@ void Heap::observe(const std::array<std::size_t, 2>& array_bytes) {
   }
   const double time = now();
   last_call_ = time;
-  if (is_keeping_ || time < next_look_) return;
+  if (is_keeping_ || (time < next_look_ && (will_tidy_ || !is_in_the_way_))) return;
   const Uninterrupted with_the_lock;
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || is_keeping_) return;
   const CallerStateGuard guard;
+  if (is_in_the_way_ && !start_tidying()) is_in_the_way_ = false;
+  if (time < next_look_) return;
   next_look_ = time + seconds_between_looks;
   if (pages_fault_again()) open_shelf();
 }
@@ -93,35 +96,70 @@ void Heap::open_shelf() {
   first_ = {};
   if (environment_tunes_malloc()) return leave_alone("the environment tunes malloc", INFINITY);
   if (!has_room_for_shelf(largest_array_)) return leave_alone("memory is limited", longest_window);
-  if (!array_shelf::open()) return leave_alone("the program has another allocator", INFINITY);
-  is_keeping_ = true;
-  try {
-    QuietThread("fftlift-heap", [this] { close_shelf_when_unused(); }).detach();
-  } catch (const std::system_error&) {
+  if (!array_shelf::open(*this)) return leave_alone("the program has another allocator", INFINITY);
+  if (!start_tidying()) {
     array_shelf::close();
-    is_keeping_ = false;
     return leave_alone("the process may start no thread", INFINITY);
   }
+  is_keeping_ = true;
   statistics_.note(
       "freed memory was faulted in again and again, so up to four freed arrays were kept for "
       "reuse; FFTLIFT_HEAP=0 forbids this");
 }
 
-void Heap::close_shelf_when_unused() {
-  while (now() - last_call_ < seconds_to_keep) {
+void Heap::tidy_later() {
+  if (!is_in_the_way_ && !environment_tunes_malloc() &&
+      spare_address_bytes() >= thread_address_bytes)
+    is_in_the_way_ = true;
+}
+
+bool Heap::start_tidying() {
+  try {
+    if (!will_tidy_) QuietThread("fftlift-heap", [this] { tidy_when_unused(); }).detach();
+    will_tidy_ = true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+  return true;
+}
+
+void Heap::tidy_when_unused() {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  for (;; lock.unlock()) {
     usleep(microseconds_between_checks);
     follow_affinity();
+    lock.lock();
+    if (now() - last_call_ < seconds_to_keep) continue;
+    array_shelf::close();
+    is_keeping_ = false;
+    if (give_back_free_pages()) break;
   }
-  array_shelf::close();
-  // The arrays that the program still has would otherwise have filled holes in its heap.
+  will_tidy_ = false;
+}
+
+void Heap::before_other_work() {
+  const Uninterrupted with_the_lock;
+  const CallerStateGuard guard;
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) give_back_free_pages();
+}
+
+// The program may want those pages again, which must not cost it more than a small share of its
+// time. Returns false if it has to wait for that.
+bool Heap::give_back_free_pages() {
+  const double start = now();
+  if (start < paid_until_) return false;
+  const auto before = static_cast<double>(resident_bytes());
   malloc_trim(0);
-  is_keeping_ = false;
+  const double freed = std::max(0.0, before - static_cast<double>(resident_bytes()));
+  const double cost = now() - start + freed * seconds_for_a_faulted_byte;
+  paid_until_ = std::max(paid_until_, start - seconds_of_credit) + cost / share_worth_saving;
+  return true;
 }
 
 void Heap::after_fork_in_child() {
   reset_after_fork(mutex_);
   array_shelf::close();
-  is_keeping_ = false;
+  is_keeping_ = will_tidy_ = false;
 }
 
 }  // namespace fftlift

@@ -1,6 +1,8 @@
 // A program that frees its arrays after each call and allocates them again has glibc give their
 // pages back to the kernel, and faults them in anew. Once that is seen, the array shelf is opened.
-// It is closed again a second after the last such call.
+//
+// A small block that we keep in the heap can also stop glibc from giving back the free pages below
+// it. So a second after the last call the shelf is closed, and all free pages go back.
 #pragma once
 
 #include <array>
@@ -8,17 +10,21 @@
 #include <cstddef>
 #include <mutex>
 
+#include "engine/array_shelf.hpp"
 #include "report/statistics.hpp"
 
 namespace fftlift {
 
 // A process has at most one, which is never destroyed.
-class Heap {
+class Heap final : array_shelf::Keeper {
  public:
   explicit Heap(Statistics& statistics) : statistics_(statistics) {}
 
   // Before a call on an input and an output of these sizes. Any thread may call.
   void observe(const std::array<std::size_t, 2>& array_bytes);
+
+  // We keep something in the heap that the program alone would not have. Any thread may call.
+  void tidy_later();
 
   void after_fork_in_child();
 
@@ -31,14 +37,20 @@ class Heap {
   static Sample sample();
   bool pages_fault_again();
   void open_shelf();
-  void close_shelf_when_unused();
+  bool start_tidying();
+  void tidy_when_unused();
+  void before_other_work() override;
+  bool give_back_free_pages();
 
   Statistics& statistics_;
   std::atomic<double> last_call_{0};
   std::atomic<double> next_look_{0};
   std::atomic<std::size_t> largest_array_{0};
+  std::atomic<bool> is_in_the_way_{false};
   std::atomic<bool> is_keeping_{false};
-  std::mutex mutex_;
+  std::atomic<bool> will_tidy_{false};
+  std::mutex mutex_;  // Held to change those two, and guards the rest.
+  double paid_until_ = 0;
   Sample first_;
 };
 

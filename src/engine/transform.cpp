@@ -51,6 +51,7 @@ void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Array
   std::unique_ptr<SavedInput> input;
   const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
     if (way != own_way && !own.follows_problem(on)) return Attempt{Reason::foreign_plan};
+    if (way != own_way && heap != nullptr) heap->tidy_later();
     const auto on_way = [&] { return transformers[way]->run(call, budget); };
     return apart ? apart->call_back(on_way) : on_way();
   };
@@ -101,7 +102,11 @@ void TransformPlan::execute(const Arrays& on) {
 
 void TransformPlan::release() {
   std::unique_ptr<TransformPlan> self(this);
-  if (pool != nullptr) pool->put(std::move(self));
+  if (pool == nullptr) return;
+  // A program that plans for each call frees its arrays too, perhaps from below the plan.
+  if (transform->heap != nullptr && transform->had_a_plan_destroyed.exchange(true))
+    transform->heap->tidy_later();
+  pool->put(std::move(self));
 }
 
 }  // namespace fftlift

@@ -40,6 +40,7 @@ struct Transform : Work {
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
   std::size_t kept_bytes = 0;                              // By those.
   std::unique_ptr<ResidentTransformer> resident;           // Made in a turn of the GPU.
+  std::atomic<bool> had_a_plan_destroyed{false};
   std::atomic<Span> span_on_device{Span::open};
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
   int rigour = 0;

@@ -38,6 +38,43 @@ TEST_F(HeapOfAProgram, IsLeftAloneWhereTheUserHasASay) {
   EXPECT_TRUE(has(run_with("ulimit -v 600000;").report, "alone: memory is limited"));
 }
 
+// A static MKL does, and compares it later.
+TEST_F(HeapOfAProgram, MayHoldTheAddressOfMalloc) {
+  const auto faults_with = [](const std::string& flags, const std::string& settings) {
+    const Outcome outcome = run("cc " + flags + R"( -w -pie -fPIE -x c - -o a -lfftw3 <<END
+#include <fftw3.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+enum { n = 1 << 18, bytes = 16 * n };
+void* (*allocate)(size_t) = malloc;
+void (*release)(void*) = free;
+int main() {
+  fftw_plan plan = fftw_plan_dft_1d(n, 0, (void*)64, -1, FFTW_ESTIMATE);
+  for (int step = 0; step < 48; ++step) {
+    char *a = malloc(bytes), *b = malloc(bytes), *c = malloc(bytes);
+    memset(a, 0, bytes), memset(c, 0, bytes);
+    fftw_execute_dft(plan, a, b);
+    free(a), free(b), free(c);
+  }
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  printf("faults %ld", usage.ru_minflt);
+  return allocate != malloc || release != free;
+}
+END
+unset GLIBC_TUNABLES; FFTLIFT_ROUTE=auto )" +
+                                settings + preloaded("./a"));
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.printed("faults");
+  };
+  const double forbidden = faults_with("", "FFTLIFT_HEAP=0 ");
+  EXPECT_LT(faults_with("", ""), forbidden / 2);
+#if defined(__x86_64__)
+  EXPECT_LT(faults_with("-Wl,-z,ibtplt", ""), forbidden / 2);
+#endif
+}
+
 // Whichever way a kept array is allocated and let go, and in a child too.
 TEST_F(HeapOfAProgram, AKeptArrayIsAsGoodAsAnyOther) {
   const Outcome outcome = run(R"(cc -w -x c - -o a -lfftw3 -Wl,-z,now <<END
