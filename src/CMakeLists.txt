@@ -24,10 +24,7 @@ target_compile_definitions(fftlift_base PUBLIC
   FFTLIFT_MPI_MODULE="libfftlift_mpi_module-${PROJECT_VERSION}.so")
 target_compile_options(fftlift_base PRIVATE -ffunction-sections)
 target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
-target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 9)
-  target_link_libraries(fftlift_base PUBLIC stdc++fs)
-endif()
+target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${FFTLIFT_FILESYSTEM_LIBRARY})
 
 add_library(fftlift_ways STATIC)
 fftlift_folders(fftlift_ways report device ways/own ways/cores ways/gpu ways/gpu/transfer)

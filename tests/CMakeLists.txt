@@ -127,7 +127,7 @@ target_include_directories(job_caller PRIVATE .)
 target_link_libraries(job_caller PRIVATE fftlift_base)
 target_compile_options(job_caller PRIVATE -O1 -fno-builtin)  # Every malloc is meant.
 configure_file(exports.txt exports.txt COPYONLY)
-foreach(way moved packages fetched)
+foreach(way moved packages fetched sdk)
   add_test(NAME install.${way}
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" ${way} "${PROJECT_BINARY_DIR}")
   set_tests_properties(install.${way} PROPERTIES SKIP_RETURN_CODE 77)
@@ -140,7 +140,8 @@ endforeach()
 
 foreach(caller lifetimes interruptions)
   add_executable(${caller} callers/${caller}.cpp)
-  target_link_libraries(${caller} PRIVATE fftlift system_fftw::headers ${CMAKE_DL_LIBS} pthread)
+  target_link_libraries(${caller} PRIVATE
+    fftlift system_fftw::headers ${CMAKE_DL_LIBS} pthread rt ${FFTLIFT_FILESYSTEM_LIBRARY})
 endforeach()
 target_compile_options(interruptions PRIVATE -O2)  # It checks every result.
 if(FFTLIFT_HAS_CUDA)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses fftlift as others would, outside the checkout.
-# Usage: install_test.sh moved|packages|fetched BUILD_FOLDER
+# Usage: install_test.sh moved|packages|fetched|sdk BUILD_FOLDER
 set -euo pipefail
 source=$(cd "$(dirname "$0")/.." && pwd)
 build=$2
@@ -99,8 +99,31 @@ END
     diff - <(printf '%s\n' libfftlift libfftlift_solvers)
 }
 
+# NVIDIA's HPC SDK has cuFFT apart from the rest of the toolkit. This one is made of links.
+sdk() {
+  local nvcc toolkit release
+  nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=//p' "$build/CMakeCache.txt")
+  compgen -G "$build/lib/fftlift/*cuda*" >/dev/null || skip "this needs a GPU and a build with CUDA"
+  toolkit=$(realpath "$(dirname "$(realpath "$nvcc")")/..")
+  [ -e "$toolkit/bin/nvcc.profile" ] || skip "needs a toolkit in a folder of its own"
+  release=$("$nvcc" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+  local cuda=$PWD/sdk/cuda/$release math=$PWD/sdk/math_libs/$release
+  mkdir -p "$cuda" "$math/lib64" "$math/include"
+  cp -rsL "$toolkit"/{bin,nvvm,include,lib64,targets} "$cuda"
+  cp --remove-destination "$toolkit/bin/nvcc" "$cuda/bin"
+  mv "$cuda"/lib64/libcufft* "$math/lib64"
+  mv "$cuda"/include/cufft* "$math/include"
+  find "$cuda" -name '*cufft*' -delete
+  cmake -S "$source" -B made -GNinja -DCUDAToolkit_ROOT="$cuda" -DCMAKE_CUDA_ARCHITECTURES=90 \
+    -DFFTLIFT_{FORTRAN,MPI,TESTS,EXAMPLES}=OFF >/dev/null
+  ninja -C made -t commands fftlift_cuda >log
+  grep -q -- "-isystem.$math/include" log
+  grep -q -- "-rpath,[^ ]*$math/lib64.* $math/lib64/libcufft.so" log
+}
+
 case $1 in
   moved) moved ;;
   packages) packages ;;
+  sdk) sdk ;;
   *) fetched ;;
 esac

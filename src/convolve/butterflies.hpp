@@ -128,7 +128,8 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
 // Multiplies point p by w^p. The table has w and, `stride` further on, w^4: products are cheaper
 // than more loads, and from these two their error stays small.
 template <class Real, int N>
-FFTLIFT_INLINE void twiddle(Points<Real, N>& v, const Complex<Real>* table, int stride) {
+FFTLIFT_INLINE void twiddle(Points<Real, N>& v, const Complex<Real>* table,
+                            [[maybe_unused]] int stride) {
   Points<Real, N> w;
   w[1] = table[0];
   if constexpr (N > 4) w[4] = table[stride];

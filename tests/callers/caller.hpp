@@ -1,6 +1,7 @@
 // What the callers with awkward habits share.
 #pragma once
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -12,6 +13,15 @@ inline void require(bool condition, const char* what) {
   if (condition) return;
   std::fprintf(stderr, "wrong: %s\n", what);
   _exit(1);
+}
+
+inline double heap_bytes() {
+#if __GLIBC_PREREQ(2, 33)
+  const auto heap = mallinfo2();
+#else
+  const auto heap = mallinfo();
+#endif
+  return static_cast<double>(heap.uordblks) + static_cast<double>(heap.hblkhd);
 }
 
 // The first argument picks a habit, which gets the second.

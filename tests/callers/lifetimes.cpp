@@ -67,11 +67,6 @@ class Batch {
   fftw_plan plan_;
 };
 
-double heap_bytes() {
-  const auto heap = mallinfo2();
-  return static_cast<double>(heap.uordblks + heap.hblkhd);
-}
-
 double resident_bytes() {
   double pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;

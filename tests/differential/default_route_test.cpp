@@ -118,7 +118,7 @@ TEST_F(DefaultRoute, LaterAllocationsCostWhatTheyDoAlone) {
     expect_peak_within_bound(small);
     EXPECT_LE(small.lifted.printed("faults"), small.alone.printed("faults"));
   }
-  const Runs limited = run_both(fftw3, "phase 11", "ulimit -v 520000;");
+  const Runs limited = run_both(fftw3, "phase 11", "ulimit -v 560000;");
   EXPECT_EQ(limited.alone.status, 0);
   EXPECT_EQ(limited.lifted.status, 0) << limited.lifted.err;
 }

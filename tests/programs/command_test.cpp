@@ -150,6 +150,20 @@ TEST_F(Command, DoctorExaminesTheMachine) {
       << broken.out;
 }
 
+// These drivers lack all but their first function, so the CUDA module cannot be loaded.
+TEST_F(Command, DoctorSaysWhenAGpuIsThereButCannotBeUsed) {
+  const auto with_driver = [&](const std::string& status) {
+    return examined(compiled("cuInit() { return " + status + "; }", "-shared -fPIC") +
+                        "mv made libcuda.so.1 && LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH ",
+                    "");
+  };
+  const Outcome unusable = with_driver("0");
+  EXPECT_EQ(unusable.status, 1);
+  EXPECT_TRUE(has(unusable.out, "there is one, but fftlift cannot use it")) << unusable.out;
+  const Outcome no_device = with_driver("100");
+  EXPECT_EQ(no_device.status, 0) << no_device.out;
+}
+
 TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
   const std::string ours = " -L" + program("lib") + " -lfftlift ";
   const std::string mkl =

@@ -107,6 +107,11 @@ TEST_F(Contact, TheBuiltInCaseTakesAnyGridAndSeveralLoads) {
   EXPECT_EQ(pressure().size(), 2U * 40 * 45);
 }
 
+TEST_F(Contact, AHugeSolveIsRefusedUnderUlimit) {
+  EXPECT_TRUE(said_once(run("ulimit -v 2000000; " + resident + " --grid 9000 9000 --force 1"), 1,
+                        "of host memory, but only"));
+}
+
 TEST_F(Contact, BadInputGetsAClearError) {
   const std::string good = arguments("--force 1");
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -167,7 +167,7 @@ std::string FrictionCase::faults(double tolerance) const {
         friction.centre[1] + centre_of(index / options.mx, options.my, options.dy));
     const std::complex t(traction[k], traction[elements() + k]);
     const std::complex<double> s =
-        (rolls ? step : 1) * (std::complex(result.creepage[0], result.creepage[1]) +
+        (rolls ? step : 1) * (std::complex<double>(result.creepage[0], result.creepage[1]) +
                               std::complex(0.0, friction.spin) * (at + step / 6)) +
         std::complex(now[k][0] - before[k][0], now[k][1] - before[k][1]);
     const double bound = friction.coefficient * pressure[k];

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "callers/caller.hpp"
 #include "resident/friction_case.hpp"
 #include "solvers/contact/batch.hpp"
 #include "solvers/contact/kernels.hpp"
@@ -196,9 +196,8 @@ TEST_F(Patches, AMillionStayUnderTheCapWithProgressAndCanBeCancelled) {
   solve();
   expect_right();
 
-  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
-  const std::size_t heap_before = heap_bytes();
-  std::size_t heap_peak = 0;
+  const double heap_before = heap_bytes();
+  double heap_peak = 0;
   std::int64_t same = 0;
   std::int64_t cancelled = 0;
   const auto case_of = [&](std::int64_t k) -> auto& {

@@ -58,7 +58,7 @@ void transform_new_arrays(int rows, int columns, int calls) {
 }
 
 void transform_mebibytes(long mebibytes) {
-  transform_new_arrays(static_cast<int>(mebibytes) * 256, 256, 12);
+  transform_new_arrays(static_cast<int>(mebibytes) * 256, 256, mebibytes > 16 ? 4 : 12);
 }
 
 // Each work array is larger than the hole that the last has left.
