@@ -30,7 +30,9 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     variant("cuda", default=True, description="Build the CUDA module")
     variant("fortran", default=True, description="Build the Fortran module")
     variant("mpi", default=False, description="Build the MPI library")
-    variant("openmp", default=True, description="Put FFTW's OpenMP library in the prefix")
+    variant(
+        "openmp", default=True, description="Put FFTW's OpenMP library in the prefix"
+    )
 
     provides("fftw-api@3")
 
