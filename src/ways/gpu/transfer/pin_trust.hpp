@@ -20,11 +20,18 @@ class PinTrust {
     good_at_ = seen_ = faults;
   }
 
+  // Touching every page before a call costs up to half as much as the call, and the last check
+  // touches them anyway. But only then can faults within the call be forgiven, as first calls have.
+  bool needs_touching() const { return calm_calls_ < calls_with_touching_; }
+  void call_was_done_again() { calls_with_touching_ = calls_until_calm; }
+
   // Where faults have been rare, they are counted only while the device is at work, which costs
   // nothing. A call that then finds one must be done again.
   bool is_calm() const { return calm_calls_ >= calls_until_calm && seen_ == good_at_; }
 
-  // With the count of faults from after every page was touched.
+  // Whether it could still be good, before its pages have been touched.
+  bool may_vouch(std::uint64_t faults) const { return faults == good_at_; }
+  // Once a call, with the count of faults from after every page was touched.
   bool vouches(std::uint64_t faults) {
     calm_calls_ = faults == seen_ ? calm_calls_ + 1 : 0;
     seen_ = faults;
@@ -40,6 +47,7 @@ class PinTrust {
   std::uint64_t good_at_ = 0;
   std::uint64_t seen_ = 0;
   std::uint64_t calm_calls_ = 0;
+  std::uint64_t calls_with_touching_ = 2;
 };
 
 }  // namespace fftlift

@@ -121,7 +121,9 @@ std::optional<AddressRange> PinnedArrays::find_for_reading(AddressRange array, A
   const std::size_t slot = *slot_covering(array);
   Pin& found = *pins_.at(slot);
   if (found.good_in_job == jobs_ || found.trust.is_calm()) return pages;
-  touch_pages(array, page_bytes_);
+  const bool may_be_good = found.trust.may_vouch(device_.page_faults());
+  if (may_be_good && !found.trust.needs_touching()) return pages;
+  if (may_be_good) touch_pages(array, page_bytes_);
   if (found.trust.vouches(device_.page_faults())) {
     if (holds_all_of(found, array)) found.good_in_job = jobs_;
     return pages;
@@ -152,7 +154,10 @@ bool PinnedArrays::confirm(const TransferJob& job, std::uint64_t faults) {
     if (is_good && !pin.trust.is_calm()) pin.trust.renew(device_.page_faults());
   };
   if (Pin* const input = job.overwrites_input ? nullptr : pin_of(job.in)) {
-    if (input->good_in_job != jobs_ && !input->trust.vouches(faults)) return false;
+    if (input->good_in_job != jobs_ && !input->trust.vouches(faults)) {
+      input->trust.call_was_done_again();
+      return false;
+    }
     renew_if(input->good_in_job == jobs_, *input);
   }
   if (Pin* const output = pin_of(job.out))
