@@ -108,8 +108,9 @@ TEST_F(Contact, TheBuiltInCaseTakesAnyGridAndSeveralLoads) {
 }
 
 TEST_F(Contact, AHugeSolveIsRefusedUnderUlimit) {
-  EXPECT_TRUE(said_once(run("ulimit -v 2000000; " + resident + " --grid 9000 9000 --force 1"), 1,
-                        "of host memory, but only"));
+  EXPECT_TRUE(said_once(
+      run("ulimit -v 2000000; FFTLIFT_ROUTE=auto " + resident + " --grid 9000 9000 --force 1"), 1,
+      "of host memory, but only"));
 }
 
 TEST_F(Contact, BadInputGetsAClearError) {
