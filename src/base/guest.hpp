@@ -30,7 +30,7 @@ class CallerStateGuard {
   template <class Callback, class... Arguments>
   auto call_back(Callback callback, Arguments... arguments) {
     std::fesetenv(&floating_point_);
-    const auto result = callback(arguments...);
+    auto result = callback(arguments...);
     std::fegetenv(&floating_point_);
     std::fesetenv(FE_DFL_ENV);
     return result;

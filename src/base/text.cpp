@@ -12,9 +12,9 @@ namespace {
 // In the C locale, whatever the program's is.
 std::string printed(double value, bool fixed, int precision) {
   constexpr std::size_t most_before_the_decimals = 312;
-  static const auto c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  static auto* const c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
   std::string text(most_before_the_decimals + static_cast<std::size_t>(precision), ' ');
-  const auto programs = uselocale(c_locale);
+  auto* const programs = uselocale(c_locale);
   const int length =
       std::snprintf(text.data(), text.size(), fixed ? "%.*f" : "%.*g", precision, value);
   uselocale(programs);

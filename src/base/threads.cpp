@@ -76,9 +76,9 @@ bool stack_is_deep() {
 // CUDA names its threads "cuda-EvtHandlr", or "cuda" and eleven hexadecimal digits.
 bool is_not_the_programs(const std::string& id) {
   const std::string name = line_after("/proc/self/task/" + id + "/comm");
-  const bool is_cudas =
-      name == "cuda-EvtHandlr" || (name.size() == 15 && name.rfind("cuda", 0) == 0 &&
-                                   name.find_first_not_of("0123456789abcdef", 4) == name.npos);
+  const bool is_cudas = name == "cuda-EvtHandlr" ||
+                        (name.size() == 15 && name.rfind("cuda", 0) == 0 &&
+                         name.find_first_not_of("0123456789abcdef", 4) == std::string::npos);
   return name.rfind("fftlift-", 0) == 0 || (is_cudas && has_started_cuda);
 }
 

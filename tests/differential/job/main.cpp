@@ -19,7 +19,7 @@
 namespace fftlift::test {
 namespace {
 
-using Limits = std::numeric_limits<double>;
+using Doubles = std::numeric_limits<double>;
 
 // Large enough to get idle cores at its first call.
 struct Job {
@@ -58,9 +58,9 @@ void print_flags(long /*unused*/) {
   // data.
   run("zeros", 0, FE_ALL_EXCEPT & ~(interface == "f77" ? FE_INEXACT : 0));
   run("thirds", 1.0 / 3, FE_ALL_EXCEPT);
-  run("huge", Limits::max() / 4, FE_ALL_EXCEPT);
-  run("not a number", Limits::quiet_NaN(), FE_ALL_EXCEPT & ~FE_INEXACT);
-  run("tiny", Limits::min() / 3, FE_ALL_EXCEPT);
+  run("huge", Doubles::max() / 4, FE_ALL_EXCEPT);
+  run("not a number", Doubles::quiet_NaN(), FE_ALL_EXCEPT & ~FE_INEXACT);
+  run("tiny", Doubles::min() / 3, FE_ALL_EXCEPT);
 
   // Only additions lead to the first element, and each would round the tiny part away.
   for (const int mode : {FE_UPWARD, FE_TONEAREST}) {
@@ -76,7 +76,7 @@ void print_flags(long /*unused*/) {
     std::fesetround(FE_TONEAREST);
   }
 
-  job.fill_end(Limits::min() / 3);
+  job.fill_end(Doubles::min() / 3);
   flush_to_zero();
   job.run();
   std::fesetenv(FE_DFL_ENV);
@@ -97,7 +97,7 @@ void trap(long exception) {
   feenableexcept(static_cast<int>(exception));
   job.run();
   std::printf("no trap\n");
-  job.fill_end(exception == FE_UNDERFLOW ? Limits::min() * 1.1 : Limits::max() / 4);
+  job.fill_end(exception == FE_UNDERFLOW ? Doubles::min() * 1.1 : Doubles::max() / 4);
   job.run();
 }
 
@@ -155,7 +155,7 @@ void signal_during_a_call(long has_handler) {
     kill(getpid(), SIGTERM);
     usleep(100000);
     mprotect(out, bytes, PROT_READ | PROT_WRITE);
-    if (!was_handled) static_cast<void>(!write(STDERR_FILENO, "held\n", 5));
+    if (!was_handled) require(write(STDERR_FILENO, "held\n", 5) == 5, "writing");
   });
   plane.transform(in.data(), out);
   std::printf("handled %d\n", was_handled ? 1 : 0);
@@ -166,7 +166,7 @@ void signal_during_a_call(long has_handler) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   using namespace fftlift::test;
-  require(argc > 2, "the arguments");
+  ::require(argc > 2, "the arguments");
   interface = argv[1];
   act_out({{"flags", print_flags},
            {"trap", trap},
