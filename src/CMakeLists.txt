@@ -34,11 +34,12 @@ add_library(fftlift_engine STATIC)
 fftlift_folders(fftlift_engine engine convolve)
 target_link_libraries(fftlift_engine PUBLIC fftlift_ways)
 
+string(LENGTH "${FFTLIFT_SANITIZE}" is_sanitized)  # Its commas would split the expression below.
 add_library(fftlift SHARED)
 add_library(fftlift::fftlift ALIAS fftlift)
 fftlift_folders(fftlift frontends frontends/fftw3 frontends/native)
 target_link_libraries(fftlift PRIVATE fftlift_engine)
-target_compile_definitions(fftlift PRIVATE FFTLIFT_IS_SANITIZED=$<BOOL:${FFTLIFT_SANITIZE}>)
+target_compile_definitions(fftlift PRIVATE FFTLIFT_IS_SANITIZED=$<BOOL:${is_sanitized}>)
 target_include_directories(fftlift INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 set_target_properties(fftlift PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 fftlift_limit_exports(fftlift frontends/exports.map)
