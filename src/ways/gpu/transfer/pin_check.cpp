@@ -128,7 +128,7 @@ bool PinCheck::advance(const TransferJob& job) {
 void PinCheck::conclude(const TransferJob& job, Stream& downloads) {
   downloads.record(*downloaded_);
   while (probed_steps_ < steps_of(job)) advance(job);
-  if (job.in.pinned) faults_ = device_.page_faults();
+  faults_ = device_.page_faults();
   stream_->finish();
   for (Backoff backoff; oldest_mark_ < marks_end_ && !downloaded_->reached();)
     pass_replaced_marks() ? backoff.reset() : backoff.pause();
@@ -138,6 +138,7 @@ void PinCheck::conclude(const TransferJob& job, Stream& downloads) {
 }
 
 void PinCheck::choose(const TransferJob& job, std::size_t step) {
+  if (step == 0) faults_ = device_.page_faults();
   const std::size_t begin = step * job.out_slice_bytes;
   const std::size_t end = std::min(begin + job.out_slice_bytes, job.out.runs.image_bytes());
   const std::uintptr_t span = job.out.range().begin;

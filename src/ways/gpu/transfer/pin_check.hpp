@@ -30,7 +30,7 @@ class PinCheck {
   bool advance(const TransferJob& job);
   // Once all downloads are queued on this stream. Throws unless all has matched.
   void conclude(const TransferJob& job, Stream& downloads);
-  // As counted there, once every page of the input had been touched.
+  // As counted there, once every page of the input had been touched; in place, during the upload.
   std::uint64_t page_faults() const { return faults_; }
 
   // In place: picks the words for a step, and only reads.

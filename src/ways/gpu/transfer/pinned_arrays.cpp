@@ -150,8 +150,9 @@ bool PinnedArrays::confirm(const TransferJob& job, std::uint64_t faults) {
     const auto slot = array.pinned ? slot_covering(array.range()) : std::nullopt;
     return slot ? &*pins_.at(*slot) : nullptr;
   };
+  // Counting again would hold up the caller, so it is done only to forgive a first call's faults.
   const auto renew_if = [&](bool is_good, Pin& pin) {
-    if (is_good && !pin.trust.is_calm()) pin.trust.renew(device_.page_faults());
+    if (is_good) pin.trust.renew(pin.good_in_job == jobs_ ? device_.page_faults() : faults);
   };
   if (Pin* const input = job.overwrites_input ? nullptr : pin_of(job.in)) {
     if (input->good_in_job != jobs_ && !input->trust.vouches(faults)) {
