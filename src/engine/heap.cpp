@@ -132,7 +132,7 @@ void Heap::tidy_when_unused() {
     if (now() - last_call_ < seconds_to_keep) continue;
     array_shelf::close();
     is_keeping_ = false;
-    if (give_back_free_pages()) break;
+    if (give_back_free_pages(pauses_paid_until_)) break;
   }
   will_tidy_ = false;
 }
@@ -140,19 +140,20 @@ void Heap::tidy_when_unused() {
 void Heap::before_other_work() {
   const Uninterrupted with_the_lock;
   const CallerStateGuard guard;
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) give_back_free_pages();
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
+    give_back_free_pages(other_work_paid_until_);
 }
 
 // The program may want those pages again, which must not cost it more than a small share of its
-// time. Returns false if it has to wait for that.
-bool Heap::give_back_free_pages() {
+// time. Returns false if it has to wait for that. Each occasion has a share of its own.
+bool Heap::give_back_free_pages(double& paid_until) {
   const double start = now();
-  if (start < paid_until_) return false;
+  if (start < paid_until) return false;
   const auto before = static_cast<double>(resident_bytes());
   malloc_trim(0);
   const double freed = std::max(0.0, before - static_cast<double>(resident_bytes()));
   const double cost = now() - start + freed * seconds_for_a_faulted_byte;
-  paid_until_ = std::max(paid_until_, start - seconds_of_credit) + cost / share_worth_saving;
+  paid_until = std::max(paid_until, start - seconds_of_credit) + cost / share_worth_saving;
   return true;
 }
 

@@ -40,7 +40,7 @@ class Heap final : array_shelf::Keeper {
   bool start_tidying();
   void tidy_when_unused();
   void before_other_work() override;
-  bool give_back_free_pages();
+  static bool give_back_free_pages(double& paid_until);
 
   Statistics& statistics_;
   std::atomic<double> last_call_{0};
@@ -50,7 +50,8 @@ class Heap final : array_shelf::Keeper {
   std::atomic<bool> is_keeping_{false};
   std::atomic<bool> will_tidy_{false};
   std::mutex mutex_;  // Held to change those two, and guards the rest.
-  double paid_until_ = 0;
+  double pauses_paid_until_ = 0;
+  double other_work_paid_until_ = 0;
   Sample first_;
 };
 
