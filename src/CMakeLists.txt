@@ -27,8 +27,25 @@ target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
 target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${FFTLIFT_FILESYSTEM_LIBRARY})
 
 add_library(fftlift_ways STATIC)
-fftlift_folders(fftlift_ways report device ways/own ways/cores ways/gpu ways/gpu/transfer)
+fftlift_folders(fftlift_ways report device fft ways/own ways/cpu ways/gpu ways/gpu/transfer)
 target_link_libraries(fftlift_ways PUBLIC fftlift_base)
+
+# The lane kernels, once for each instruction set.
+function(fftlift_lane_kernels name bytes)
+  set(target fftlift_${name}_kernels)
+  add_library(${target} OBJECT fft/lanes/kernels.cpp)
+  target_include_directories(${target} PRIVATE .)
+  target_compile_definitions(${target} PRIVATE
+    FFTLIFT_VECTOR_BYTES=${bytes} FFTLIFT_LANE_KERNELS=${name}_kernels)
+  target_compile_options(${target} PRIVATE ${ARGN} -ffp-contract=fast)
+  target_sources(fftlift_ways PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  fftlift_lane_kernels(avx2 32 -mavx2 -mfma)
+  fftlift_lane_kernels(avx512 64 -mavx512f -mavx512dq -mavx512vl -mfma)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  fftlift_lane_kernels(neon 16)
+endif()
 
 add_library(fftlift_engine STATIC)
 fftlift_folders(fftlift_engine engine convolve)

@@ -17,6 +17,8 @@
 
 #ifdef __CUDA_ARCH__
 #define FFTLIFT_UNROLL _Pragma("unroll")
+#elif defined(FFTLIFT_VECTOR_BYTES)
+#define FFTLIFT_UNROLL _Pragma("GCC unroll 16")
 #else
 #define FFTLIFT_UNROLL
 #endif

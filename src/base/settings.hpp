@@ -28,6 +28,7 @@ struct Settings {
   std::optional<int> threads;
   std::optional<int> programs_threads;  // The least that OpenMP or MKL is told to use.
   std::optional<int> device;
+  int vector_bits = 512;
   bool pin = true;
   bool heap = true;
   bool verify = false;

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "convolve/butterflies.hpp"
+#include "fft/butterflies.hpp"
 #include "device/kernel.hpp"
 #include "layout/block_shape.hpp"
 

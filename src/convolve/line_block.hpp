@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "convolve/butterflies.hpp"
+#include "fft/butterflies.hpp"
 #include "device/kernel.hpp"
 #include "layout/line_pass.hpp"
 

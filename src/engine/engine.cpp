@@ -2,7 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
-#include "ways/cores/cores.hpp"
+#include "ways/cpu/cpu.hpp"
 #include "ways/gpu/gpu.hpp"
 #include "ways/own/own_way.hpp"
 
@@ -17,7 +17,8 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
       crew_(allowance.threads, settings_.threads.has_value()) {
   if (allowance.may_keep_arrays) heap_.emplace(statistics_);
   add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr));
-  if (allowance.threads > 1) add_way(std::make_unique<Cores>(crew_, thresholds_of_cores));
+  if (allowance.threads > 1 || allowance.kernels != nullptr)
+    add_way(std::make_unique<Cpu>(crew_, allowance.kernels));
   gpu_ = &static_cast<Gpu&>(add_way(
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
   device_arrays_.emplace(*gpu_);

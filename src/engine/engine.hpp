@@ -18,6 +18,7 @@
 namespace fftlift {
 
 class Gpu;
+struct LaneKernels;
 
 // What the engine may take of the machine. By default no other core, and any trial is worth its
 // cost.
@@ -25,6 +26,7 @@ struct Allowance {
   int threads = 1;
   double share_of_run = 1e6;
   bool may_keep_arrays = false;
+  const LaneKernels* kernels = nullptr;
 };
 
 // The ways, the router, the planners and the record. A process has one; tests make their own.

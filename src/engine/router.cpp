@@ -10,18 +10,18 @@ namespace {
 
 // Why the own library is the only way left for good, if it is.
 std::optional<Reason> why_no_choice(const Work& work) {
-  if (work.too_small) return Reason::small;
+  if (work.settled_way == own_way) return Reason::small;
   std::optional<Reason> why = Reason::absent;
   for (std::size_t way = own_way + 1; why && way < work.ways.size(); ++way)
     why = work.ways[way]->retired();
   return why;
 }
 
-// The CPU means the own library, with its own bits.
+// The CPU means the own library, with its own bits, unless our kernels are named.
 Decision choose_as_told(const Work& work, Route route) {
-  if (!route.on_gpu()) return {own_way, route.reason};
+  if (!route.on_gpu() && route.reason != Reason::kernels) return {own_way, route.reason};
   for (std::size_t way = work.ways.size() - 1; way > own_way; --way) {
-    if (work.ways[way]->processor == Processor::gpu) return {way, route.reason};
+    if (work.ways[way]->processor == route.processor) return {way, route.reason};
   }
   return {own_way, Reason::absent};
 }
@@ -33,11 +33,11 @@ Decision choose_by_timing(Work& work, double balance, std::optional<Budget>& bud
     work.bypass = work.counters == nullptr;
     return {own_way, refused ? refused->reason : *why};
   }
+  if (const std::size_t way = work.settled_way; way != Work::unsettled)
+    return refused ? Decision{own_way, refused->reason} : Decision{way, Reason::faster};
   const std::unique_lock lock(work.learning, std::try_to_lock);
   if (!lock) return {own_way, refused ? refused->reason : Reason::busy};
   Learner& learner = work.learner;
-  for (std::size_t way = own_way + 1; way < work.ways.size(); ++way)
-    learner.set_room(way, !learner.was_prepared(way) || work.ways[way]->has_room());
   Decision decision =
       refused ? Decision{refused->way - 1, refused->reason} : learner.choose(balance);
   while (!learner.is_ready(decision.way)) --decision.way;
@@ -82,7 +82,7 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
     if (told == nullptr && whole) learn(work, decision, attempt, seconds);
     if (!attempt.refusal)
       return {
-          {work.ways[decision.way]->processor, work.ways[decision.way]->reported(decision.reason)},
+          {work.ways[decision.way]->processor, attempt.ran_as.value_or(decision.reason)},
           total_seconds,
           attempt.split};
 
@@ -110,25 +110,21 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
   if (attempt.serial_seconds > 0) learner.guess_own(attempt.serial_seconds);
   learner.record(decision, seconds, attempt.atypical);
   account.save(learner.saved() - saved_before - attempt.waited_seconds);
-  if (learner.is_too_small()) {
-    work.too_small = true;
-    work.bypass = work.counters == nullptr;
+  if (const auto way = learner.settled()) {
+    work.settled_way = *way;
+    work.bypass = *way == own_way && work.counters == nullptr;
     return;
   }
 
-  bool has_cores = false;
-  for (std::size_t way = own_way + 1; way < work.ways.size(); ++way)
-    has_cores |= work.ways[way]->processor == Processor::cpu &&
-                 (learner.is_ready(way) || !learner.was_prepared(way));
   for (std::size_t way = own_way + 1; way < work.ways.size(); ++way) {
     const Way& candidate = *work.ways[way];
     if (candidate.retired()) continue;
     const bool is_bought = candidate.was_asked_for();
     if (!is_bought && candidate.thresholds.total_seconds > 0)
       account.forgo(learner.forgone(way, seconds));
-    if (!learner.wants_preparing(way) ||
-        !(is_bought ||
-          account.should_start(candidate.thresholds, now() - process_start_, has_cores)))
+    if (!learner.wants_preparing(way)) continue;
+    const bool has_cores = !is_bought && std::any_of(work.ways.begin(), work.ways.end(), [](Way* each) { return each->has_idle_cores(); });
+    if (!is_bought && !account.should_start(candidate.thresholds, now() - process_start_, has_cores))
       continue;
     const Uninterrupted until_it_is_asked;
     if (!is_bought) account.pay(candidate.thresholds.price);

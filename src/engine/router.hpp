@@ -21,9 +21,9 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
   virtual void prepare(std::size_t /*way*/, const Prepared& done) { done(std::nullopt); }
 
   // `bytes` are those that a call reads and writes.
-  void add_way(Way& way, std::size_t bytes) {
+  void add_way(Way& way, std::size_t bytes, std::optional<double> expected_seconds = std::nullopt) {
     ways.push_back(&way);
-    learner.add_way(way.thresholds, way.expected_seconds(bytes));
+    learner.add_way(way.thresholds, expected_seconds.value_or(way.expected_seconds(bytes)));
   }
 
   std::vector<Way*> ways;        // In the engine's order, so the own library is first.
@@ -33,7 +33,9 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
 
   BriefLock learning;
   Learner learner;
-  std::atomic<bool> too_small{false};  // The learner's verdict, readable without the lock.
+  // The learner's verdict, readable without the lock.
+  static constexpr std::size_t unsettled = SIZE_MAX;
+  std::atomic<std::size_t> settled_way{unsettled};
 };
 
 inline constexpr auto no_check = [] { return std::optional<Check>(); };

@@ -17,43 +17,57 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
       threads(library.threads),
       bytes(moved_bytes(problem)),
       policy(policy_by_shape(engine.settings().route, problem, obstacle_in(problem))) {
-  const Route* const told = std::get_if<Route>(&policy);
-  const bool stays_on_own = told != nullptr && !told->on_gpu();
   if (bytes >= 2 * array_shelf::least_bytes && !obstacle_in(problem)) {
     const Footprint footprint(problem);
     array_bytes = {footprint.in().span_bytes(), footprint.out().span_bytes()};
     if (std::max(array_bytes[0], array_bytes[1]) <= array_shelf::most_bytes) heap = engine.heap();
   }
   counters = router.counters_for(problem, Operation::transform);
-  bypass = stays_on_own && counters == nullptr;
-  if (!stays_on_own) label = "fftlift " + label_of(problem, Operation::transform);
+  Route* const told = std::get_if<Route>(&policy);
+  const bool may_repeat_on_kernels = told != nullptr && told->reason == Reason::small &&
+                                     engine.settings().route == RouteMode::repeatable;
+  const bool stays_on_own = told != nullptr && !told->on_gpu() && !may_repeat_on_kernels;
+  if (told == nullptr || told->on_gpu()) label = "fftlift " + label_of(problem, Operation::transform);
   for (const auto& way : engine.ways()) {
-    if (told != nullptr && !way->keeps_bits()) continue;
-    if (auto transformer = way->transformer_for(problem, label)) {
-      add_way(*way, bytes);
-      if (transformer->is_sure_to_gain() && !library.uses_threads()) learner.trust(ways.size() - 1);
-      kept_bytes += transformer->kept_bytes();
-      transformers.push_back(std::move(transformer));
-    }
-    if (stays_on_own) break;
+    // A call that the GPU was told to do falls back on the own library.
+    if (told != nullptr && !ways.empty() && (stays_on_own || way->processor != told->processor))
+      continue;
+    auto transformer = way->transformer_for(problem, label);
+    if (!transformer || (told != nullptr && !transformer->keeps_bits())) continue;
+    add_way(*way, bytes, transformer->expected_seconds());
+    if (transformer->is_sure_to_gain() && !library.uses_threads()) learner.trust(ways.size() - 1);
+    kept_bytes += transformer->kept_bytes();
+    transformers.push_back(std::move(transformer));
   }
+  if (may_repeat_on_kernels && ways.size() > 1 && fills_the_lanes(problem))
+    told->reason = Reason::kernels;
+  bypass = told != nullptr && !told->on_gpu() && told->reason != Reason::kernels && counters == nullptr;
 }
 
 void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on) {
   // No other way can tell whether the own library would have met a tiny or an inexact number.
   const bool needs_own = (floating_point_traps() & ~(FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO)) != 0;
+  TransformCall call{own, on};
+  // A short call takes no lock and reads no clock.
+  if (const std::size_t way = settled_way.load(std::memory_order_relaxed);
+      way != unsettled && counters == nullptr && !needs_own) {
+    if (!own.follows_problem(on) || transformers[way]->run(call, std::nullopt).refusal)
+      own.execute(on);
+    return;
+  }
   // Our own timing would raise this flag, so a caller that lacks it has the bookkeeping kept apart.
   std::optional<CallerStateGuard> apart;
   if (needs_own || std::fetestexcept(FE_INEXACT) == 0) apart.emplace();
 
   if (heap != nullptr) heap->observe(array_bytes);
-  TransformCall call{own, on};
   std::unique_ptr<SavedInput> input;
   const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
     if (way != own_way && !own.follows_problem(on)) return Attempt{Reason::foreign_plan};
-    if (way != own_way && heap != nullptr) heap->tidy_later();
     const auto on_way = [&] { return transformers[way]->run(call, budget); };
-    return apart ? apart->call_back(on_way) : on_way();
+    Attempt attempt = apart ? apart->call_back(on_way) : on_way();
+    // The other ways have threads already.
+    if (way != own_way && attempt.ran_as != Reason::kernels && heap != nullptr) heap->tidy_later();
+    return attempt;
   };
   const auto verify = [&] { return input->verify(as_asked, own); };
   const auto keep_input = [&] { input = std::make_unique<SavedInput>(problem, on); };

@@ -35,7 +35,7 @@ struct Transform : Work {
   const std::size_t bytes;  // Of its input and output.
   Heap* heap = nullptr;     // Null unless its arrays are of a size to be kept there.
   std::array<std::size_t, 2> array_bytes{};  // Of those two, with their gaps.
-  const Policy policy;
+  Policy policy;  // It does not change once the ways are known.
   std::string label;                                       // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
   std::size_t kept_bytes = 0;                              // By those.

@@ -12,6 +12,7 @@
 #include "base/no_call.hpp"
 #include "base/threads.hpp"
 #include "device/module.hpp"
+#include "fft/instruction_sets.hpp"
 #include "report/report.hpp"
 
 namespace fftlift {
@@ -126,7 +127,8 @@ Process::Process(const Settings& settings, int cores)
     : engine(settings, open_device, gpu_thresholds(cores), load_time > 0 ? load_time : now(),
              {most_threads(settings, cores), Account::usual_share,
               // Verifying makes page faults of its own.
-              settings.heap && settings.route != RouteMode::cpu && !settings.verify}) {}
+              settings.heap && settings.route != RouteMode::cpu && !settings.verify,
+ settings.route != RouteMode::cpu ? lane_kernels_up_to(settings.vector_bits) : nullptr}) {}
 
 Process& Process::start() {
   const Uninterrupted starting;

@@ -60,7 +60,7 @@ class PassBuilder {
     for (std::size_t d = 0; d < dims_.size(); ++d) {
       if (d != axis)
         loops.push_back({d == last() ? width : dims_[d].n, from.strides[d], to.strides[d],
-                         column_.strides.empty() ? 0 : column_.strides[d]});
+                         column_.strides.empty() ? 0 : column_.strides[d], d});
     }
     const auto least_stride = [](const Loop& loop) {
       return loop.n == 1 ? PTRDIFF_MAX : std::min(std::abs(loop.from), std::abs(loop.to));
@@ -72,10 +72,11 @@ class PassBuilder {
         line, from.side, to.side, {dims_[axis].n, from.strides[axis], to.strides[axis]}, loops});
   }
 
-  // All axes but the last, the first of them out of `from`.
+  // All axes but the last, the first of them out of `from`. The inner ones are next in turn to the
+  // last axis, so that they can share slabs with it.
   void add_outer(View from, const View& to, std::ptrdiff_t width) {
-    for (std::size_t axis = last(); axis-- > problem_.batch.size(); from = to)
-      add(axis, from, to, width);
+    for (std::size_t turn = 0; turn + 1 < problem_.dims.size(); ++turn, from = to)
+      add(problem_.kind == Kind::c2r ? problem_.batch.size() + turn : last() - 1 - turn, from, to, width);
   }
 
   void add_c2r_out_of_place() {
@@ -91,8 +92,8 @@ class PassBuilder {
       column_.strides[d] = static_cast<std::ptrdiff_t>(made.last_column_reals);
       made.last_column_reals *= static_cast<std::size_t>(dims_[d].n);
     }
-    add_outer(in, between, row() / 2);
     add_outer(last_of_input, column_, 1);
+    add_outer(in, between, row() / 2);
     add(last(), between, view(Array::output), 0).ends_in_last_column = true;
   }
 
@@ -131,7 +132,7 @@ class PassBuilder {
       return Problem{problem_.precision, Kind::c2c, problem_.sign, {{length, 1, 1}}};
     };
     made.passes = {{line(a), in.side, out.side, {a, b * from, by_k}, {{b, from, by_j}}},
-                   {line(b), out.side, out.side, {b, by_j, by_j}, {{a, by_k, by_k}}}};
+                   {line(b), out.side, out.side, {b, by_j, by_j}, {{a, by_k, by_k, 0, 1}}}};
     made.passes[0].twiddle = row() / n;
     if (in_place) {
       made.passes[1].hands = b / a;
@@ -153,6 +154,7 @@ std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place) 
   if (in_place && !builder.lines_stay_in_place()) return std::nullopt;
   if (problem.dims.size() + problem.batch.size() == 1) {
     if (builder.row() < 2 || !builder.add_single_line(in_place)) return std::nullopt;
+    builder.made.passes[0].line.scale = problem.scale;
     return builder.made;
   }
   const View in = builder.view(AxisPasses::Array::input);
@@ -170,6 +172,9 @@ std::optional<AxisPasses> axis_passes_of(const Problem& problem, bool in_place) 
   } else {
     return std::nullopt;
   }
+  // The pass of the last axis has every line of the array, and a real one scales for free.
+  auto& passes = builder.made.passes;
+  (problem.kind == Kind::c2r ? passes.back() : passes.front()).line.scale = problem.scale;
   return builder.made;
 }
 

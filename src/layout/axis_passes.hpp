@@ -23,9 +23,10 @@ struct AxisPasses {
   struct Loop {
     std::ptrdiff_t n, from, to;
     std::ptrdiff_t spare = 0;  // Through the last column, where that ends each line.
+    std::size_t dim = 0;       // Of the batch and then the transform.
   };
   struct Pass {
-    Problem line;  // Dense, and out of place.
+    Problem line;  // Dense, and out of place. One pass has the problem's scale.
     Side from, to;
     Loop along;               // Its `n` is the line's.
     std::vector<Loop> loops;  // Over the lines, the one with the least stride last.

@@ -22,6 +22,7 @@ enum class Reason : std::uint8_t {
   busy,
   cores_busy,
   idle_cores,
+  kernels,
   // Why only the own library can do the work.
   no_arithmetic,
   high_rank,
@@ -64,8 +65,9 @@ constexpr RouteText text_of(Route route) {
       either({"gpu_trial", "timing the GPU"}, {"cpu_trial", "timing the CPU again"}),
       {"device_arrays", "the arrays are on the GPU"},
       {"gpu_busy", "other threads or a set-up had the GPU"},
-      {"cores_busy", "no other core was idle"},
+      {"cores_busy", "another thread had the plans that it needed"},
       {"idle_cores", "shared out among idle cores"},
+      {"cpu_kernels", "on fftlift's kernels, on one core"},
       {"no_arithmetic", "only a copy, or an empty batch"},
       {"high_rank", "too many dimensions for the GPU"},
       {"overlap", "the arrays overlap irregularly"},

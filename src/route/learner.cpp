@@ -11,6 +11,8 @@ namespace {
 constexpr int calls_to_judge_size = 8;
 constexpr double share_for_trials = 0.01;
 constexpr int calls_in_a_trial = 3;
+// Below this, two readings of the clock and a lock would cost more than 1 %.
+constexpr double shortest_timed_call = 10e-6;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
 constexpr double savings_for_a_check = 60;  // In calls on the own library.
@@ -34,11 +36,6 @@ void Learner::WayRecord::add(double sample, double rival) {
 
 void Learner::add_way(const StartThresholds& thresholds, double expected_seconds) {
   ways_.push_back({ways_.empty() ? Phase::ready : Phase::counting, thresholds, expected_seconds});
-}
-
-void Learner::set_room(std::size_t way, bool has_room) {
-  ways_[way].has_room = has_room;
-  if (!has_room && trial_.way == way) trial_.calls_left = 0;
 }
 
 void Learner::guess_own(double seconds) {
@@ -72,8 +69,6 @@ Decision Learner::choose(double balance) {
     if (is_ready(way) && wins) best = way;
   }
   if (count_ready() == 1) {
-    if (std::any_of(ways_.begin(), ways_.end(), [](const WayRecord& way) { return !way.has_room; }))
-      return {own_way, Reason::cores_busy};
     const WayRecord& last = ways_.back();
     return {own_way, last.phase == Phase::preparing ? Reason::starting : last.waiting_reason};
   }
@@ -89,7 +84,8 @@ Decision Learner::choose(double balance) {
         (expected_loss > 0 && balance < expected_loss))
       continue;
     ways_[way].credit = expected_loss;
-    trial_ = {way, calls_in_a_trial, most_atypical_calls, 0};
+    const bool is_final = seconds_of(best) < 4 * shortest_timed_call && ways_[way].expected_seconds < shortest_timed_call;
+    trial_ = {way, is_final ? calls_to_judge_size : calls_in_a_trial, most_atypical_calls, 0};
     return {way, Reason::trial};
   }
   return {best, has_untried && best == own_way ? Reason::warming_up : Reason::faster};
@@ -104,6 +100,7 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   }
   for (std::size_t way = 0; way < ways_.size(); ++way)
     ways_[way].spent += forgone(way, seconds, least_share_of_guess);
+  record_speed(decision.way, seconds);
   const int losers = count_ready() - 1;
   if (decision.way == own_way && losers == 0) return record_alone(seconds);
 
@@ -131,18 +128,24 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   }
 }
 
+// A way that cannot answer as quickly as another has is given up.
+void Learner::record_speed(std::size_t way, double seconds) {
+  WayRecord& timed = ways_[way];
+  timed.fastest = timed.calls == 0 ? seconds : std::min(timed.fastest, seconds);
+  timed.calls = std::min(timed.calls + 1, calls_to_judge_size);
+  if (timed.calls < calls_to_judge_size) return;
+  for (WayRecord& other : ways_) {
+    if (other.phase == Phase::ready || timed.fastest >= other.thresholds.least_call_seconds) continue;
+    other.phase = Phase::hopeless;
+    other.waiting_reason = Reason::small;
+  }
+}
+
+// The first calls are slowed by page faults and cold caches.
 void Learner::record_alone(double seconds) {
   WayRecord& own = ways_[own_way];
-  if (seconds < own.seconds / 2) own.seconds = 0;  // The first calls were slowed by page faults.
-  own.add(seconds, 0);
-  fastest_alone_ = calls_alone_ == 0 ? seconds : std::min(fastest_alone_, seconds);
-  calls_alone_ = std::min(calls_alone_ + 1, calls_to_judge_size);
-  if (calls_alone_ < calls_to_judge_size) return;
-  for (WayRecord& way : ways_) {
-    if (&way == &own || fastest_alone_ >= way.thresholds.least_call_seconds) continue;
-    way.phase = Phase::hopeless;
-    way.waiting_reason = Reason::small;
-  }
+  if (own.calls < calls_to_judge_size || seconds < own.seconds / 2) own.seconds = 0;
+  own.add(own.calls < calls_to_judge_size ? own.fastest : seconds, 0);
 }
 
 double Learner::seconds_of_rival(std::size_t way) const {
@@ -160,14 +163,25 @@ int Learner::count_ready() const {
   return ready;
 }
 
-bool Learner::is_too_small() const {
-  return std::all_of(ways_.begin() + 1, ways_.end(),
-                     [](const WayRecord& way) { return way.phase == Phase::hopeless; });
+// Short calls are compared by the fastest of each, which no interruption can spoil.
+std::optional<std::size_t> Learner::settled() const {
+  std::size_t best = own_way;
+  for (std::size_t way = own_way + 1; way < ways_.size(); ++way) {
+    const WayRecord& record = ways_[way];
+    if (record.phase == Phase::hopeless) continue;
+    if (record.phase != Phase::ready || record.calls < calls_to_judge_size ||
+        ways_[own_way].calls < calls_to_judge_size || record.thresholds.least_call_seconds >= shortest_timed_call)
+      return std::nullopt;
+    if (record.fastest < (1 - share_to_save) * ways_[best].fastest) best = way;
+  }
+  if (count_ready() > 1 && ways_[best].fastest >= shortest_timed_call) return std::nullopt;
+  return best;
 }
 
 bool Learner::wants_preparing(std::size_t way) const {
   const WayRecord& record = ways_[way];
-  return record.phase == Phase::counting && record.spent >= record.thresholds.shape_seconds;
+  return record.phase == Phase::counting && record.spent >= record.thresholds.shape_seconds &&
+         ways_[own_way].calls >= record.thresholds.least_calls_before;
 }
 
 void Learner::prepared(std::size_t way) {

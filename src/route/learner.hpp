@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "report/route.hpp"
@@ -21,11 +22,11 @@ struct StartThresholds {
   double total_seconds = 0;           // On all work, before it starts.
   double shape_seconds = 0;           // On one problem, before it prepares for that.
   double least_call_seconds = 10e-6;  // No way starts work and reports back in less.
+  int least_calls_before = 0;  // On the own library, whose first call may be far from typical.
 };
 StartThresholds gpu_thresholds(int cores);
-// A shorter call gains less than the program then loses, fetching the result from other cores'
-// caches.
-constexpr StartThresholds thresholds_of_cores{0.5e-3, 0, 10e-3, 60e-6};
+// The price is that of reading the kernels' code and touching their scratch memory.
+constexpr StartThresholds cpu_thresholds{0.2e-3, 0, 0.5e-3, 1.5e-6, 2};
 
 // Learns from the times of its calls which way is the fastest for one problem. It has no clock and
 // no lock. docs/routing.md explains the policy.
@@ -45,16 +46,11 @@ class Learner {
   // An `atypical` call was slowed by something that will not recur, such as pinning.
   void record(Decision decision, double seconds, bool atypical = false);
 
-  // No other way could win, so there is nothing more to learn.
-  bool is_too_small() const;
+  // The way for all further calls, once they are known to be too short to be worth timing.
+  std::optional<std::size_t> settled() const;
 
   // A way prepares elsewhere; these follow its progress.
-  bool is_ready(std::size_t way) const {
-    return ways_[way].phase == Phase::ready && ways_[way].has_room;
-  }
-  bool was_prepared(std::size_t way) const { return ways_[way].phase == Phase::ready; }
-  // Without, it is passed over as if it were not ready.
-  void set_room(std::size_t way, bool has_room);
+  bool is_ready(std::size_t way) const { return ways_[way].phase == Phase::ready; }
   bool wants_preparing(std::size_t way) const;
   void begin_preparing(std::size_t way) { ways_[way].phase = Phase::preparing; }
   void prepared(std::size_t way);
@@ -78,7 +74,8 @@ class Learner {
     double spent = 0;    // What it would have saved, while it was not ready.
     double seconds = 0;  // A running mean that one hiccup cannot upset.
     double credit = 0;   // Seconds that may still be lost on trying it.
-    bool has_room = true;
+    double fastest = 0;
+    int calls = 0;  // Up to enough to judge it.
 
     void add(double sample, double rival);
   };
@@ -93,14 +90,13 @@ class Learner {
 
   int count_ready() const;
   double loss_in_trial(std::size_t way, double best) const;
+  void record_speed(std::size_t way, double seconds);
   void record_alone(double seconds);
 
   std::vector<WayRecord> ways_;
   bool own_is_guessed_ = false;
   double calls_elsewhere_ = 0;
   double seconds_elsewhere_ = 0;
-  int calls_alone_ = 0;
-  double fastest_alone_ = 0;
   Trial trial_;
 };
 

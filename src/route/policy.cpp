@@ -1,5 +1,7 @@
 #include "route/policy.hpp"
 
+#include <algorithm>
+
 namespace fftlift {
 namespace {
 
@@ -42,6 +44,15 @@ Policy policy_by_shape(RouteMode mode, const Problem& problem, std::optional<Obs
   const bool large =
       points_of(problem) >= least_gpu_points && count_of(problem.dims) >= least_gpu_length;
   return large ? large_enough : too_small;
+}
+
+bool fills_the_lanes(const Problem& problem) {
+  constexpr std::int64_t least_points = 1 << 11;
+  constexpr std::int64_t least_lines = 16;
+  const std::int64_t points = points_of(problem);
+  return points >= least_points && std::all_of(problem.dims.begin(), problem.dims.end(), [&](const Dim& dim) {
+           return points / dim.n >= least_lines;
+         });
 }
 
 Route route_by_counted_work(RouteMode mode, std::int64_t work, std::int64_t solved) {

@@ -19,6 +19,9 @@ using Policy = std::variant<Route, ByTiming>;
 // For transforms and convolutions.
 Policy policy_by_shape(RouteMode mode, const Problem& problem, std::optional<Obstacle> obstacle);
 
+// For `repeatable`, which cannot time them: whether our kernels are likely to beat FFTW.
+bool fills_the_lanes(const Problem& problem);
+
 // For whole solves. Work is counted and not timed, so that a rerun chooses alike and gets the same
 // bits. Its unit is the element of a contact problem that would take a CPU as long. `solved` is
 // the process's count so far, which grows by `work_to_count`.

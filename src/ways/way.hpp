@@ -31,6 +31,7 @@ struct Attempt {
   double serial_seconds = 0;                     // If it ran on several cores: their times, summed.
   bool atypical = false;                         // Later calls on these arrays should be faster.
   std::optional<GpuSplit> split = std::nullopt;  // Absent if all of the time was computing.
+  std::optional<Reason> ran_as = std::nullopt;  // For the report, in place of why it was chosen.
 };
 
 // For a refusal that no other way can make up for.
@@ -64,6 +65,10 @@ class Transformer : public Resource {
   virtual void prepare(const Prepared& done) { done(std::nullopt); }
   // Even on one call, against the own library on one thread.
   virtual bool is_sure_to_gain() const { return false; }
+  // False if only routing by timing may use it, since its results may differ from run to run.
+  virtual bool keeps_bits() const { return true; }
+  // A better guess at a call than the way's, or 0 for none at all.
+  virtual std::optional<double> expected_seconds() const { return std::nullopt; }
   // The most host memory that it will come to hold, if that grows with the problem.
   virtual std::size_t kept_bytes() const { return 0; }
   virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
@@ -89,12 +94,8 @@ class Way : public Resource {
 
   // A guess from the bytes that a call reads and writes, for before it has been tried.
   virtual double expected_seconds(std::size_t /*bytes*/) const { return 0; }
-  // What the report calls the reason for a call here.
-  virtual Reason reported(Reason why) const { return why; }
-  // False if only routing by timing may use it, since it is not there for every call.
-  virtual bool keeps_bits() const { return true; }
-  // False while others have all that it runs on.
-  virtual bool has_room() { return true; }
+  // Whether it could compute on other cores now.
+  virtual bool has_idle_cores() { return false; }
 
   // False if it is plain, without starting anything, that this machine lacks it.
   virtual bool may_be_present() const { return true; }

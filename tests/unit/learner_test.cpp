@@ -121,7 +121,7 @@ TEST(Learner, JudgesTheGpuByItsTimeOnPinnedArrays) {
 TEST(Learner, GivesUpOnWhatNoGpuCouldBeat) {
   Simulation simulation;
   simulation.run(10, 3e-6, 1e-6);
-  EXPECT_TRUE(simulation.learner.is_too_small());
+  EXPECT_EQ(simulation.learner.settled(), own_way);
 }
 
 TEST(Learner, WaitsTwiceAsLongAfterEachRefusal) {
@@ -164,14 +164,31 @@ TEST(Learner, AWayThatWasPaidForGetsItsFirstTrial) {
   EXPECT_EQ(learner.choose(-0.15).way, 1U);
 }
 
-TEST(Learner, AWayWithNoRoomHoldsUpNoOther) {
-  Learner learner = learner_of(3, 0);
-  learner.trust(1);
-  ASSERT_EQ(learner.choose().way, 1U);
-  learner.set_room(1, false);
-  EXPECT_EQ(learner.choose().reason, Reason::cores_busy);
-  learner.trust(2);
-  EXPECT_EQ(learner.choose().way, 2U);
+// The second way stands for our kernels, and the third for a GPU.
+TEST(Learner, SettlesOnTheFasterWayForCallsTooShortToTime) {
+  const auto settled_at = [](double own, double kernels) {
+    Simulation simulation{3, Learner()};
+    for (const StartThresholds& thresholds : {StartThresholds{}, cpu_thresholds, gpu_thresholds(1)})
+      simulation.learner.add_way(thresholds, thresholds.total_seconds > 0 ? 30e-6 : 3e-6);
+    simulation.run(2000, [&](std::size_t way) { return way == own_way ? own : kernels; });
+    return simulation.learner.settled();
+  };
+  EXPECT_EQ(settled_at(1e-6, 0.5e-6), own_way);
+  EXPECT_EQ(settled_at(3e-6, 2e-6), 1U);
+  EXPECT_EQ(settled_at(3e-6, 4e-6), own_way);
+  EXPECT_EQ(settled_at(30e-6, 8e-6), 1U);
+  EXPECT_FALSE(settled_at(30e-6, 15e-6));
+}
+
+TEST(Learner, DoesNotJudgeTheOwnLibraryByItsFirstCall) {
+  Learner learner;
+  learner.add_way({});
+  learner.add_way(cpu_thresholds, 1);
+  learner.record(learner.choose(), 1.9);
+  EXPECT_FALSE(learner.wants_preparing(1));
+  learner.record(learner.choose(), 1);
+  EXPECT_TRUE(learner.wants_preparing(1));
+  EXPECT_EQ(learner.seconds_of(own_way), 1);
 }
 
 TEST(Learner, PreparesNoWayThatWouldSaveNothing) {

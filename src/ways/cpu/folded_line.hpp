@@ -1,5 +1,4 @@
-// What a single long line needs besides 1-D transforms. Each function returns the time that it
-// took, summed over the threads.
+// What a single long line needs besides 1-D transforms.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +7,13 @@
 
 #include "base/crew.hpp"
 #include "base/numbers.hpp"
+#include "fft/roots.hpp"
 #include "problem/problem.hpp"
-#include "ways/cores/twiddles.hpp"
 
 namespace fftlift {
+
+// Calls `piece` once for each index, on any threads.
+using ShareOut = FunctionRef<void(std::int64_t pieces, Crew::Shift::Piece piece)>;
 
 template <class Real>
 struct ComplexLine {
@@ -34,8 +36,8 @@ struct ComplexLine {
 //   r2c: 2 X(k) = Z(k) + conj Z(n - k) - i w^k (Z(k) - conj Z(n - k)),  Z(n) = Z(0)
 //   c2r:   Z(k) = X(k) + conj X(n - k) + i w^k (X(k) - conj X(n - k))
 template <class Real>
-double join_halves(Crew::Shift& shift, Kind kind, ComplexLine<Real> from, ComplexLine<Real> to,
-                   std::ptrdiff_t n, const Twiddles& w) {
+void join_halves(ShareOut share_out, Kind kind, ComplexLine<Real> from, ComplexLine<Real> to,
+                   std::ptrdiff_t n, const RootTables<double>& w) {
   constexpr std::ptrdiff_t pairs_in_piece = 2048;
   const double factor = kind == Kind::r2c ? 0.5 : 1;
   const double odd_factor = kind == Kind::r2c ? -0.5 : 1;
@@ -49,7 +51,7 @@ double join_halves(Crew::Shift& shift, Kind kind, ComplexLine<Real> from, Comple
       to.set(0, Complex<Real>{zeroth.re + from.get(n).re, zeroth.re - from.get(n).re});
     }
   };
-  return shift.share_out(divide_up(n / 2, pairs_in_piece), [&](std::int64_t piece, int /*worker*/) {
+  share_out(divide_up(n / 2, pairs_in_piece), [&](std::int64_t piece, int /*worker*/) {
     if (piece == 0) join_ends();
     const std::ptrdiff_t last = std::min(n / 2, (piece + 1) * pairs_in_piece);
     for (std::ptrdiff_t k = piece * pairs_in_piece + 1; k <= last; ++k) {
@@ -65,10 +67,10 @@ double join_halves(Crew::Shift& shift, Kind kind, ComplexLine<Real> from, Comple
 
 // Tiles go through the stack, since rows that lie a power of two apart share a set of the cache.
 template <class Real>
-double transpose_squares(Crew::Shift& shift, ComplexLine<Real> matrix, std::ptrdiff_t n,
+void transpose_squares(ShareOut share_out, ComplexLine<Real> matrix, std::ptrdiff_t n,
                          std::ptrdiff_t squares) {
   constexpr std::ptrdiff_t tile = 256 / sizeof(Complex<Real>);
-  return shift.share_out(divide_up(n, tile) * squares, [&](std::int64_t piece, int /*worker*/) {
+  share_out(divide_up(n, tile) * squares, [&](std::int64_t piece, int /*worker*/) {
     const auto for_each_in_tile = [&](std::ptrdiff_t top, std::ptrdiff_t left, auto visit) {
       const std::ptrdiff_t corner = (top * squares + piece % squares) * n + left;
       for (std::ptrdiff_t i = 0; i < std::min(tile, n - top); ++i) {

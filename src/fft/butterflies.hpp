@@ -1,5 +1,9 @@
-// Short forward transforms on values in registers.
+// Short forward transforms on values in registers. On a GPU a `Real` is a number, and on a CPU a
+// vector with one line in each lane.
 #pragma once
+
+#include <type_traits>
+#include <utility>
 
 #include "base/complex.hpp"
 
@@ -19,12 +23,32 @@ constexpr long double cosine_of_turns(int numerator, int denominator) {
   return sum;
 }
 
-template <class Real, int K, int N>
-constexpr Real turn_cos = static_cast<Real>(cosine_of_turns(K, N));
-template <class Real, int K, int N>
-constexpr Real turn_sin = static_cast<Real>(cosine_of_turns(4 * K - N, 4 * N));
+template <class Real, bool IsNumber = std::is_floating_point_v<Real>>
+struct LaneOf {
+  using Type = Real;
+};
+template <class Vector>
+struct LaneOf<Vector, false> {
+  using Type = std::decay_t<decltype(std::declval<Vector>()[0])>;
+};
 
-// Multiplies by exp(-2 pi i K / N).
+template <class Real, int K, int N>
+constexpr auto turn_cos = static_cast<typename LaneOf<Real>::Type>(cosine_of_turns(K, N));
+template <class Real, int K, int N>
+constexpr auto turn_sin = turn_cos<Real, 4 * K - N, 4 * N>;
+
+template <class Real, class Number>
+FFTLIFT_INLINE Complex<Real> scaled(Complex<Real> a, Number factor) {
+  return {a.re * factor, a.im * factor};
+}
+
+// Multiplies by re + i im.
+template <class Real, class Number>
+FFTLIFT_INLINE Complex<Real> turned(Complex<Real> a, Number re, Number im) {
+  return {a.re * re - a.im * im, a.re * im + a.im * re};
+}
+
+// Multiplies by exp(-2 pi i K / N). At an eighth of a turn, the product joins the next addition.
 template <int K, int N, class Real>
 FFTLIFT_INLINE Complex<Real> rotated(Complex<Real> a) {
   if constexpr (K == 0) {
@@ -33,8 +57,12 @@ FFTLIFT_INLINE Complex<Real> rotated(Complex<Real> a) {
     return {a.im, -a.re};
   } else if constexpr (2 * K == N) {
     return {-a.re, -a.im};
+  } else if constexpr (8 * K == N) {
+    return scaled(Complex<Real>{a.re + a.im, a.im - a.re}, turn_cos<Real, 1, 8>);
+  } else if constexpr (8 * K == 3 * N) {
+    return scaled(Complex<Real>{a.re - a.im, a.re + a.im}, turn_cos<Real, 3, 8>);
   } else {
-    return a * Complex<Real>{turn_cos<Real, K, N>, -turn_sin<Real, K, N>};
+    return turned(a, turn_cos<Real, K, N>, -turn_sin<Real, K, N>);
   }
 }
 
@@ -52,8 +80,8 @@ template <int K, int J, class Real, int N>
 FFTLIFT_INLINE void add_prime_terms(Points<Real, N>& folded, Complex<Real>& even,
                                     Complex<Real>& odd) {
   if constexpr (2 * J < N) {
-    even = even + folded[J] * turn_cos<Real, K * J, N>;
-    const Complex<Real> term = folded[N - J] * turn_sin<Real, K * J, N>;
+    even = even + scaled(folded[J], turn_cos<Real, K * J, N>);
+    const Complex<Real> term = scaled(folded[N - J], turn_sin<Real, K * J, N>);
     odd = J == 1 ? term : odd + term;
     add_prime_terms<K, J + 1>(folded, even, odd);
   }
@@ -102,17 +130,19 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
     }
     write_prime_outputs<1>(folded, v);
   } else {
+    // Where the factors have none in common, Good and Thomas's order needs no twiddles.
+    constexpr bool coprime = columns % (rows == 3 ? 3 : 2) != 0;
     Points<Real, N> half;
     FFTLIFT_UNROLL
     for (int c = 0; c < columns; ++c) {
       Points<Real, rows> column;
       FFTLIFT_UNROLL
-      for (int r = 0; r < rows; ++r) column[r] = v[r * columns + c];
+      for (int r = 0; r < rows; ++r) column[r] = v[(r * columns + (coprime ? c * rows : c)) % N];
       butterfly(column);
       FFTLIFT_UNROLL
       for (int r = 0; r < rows; ++r) half[r * columns + c] = column[r];
     }
-    rotate_from<columns, 0>(half);
+    if constexpr (!coprime) rotate_from<columns, 0>(half);
     FFTLIFT_UNROLL
     for (int r = 0; r < rows; ++r) {
       Points<Real, columns> row;
@@ -120,7 +150,7 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
       for (int c = 0; c < columns; ++c) row[c] = half[r * columns + c];
       butterfly(row);
       FFTLIFT_UNROLL
-      for (int c = 0; c < columns; ++c) v[c * rows + r] = row[c];
+      for (int c = 0; c < columns; ++c) v[c * rows + r] = row[coprime ? (c * rows + r) % columns : c];
     }
   }
 }

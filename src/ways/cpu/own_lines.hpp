@@ -1,5 +1,5 @@
-// One pass of 1-D transforms. Lines that are not dense go through a buffer in blocks, so that each
-// line of the cache is read and written once.
+// A pass on the own library's 1-D plan. Lines that are not dense go through a buffer in blocks, so
+// that each line of the cache is read and written once.
 #pragma once
 
 #include <algorithm>
@@ -7,82 +7,78 @@
 #include <cstring>
 
 #include "base/numbers.hpp"
+#include "fft/roots.hpp"
 #include "layout/axis_passes.hpp"
-#include "ways/cores/twiddles.hpp"
-#include "ways/own/library.hpp"
+#include "ways/cpu/line_runner.hpp"
 
 namespace fftlift {
 
 template <class Real>
-class PassRunner {
+class OwnLines final : public LineRunner<Real> {
  public:
-  struct Array {
-    Real* first;
-    std::ptrdiff_t to_imaginary;
-  };
-
-  explicit PassRunner(const AxisPasses::Pass& pass, const Twiddles* twiddles = nullptr)
+  // Both outlive it. `roots` are those of the whole line, if this is a pass of a folded one.
+  OwnLines(const AxisPasses::Pass& pass, const RootTables<double>* roots)
       : pass_(pass),
-        twiddles_(twiddles),
+        roots_(roots),
         in_count_(pass.line.kind == Kind::c2r ? pass.along.n / 2 + 1 : pass.along.n),
         out_count_(pass.line.kind == Kind::r2c ? pass.along.n / 2 + 1 : pass.along.n),
         // An odd number of the cache's lines, or all of a block would fall into one of its sets.
         pitch_(
             (divide_up(std::max(in_count_ * in_parts_, out_count_ * out_parts_), line_reals) | 1) *
             line_reals),
-        block_(std::clamp<std::ptrdiff_t>(block_reals / pitch_, 1, 4 * line_reals / out_parts_)),
-        blocks_in_loop_(divide_up(pass.loops.back().n, block_)) {
-    for (const auto& loop : pass.loops)
-      blocks_ *= &loop == &pass.loops.back() ? blocks_in_loop_ : loop.n;
-  }
+        block_(std::clamp<std::ptrdiff_t>(block_reals / pitch_, 1, 4 * line_reals / out_parts_)) {}
 
-  std::size_t buffer_bytes() const {
+  std::ptrdiff_t granule() const override { return block_; }
+  std::size_t buffer_bytes() const override {
     return static_cast<std::size_t>((block_ + 1) * pitch_) * sizeof(Real);
   }
-  // Short lines are dealt out several blocks at a time.
-  std::int64_t pieces() const { return divide_up(blocks_, blocks_in_piece()); }
 
-  void run(std::int64_t piece, const OwnPlan& plan, Array from, Array to, const Real* column,
-           Real scale, Real* buffer) const {
-    const std::int64_t end = std::min(blocks_, (piece + 1) * blocks_in_piece());
-    for (std::int64_t block = piece * blocks_in_piece(); block < end; ++block) {
-      const std::ptrdiff_t first_line = block % blocks_in_loop_ * block_;
-      Block at{from, to, column, first_line, std::min(block_, pass_.loops.back().n - first_line)};
-      at.move(pass_.loops.back(), first_line);
-      std::int64_t rest = block / blocks_in_loop_;
-      for (std::size_t d = pass_.loops.size() - 1; d-- > 0; rest /= pass_.loops[d].n)
-        at.move(pass_.loops[d], rest % pass_.loops[d].n);
-      const auto is_dense = [](std::ptrdiff_t stride, std::ptrdiff_t parts, const Array& array) {
-        return stride == parts && (parts == 1 || array.to_imaginary == 1);
-      };
-      pass_.hands == 1 && is_dense(pass_.along.from, in_parts_, from) &&
-              is_dense(pass_.along.to, out_parts_, to)
-          ? run_rows(at, plan, scale, buffer)
-          : run_gathered(at, plan, scale, buffer);
+  bool refresh(OwnLibrary& library) override {
+    if (plan_ && plan_->is_alive()) return true;
+    const std::unique_lock planning(library.mutex, std::try_to_lock);
+    if (!planning) return false;
+    Problem unscaled = pass_.line;
+    unscaled.scale = 1;
+    plan_ = library.plan_privately(unscaled);
+    return true;
+  }
+
+  void run(LineSet<Real>& lines, std::byte* buffer) const override {
+    const auto is_dense = [](const Array& array) {
+      return array.along == array.parts && (array.parts == 1 || array.to_imaginary == 1);
+    };
+    const bool are_rows = pass_.hands == 1 && pass_.twiddle == 0 && is_dense(lines.from) && is_dense(lines.to);
+    const auto scale = static_cast<Real>(pass_.line.scale);
+    for (std::ptrdiff_t outer = 0; outer < lines.outer; ++outer) {
+      for (std::ptrdiff_t line = 0; line < lines.across; line += block_) {
+        Block at{lines.from, lines.to, lines.last_input, lines.first_line + line,
+                 std::min(block_, lines.across - line)};
+        at.move(&Array::outer, outer);
+        at.move(&Array::across, line);
+        are_rows ? run_rows(at, *plan_, scale, reinterpret_cast<Real*>(buffer))
+                 : run_gathered(at, *plan_, scale, reinterpret_cast<Real*>(buffer));
+      }
     }
   }
 
  private:
+  using Array = LineArray<Real>;
+
   static constexpr std::ptrdiff_t line_reals = 64 / sizeof(Real);
   static constexpr std::ptrdiff_t block_reals = 384 * kibibyte / sizeof(Real);
-  static constexpr std::ptrdiff_t piece_reals = 64 * kibibyte / sizeof(Real);
   static constexpr std::ptrdiff_t rows_ahead = 6;
 
   struct Block {
-    Array from, to;
-    const Real* column;
+    Array from, to, column;
     std::ptrdiff_t first_line, lines;
 
-    void move(const AxisPasses::Loop& loop, std::ptrdiff_t steps) {
-      from.first += steps * loop.from;
-      to.first += steps * loop.to;
-      if (column != nullptr) column += steps * loop.spare;
+    void move(std::ptrdiff_t Array::*stride, std::ptrdiff_t steps) {
+      for (Array* const array : {&from, &to, &column}) {
+        if (array->first != nullptr) array->first += steps * (array->*stride);
+      }
     }
   };
 
-  std::int64_t blocks_in_piece() const {
-    return std::max<std::int64_t>(1, piece_reals / (block_ * pitch_));
-  }
   std::ptrdiff_t own_inputs() const { return in_count_ - (pass_.ends_in_last_column ? 1 : 0); }
   void end_line(Real* line, const Real* column) const {
     if (pass_.ends_in_last_column) std::copy_n(column, 2, line + 2 * own_inputs());
@@ -92,11 +88,11 @@ class PassRunner {
   void run_rows(Block at, const OwnPlan& plan, Real scale, Real* buffer) const {
     const auto is_aligned = [&](Real* row) { return plan.library.alignment_of(row) == 0; };
     const bool may_spoil = pass_.line.kind == Kind::c2r || pass_.line.kind == Kind::r2r;
-    for (std::ptrdiff_t line = 0; line < at.lines; ++line, at.move(pass_.loops.back(), 1)) {
+    for (std::ptrdiff_t line = 0; line < at.lines; ++line, at.move(&Array::across, 1)) {
       Real* in = at.from.first;
       if (may_spoil || in == at.to.first || !is_aligned(in)) {
         std::copy_n(in, own_inputs() * in_parts_, buffer);
-        end_line(in = buffer, at.column);
+        end_line(in = buffer, at.column.first);
       }
       Real* const out = is_aligned(at.to.first) ? at.to.first : buffer + pitch_;
       plan.execute({in, out});
@@ -107,23 +103,29 @@ class PassRunner {
 
   // Each line's result takes the place of the line before it.
   void run_gathered(const Block& at, const OwnPlan& plan, Real scale, Real* buffer) const {
-    const AxisPasses::Loop& across = pass_.loops.back();
     Real* const gathered = buffer + pitch_;
     visit<0>(at.from, in_parts_, {own_inputs(), pass_.along.from, in_parts_},
-             {at.lines, across.from, pitch_}, gathered,
+             {at.lines, at.from.across, pitch_}, gathered,
              [](const Real& theirs, Real& ours) { ours = theirs; });
     for (std::ptrdiff_t line = 0; line < at.lines; ++line) {
-      if (at.column != nullptr) end_line(gathered + line * pitch_, at.column + line * across.spare);
+      if (at.column.first != nullptr) end_line(gathered + line * pitch_, at.column.first + line * at.column.across);
       plan.execute({gathered + line * pitch_, buffer + line * pitch_});
-      if (pass_.twiddle != 0)
-        twiddles_->apply(buffer + line * pitch_, out_count_,
-                         pass_.twiddle * (at.first_line + line));
+      if (pass_.twiddle != 0) twiddle(buffer + line * pitch_, pass_.twiddle * (at.first_line + line));
     }
     const Steps along{out_count_ / pass_.hands, pass_.along.to, pass_.hands * out_parts_};
     for (std::ptrdiff_t hand = 0; hand < pass_.hands; ++hand) {
-      visit<1>({at.to.first + hand * along.n * along.stride, at.to.to_imaginary}, out_parts_, along,
-               {at.lines, across.to, pitch_}, buffer + hand * out_parts_,
+      visit<1>({at.to.first + hand * along.n * along.stride, out_parts_, at.to.to_imaginary}, out_parts_, along,
+               {at.lines, at.to.across, pitch_}, buffer + hand * out_parts_,
                [scale](Real& theirs, const Real& ours) { theirs = scale * ours; });
+    }
+  }
+
+  // Multiplies complex number k of the line by w^(jk).
+  void twiddle(Real* line, std::ptrdiff_t j) const {
+    for (std::ptrdiff_t k = 0; k < out_count_; ++k, line += 2) {
+      const auto product = (*roots_)[j * k] * Complex<double>{line[0], line[1]};
+      line[0] = static_cast<Real>(product.re);
+      line[1] = static_cast<Real>(product.im);
     }
   }
 
@@ -181,11 +183,11 @@ class PassRunner {
   }
 
   const AxisPasses::Pass& pass_;
-  const Twiddles* const twiddles_;
-  const std::ptrdiff_t in_parts_ = pass_.from.is_complex ? 2 : 1;
-  const std::ptrdiff_t out_parts_ = pass_.to.is_complex ? 2 : 1;
-  const std::ptrdiff_t in_count_, out_count_, pitch_, block_, blocks_in_loop_;
-  std::int64_t blocks_ = 1;
+  const RootTables<double>* const roots_;
+  const int in_parts_ = pass_.from.is_complex ? 2 : 1;
+  const int out_parts_ = pass_.to.is_complex ? 2 : 1;
+  const std::ptrdiff_t in_count_, out_count_, pitch_, block_;
+  std::unique_ptr<OwnPlan> plan_;
 };
 
 }  // namespace fftlift

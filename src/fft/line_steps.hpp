@@ -1,0 +1,108 @@
+// What the lane kernels do to a line, as plain data. The kernels are compiled once for each
+// instruction set, so all that they share with other code is free of functions.
+//
+// A line's real numbers are loaded into the slots of a buffer, each of which is a vector with one
+// line in each lane. Complex number i has slots 2 i and 2 i + 1. Every kind of transform is then one
+// complex transform in place, with a few steps before and after it. Tables say which slot each
+// number goes to and comes from, so no reordering costs anything.
+#pragma once
+
+#include <cstddef>
+
+namespace fftlift {
+
+template <class Entry>
+struct Table {
+  const Entry* first = nullptr;
+  int count = 0;
+};
+
+// (to[0], to[1]) = (p a + q b, r a + s b), where a and b are the slots `from`.
+template <class Real>
+struct Mix {
+  int from_a, from_b, to_a, to_b;
+  Real p, q, r, s;
+};
+
+// Between the spectrum of 2 n reals and that of the n complex numbers that they pair up into. With
+// e = factor (a + conj b) and o = twiddle (a - conj b), the numbers become e + o and conj(e - o).
+template <class Real>
+struct Join {
+  int a, b;
+  Real twiddle_re, twiddle_im;
+};
+
+// One step of decimation in frequency, on `radix` numbers that lie `span` apart.
+template <class Real>
+struct Stage {
+  int radix, span;
+  const Real* twiddles;  // For each j < span, the powers 1 to radix - 1 of w^j.
+};
+
+template <class Real>
+struct LineSteps {
+  int slots = 0;
+  // The first stage leaves `radix` independent blocks of `span` numbers. They lie this far apart,
+  // so that they do not share a set of the cache.
+  int pitch = 0;
+  Real join_factor = 1;
+
+  // In the order of doing.
+  Table<int> inputs;
+  Table<int> zeros;
+  Table<Mix<Real>> mixes_before;
+  Table<Join<Real>> joins_before;
+  Table<Stage<Real>> stages;
+  Table<Join<Real>> joins_after;
+  Table<Mix<Real>> mixes_after;
+  Table<int> outputs;
+
+  // If there are only stages: the output that each number of the blocks ends as.
+  Table<int> places;
+};
+
+// Strides count real numbers.
+template <class Real>
+struct LineArray {
+  Real* first = nullptr;
+  int parts = 1;  // 2 for complex numbers.
+  std::ptrdiff_t to_imaginary = 1;
+  std::ptrdiff_t along = 0, across = 0, outer = 0;
+};
+
+// Multiplies output k of line j by w^(step j k). With j = i + l for the line in lane l, that is
+// w^(step i k) from two short tables, times w^(step l k).
+template <class Real>
+struct LineTwiddles {
+  std::ptrdiff_t step = 0;  // 0 for none.
+  int shift = 0;            // w^m = coarse[m >> shift] fine[m % 2^shift]
+  const double* coarse = nullptr;
+  const double* fine = nullptr;
+  const Real* of_lanes = nullptr;  // For each k, a vector of real parts and one of imaginary parts.
+};
+
+// `outer` × `across` lines. One line's output may lie on its own input, but not on another's.
+template <class Real>
+struct LineSet {
+  LineArray<Real> from, to;
+  LineArray<Real> last_input;  // If it is set, each line's last complex number comes from here.
+  std::ptrdiff_t outer = 1, across = 1;
+  std::ptrdiff_t first_line = 0;  // The j of `twiddles`.
+  LineTwiddles<Real> twiddles;
+  // How many vectors of lines that lie side by side are taken at once. The buffer has room for one
+  // more than that.
+  int groups = 1;
+  bool prefetches = false;
+};
+
+template <class Real>
+using LaneKernel = void (*)(const LineSteps<Real>& steps, const LineSet<Real>& lines, void* buffer);
+
+struct LaneKernels {
+  int vector_bytes;
+  int registers;
+  LaneKernel<float> in_single;
+  LaneKernel<double> in_double;
+};
+
+}  // namespace fftlift
