@@ -15,7 +15,7 @@ file(CONFIGURE OUTPUT generated/fingerprint.hpp CONTENT "#define FFTLIFT_FINGERP
 
 # What has no state of the process's. Each library takes the little that it uses.
 add_library(fftlift_base STATIC)
-fftlift_folders(fftlift_base base problem layout route)
+fftlift_folders(fftlift_base base problem layout route fft)
 target_include_directories(fftlift_base PUBLIC
   . "${CMAKE_CURRENT_BINARY_DIR}/generated" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(fftlift_base PUBLIC
@@ -27,7 +27,7 @@ target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
 target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${FFTLIFT_FILESYSTEM_LIBRARY})
 
 add_library(fftlift_ways STATIC)
-fftlift_folders(fftlift_ways report device fft ways/own ways/cpu ways/gpu ways/gpu/transfer)
+fftlift_folders(fftlift_ways report device ways/own ways/cpu ways/gpu ways/gpu/transfer)
 target_link_libraries(fftlift_ways PUBLIC fftlift_base)
 
 # The lane kernels, once for each instruction set.
@@ -38,14 +38,13 @@ function(fftlift_lane_kernels name bytes)
   target_compile_definitions(${target} PRIVATE
     FFTLIFT_VECTOR_BYTES=${bytes} FFTLIFT_LANE_KERNELS=${name}_kernels)
   target_compile_options(${target} PRIVATE ${ARGN} -ffp-contract=fast)
-  target_sources(fftlift_ways PRIVATE $<TARGET_OBJECTS:${target}>)
+  target_sources(fftlift_base PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   fftlift_lane_kernels(avx2 32 -mavx2 -mfma)
   fftlift_lane_kernels(avx512 64 -mavx512f -mavx512dq -mavx512vl -mfma)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
-  fftlift_lane_kernels(neon 16)
 endif()
+fftlift_lane_kernels(basic 16)
 
 add_library(fftlift_engine STATIC)
 fftlift_folders(fftlift_engine engine convolve)

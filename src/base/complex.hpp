@@ -6,7 +6,7 @@
 namespace fftlift {
 
 template <class Real>
-struct alignas(2 * sizeof(Real)) Complex {
+struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
   Real re;
   Real im;
 };

@@ -64,4 +64,10 @@ class Crew {
   std::shared_ptr<State> state_;
 };
 
+// Calls `piece` once for each index, on any threads.
+using ShareOut = FunctionRef<void(std::int64_t pieces, Crew::Shift::Piece piece)>;
+inline constexpr auto one_by_one = [](std::int64_t pieces, Crew::Shift::Piece piece) {
+  for (std::int64_t index = 0; index < pieces; ++index) piece(index, 0);
+};
+
 }  // namespace fftlift

@@ -1,4 +1,4 @@
-// A padded real convolution that one block of GPU threads does whole, or one thread of the host.
+// A padded real convolution that one block of GPU threads does whole.
 // It is the fused method of docs/methods.md with no pass through global memory: each row is reduced
 // modulo z^length - i, and the frequencies stay in their scrambled order. The blocks of a cluster
 // share out first the rows and then the columns.
@@ -27,6 +27,11 @@ struct BlockConvolver {
   Value* work;       // [y][component][x].
   bool is_own_work;  // In each block's shared memory, or else one array for the cluster.
 
+  // Of a spectrum, as in ConvolutionMethod::Needs.
+  FFTLIFT_INLINE int spectrum_values() const { return shape.spectrum_values(); }
+  FFTLIFT_INLINE double scale() const { return shape.scale(); }
+  FFTLIFT_INLINE static int lanes() { return 1; }
+
   FFTLIFT_OUTLINE void make_tables() const {
     const int nx = shape.x.length;
     Threads::each(2 * nx + shape.y.length, [&](int k) {
@@ -43,14 +48,14 @@ struct BlockConvolver {
     const int nx = shape.x.length;
     const int ny = shape.y.length;
     const int pitch = shape.pitch(1);
-    const double scale = shape.scale();
+    const double factor = scale();
     Value* const values = work;
     const Value* const weights = tables;
     const Share rows = share_of(ny);
     Threads::each_in_rows(rows.count, Divisor(nx), [=](int own, int x) {
       const int y = rows.first + own;
       const double* const row = kernel + (y + ny / 2 - (y + ny / 2 < ny ? 0 : ny)) * 2 * nx;
-      values[y * pitch + x] = Value{row[nx + x], -row[x]} * weights[x] * scale;
+      values[y * pitch + x] = Value{row[nx + x], -row[x]} * weights[x] * factor;
     });
     Threads::sync();
     stages<true>(0, 1, ny);

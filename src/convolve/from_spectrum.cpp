@@ -1,6 +1,5 @@
 #include "convolve/from_spectrum.hpp"
 
-#include <cstring>
 #include <string>
 
 #include "base/error.hpp"
@@ -24,17 +23,14 @@ Convolution with_kernel_of_spectrum(Convolution grid, const Extents& lengths) {
 }
 
 Memory kernel_of_spectrum(const Convolution& convolution, const Extents& lengths,
-                          std::byte* spectra, OwnLibrary& library) {
+                          std::byte* spectra, const Engine& engine) {
   const std::size_t bytes = convolution.element_bytes();
   const std::size_t period_bytes = static_cast<std::size_t>(volume_of(lengths)) * bytes;
-  require_host_memory(convolution.kernel_bytes() + 2 * period_bytes, "a copy of the kernel");
+  require_host_memory(convolution.kernel_bytes(), "a copy of the kernel");
   Memory kernel = allocate_on_host(convolution.kernel_bytes());
-  const Memory spectrum = allocate_on_host(period_bytes);
-  const Memory period = allocate_on_host(period_bytes);
   Problem inverse =
       dense_problem(convolution.precision, Kind::c2c, {lengths.rbegin(), lengths.rend()});
   inverse.sign = backward_sign;
-  const PrivatePlan plan(library, inverse);
 
   with_real(convolution.precision, [&](auto real) {
     using Value = Complex<decltype(real)>;
@@ -44,11 +40,10 @@ Memory kernel_of_spectrum(const Convolution& convolution, const Extents& lengths
     };
     auto* to = reinterpret_cast<Value*>(kernel.get());
     for (int pair = 0; pair < convolution.pairs(); ++pair, spectra += period_bytes) {
-      std::memcpy(spectrum.get(), spectra, period_bytes);  // The plan needs its alignment.
-      plan.run(spectrum.get(), period.get());
+      engine.transform_without_library(inverse, spectra);
       for (std::int64_t z = 0; z < convolution.axes[2].kernel_n; ++z) {
         for (std::int64_t y = 0; y < convolution.axes[1].kernel_n; ++y) {
-          const Value* const row = reinterpret_cast<Value*>(period.get()) +
+          const Value* const row = reinterpret_cast<Value*>(spectra) +
                                    (wrapped(2, z) * lengths[1] + wrapped(1, y)) * lengths[0];
           for (std::int64_t x = 0; x < convolution.axes[0].kernel_n; ++x)
             *to++ = row[wrapped(0, x)] * scale;

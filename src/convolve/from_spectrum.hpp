@@ -2,7 +2,7 @@
 
 #include "base/host_memory.hpp"
 #include "problem/convolution.hpp"
-#include "ways/own/library.hpp"
+#include "engine/engine.hpp"
 
 namespace fftlift {
 
@@ -13,6 +13,6 @@ Convolution with_kernel_of_spectrum(Convolution grid, const Extents& lengths);
 
 // That kernel, dense: kernel(d) = 1/N sum over k of spectrum(k) exp(2 pi i k d / N), for each pair.
 Memory kernel_of_spectrum(const Convolution& convolution, const Extents& lengths,
-                          std::byte* spectra, OwnLibrary& library);
+                          std::byte* spectra, const Engine& engine);
 
 }  // namespace fftlift

@@ -33,18 +33,21 @@ struct WrapKernel {
   Value* out;
   Real scale;
 
-  FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    const std::int64_t row = i / x.period;
+  FFTLIFT_INLINE Value at(std::int64_t i, std::int64_t j, std::int64_t k) const {
     Value sum{};
-    for (auto c = z.lowest_offset_at(row / y.period); c <= z.reach_up; c += z.period) {
-      for (auto b = y.lowest_offset_at(row % y.period); b <= y.reach_up; b += y.period) {
-        for (auto a = x.lowest_offset_at(i % x.period); a <= x.reach_up; a += x.period) {
+    for (auto c = z.lowest_offset_at(k); c <= z.reach_up; c += z.period) {
+      for (auto b = y.lowest_offset_at(j); b <= y.reach_up; b += y.period) {
+        for (auto a = x.lowest_offset_at(i); a <= x.reach_up; a += x.period) {
           sum = sum + centre[a * x.stride + b * y.stride + c * z.stride] *
                           (x.sign_at(a) * y.sign_at(b) * z.sign_at(c));
         }
       }
     }
-    out[i] = sum * scale;
+    return sum * scale;
+  }
+  FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    const std::int64_t row = i / x.period;
+    out[i] = at(i % x.period, row % y.period, row / y.period);
   }
 };
 

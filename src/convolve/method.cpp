@@ -19,12 +19,7 @@ std::unique_ptr<ConvolutionMethod> make_for(const Convolution& convolution,
 }  // namespace
 
 std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution, Engine& engine) {
-  OwnLibrary& library = engine.library(convolution.precision);
-  std::unique_ptr<ConvolutionMethod> made;
-  // Once for all of its plans: restoring the wisdom takes a millisecond, far longer than they do.
-  library.leaving_no_wisdom(
-      [&] { made = make_for<CpuMethod>(convolution, library, engine.crew()); });
-  return made;
+  return make_for<CpuMethod>(convolution, engine);
 }
 
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,

@@ -21,6 +21,7 @@ class ConvolutionMethod : public Resource {
     std::size_t scratch_bytes;
     std::size_t load_scratch_bytes;
     double scale;  // Of the transforms, which `load` folds into the spectrum.
+    std::int64_t lanes = 1;  // The spectrum has so many real parts, and then their imaginary parts.
   };
 
   virtual Needs needs() const = 0;
@@ -32,7 +33,7 @@ class ConvolutionMethod : public Resource {
                      bool adds) = 0;
 };
 
-// On the own library, skipping the rows that are all zeros or will be cropped.
+// On our own kernels, so it needs no FFT library.
 std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution, Engine& engine);
 // Fused if the sizes suit, and otherwise in three steps.
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,

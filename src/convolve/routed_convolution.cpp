@@ -182,7 +182,7 @@ void RoutedConvolution::set_kernel(std::shared_ptr<const HostKernel> kernel, boo
 
 void RoutedConvolution::ready_cpu() {
   if (!cpu_) {
-    // At least this much, asked before FFTW plans sizes that could never be run.
+    // At least this much, asked before tables are made for sizes that could never be run.
     const std::string purpose = "the convolution";
     require_host_memory(bytes_of(convolution_.pairs() + 2), purpose);
     auto made = std::make_unique<Ready>();

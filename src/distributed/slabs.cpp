@@ -43,8 +43,7 @@ bool may_have_gpu(const Engine& engine) {
 bool may_gain(Engine& engine, const SlabCall& call) {
   double points = static_cast<double>(call.howmany) / group_of(call.comm).size;
   for (int d = 0; d < call.rank; ++d) points *= static_cast<double>(call.n[d]);
-  return local_steps_may_gain(engine.settings().route, points,
-                              may_have_gpu(engine) || engine.crew().most_threads() > 1);
+  return local_steps_may_gain(engine.settings().route, points);
 }
 
 SlabRequest request_of(const SlabCall& call) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/guest.hpp"
+#include "fft/instruction_sets.hpp"
 #include "ways/cpu/cpu.hpp"
 #include "ways/gpu/gpu.hpp"
 #include "ways/own/own_way.hpp"
@@ -17,8 +18,7 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
       crew_(allowance.threads, settings_.threads.has_value()) {
   if (allowance.may_keep_arrays) heap_.emplace(statistics_);
   add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr));
-  if (allowance.threads > 1 || allowance.kernels != nullptr)
-    add_way(std::make_unique<Cpu>(crew_, allowance.kernels));
+  if (allowance.may_use_kernels) add_way(std::make_unique<Cpu>(crew_, lane_kernels_up_to(settings_.vector_bits)));
   gpu_ = &static_cast<Gpu&>(add_way(
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
   device_arrays_.emplace(*gpu_);
@@ -46,6 +46,12 @@ Engine::Own& Engine::load_stand_in(Precision precision) {
   stand_ins_[static_cast<std::size_t>(precision)] = &loaded;
   return loaded;
 }
+
+void Engine::transform_without_library(const Problem& problem, void* array) const {
+  transform_on_lanes(problem, array, lane_kernels());
+}
+
+const LaneKernels& Engine::lane_kernels() const { return lane_kernels_up_to(settings_.vector_bits); }
 
 void Engine::count_exchange(double seconds) { statistics_.count_exchange(seconds); }
 

@@ -26,7 +26,7 @@ struct Allowance {
   int threads = 1;
   double share_of_run = 1e6;
   bool may_keep_arrays = false;
-  const LaneKernels* kernels = nullptr;
+  bool may_use_kernels = false;  // For the program's transforms.
 };
 
 // The ways, the router, the planners and the record. A process has one; tests make their own.
@@ -57,7 +57,7 @@ class Engine : public Resource {
   };
   // For the library with this dlopen handle. Throws Error if it lacks a function.
   virtual Own& own(void* handle, Precision precision);
-  // For a caller that has no library, and for our own work. It is loaded on first use, or throws
+  // For a caller that has no library. It is loaded on first use, or throws
   // Error.
   Own& stand_in(Precision precision) {
     Own* const known = stand_ins_[static_cast<std::size_t>(precision)];
@@ -66,6 +66,10 @@ class Engine : public Resource {
   FftwLibrary& fftw(Precision precision) { return stand_in(precision).library; }
   OwnLibrary& library(Precision precision) { return fftw(precision); }
   Planner& planner(Precision precision) { return stand_in(precision).planner; }
+
+  // In place and on this thread, with our own kernels whatever the lengths. Throws Error.
+  virtual void transform_without_library(const Problem& problem, void* array) const;
+  virtual const LaneKernels& lane_kernels() const;
 
   std::uint64_t gpu_calls() const { return router_->gpu_calls; }
   virtual void count_exchange(double seconds);

@@ -13,16 +13,11 @@ constexpr std::size_t bytes_of_a_transform = 8 * kibibyte;  // Beside what its w
 constexpr std::uint64_t flood = 16384;
 constexpr std::uint64_t kept_of_a_flood = 64;  // One in this many.
 
-int rigour_of(unsigned flags) {
-  if ((flags & flag::estimate) != 0) return 0;
-  if ((flags & flag::exhaustive) != 0) return 3;
-  return (flags & flag::patient) != 0 ? 2 : 1;
-}
-
 }  // namespace
 
 Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
-    : engine_(engine), library_(library), statistics_(statistics) {
+    : engine_(engine), library_(library), statistics_(statistics), owed_({library, statistics, engine.settings().local_ranks}) {
+  library.before_export = [this] { owed_.pay(); };
   library.before_change = [this] { pool_.clear(); };
 }
 
@@ -46,7 +41,7 @@ PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags,
   if (!plan) return nullptr;
   plan->arrays = arrays;
   if (plan->transform->counters != nullptr)
-    plan->transform->counters->count_plan({rigour_of(flags), library_.threads});
+    plan->transform->counters->count_plan({flag::rigour_of(flags), library_.threads});
   return PlanPointer(plan.release());
 }
 
@@ -62,17 +57,46 @@ PlanPointer Planner::plan_on_first_call(const Problem& problem) {
   return PlanPointer(new DeferredPlan(*this, library_, problem));
 }
 
+Planner::OwnPlanning Planner::plan_or_postpone(const PlanRequest& request, const Arrays& arrays) {
+  const RouteMode mode = engine_.settings().route;
+  const auto plan = [&](unsigned flags) {
+    const double start = now();
+    auto own = mode == RouteMode::repeatable ? library_.plan_repeatably(request.problem, arrays, flags)
+                                             : library_.plan(request.problem, arrays, flags);
+    statistics_.count_planning(now() - start);
+    return own;
+  };
+  const unsigned estimated = flag::with_rigour(request.flags, 0);
+  const int rigour = flag::rigour_of(request.flags);
+  const bool only_wisdom = (request.flags & flag::wisdom_only) != 0;
+  // An estimated plan would have followed the wisdom too.
+  auto postponed = owed_.find(request);
+  if (postponed && rigour <= postponed->rigour_asked()) return {plan(estimated), postponed};
+  if (only_wisdom) {
+    auto own = plan(request.flags);
+    return {own || !owed_.pay() ? std::move(own) : plan(request.flags)};
+  }
+  // The library's wisdom for split arrays depends on how far apart their parts lie.
+  if (rigour == 0 || !library_.measures() || request.problem.split ||
+      !may_postpone_planning(mode, request.problem))
+    return {plan(request.flags)};
+  if (auto known = plan(request.flags | flag::wisdom_only)) return {std::move(known)};
+  auto own = plan(estimated);
+  if (own && !postponed && transform_of(request.problem)->suits_kernels) postponed = owed_.add(request);
+  if (!own || !postponed) return {plan(request.flags)};
+  postponed->ask_again(request);
+  return {std::move(own), postponed};
+}
+
 std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arrays& arrays) {
-  const double start = now();
-  auto own = engine_.settings().route == RouteMode::repeatable
-                 ? library_.plan_repeatably(request.problem, arrays, request.flags)
-                 : library_.plan(request.problem, arrays, request.flags);
-  statistics_.count_planning(now() - start);
+  auto [own, postponed] = plan_or_postpone(request, arrays);
+  // A measured plan's bits depend on timing.
+  if (engine_.settings().route == RouteMode::repeatable) postponed = nullptr;
   if (!own) return nullptr;
   auto transform = transform_of(request.problem);
-  transform->rigour = std::max(transform->rigour, rigour_of(request.flags));
+  transform->rigour = std::max(transform->rigour, flag::rigour_of(request.flags));
   return std::make_unique<TransformPlan>(keeps_newest() ? &pool_ : nullptr, std::move(request),
-                                         std::move(own), std::move(transform));
+                                         std::move(own), std::move(transform), std::move(postponed));
 }
 
 PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own) {

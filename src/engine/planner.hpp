@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/plan_pool.hpp"
+#include "engine/postponed_planning.hpp"
 
 namespace fftlift {
 
@@ -31,6 +32,11 @@ class Planner : public Resource {
 
  private:
   std::unique_ptr<TransformPlan> make_plan(PlanRequest request, const Arrays& arrays);
+  struct OwnPlanning {
+    std::unique_ptr<OwnPlan> plan;
+    std::shared_ptr<PostponedPlanning> postponed = nullptr;
+  };
+  OwnPlanning plan_or_postpone(const PlanRequest& request, const Arrays& arrays);
   bool may_be_on_device(const Arrays& arrays) const;
   bool keeps_newest() const;
 
@@ -39,6 +45,7 @@ class Planner : public Resource {
   Statistics& statistics_;
   LruCache<std::shared_ptr<Transform>> transforms_;  // Recent ones, whether or not they have plans.
   PlanPool pool_;
+  OwedWisdom owed_;
   std::uint64_t new_in_a_row_ = 0;
 };
 

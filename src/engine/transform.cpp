@@ -4,6 +4,7 @@
 #include "base/floating_point.hpp"
 #include "engine/array_shelf.hpp"
 #include "engine/engine.hpp"
+#include "engine/postponed_planning.hpp"
 #include "engine/verification.hpp"
 #include "ways/gpu/gpu.hpp"
 
@@ -36,6 +37,7 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
     if (!transformer || (told != nullptr && !transformer->keeps_bits())) continue;
     add_way(*way, bytes, transformer->expected_seconds());
     if (transformer->is_sure_to_gain() && !library.uses_threads()) learner.trust(ways.size() - 1);
+    suits_kernels |= ways.size() > 1 && way->processor == Processor::cpu && transformer->keeps_bits();
     kept_bytes += transformer->kept_bytes();
     transformers.push_back(std::move(transformer));
   }
@@ -65,8 +67,8 @@ void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Array
     if (way != own_way && !own.follows_problem(on)) return Attempt{Reason::foreign_plan};
     const auto on_way = [&] { return transformers[way]->run(call, budget); };
     Attempt attempt = apart ? apart->call_back(on_way) : on_way();
-    // The other ways have threads already.
-    if (way != own_way && attempt.ran_as != Reason::kernels && heap != nullptr) heap->tidy_later();
+    // A way that has made tables or threads may have left a block at the top of the heap.
+    if (way != own_way && attempt.may_have_allocated && heap != nullptr) heap->tidy_later();
     return attempt;
   };
   const auto verify = [&] { return input->verify(as_asked, own); };
@@ -92,11 +94,11 @@ void Transform::execute_on_device(const Arrays& on, const Residence& residence) 
 }
 
 TransformPlan::TransformPlan(PlanPool* its_pool, PlanRequest its_request,
-                             std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared)
+                             std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared, std::shared_ptr<PostponedPlanning> later)
     : pool(its_pool),
       request(std::move(its_request)),
       own(std::move(own_plan)),
-      transform(std::move(shared)) {
+      transform(std::move(shared)), postponed(std::move(later)) {
   handle = own->handle();
   kind = request.problem.kind;
   split = request.problem.split;
@@ -105,6 +107,11 @@ TransformPlan::TransformPlan(PlanPool* its_pool, PlanRequest its_request,
 void TransformPlan::execute(const Arrays& on) {
   if (const Residence residence = transform->device_arrays.residence_of(on, transform->bytes))
     return transform->execute_on_device(on, residence);
+  if (postponed) {
+    postponed->count_call(*transform);
+    const OwnPlan* const measured = postponed->plan();
+    return transform->execute(request.problem, measured != nullptr ? *measured : *own, on);
+  }
   if (transform->bypass.load(std::memory_order_relaxed)) {
     // Not stored again, since threads share this line of the cache.
     const auto function = transform->bytes < DeviceArrays::large_bytes ? own->direct() : nullptr;

@@ -16,6 +16,7 @@ namespace fftlift {
 class Engine;
 class Heap;
 class PlanPool;
+class PostponedPlanning;
 
 // What all plans of one canonical problem and thread count share.
 struct Transform : Work {
@@ -38,6 +39,7 @@ struct Transform : Work {
   Policy policy;  // It does not change once the ways are known.
   std::string label;                                       // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
+  bool suits_kernels = false;  // One of those needs no plan of the own library.
   std::size_t kept_bytes = 0;                              // By those.
   std::unique_ptr<ResidentTransformer> resident;           // Made in a turn of the GPU.
   std::atomic<bool> had_a_plan_destroyed{false};
@@ -65,7 +67,7 @@ struct PlanRequest {
 // The own library's plan, and the other ways of doing the same.
 struct TransformPlan final : Plan {
   TransformPlan(PlanPool* its_pool, PlanRequest its_request, std::unique_ptr<OwnPlan> own_plan,
-                std::shared_ptr<Transform> shared);
+                std::shared_ptr<Transform> shared, std::shared_ptr<PostponedPlanning> later = nullptr);
 
   void execute(const Arrays& on) override;
   void release() override;
@@ -74,6 +76,7 @@ struct TransformPlan final : Plan {
   const PlanRequest request;
   const std::unique_ptr<OwnPlan> own;
   const std::shared_ptr<Transform> transform;
+  const std::shared_ptr<PostponedPlanning> postponed;  // If `own` is estimated in place of measured.
   // As they were when it was made.
   const int rigour = transform->rigour;
   const std::uint64_t wisdom_changes = own->library.wisdom_changes;

@@ -2,28 +2,19 @@
 
 namespace fftlift {
 
-extern const LaneKernels avx512_kernels, avx2_kernels, neon_kernels;
+// The basic ones need no option of the compiler's. They have NEON on Arm, and SSE2 on x86-64.
+extern const LaneKernels avx512_kernels, avx2_kernels, basic_kernels;
 
-std::vector<const LaneKernels*> usable_lane_kernels() {
-  std::vector<const LaneKernels*> usable;
+const LaneKernels& lane_kernels_up_to([[maybe_unused]] int vector_bits) {
 #if defined(__x86_64__)
   __builtin_cpu_init();  // A constructor of the program's may call before the runtime's has run.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return usable;
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl"))
-    usable.push_back(&avx512_kernels);
-  usable.push_back(&avx2_kernels);
-#elif defined(__aarch64__)
-  usable.push_back(&neon_kernels);
-#endif
-  return usable;
-}
-
-const LaneKernels* lane_kernels_up_to(int vector_bits) {
-  for (const LaneKernels* const kernels : usable_lane_kernels()) {
-    if (8 * kernels->vector_bytes <= vector_bits) return kernels;
+  if (vector_bits >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return vector_bits >= 512 && has_avx512 ? avx512_kernels : avx2_kernels;
   }
-  return nullptr;
+#endif
+  return basic_kernels;
 }
 
 }  // namespace fftlift

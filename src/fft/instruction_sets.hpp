@@ -1,16 +1,27 @@
 // Which lane kernels this processor runs.
 #pragma once
 
-#include <vector>
+#include <type_traits>
 
 #include "fft/line_steps.hpp"
 
 namespace fftlift {
 
-// The widest first. None on a processor without AVX2 or NEON.
-std::vector<const LaneKernels*> usable_lane_kernels();
+// The widest with vectors of at most so many bits, or else those of 128, which run anywhere.
+const LaneKernels& lane_kernels_up_to(int vector_bits);
 
-// The widest of those with vectors of at most so many bits, or null.
-const LaneKernels* lane_kernels_up_to(int vector_bits);
+template <class Real>
+const KernelsIn<Real>& kernels_in(const LaneKernels& kernels) {
+  if constexpr (std::is_same_v<Real, float>) {
+    return kernels.in_single;
+  } else {
+    return kernels.in_double;
+  }
+}
+
+template <class Real>
+std::ptrdiff_t lanes_of(const LaneKernels& kernels) {
+  return kernels.vector_bytes / static_cast<int>(sizeof(Real));
+}
 
 }  // namespace fftlift

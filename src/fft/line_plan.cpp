@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
+#include <numeric>
 #include <utility>
 
+#include "base/error.hpp"
 #include "fft/roots.hpp"
+#include "problem/convolution.hpp"
 
 namespace fftlift {
 namespace {
@@ -21,7 +23,7 @@ struct Radix {
   int radix;
   double with_16_registers, with_32_registers;
 };
-constexpr std::array<Radix, 14> radices{{{2, 7, 7},
+constexpr std::array<Radix, 14> known_radices{{{2, 7, 7},
                                          {3, 8, 8},
                                          {4, 8, 8},
                                          {5, 10, 10},
@@ -39,8 +41,8 @@ constexpr std::array<Radix, 14> radices{{{2, 7, 7},
 // Returns the cost of the cheapest radices from `least` on, in rising order.
 double choose_radices(int n, std::size_t least, int registers, std::vector<int>& best) {
   double lowest = n == 1 ? 0 : INFINITY;
-  for (std::size_t r = least; r < radices.size(); ++r) {
-    const Radix& first = radices.at(r);
+  for (std::size_t r = least; r < known_radices.size(); ++r) {
+    const Radix& first = known_radices.at(r);
     if (n % first.radix != 0) continue;
     std::vector<int> rest;
     const double cost = choose_radices(n / first.radix, r, registers, rest) +
@@ -85,6 +87,13 @@ std::vector<int> evens_then_odds(std::vector<int> in_that_order) {
   return slots;
 }
 
+bool has_small_factors(std::ptrdiff_t n) {
+  for (const int factor : {2, 3, 5, 7, 11, 13}) {
+    while (n % factor == 0) n /= factor;
+  }
+  return n == 1;
+}
+
 template <class Entry>
 Table<Entry> table_of(const std::vector<Entry>& entries) {
   return {entries.data(), static_cast<int>(entries.size())};
@@ -102,17 +111,18 @@ std::ptrdiff_t complex_length_of(const Problem& line) {
 }
 
 bool suits_lanes(const Problem& line) {
-  std::ptrdiff_t n = complex_length_of(line);
-  if (n < 1 || n > longest_complex_length) return false;
-  for (const int factor : {2, 3, 5, 7, 11, 13}) {
-    while (n % factor == 0) n /= factor;
-  }
-  return n == 1;
+  const std::ptrdiff_t n = complex_length_of(line);
+  return n >= 1 && n <= longest_complex_length && has_small_factors(n);
 }
 
 template <class Real>
-LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, std::ptrdiff_t hands)
-    : registers_(kernels.registers) {
+LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, const LineEnds& ends)
+    : kernels_(kernels) {
+  if (line.dims[0].n > longest_complex_length) {
+    // Slots are numbered by ints. The tables and a buffer take about this much.
+    if (line.dims[0].n > 1 << 27) throw Error("a line of more than 2^27 elements is too long for the CPU", Status::out_of_memory);
+    require_host_memory(static_cast<std::size_t>(line.dims[0].n * (64 + 8 * kernels.vector_bytes)), "a line's tables");
+  }
   const auto n = static_cast<int>(line.dims[0].n);
   const bool joins_scale = has_half_spectrum(line.kind) && n % 2 == 0;
   const long double scale = joins_scale ? line.scale : 1;
@@ -125,10 +135,16 @@ LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, std::p
   for (std::size_t i = 0; !joins_scale && line.scale != 1 && i < out.size(); i += 2)
     after_.push_back(i + 1 < out.size() ? mix<Real>(out[i], out[i + 1], {line.scale, 0, 0, line.scale})
                                         : copy<Real>(out[i], out[i], line.scale));
-  const auto deal = static_cast<std::size_t>(hands);
+  const auto deal = static_cast<std::size_t>(ends.hands);
   for (std::size_t l = 0; deal > 1 && 2 * l < out.size(); ++l)
     std::copy_n(&out[2 * l], 2, &slots_.out[l % deal * out.size() / deal + l / deal * 2]);
-  if (line.kind != Kind::c2c || !after_.empty() || deal > 1) places_.clear();
+  if (const auto count = static_cast<std::size_t>(ends.inputs); count > 0) {
+    for (std::size_t i = count; i < slots_.in.size(); ++i) zeros_.push_back(slots_.in[i]);
+    slots_.in.resize(count, new_slot());
+  }
+  if (ends.outputs > 0) slots_.out.resize(static_cast<std::size_t>(ends.outputs), new_zero());
+  if (line.kind != Kind::c2c || !after_.empty() || deal > 1 || !zeros_.empty() || !chirp_.empty())
+    places_.clear();
 
   std::reverse(before_.begin(), before_.end());
   // Lines' buffers follow one another, and must not share sets of the cache either.
@@ -137,23 +153,17 @@ LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, std::p
   steps_.zeros = table_of(zeros_);
   steps_.mixes_before = table_of(before_);
   steps_.joins_before = table_of(joins_before_);
-  steps_.stages = table_of(stages_);
   steps_.joins_after = table_of(joins_after_);
   steps_.mixes_after = table_of(after_);
   steps_.outputs = table_of(slots_.out);
   steps_.places = table_of(places_);
 }
 
-// The stages leave X(d0 + r0 d1 + r0 r1 d2 + ...) at d0 span0 + d1 span1 + ..., for radices r. The
-// backward transform is the forward one, read from its end: X(-k).
+// The stages leave X(d0 + r0 d1 + r0 r1 d2 + ...) at d0 span0 + d1 span1 + ..., for radices r.
 template <class Real>
-auto LinePlan<Real>::complex(int n, int sign) -> Slots {
+void LinePlan<Real>::add_stages(int n, bool with_gaps) {
   std::vector<int> chosen;
-  choose_radices(n, 0, registers_, chosen);
-  if (const char* forced = std::getenv("RADICES")) {  // TUNING
-    chosen.clear();
-    for (char* e; *forced; forced = *e ? e + 1 : e) chosen.push_back((int)std::strtol(forced, &e, 10));
-  }
+  choose_radices(n, 0, kernels_.registers, chosen);
   const Roots root(n, forward_sign);
   twiddles_.reserve(4 * static_cast<std::size_t>(n));
   places_ = slots_for(n);
@@ -173,8 +183,40 @@ auto LinePlan<Real>::complex(int n, int sign) -> Slots {
   }
 
   const int block = stages_.empty() ? 1 : stages_[0].span;
-  steps_.pitch = block % 8 == 0 ? block + 1 : block;
+  steps_.stages = table_of(stages_);
+  steps_.pitch = with_gaps && block % 8 == 0 ? block + 1 : block;
   steps_.slots = 2 * n / block * steps_.pitch;
+}
+
+// The kernels themselves make the spectrum, since they know its order.
+template <class Real>
+void LinePlan<Real>::add_chirp(int n) {
+  const auto period = static_cast<int>(smooth_from(2 * n - 1));
+  add_stages(period, false);
+  const std::ptrdiff_t lanes = lanes_of<Real>(kernels_);
+  chirp_spectrum_ = allocate_on_host(buffer_bytes());
+  auto* const values = reinterpret_cast<Real*>(chirp_spectrum_.get());
+  std::fill_n(values, steps_.slots * lanes, Real{0});
+  const Roots root(2 * n, forward_sign);
+  for (std::ptrdiff_t j = 0; j < n; ++j) {
+    const auto [re, im] = root[j * j % (std::ptrdiff_t{2} * n)];
+    chirp_.insert(chirp_.end(), {static_cast<Real>(re), static_cast<Real>(im)});
+    for (const std::ptrdiff_t place : {j, (period - j) % period}) {
+      std::fill_n(values + 2 * place * lanes, lanes, static_cast<Real>(re / period));
+      std::fill_n(values + (2 * place + 1) * lanes, lanes, static_cast<Real>(-im / period));
+    }
+  }
+  kernels_in<Real>(kernels_).forward(steps_, {values, 1, period}, values);
+  steps_.chirp = table_of(chirp_);
+  steps_.chirp_spectrum = values;
+  std::iota(places_.begin(), places_.end(), 0);
+}
+
+// The backward transform is the forward one, read from its end: X(-k).
+template <class Real>
+auto LinePlan<Real>::complex(int n, int sign) -> Slots {
+  has_small_factors(n) ? add_stages(n, true) : add_chirp(n);
+  const int block = stages_.empty() ? 1 : stages_[0].span;
   Slots slots{slots_for(2 * n), slots_for(2 * n)};
   for (int i = 0; i < n; ++i) {
     int& place = at(places_, i);
@@ -211,7 +253,7 @@ auto LinePlan<Real>::real_forward(int n, long double scale) -> Slots {
   }
   after_.push_back(mix<Real>(z.out[0], z.out[1], {scale, scale, scale, -scale}));
   const int zero = new_zero();
-  z.out.insert(z.out.end(), {std::exchange(z.out[1], zero), zero});
+  z.out.insert(z.out.end(), {std::exchange(z.out[1], zero), new_zero()});
   return z;
 }
 

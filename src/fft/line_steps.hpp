@@ -47,6 +47,11 @@ struct LineSteps {
   int pitch = 0;
   Real join_factor = 1;
 
+  // For a length with a large prime factor, Bluestein's X(k) = c(k) sum x(j) c(j) conj c(k - j),
+  // where c(j) = exp(-i pi j^2 / n). The stages are then those of that convolution.
+  Table<Real> chirp;
+  const Real* chirp_spectrum = nullptr;  // Of conj c, in every lane.
+
   // In the order of doing.
   Table<int> inputs;
   Table<int> zeros;
@@ -68,9 +73,11 @@ struct LineArray {
   int parts = 1;  // 2 for complex numbers.
   std::ptrdiff_t to_imaginary = 1;
   std::ptrdiff_t along = 0, across = 0, outer = 0;
+  // Unless it is 0, a line is cut into whole vectors, which lie this far apart.
+  std::ptrdiff_t to_next_vector = 0;
 };
 
-// Multiplies output k of line j by w^(step j k). With j = i + l for the line in lane l, that is
+// Multiplies frequency k of line j by w^(step j k). With j = i + l for the line in lane l, that is
 // w^(step i k) from two short tables, times w^(step l k).
 template <class Real>
 struct LineTwiddles {
@@ -79,6 +86,8 @@ struct LineTwiddles {
   const double* coarse = nullptr;
   const double* fine = nullptr;
   const Real* of_lanes = nullptr;  // For each k, a vector of real parts and one of imaginary parts.
+  int frequencies = 0;
+  bool are_on_inputs = false;
 };
 
 // `outer` × `across` lines. One line's output may lie on its own input, but not on another's.
@@ -95,14 +104,45 @@ struct LineSet {
   bool prefetches = false;
 };
 
+// Complex lines that are in their lanes already. Its strides count pairs of vectors.
 template <class Real>
-using LaneKernel = void (*)(const LineSteps<Real>& steps, const LineSet<Real>& lines, void* buffer);
+struct Column {
+  Real* first;
+  std::ptrdiff_t along;
+  int filled;  // The numbers after these are zeros on the way in, and unwanted on the way out.
+  std::ptrdiff_t to_next_component = 0;
+};
+
+// output[o] = sum over c of spectra[o inputs + c] input[c], at each frequency.
+template <class Real>
+struct Product {
+  static constexpr int most_components = 3;
+
+  int inputs, outputs;
+  const Real* spectra[most_components * most_components];  // NOLINT(*-avoid-c-arrays)
+};
+
+template <class Real>
+struct KernelsIn {
+  using Steps = LineSteps<Real>;
+
+  void (*transform)(const Steps& steps, const LineSet<Real>& lines, void* buffer);
+
+  // For convolutions, with the steps of a forward complex transform. Its frequencies stay in the
+  // order in which the stages leave them. The product has its real and imaginary parts exchanged,
+  // so that the transpose of the same transform takes it back, and the result has them so too.
+  void (*forward)(const Steps& steps, const Column<Real>& from, void* buffer);
+  void (*backward)(const Steps& steps, void* buffer, const Column<Real>& to);
+  // All of that in place, with a buffer for each component.
+  void (*convolve)(const Steps& steps, const Column<Real>& column, const Product<Real>& product,
+                   void* buffers);
+};
 
 struct LaneKernels {
   int vector_bytes;
   int registers;
-  LaneKernel<float> in_single;
-  LaneKernel<double> in_double;
+  KernelsIn<float> in_single;
+  KernelsIn<double> in_double;
 };
 
 }  // namespace fftlift

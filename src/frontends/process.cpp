@@ -12,7 +12,6 @@
 #include "base/no_call.hpp"
 #include "base/threads.hpp"
 #include "device/module.hpp"
-#include "fft/instruction_sets.hpp"
 #include "report/report.hpp"
 
 namespace fftlift {
@@ -128,7 +127,7 @@ Process::Process(const Settings& settings, int cores)
              {most_threads(settings, cores), Account::usual_share,
               // Verifying makes page faults of its own.
               settings.heap && settings.route != RouteMode::cpu && !settings.verify,
- settings.route != RouteMode::cpu ? lane_kernels_up_to(settings.vector_bits) : nullptr}) {}
+ settings.route != RouteMode::cpu}) {}
 
 Process& Process::start() {
   const Uninterrupted starting;

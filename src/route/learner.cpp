@@ -60,6 +60,17 @@ double Learner::loss_in_trial(std::size_t way, double best) const {
   return guess > 0 ? std::max(0.0, guess - best) : best / 4;
 }
 
+// A trial of short calls is longer, since no other may follow it.
+void Learner::begin_trial(std::size_t way, double best) {
+  const bool is_final = best < 4 * shortest_timed_call && ways_[way].expected_seconds < shortest_timed_call;
+  trial_ = {way, is_final ? calls_to_judge_size : calls_in_a_trial, most_atypical_calls, 0};
+}
+
+void Learner::time_again(std::size_t way) {
+  ways_[way].calls = 0;
+  if (count_ready() > 1) begin_trial(way, seconds_of_rival(way));
+}
+
 Decision Learner::choose(double balance) {
   if (trial_.calls_left > 0) return {trial_.way, Reason::trial};
   std::size_t best = own_way;
@@ -84,8 +95,7 @@ Decision Learner::choose(double balance) {
         (expected_loss > 0 && balance < expected_loss))
       continue;
     ways_[way].credit = expected_loss;
-    const bool is_final = seconds_of(best) < 4 * shortest_timed_call && ways_[way].expected_seconds < shortest_timed_call;
-    trial_ = {way, is_final ? calls_to_judge_size : calls_in_a_trial, most_atypical_calls, 0};
+    begin_trial(way, seconds_of(best));
     return {way, Reason::trial};
   }
   return {best, has_untried && best == own_way ? Reason::warming_up : Reason::faster};

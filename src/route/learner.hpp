@@ -46,6 +46,9 @@ class Learner {
   // An `atypical` call was slowed by something that will not recur, such as pinning.
   void record(Decision decision, double seconds, bool atypical = false);
 
+  // The next calls try this way, which has changed.
+  void time_again(std::size_t way);
+
   // The way for all further calls, once they are known to be too short to be worth timing.
   std::optional<std::size_t> settled() const;
 
@@ -88,6 +91,7 @@ class Learner {
     int hopeless_calls = 0;
   };
 
+  void begin_trial(std::size_t way, double best);
   int count_ready() const;
   double loss_in_trial(std::size_t way, double best) const;
   void record_speed(std::size_t way, double seconds);

@@ -8,6 +8,8 @@ namespace {
 // Any FFTW does fewer points in less time than a GPU takes to answer, so they are not even timed.
 constexpr std::int64_t least_timed_points = 256;
 
+constexpr std::int64_t least_points_for_kernels = 1 << 11;
+
 // For `repeatable`: where the GPU overtakes one FFTW thread with some margin. Very short transforms
 // cost the CPU less than their transfer over the link, however many there are.
 constexpr std::int64_t least_gpu_points = 1 << 17;
@@ -47,12 +49,15 @@ Policy policy_by_shape(RouteMode mode, const Problem& problem, std::optional<Obs
 }
 
 bool fills_the_lanes(const Problem& problem) {
-  constexpr std::int64_t least_points = 1 << 11;
   constexpr std::int64_t least_lines = 16;
   const std::int64_t points = points_of(problem);
-  return points >= least_points && std::all_of(problem.dims.begin(), problem.dims.end(), [&](const Dim& dim) {
+  return points >= least_points_for_kernels && std::all_of(problem.dims.begin(), problem.dims.end(), [&](const Dim& dim) {
            return points / dim.n >= least_lines;
          });
+}
+
+bool may_postpone_planning(RouteMode mode, const Problem& problem) {
+  return !as_requested(mode) && points_of(problem) >= least_points_for_kernels;
 }
 
 Route route_by_counted_work(RouteMode mode, std::int64_t work, std::int64_t solved) {
@@ -67,9 +72,9 @@ std::int64_t work_to_count(Route route, std::int64_t work) {
   return route.reason == Reason::warming_up ? work : 0;
 }
 
-bool local_steps_may_gain(RouteMode mode, double points_of_a_rank, bool may_have_another_way) {
+bool local_steps_may_gain(RouteMode mode, double points_of_a_rank) {
   if (const auto route = as_requested(mode)) return route->on_gpu();
-  return points_of_a_rank >= least_points_of_a_rank && may_have_another_way;
+  return points_of_a_rank >= least_points_of_a_rank;
 }
 
 }  // namespace fftlift

@@ -32,6 +32,7 @@ struct Attempt {
   bool atypical = false;                         // Later calls on these arrays should be faster.
   std::optional<GpuSplit> split = std::nullopt;  // Absent if all of the time was computing.
   std::optional<Reason> ran_as = std::nullopt;  // For the report, in place of why it was chosen.
+  bool may_have_allocated = true;
 };
 
 // For a refusal that no other way can make up for.

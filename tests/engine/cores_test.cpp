@@ -26,7 +26,7 @@ bool run_on_cores(Rig& rig, Sample& sample) {
 }
 
 TEST(IdleCores, RandomProblemsMatchTheOracleAndKeepTheirInput) {
-  Rig rig(with_threads(3), no_gpu, {3});
+  Rig rig(with_threads(3), no_gpu, with_kernels(3));
   RandomProblems random(31);
   std::set<std::tuple<Kind, bool, bool>> seen;
   for (unsigned trial = 0; trial < 400; ++trial) {
@@ -62,7 +62,7 @@ Problem long_line(int n, std::size_t trial, RandomProblems& random) {
 }
 
 TEST(IdleCores, OneLongLineIsFoldedWhateverItsKindAndLayout) {
-  Rig rig(with_threads(3), no_gpu, {3});
+  Rig rig(with_threads(3), no_gpu, with_kernels(3));
   RandomProblems random(37);
   // In place, these fold into one square, two, or more, and not always into whole tiles.
   for (const int n : {1 << 13, 1 << 14, 30000, 2 * 17 * 17 * 15, 2 * 105 * 105}) {
@@ -77,7 +77,7 @@ TEST(IdleCores, OneLongLineIsFoldedWhateverItsKindAndLayout) {
 }
 
 TEST(IdleCores, OneLongLineNeedsTheFactorsToBeFolded) {
-  Rig rig(with_threads(3), no_gpu, {3});
+  Rig rig(with_threads(3), no_gpu, with_kernels(3));
   Sample two_primes(dense_problem(Kind::c2c, {17 * 1009}));
   ASSERT_TRUE(run_on_cores(rig, two_primes));
   EXPECT_EQ(two_primes.fault(), "");
@@ -88,7 +88,7 @@ TEST(IdleCores, OneLongLineNeedsTheFactorsToBeFolded) {
 }
 
 TEST(IdleCores, ALargeTransformGetsThemAtItsFirstCallAndLeavesNoWisdom) {
-  Rig rig(with_threads(2), no_gpu, {2});
+  Rig rig(with_threads(2), no_gpu, with_kernels(2));
   FftwLibrary& fftw = rig.engine.fftw(Precision::f32);
   fftw.serves_program = true;
   Sample sample(dense_problem(Kind::r2c, {1024, 512}, 1, false, Precision::f32));
@@ -110,7 +110,7 @@ TEST(IdleCores, OnlyAutoUsesThem) {
   for (const RouteMode route : {RouteMode::cpu, RouteMode::repeatable, RouteMode::gpu}) {
     Settings settings = with_threads(2);
     settings.route = route;
-    Rig rig(settings, no_gpu, {2});
+    Rig rig(settings, no_gpu, with_kernels(2));
     rig.engine.gpu().close();
     Sample sample(dense_problem(Kind::r2c, {256, 512}));
     EXPECT_EQ(rig.run(sample), "");
@@ -119,7 +119,7 @@ TEST(IdleCores, OnlyAutoUsesThem) {
 }
 
 TEST(IdleCores, ThreadsOfTheProgramTakeTurnsOrDoWithout) {
-  Rig rig(with_threads(3), no_gpu, {3});
+  Rig rig(with_threads(3), no_gpu, with_kernels(3));
   std::vector<Sample> samples(3, Sample(dense_problem(Kind::c2r, {256, 512})));
   std::vector<std::thread> threads;
   threads.reserve(samples.size());

@@ -20,6 +20,7 @@ Settings automatic_settings();
 Settings verifying_settings();
 // `auto`, on threads that work whether or not this machine has idle cores.
 Settings with_threads(int threads);
+constexpr Allowance with_kernels(int threads) { return {threads, 1e6, false, true}; }
 constexpr StartThresholds no_gpu{1e12, 1e12, 1e12};
 
 // Hides the warnings that planted failures bring.

@@ -252,11 +252,10 @@ TEST(Policy, SolvesGoBySizeAndByCountedWork) {
 }
 
 TEST(Policy, SlabsAreSplitOnlyWhereAnotherWayMayGain) {
-  EXPECT_TRUE(local_steps_may_gain(RouteMode::automatic, 1 << 14, true));
-  EXPECT_FALSE(local_steps_may_gain(RouteMode::automatic, (1 << 14) - 1, true));
-  EXPECT_FALSE(local_steps_may_gain(RouteMode::automatic, 1e9, false));
-  EXPECT_FALSE(local_steps_may_gain(RouteMode::cpu, 1e9, true));
-  EXPECT_TRUE(local_steps_may_gain(RouteMode::gpu, 1, false));
+  EXPECT_TRUE(local_steps_may_gain(RouteMode::automatic, 1 << 14));
+  EXPECT_FALSE(local_steps_may_gain(RouteMode::automatic, (1 << 14) - 1));
+  EXPECT_FALSE(local_steps_may_gain(RouteMode::cpu, 1e9));
+  EXPECT_TRUE(local_steps_may_gain(RouteMode::gpu, 1));
 }
 
 }  // namespace

@@ -3,19 +3,19 @@
 //
 // Lines reach the lanes in one of three ways. Lines that lie side by side are vectors already. Dense
 // lines are transposed, a small square at a time. Any others are gathered number by number.
-#include "fft/lanes/stages.hpp"
+#include "fft/lanes/steps.hpp"
 
 namespace fftlift {
 namespace {
 
 template <class Real>
-class LaneRunner : Stages<Real> {
-  using S = Stages<Real>;
+class LaneRunner {
+  using S = Steps<Real>;
   using V = Vectors<Real>;
-  using typename V::Value;
-  using typename V::Vector;
-  using V::lanes;
-  using V::run;
+  using Value = typename V::Value;
+  using Vector = typename V::Vector;
+  static constexpr int lanes = V::lanes;
+  static constexpr int run = V::run;
 
  public:
   static void transform(const LineSteps<Real>& steps, const LineSet<Real>& lines, void* buffer) {
@@ -71,22 +71,24 @@ class LaneRunner : Stages<Real> {
   }
 
   // `slots` has that of every `Step`-th real number. The last square may overlap the one before.
-  template <bool Stores, int Step>
+  template <bool Stores, int Step, bool IsCut = false>
   FFTLIFT_LAYER static void move_rows(const Starts rows, std::ptrdiff_t offset, int count,
-                                      const int* slots, Vector* buffer, std::ptrdiff_t ahead) {
+                                      const int* slots, Vector* buffer, std::ptrdiff_t ahead,
+                                      std::ptrdiff_t to_next_vector = 0) {
     const auto move_square = [&](std::ptrdiff_t i) {
+      const std::ptrdiff_t at = offset + (IsCut ? (i & -lanes) / lanes * to_next_vector + (i & (lanes - 1)) : i);
       Vector v[run];  // NOLINT(*-avoid-c-arrays)
       FFTLIFT_UNROLL
       for (int l = 0; l < run; ++l) {
         v[l] = Stores ? buffer[slots[(i + l) * Step]]
-                      : V::load_runs(rows.of_lane[l] + offset + i,
-                                     rows.of_lane[(l + run) % lanes] + offset + i);
+                      : V::load_runs(rows.of_lane[l] + at,
+                                     rows.of_lane[(l + run) % lanes] + at);
       }
       V::transpose(v);
       FFTLIFT_UNROLL
       for (int l = 0; l < run; ++l) {
         if constexpr (Stores) {
-          V::store_runs(rows.of_lane[l] + offset + i, rows.of_lane[(l + run) % lanes] + offset + i,
+          V::store_runs(rows.of_lane[l] + at, rows.of_lane[(l + run) % lanes] + at,
                         v[l]);
         } else {
           buffer[slots[(i + l) * Step]] = v[l];
@@ -120,6 +122,10 @@ class LaneRunner : Stages<Real> {
     const int count = slots.count / array.parts;
     for (int part = 0; part < array.parts; ++part) {
       const std::ptrdiff_t offset = part * array.to_imaginary;
+      if (array.to_next_vector != 0) {
+        move_rows<Stores, 2, true>(starts, offset, count, slots.first + part, buffer, 0, array.to_next_vector);
+        continue;
+      }
       if (array.parts == 2 && array.along == 1 && count >= run) {
         move_rows<Stores, 2>(starts, offset, count, slots.first + part, buffer, 0);
         continue;
@@ -172,9 +178,13 @@ class LaneRunner : Stages<Real> {
   void run_steps(std::ptrdiff_t outer, std::ptrdiff_t line, Value* buffer) const {
     if (lines_.last_input.first != nullptr)
       move_apart<false>(lines_.last_input, {inputs_.first + inputs_.count, 2}, outer, line, buffer);
+    const LineTwiddles<Real>& w = lines_.twiddles;
+    const auto twiddle = [&](Table<int> slots) {
+      S::run_twiddles(w, slots.first, lines_.first_line + line, reinterpret_cast<Vector*>(buffer));
+    };
+    if (w.step != 0 && w.are_on_inputs) twiddle(steps_.inputs);
     S::run_steps(steps_, buffer);
-    if (lines_.twiddles.step != 0)
-      S::run_twiddles(lines_.twiddles, steps_.outputs, lines_.first_line + line, buffer);
+    if (w.step != 0 && !w.are_on_inputs) twiddle(steps_.outputs);
   }
 
   void run_apart() const {
@@ -222,10 +232,20 @@ class LaneRunner : Stages<Real> {
   const Table<int> inputs_;  // Those that come from `from`.
 };
 
+template <class Real>
+constexpr KernelsIn<Real> kernels_in{LaneRunner<Real>::transform, Convolutions<Real>::forward,
+                                     Convolutions<Real>::backward, Convolutions<Real>::convolve};
+
+#if defined(__x86_64__) && !defined(__AVX512F__)
+constexpr int registers = 16;
+#else
+constexpr int registers = 32;
+#endif
+
 }  // namespace
 
 extern const LaneKernels FFTLIFT_LANE_KERNELS;
-const LaneKernels FFTLIFT_LANE_KERNELS{FFTLIFT_VECTOR_BYTES, FFTLIFT_VECTOR_BYTES == 32 ? 16 : 32,
-                                       LaneRunner<float>::transform, LaneRunner<double>::transform};
+const LaneKernels FFTLIFT_LANE_KERNELS{FFTLIFT_VECTOR_BYTES, registers, kernels_in<float>,
+                                       kernels_in<double>};
 
 }  // namespace fftlift

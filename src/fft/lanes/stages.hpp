@@ -142,17 +142,26 @@ struct Stages : Vectors<Real> {
       run_twiddled(*stage, block, stage->span, stages.first->span / stage->span / stage->radix);
   }
 
+  static const Stage<Real>& last_stage(const LineSteps<Real>& steps) {
+    return steps.stages.first[steps.stages.count - 1];
+  }
+  static int blocks_at_once(const LineSteps<Real>& steps) {
+    return steps.stages.count > 2 ? 1 : steps.stages.first->radix;
+  }
+
+  static void run_last(const LineSteps<Real>& steps, Value* block) {
+    with_radix(last_stage(steps).radix, [&](auto r) {
+      last<decltype(r)::value>(block, blocks_at_once(steps), steps.stages.first->span, steps.pitch);
+    });
+  }
+
   static void run_stages(const LineSteps<Real>& steps, Value* buffer) {
     if (steps.stages.count == 0) return;
     const Stage<Real>& first = *steps.stages.first;
     run_twiddled(first, buffer, steps.pitch, 1);
-    const int at_once = steps.stages.count > 2 ? 1 : first.radix;
-    for (int b = 0; steps.stages.count > 1 && b < first.radix; b += at_once) {
-      Value* const block = buffer + b * steps.pitch;
-      run_middle(steps.stages, block);
-      with_radix(steps.stages.first[steps.stages.count - 1].radix, [&](auto r) {
-        last<decltype(r)::value>(block, at_once, first.span, steps.pitch);
-      });
+    for (int b = 0; steps.stages.count > 1 && b < first.radix; b += blocks_at_once(steps)) {
+      run_middle(steps.stages, buffer + b * steps.pitch);
+      run_last(steps, buffer + b * steps.pitch);
     }
   }
 
@@ -160,62 +169,14 @@ struct Stages : Vectors<Real> {
   static void run_stages(const LineSteps<Real>& steps, const Columns& from, Columns to) {
     const Stage<Real>& first = *steps.stages.first;
     with_radix(first.radix, [&](auto r) { first_from<decltype(r)::value>(first, from, steps.pitch); });
-    const int at_once = steps.stages.count > 2 ? 1 : first.radix;
+    const int at_once = blocks_at_once(steps);
     for (int b = 0; b < first.radix; b += at_once, to.buffers += steps.pitch) {
       to.each([&](const Real* /*line*/, Value* block) { run_middle(steps.stages, block); });
-      with_radix(steps.stages.first[steps.stages.count - 1].radix, [&](auto r) {
+      with_radix(last_stage(steps).radix, [&](auto r) {
         last_to<decltype(r)::value>(to, steps.places.first + b * first.span, at_once, first.span,
                                     steps.pitch);
       });
     }
-  }
-
-  static void run_mixes(Table<Mix<Real>> mixes, Vector* slots) {
-    for (int i = 0; i < mixes.count; ++i) {
-      const Mix<Real> mix = mixes.first[i];
-      const Vector a = slots[mix.from_a];
-      const Vector b = slots[mix.from_b];
-      slots[mix.to_a] = a * mix.p + b * mix.q;
-      slots[mix.to_b] = a * mix.r + b * mix.s;
-    }
-  }
-
-  FFTLIFT_LAYER static void run_joins(Table<Join<Real>> joins, Real factor, Value* buffer) {
-    for (int i = 0; i < joins.count; ++i) {
-      const Join<Real> join = joins.first[i];
-      const Value a = buffer[join.a];
-      const Value b = buffer[join.b];
-      const Value even{a.re + b.re, a.im - b.im};
-      const Value odd = turned(Value{a.re - b.re, a.im + b.im}, join.twiddle_re, join.twiddle_im);
-      buffer[join.b] = {even.re * factor - odd.re, odd.im - even.im * factor};
-      buffer[join.a] = {even.re * factor + odd.re, even.im * factor + odd.im};
-    }
-  }
-
-  FFTLIFT_LAYER static void run_twiddles(const LineTwiddles<Real>& w, Table<int> outputs,
-                                         std::ptrdiff_t first_line, Value* buffer) {
-    const std::ptrdiff_t below_step = (std::ptrdiff_t{1} << w.shift) - 1;
-    for (std::ptrdiff_t k = 1; 2 * k < outputs.count; ++k) {
-      const std::ptrdiff_t power = w.step * first_line * k;
-      const double* const coarse = w.coarse + 2 * (power >> w.shift);
-      const double* const fine = w.fine + 2 * (power & below_step);
-      const Value of_lanes{V::load(w.of_lanes + 2 * k * lanes),
-                           V::load(w.of_lanes + (2 * k + 1) * lanes)};
-      Value& z = buffer[outputs.first[2 * k] / 2];
-      z = z * turned(of_lanes, static_cast<Real>(coarse[0] * fine[0] - coarse[1] * fine[1]),
-                     static_cast<Real>(coarse[0] * fine[1] + coarse[1] * fine[0]));
-    }
-  }
-
-  // All between the inputs and the outputs.
-  static void run_steps(const LineSteps<Real>& steps, Value* buffer) {
-    auto* const slots = reinterpret_cast<Vector*>(buffer);
-    for (int i = 0; i < steps.zeros.count; ++i) slots[steps.zeros.first[i]] = Vector{};
-    run_mixes(steps.mixes_before, slots);
-    run_joins(steps.joins_before, steps.join_factor, buffer);
-    run_stages(steps, buffer);
-    run_joins(steps.joins_after, steps.join_factor, buffer);
-    run_mixes(steps.mixes_after, slots);
   }
 };
 

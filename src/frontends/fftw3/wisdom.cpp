@@ -8,7 +8,10 @@ namespace {
 
 template <class Function, class... Arguments>
 auto reading(FftwLibrary& library, Function Fftw::*function, Arguments... arguments) {
-  return library.locked([&](const Fftw& fftw) { return (fftw.*function)(arguments...); });
+  return library.locked([&](const Fftw& fftw) {
+    library.before_export();
+    return (fftw.*function)(arguments...);
+  });
 }
 
 template <class Function, class... Arguments>

@@ -118,8 +118,13 @@ FFTLIFT_TRANSPOSED_SIZES(local_size_many, (int rank, const Size* n, Size howmany
 FFTLIFT_LINE_SIZES(local_size_1d, (Size n0,), (n0,))
 FFTLIFT_LINE_SIZES(local_size_many_1d, (Size n0, Size howmany,), (n0, howmany,))
 
-FFTLIFT_FORWARDED(void, gather_wisdom, (), (), (), ())
-FFTLIFT_FORWARDED(void, broadcast_wisdom, (), (), (), ())
+#define FFTLIFT_SHARES_WISDOM(name)                                                                \
+  FFTLIFT_MPI(void, name, (), (), (), (), server->own.library.locked([&](const Fftw&) {            \
+                server->own.library.before_export();                                               \
+                as_it_came();                                                                      \
+              }))
+FFTLIFT_SHARES_WISDOM(gather_wisdom)
+FFTLIFT_SHARES_WISDOM(broadcast_wisdom)
 FFTLIFT_FORWARDED(FftwPlan, plan_transpose, (Size n0, Size n1, void* in, void* out,),
                   (, unsigned flags), (n0, n1, in, out,), (, flags))
 FFTLIFT_FORWARDED(FftwPlan, plan_many_transpose,

@@ -18,9 +18,9 @@ int threads_for(const Job& job) {
   return elements <= 1200 ? 256 : SolvePatches::max_threads;
 }
 
-std::size_t memory_bytes_of(const Job& job) {
+std::size_t memory_bytes_of(const Job& job, ConvolverRoom room) {
   Arena arena;
-  PatchArrays{}.place(job, arena);
+  PatchArrays{}.place(job, room, arena);
   return arena.bytes;
 }
 
@@ -91,7 +91,7 @@ void Chunk::pack() {
 }
 
 // Registers limit a GPU's processor to `max_threads`, in as many blocks as that makes.
-std::vector<SolvePatches> Chunk::plan_launches(const Executor::Capacity& capacity) const {
+std::vector<SolvePatches> Chunk::plan_launches(const Executor::Capacity& capacity, FunctionRef<ConvolverRoom(const Job&)> room_for) const {
   constexpr std::size_t overhead = SolvePatches::fixed_shared_bytes + SolvePatches::bytes_for_sums;
   std::vector<SolvePatches> launches;
   for (const Job* job = packed_jobs(); job < packed_jobs() + jobs_.size(); ++job) {
@@ -101,7 +101,7 @@ std::vector<SolvePatches> Chunk::plan_launches(const Executor::Capacity& capacit
       launches.emplace_back().threads = threads;
     SolvePatches& launch = launches.back();
     ++launch.job_count;
-    launch.memory_bytes = std::max(launch.memory_bytes, memory_bytes_of(*job));
+    launch.memory_bytes = std::max(launch.memory_bytes, memory_bytes_of(*job, room_for(*job)));
     const std::size_t room =
         std::max(capacity.shared_bytes / static_cast<std::size_t>(side_by_side), overhead) -
         overhead;
@@ -130,7 +130,11 @@ void Chunk::solve(Workspace& space, std::vector<std::byte>& returned) const {
   Executor::Capacity capacity = executor.capacity();
   // A large patch or another solver may need the other half.
   capacity.bytes = capacity.bytes / 2 + space.blocks_bytes / 2;
-  std::vector<SolvePatches> launches = plan_launches(capacity);
+  const bool is_host = capacity.shared_bytes == 0;
+  space.on_lanes.trim();
+  std::vector<SolvePatches> launches = plan_launches(capacity, [&](const Job& job) {
+    return is_host ? space.on_lanes.provide_for(job) : SolvePatches::room_for(job);
+  });
   for (const SolvePatches& launch : launches) {
     grow(executor, space.blocks, space.blocks_bytes,
          static_cast<std::size_t>(launch.block_count) * launch.memory_bytes);
@@ -145,7 +149,8 @@ void Chunk::solve(Workspace& space, std::vector<std::byte>& returned) const {
     launch.jobs = std::exchange(jobs, jobs + launch.job_count);
     launch.drawn = counter++;
     launch.memory = space.blocks.get();
-    executor.launch(Kernels::of(launch));
+    const SolvePatchesOnLanes on_lanes{launch, &space.on_lanes};
+    executor.launch(is_host ? KernelList<nullptr, SolvePatchesOnLanes>::of(on_lanes) : Kernels::of(launch));
   }
   returned.resize(std::max(returned.size(), bytes() - input_bytes_));
   executor.get(returned.data(), buffer + input_bytes_, bytes() - input_bytes_);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "solvers/contact/kernels.hpp"
+#include "solvers/contact/lane_patches.hpp"
 #include "solvers/contact/task.hpp"
 #include "ways/executor.hpp"
 
@@ -21,9 +22,10 @@ class Chunk {
 
   // An executor's memory for chunks. It only grows.
   struct Workspace final : Resource {
-    explicit Workspace(Executor& own) : executor(own) {}
+    Workspace(Executor& own, const LaneKernels& kernels) : executor(own), on_lanes(kernels) {}
 
     Executor& executor;
+    LanePatches on_lanes;  // For the host.
     Memory buffer, blocks;
     std::size_t buffer_bytes = 0, blocks_bytes = 0;
   };
@@ -41,7 +43,7 @@ class Chunk {
   Task::Answer answer_for(const Patch& patch, std::vector<std::byte>& returned) const;
 
  private:
-  std::vector<SolvePatches> plan_launches(const Executor::Capacity& capacity) const;
+  std::vector<SolvePatches> plan_launches(const Executor::Capacity& capacity, FunctionRef<ConvolverRoom(const Job&)> room_for) const;
   const Job* packed_jobs() const {
     return reinterpret_cast<const Job*>(sent_.data() + input_bytes_);
   }

@@ -199,12 +199,15 @@ struct Impulse : Centred {
 // `scale` folded in.
 struct InvertSpectrum {
   std::int64_t count;
-  Complex<double>* spectrum;
+  double* spectrum;  // So many `lanes` of real parts, and then their imaginary parts.
   double scale;
   double self_influence;  // Magnitudes count as at least a millionth of it.
+  std::int64_t lanes;
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
-    spectrum[i] = {scale / std::fmax(std::fabs(spectrum[i].re) / scale, 1e-6 * self_influence), 0};
+    double* const re = spectrum + 2 * i - i % lanes;
+    *re = scale / std::fmax(std::fabs(*re) / scale, 1e-6 * self_influence);
+    re[lanes] = 0;
   }
 };
 

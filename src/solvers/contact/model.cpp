@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/complex.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "solvers/checks.hpp"
@@ -34,11 +33,10 @@ Elasticity combined(const fftlift_contact_options& options) {
 
 // A wave of pressure with wave number k displaces the surfaces by 2 / (modulus k).
 std::vector<double> periodic_half_space(const Model& model, Engine& engine) {
-  require_host_memory(3 * model.grid_bytes(), "the periodic kernel");
   const std::int64_t width = model.mx / 2 + 1;
-  const Memory memory =
-      allocate_on_host(static_cast<std::size_t>(width * model.my) * sizeof(Complex<double>));
-  auto* const spectrum = reinterpret_cast<Complex<double>*>(memory.get());
+  const auto reals = static_cast<std::size_t>(2 * width * model.my);
+  require_host_memory(reals * sizeof(double), "the periodic kernel");
+  std::vector<double> values(reals);
   const auto wave_number = [](std::int64_t i, std::int64_t n, double spacing) {
     return 2 * pi * static_cast<double>(std::min(i, n - i)) / (static_cast<double>(n) * spacing);
   };
@@ -47,15 +45,16 @@ std::vector<double> periodic_half_space(const Model& model, Engine& engine) {
       const double k =
           std::hypot(wave_number(i, model.mx, model.dx), wave_number(j, model.my, model.dy));
       const double compliance = k > 0 ? 2 / (model.modulus * k) : 0;
-      spectrum[j * width + i] = {compliance / static_cast<double>(model.elements()), 0};
+      values[static_cast<std::size_t>(2 * (j * width + i))] = compliance / static_cast<double>(model.elements());
     }
   }
-  const Memory values = allocate_on_host(model.grid_bytes());
-  PrivatePlan(engine.library(Precision::f64),
-              dense_problem(Precision::f64, Kind::c2r, {model.my, model.mx}))
-      .run(spectrum, values.get());
-  const auto* const first = reinterpret_cast<const double*>(values.get());
-  return {first, first + model.elements()};
+  engine.transform_without_library(
+      {Precision::f64, Kind::c2r, backward_sign, {{model.my, width, 2 * width}, {model.mx, 1, 1}}},
+      values.data());
+  for (std::int64_t j = 1; j < model.my; ++j)
+    std::copy(values.begin() + 2 * width * j, values.begin() + 2 * width * j + model.mx, values.begin() + model.mx * j);
+  values.resize(static_cast<std::size_t>(model.elements()));
+  return values;
 }
 
 std::vector<double> callers_kernel(const Model& model, const double* values) {

@@ -33,7 +33,7 @@ Memory inverse_spectrum_of(ConvolutionMethod& method, const Grid& kernel, const 
   const auto needs = method.needs();
   executor.launch(Kernels::of(InvertSpectrum{
       static_cast<std::int64_t>(needs.spectrum_bytes / sizeof(Complex<double>)),
-      reinterpret_cast<Complex<double>*>(spectrum.get()), needs.scale, model.self_influence}));
+      reinterpret_cast<double*>(spectrum.get()), needs.scale, model.self_influence, needs.lanes}));
   return spectrum;
 }
 

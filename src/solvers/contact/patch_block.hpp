@@ -40,6 +40,11 @@ struct Job {
   }
 };
 
+// The complex numbers that a patch's convolver needs.
+struct ConvolverRoom {
+  std::int64_t spectrum, work;
+};
+
 // A patch's part of a block's memory.
 struct PatchArrays {
   State state;
@@ -47,7 +52,7 @@ struct PatchArrays {
   double* kernel;
   Complex<double>* spare;  // For transforms that do not fit in shared memory.
 
-  FFTLIFT_INLINE void place(const Job& job, Arena& arena) {
+  FFTLIFT_INLINE void place(const Job& job, ConvolverRoom room, Arena& arena) {
     const BlockShape& shape = job.shape;
     const std::int64_t pairs = job.variant.has_friction() ? 4 : 1;
     state.set_grid(shape.x.elements, shape.y.elements);
@@ -57,9 +62,9 @@ struct PatchArrays {
       const auto which = static_cast<Operator>(k);
       const std::int64_t own = components_of(which) == 1 ? 1 : 4;
       spectra[k] = arena.take<Complex<double>>(
-          needs(job.variant, which) ? own * shape.spectrum_values() : 0);
+          needs(job.variant, which) ? own * room.spectrum : 0);
     }
-    spare = arena.take<Complex<double>>(shape.work_values(job.components()));
+    spare = arena.take<Complex<double>>(room.work);
     // Only set-up needs the kernel, and it needs none of friction's arrays.
     Arena overlaid = arena;
     kernel = overlaid.take<double>(pairs * shape.kernel_width() * shape.y.length);
@@ -69,14 +74,14 @@ struct PatchArrays {
 };
 
 // The start of a block's shared memory.
-template <class Threads>
+template <class Threads, class Convolver>
 struct alignas(16) PatchSteps {
   using Cluster = typename Threads::Cluster;
 
   Job job;
   Anderson anderson;
   PatchArrays arrays;
-  BlockConvolver<Threads> convolver;
+  Convolver convolver;
   unsigned told[2];
 
   // The part of a phase before its convolution number `wanted`, which it only notes. So a GPU's
@@ -118,7 +123,7 @@ struct alignas(16) PatchSteps {
 
   FFTLIFT_OUTLINE void set_up_operators() const {
     const BlockShape& shape = job.shape;
-    const int size = shape.spectrum_values();
+    const int size = convolver.spectrum_values();
     const Centred centred{std::int64_t{shape.kernel_width()} * shape.y.length, shape.kernel_width(),
                           shape.y.length, arrays.kernel};
     Complex<double>* const influence = arrays.spectra[static_cast<int>(Operator::influence)];
@@ -126,14 +131,14 @@ struct alignas(16) PatchSteps {
     convolver.make_tables();
     Cluster::run(HalfSpaceKernel{centred, job.dx, job.dy, job.elastic.modulus()});
     convolver.load(arrays.kernel, influence);
-    // M inverts the kernel's own spectrum. The period changes its sign in x, so it must end at 0.
+    // M inverts the kernel's own spectrum. A GPU's period changes its sign in x, so it must end at 0.
     Cluster::each_in_rows(shape.y.length, Divisor(shape.kernel_width()), [=](int y, int x) {
       const double across = static_cast<double>(x) / shape.x.length - 1;
       centred.values[y * centred.width + x] *= 1 - across * across;
     });
     Cluster::sync();
     convolver.load(arrays.kernel, inverse);
-    Cluster::run(InvertSpectrum{size, inverse, shape.scale(), job.scalars.self_influence});
+    Cluster::run(InvertSpectrum{size, &inverse->re, convolver.scale(), job.scalars.self_influence, convolver.lanes()});
 
     for (int k = static_cast<int>(Operator::tangential); k < operator_count; ++k) {
       const auto which = static_cast<Operator>(k);
@@ -150,15 +155,17 @@ struct alignas(16) PatchSteps {
 
 // NOLINTEND(*-avoid-c-arrays)
 
-template <class Threads>
+template <class Threads, class Queue>
 class PatchBlock;
 
 struct SolvePatches : PortableBlockBody {
   static constexpr int max_threads = 512;
   static constexpr int least_resident_blocks = 1;
-  static constexpr std::size_t fixed_shared_bytes = sizeof(PatchSteps<HostThreads>);
+  static constexpr std::size_t fixed_shared_bytes = sizeof(PatchSteps<HostThreads, BlockConvolver<HostThreads>>);
   template <class Threads>
-  using Block = PatchBlock<Threads>;
+  using Block = PatchBlock<Threads, SolvePatches>;
+  template <class Threads>
+  using Convolver = BlockConvolver<Threads>;
 
   int threads;
   std::int64_t block_count;
@@ -173,17 +180,30 @@ struct SolvePatches : PortableBlockBody {
 
   std::int64_t blocks() const { return block_count; }
   std::size_t shared_bytes() const { return fixed_shared_bytes + more_shared_bytes; }
+
+  FFTLIFT_INLINE static ConvolverRoom room_for(const Job& job) {
+    return {job.shape.spectrum_values(), job.shape.work_values(job.components())};
+  }
+  // `work` is in shared memory, or else it is `spare`.
+  template <class Threads>
+  FFTLIFT_INLINE static Convolver<Threads> convolver_for(const Job& job, Complex<double>* tables,
+                                          Complex<double>* work, Complex<double>* spare) {
+    return {job.shape, tables, work, work != spare};
+  }
 };
 
-template <class Threads>
+template <class Threads, class Queue>
 class PatchBlock {
  public:
   using Cluster = typename Threads::Cluster;
 
-  FFTLIFT_INLINE PatchBlock(const SolvePatches& queue, unsigned block, void* shared)
+  using Steps = PatchSteps<Threads, typename Queue::template Convolver<Threads>>;
+  static_assert(sizeof(Steps) <= Queue::fixed_shared_bytes);
+
+  FFTLIFT_INLINE PatchBlock(const Queue& queue, unsigned block, void* shared)
       : queue_(queue),
         memory_(queue.memory + (block >> Cluster::blocks_log2()) * queue.memory_bytes),
-        steps_(*static_cast<PatchSteps<Threads>*>(shared)) {}
+        steps_(*static_cast<Steps*>(shared)) {}
 
   FFTLIFT_INLINE void run() {
     Cluster::sync();  // All blocks have started.
@@ -236,7 +256,7 @@ class PatchBlock {
   FFTLIFT_INLINE void place() const {
     PatchArrays& arrays = steps_.arrays;
     Arena arena{memory_};
-    arrays.place(steps_.job, arena);
+    arrays.place(steps_.job, queue_.room_for(steps_.job), arena);
     arrays.state.s = &steps_.job.scalars;
     arrays.state.anderson = &steps_.anderson;
     const Job& job = steps_.job;
@@ -245,7 +265,7 @@ class PatchBlock {
       const bool fits = job.shared_bytes_within(SIZE_MAX, transforms) <= queue_.more_shared_bytes;
       return fits ? tables + job.shape.table_values() : arrays.spare;
     };
-    steps_.convolver = {job.shape, tables, place_for(true), place_for(true) != arrays.spare};
+    steps_.convolver = queue_.template convolver_for<Threads>(job, tables, place_for(true), arrays.spare);
     if (job.variant.has_friction())
       arrays.state.place_trial(reinterpret_cast<double*>(place_for(false)));
   }
@@ -269,9 +289,9 @@ class PatchBlock {
     move_fields(input_count, field_count);
   }
 
-  const SolvePatches& queue_;
+  const Queue& queue_;
   std::byte* const memory_;
-  PatchSteps<Threads>& steps_;
+  Steps& steps_;
   int turn_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "ways/cpu/cpu.hpp"
 
 #include <array>
+#include <climits>
 #include <cmath>
 
 #include "base/clock.hpp"
@@ -44,9 +45,9 @@ class Cpu::PassTransformer final : public Transformer {
   PassTransformer(Cpu& way, const Problem& problem, const AxisPasses& likely)
       : way_(way), problem_(problem), footprint_(problem), points_(points_of(problem)) {
     for (const auto& pass : likely.passes) {
-      if (way.kernels_ != nullptr && suits_lanes(pass.line)) {
+      if (suits_lanes(pass.line)) {
         kept_bytes_ += table_bytes_of_a_point * static_cast<std::size_t>(pass.along.n);
-        expected_seconds_ += seconds_on_lanes(pass, *way.kernels_);
+        expected_seconds_ += seconds_on_lanes(pass, way.kernels_);
       } else {
         kept_bytes_ += estimated_plan_bytes(pass.line);
         is_all_on_lanes_ = false;
@@ -85,11 +86,10 @@ class Cpu::PassTransformer final : public Transformer {
     if (passes != nullptr && !wants_helpers && !passes->needs_own_library() &&
         passes->scratch_bytes(1) <= ThreadScratch::most_bytes) {
       if (const ThreadScratch scratch(passes->scratch_bytes(1)); scratch.first() != nullptr) {
-        const auto one_by_one = [](std::int64_t pieces, Crew::Shift::Piece piece) {
-          for (std::int64_t index = 0; index < pieces; ++index) piece(index, 0);
-        };
         passes->run(one_by_one, call.arrays, scratch.first());
-        return ran_as(Reason::kernels);
+        Attempt attempt = ran_as(Reason::kernels);
+        attempt.may_have_allocated = false;
+        return attempt;
       }
     }
 
@@ -125,7 +125,7 @@ class Cpu::PassTransformer final : public Transformer {
     if (slot != nullptr) return slot;
     auto layout = axis_passes_of(problem_, in_place);
     if (!layout) return nullptr;
-    auto made = make_in<PassesIn, Passes>(problem_.precision, problem_, std::move(*layout), way_.kernels_);
+    auto made = make_in<PassesIn, Passes>(problem_.precision, problem_, std::move(*layout), way_.kernels_, true);
     Passes* first = nullptr;
     return slot.compare_exchange_strong(first, made.get()) ? made.release() : first;
   }
@@ -192,6 +192,22 @@ std::unique_ptr<Transformer> Cpu::transformer_for(const Problem& problem,
   auto made = std::make_unique<PassTransformer>(*this, problem, *passes);
   if (!made->keeps_bits() && points_of(problem) < least_points_on_own_plans) return nullptr;
   return made;
+}
+
+void transform_on_lanes(Problem problem, void* array, const LaneKernels& kernels) {
+  auto layout = axis_passes_of(problem, true);
+  if (!layout) {  // A single line that cannot be folded is a batch of one.
+    problem.batch = {{1, 0, 0}};
+    layout = axis_passes_of(problem, true);
+  }
+  if (!layout) throw Error("the CPU's kernels cannot transform this layout in place");
+  // Lanes without a line would only take memory.
+  std::int64_t lines = INT_MAX / 64;
+  for (const auto& pass : layout->passes) lines = std::min(lines, points_of(problem) / pass.along.n);
+  const auto passes = make_in<PassesIn, Passes>(
+      problem.precision, problem, std::move(*layout),
+      lane_kernels_up_to(std::min(8 * kernels.vector_bytes, 64 * static_cast<int>(lines))), false);
+  passes->run(one_by_one, {array, array}, allocate_on_host(passes->scratch_bytes(1)).get());
 }
 
 }  // namespace fftlift

@@ -11,8 +11,7 @@ namespace fftlift {
 
 class Cpu final : public Way {
  public:
-  // `kernels` may be null.
-  Cpu(Crew& crew, const LaneKernels* kernels)
+  Cpu(Crew& crew, const LaneKernels& kernels)
       : Way(Processor::cpu, cpu_thresholds), crew_(crew), kernels_(kernels) {}
 
   std::unique_ptr<Transformer> transformer_for(const Problem& problem,
@@ -27,12 +26,15 @@ class Cpu final : public Way {
   void resize_scratch(std::size_t bytes);
 
   Crew& crew_;
-  const LaneKernels* const kernels_;
+  const LaneKernels& kernels_;
   std::atomic<bool> was_asked_for_{false};
 
   // For whoever holds the crew.
   Memory scratch_;
   std::size_t scratch_bytes_ = 0;
 };
+
+// In place and on this thread, whatever the lengths. Throws Error.
+void transform_on_lanes(Problem problem, void* array, const LaneKernels& kernels);
 
 }  // namespace fftlift

@@ -12,9 +12,6 @@
 
 namespace fftlift {
 
-// Calls `piece` once for each index, on any threads.
-using ShareOut = FunctionRef<void(std::int64_t pieces, Crew::Shift::Piece piece)>;
-
 template <class Real>
 struct ComplexLine {
   Real* first;

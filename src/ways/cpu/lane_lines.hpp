@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "base/numbers.hpp"
+#include "fft/lane_twiddles.hpp"
 #include "fft/line_plan.hpp"
-#include "fft/roots.hpp"
 #include "layout/axis_passes.hpp"
 #include "ways/cpu/line_runner.hpp"
 
@@ -20,37 +20,28 @@ class LaneLines final : public LineRunner<Real> {
   // `roots` are those of the whole line, if this is a pass of a folded one.
   LaneLines(const AxisPasses::Pass& pass, const LaneKernels& kernels, std::size_t array_bytes,
             const RootTables<double>* roots)
-      : kernels_(kernels), plan_(pass.line, kernels, pass.hands) {
+      : kernels_(kernels), plan_(pass.line, kernels, {pass.hands}) {
     prefetches_ = array_bytes > (size_t)tune("PF", bytes_of_a_cache);
     // Rows that lie far apart each cost a page's address and their ends' lines of the cache.
     const auto far = [](std::ptrdiff_t stride) { return std::abs(stride) >= far_reals; };
     if (prefetches_ && (far(pass.along.from) || far(pass.along.to))) {
       const auto row_bytes = static_cast<std::size_t>(kernels.vector_bytes) * (pass.from.is_complex ? 2 : 1);
-      groups_ = static_cast<int>(std::clamp<std::size_t>(tune("BB", bytes_of_a_block) / group_bytes(), 1,
+      groups_ = static_cast<int>(std::clamp<std::size_t>(tune("BB", bytes_of_a_block) / plan_.buffer_bytes(), 1,
                                                          std::max<size_t>(1, tune("RB", bytes_of_a_row) / row_bytes)));
     }
-    for (std::ptrdiff_t k = 0; pass.twiddle != 0 && k < pass.along.n; ++k) {
-      for (const auto part : {&Complex<double>::re, &Complex<double>::im}) {
-        for (std::ptrdiff_t lane = 0; lane < lanes(); ++lane)
-          lane_twiddles_.push_back(static_cast<Real>((*roots)[pass.twiddle * lane * k].*part));
-      }
-    }
+    if (pass.twiddle != 0) twiddles_.emplace(*roots, pass.twiddle, pass.along.n, lanes());
   }
 
   std::ptrdiff_t granule() const override { return groups_ * lanes(); }
   std::size_t buffer_bytes() const override {
-    return static_cast<std::size_t>(groups_ + 1) * group_bytes();
+    return static_cast<std::size_t>(groups_ + 1) * plan_.buffer_bytes();
   }
 
   void run(LineSet<Real>& lines, std::byte* buffer) const override {
     lines.groups = groups_;
     lines.prefetches = prefetches_;
-    lines.twiddles.of_lanes = lane_twiddles_.data();
-    if constexpr (std::is_same_v<Real, float>) {
-      kernels_.in_single(plan_.steps(), lines, buffer);
-    } else {
-      kernels_.in_double(plan_.steps(), lines, buffer);
-    }
+    if (twiddles_) lines.twiddles = twiddles_->table();
+    kernels_in<Real>(kernels_).transform(plan_.steps(), lines, buffer);
   }
 
  private:
@@ -59,17 +50,13 @@ class LaneLines final : public LineRunner<Real> {
   static constexpr std::size_t bytes_of_a_row = 512;
   static constexpr std::ptrdiff_t far_reals = 4096 / sizeof(Real);
 
-  std::ptrdiff_t lanes() const { return kernels_.vector_bytes / static_cast<int>(sizeof(Real)); }
-  std::size_t group_bytes() const {
-    return static_cast<std::size_t>(plan_.steps().slots) *
-           static_cast<std::size_t>(kernels_.vector_bytes);
-  }
+  std::ptrdiff_t lanes() const { return lanes_of<Real>(kernels_); }
 
   const LaneKernels& kernels_;
   const LinePlan<Real> plan_;
   int groups_ = 1;
   bool prefetches_ = false;
-  std::vector<Real> lane_twiddles_;
+  std::optional<LaneTwiddles<Real>> twiddles_;
 };
 
 }  // namespace fftlift

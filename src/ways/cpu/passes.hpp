@@ -32,15 +32,14 @@ class Passes : public Resource {
 template <class Real>
 class PassesIn final : public Passes {
  public:
-  // `kernels` may be null.
-  PassesIn(const Problem& problem, AxisPasses layout, const LaneKernels* kernels)
+  PassesIn(const Problem& problem, AxisPasses layout, const LaneKernels& kernels, bool has_own_library)
       : kind_(problem.kind), layout_(std::move(layout)) {
     constexpr std::size_t alignment = 128;
     if (layout_.passes[0].twiddle != 0) roots_.emplace(problem.dims[0].n, problem.sign);
     std::vector<std::ptrdiff_t> granules;
     for (const AxisPasses::Pass& pass : layout_.passes) {
-      if (kernels != nullptr && suits_lanes(pass.line)) {
-        runners_.push_back(std::make_unique<LaneLines<Real>>(pass, *kernels, moved_bytes(problem) / 2,
+      if (!has_own_library || suits_lanes(pass.line)) {
+        runners_.push_back(std::make_unique<LaneLines<Real>>(pass, kernels, moved_bytes(problem) / 2,
                                                              roots_ ? &*roots_ : nullptr));
       } else {
         runners_.push_back(std::make_unique<OwnLines<Real>>(pass, roots_ ? &*roots_ : nullptr));
@@ -119,8 +118,6 @@ class PassesIn final : public Passes {
     std::int64_t rest = piece / sweep.chunks;
     for (std::size_t d = sweep.depth; d-- > 0; rest /= pass.loops[d].n)
       move(lines, pass.loops[d], rest % pass.loops[d].n);
-    if (pass.twiddle != 0)
-      lines.twiddles = {pass.twiddle, roots_->shift, &roots_->coarse[0].re, &roots_->fine[0].re};
     run_loops(*runners_[p], lines, cut, &pass.loops.back(),
               chunk + 1 < sweep.chunks ? sweep.chunk : cut->n - lines.first_line, buffer);
   }

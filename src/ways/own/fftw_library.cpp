@@ -101,11 +101,11 @@ std::unique_ptr<OwnPlan> FftwLibrary::plan_privately(const Problem& problem) {
   const std::lock_guard lock(mutex);
   FftwPlan handle = nullptr;
   const int mkl_threads = is_fftw() ? 0 : set_mkl_threads_here_(1);
-  if (threads > 1) thread_library_->plan_with_nthreads(1);
+  with_settings(1, time_limit, [&] {
   leaving_no_wisdom([&] {
     handle = real_plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
   });
-  if (threads > 1) thread_library_->plan_with_nthreads(threads);
+  });
   if (!is_fftw()) set_mkl_threads_here_(mkl_threads);
   return needed(own(handle, problem.kind, false));
 }
@@ -120,6 +120,21 @@ void FftwLibrary::transform_once(const Problem& problem, const Arrays& arrays) {
   if (!problem.split) return with_extras(problem, std::move(made))->execute(arrays);
   fftw_.execute(made->handle());
   scale_output(problem, arrays);
+}
+
+void FftwLibrary::with_settings(int its_threads, double its_time_limit, FunctionRef<void()> planning) {
+  const std::lock_guard lock(mutex);
+  std::pair other{its_threads, its_time_limit};
+  const auto exchange = [this](std::pair<int, double>* with) {
+    if (with->first != threads) thread_library_->plan_with_nthreads(with->first);
+    std::swap(with->first, threads);
+    const double before = time_limit;
+    if (with->second != before) set_time_limit(with->second);
+    with->second = before;
+  };
+  exchange(&other);
+  const std::unique_ptr<std::pair<int, double>, decltype(exchange)> on_return(&other, exchange);
+  planning();
 }
 
 bool FftwLibrary::uses_threads() const { return is_fftw() ? threads > 1 : mkl_threads_() > 1; }
@@ -137,13 +152,13 @@ void FftwLibrary::replace_wisdom(const std::string& text) const {
 
 void FftwLibrary::leaving_no_wisdom(FunctionRef<void()> planning) {
   locked([&](const Fftw&) {
-    if (!serves_program || !is_fftw() || is_leaving_no_wisdom_) return planning();
+    if (!serves_program || !is_fftw() || is_leaving_no_wisdom) return planning();
     const std::string before = wisdom();
     const auto restore = [&](bool* flag) {
       *flag = false;
       replace_wisdom(before);
     };
-    const std::unique_ptr<bool, decltype(restore)> on_return(&(is_leaving_no_wisdom_ = true),
+    const std::unique_ptr<bool, decltype(restore)> on_return(&(is_leaving_no_wisdom = true),
                                                              restore);
     planning();
   });
@@ -167,6 +182,7 @@ void FftwLibrary::forget_wisdom() {
   locked([&](const Fftw& fftw) {
     before_change();
     ++wisdom_changes;
+    ++forgettings;
     imported_wisdom_.clear();
     has_timed_wisdom = false;
     fftw.forget_wisdom();
@@ -218,6 +234,7 @@ void FftwLibrary::prepare_for_cleanup() {
 void FftwLibrary::count_cleanup() {
   mark_offset_ = 0;
   ++wisdom_changes;
+  ++forgettings;
   ++cleanups_;
   threads = 1;
   time_limit = -1;

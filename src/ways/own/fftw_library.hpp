@@ -25,6 +25,8 @@ class FftwLibrary : public OwnLibrary {
   int alignment_of(void* array) const override { return fftw_.alignment_of(array); }
   std::uint64_t cleanups() override;
   void leaving_no_wisdom(FunctionRef<void()> planning) override;
+  void with_settings(int its_threads, double its_time_limit, FunctionRef<void()> planning) override;
+  bool measures() const override { return is_fftw(); }
   bool uses_threads() const override;
 
   // For functions that do not touch the planner.
@@ -84,7 +86,6 @@ class FftwLibrary : public OwnLibrary {
   int (*const mkl_threads_)() = find_symbol<int (*)()>(handle_, "MKL_Get_Max_Threads");
   int (*const set_mkl_threads_here_)(int) = find_symbol<int (*)(int)>(handle_,
                                                                       "MKL_Set_Num_Threads_Local");
-  bool is_leaving_no_wisdom_ = false;
   const bool repeatable_;
   std::string imported_wisdom_;  // Kept only if `repeatable_`.
 

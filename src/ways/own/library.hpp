@@ -30,6 +30,18 @@ constexpr unsigned mpi_all = 15U << 27;
 constexpr unsigned estimated(unsigned flags) {
   return (flags & ~(patient | exhaustive)) | estimate;
 }
+
+// From 0 for an estimate to 3 for exhaustive planning.
+constexpr int rigour_of(unsigned flags) {
+  if ((flags & estimate) != 0) return 0;
+  if ((flags & exhaustive) != 0) return 3;
+  return (flags & patient) != 0 ? 2 : 1;
+}
+constexpr unsigned with_rigour(unsigned flags, int rigour) {
+  const unsigned others = flags & ~(estimate | patient | exhaustive | wisdom_only);
+  if (rigour < 2) return others | (rigour == 0 ? estimate : measure);
+  return others | (rigour == 2 ? patient : exhaustive);
+}
 }  // namespace flag
 
 class OwnPlan;
@@ -53,6 +65,10 @@ class OwnLibrary : public Resource {
   virtual void transform_once(const Problem& problem, const Arrays& arrays) = 0;
   // What is planned meanwhile stays out of the wisdom, which then does not depend on the route.
   virtual void leaving_no_wisdom(FunctionRef<void()> planning) = 0;
+  // Plans meanwhile with these, which the program has set at some time, in place of its present ones.
+  virtual void with_settings(int its_threads, double its_time_limit, FunctionRef<void()> planning) = 0;
+  // Whether its planner times anything.
+  virtual bool measures() const = 0;
   // Whether the program's next plan may run on more than one thread.
   virtual bool uses_threads() const = 0;
   // A plan serves all arrays for which this is the same.
@@ -67,7 +83,10 @@ class OwnLibrary : public Resource {
   int threads = 1;
   double time_limit = -1;
   std::uint64_t wisdom_changes = 0;  // After each, the library might plan differently.
+  std::uint64_t forgettings = 0;     // Those after which it has no wisdom.
+  bool is_leaving_no_wisdom = false;
 
+  std::function<void()> before_export = [] {};  // Of wisdom.
   std::function<void()> before_change = [] {};  // Of wisdom, or a cleanup.
 };
 
@@ -92,23 +111,6 @@ class OwnPlan : public Resource {
 
  private:
   const std::uint64_t cleanups_;
-};
-
-// A private plan that is made again if the program cleans its library up.
-class PrivatePlan {
- public:
-  PrivatePlan(OwnLibrary& library, Problem problem)
-      : problem_(std::move(problem)), plan_(library.plan_privately(problem_)) {}
-
-  void refresh() {
-    if (!plan_->is_alive()) plan_ = plan_->library.plan_privately(problem_);
-  }
-  // Any thread may call, after `refresh`.
-  void run(void* in, void* out) const { plan_->execute({in, out}); }
-
- private:
-  const Problem problem_;
-  std::unique_ptr<OwnPlan> plan_;
 };
 
 }  // namespace fftlift
