@@ -61,7 +61,7 @@ void parse_word(Case& parsed, const std::string& word) {
       {"steady", Family::friction},  {"shift", Family::friction},
       {"dfti", Family::dfti},        {"mix", Family::dfti},
       {"rrb", Family::five_point},   {"diagonal", Family::five_point},
-      {"jacobi", Family::jacobi},    {"acoustics", Family::acoustics}};
+      {"jacobi", Family::jacobi},    {"acoustics", Family::acoustics}, {"core", Family::core}};
   if (switches.count(word) + families.count(word) > 0) {
     if (switches.count(word) > 0) parsed.*switches.at(word) = true;
     if (families.count(word) > 0) parsed.family = families.at(word);
@@ -72,6 +72,8 @@ void parse_word(Case& parsed, const std::string& word) {
     parsed.ranks = parse_count(parsed, word.substr(word.find('=') + 1));
   } else if (word.rfind("batch=", 0) == 0) {
     parsed.shape.batch = parse_count(parsed, word.substr(word.find('=') + 1));
+  } else if (word.rfind("columns=", 0) == 0) {
+    parsed.columns = parse_count(parsed, word.substr(word.find('=') + 1));
   } else if (!word.empty() && word[0] >= '0' && word[0] <= '9') {
     parse_sizes(parsed, word);
   } else {
@@ -89,7 +91,11 @@ void check_family(const Case& parsed) {
           "estimate and transposed are for ranks=N");
   require(!parsed.warm || (parsed.family == Family::friction && shape.batch > 1),
           "warm is for a batch of patches");
+  require(parsed.columns == 1 || (parsed.family == Family::core && shape.batch % parsed.columns == 0),
+          "columns=N is for core, with a batch that N divides");
   if (parsed.family == Family::transform) return;
+  if (parsed.family == Family::core)
+    return require(!parsed.replan && !parsed.capped && !parsed.fresh, "core takes no replan, capped or fresh");
   const bool wide = shape.precision == Precision::f64;
   const char* const for_transforms = "it has a word that is for transforms";
   if (parsed.family == Family::device)
@@ -120,6 +126,14 @@ void check_family(const Case& parsed) {
 Problem Case::problem() const {
   Problem made =
       dense_problem(shape.precision, shape.kind, {shape.n, shape.n + shape.rank}, shape.batch);
+  if (columns > 1) {
+    made.batch.back().n /= columns;
+    for (auto* const dims : {&made.batch, &made.dims}) {
+      for (Dim& dim : *dims) dim = {dim.n, dim.in_stride * columns, dim.out_stride * columns};
+    }
+    if (made.batch.back().n == 1) made.batch.clear();
+    made.batch.push_back({columns, 1, 1});
+  }
   made.r2r_kinds = r2r_kinds;
   made.in_place = in_place;
   return made;
@@ -165,7 +179,20 @@ std::vector<Case> parse_cases(const std::string& text) {
       "redft10:128x128x128 rodft00:127x127x127 rodft00:128x128x128 "
       "redft10,rodft01,r2hc:256x256x256 "
       "rodft00:4998x4998:inplace";
+  // Grids and batches of all kinds, and then the main calls of Quantum ESPRESSO, GHOST, CaNS, LESGO,
+  // ADDA and Elk.
+  const char* const cores =
+      "core:c2c:24x24x24:inplace core:c2c:32x32x32:inplace core:c2c:40x45x48:inplace "
+      "core:c2c:72x72x72:inplace core:c2c:128x128x128:inplace core:c2c:64x64:inplace "
+      "core:c2c:180x200:inplace core:c2c:1024x1024:inplace core:c2c:1296x1152:inplace "
+      "core:c2c:45:batch=400:inplace core:c2c:128:batch=128:inplace core:c2c:768:batch=512:inplace "
+      "core:c2c:96x96x96:single core:648x576 core:redft10:128x128x128 core:rodft00:255x255 "
+      "core:c2c:90:batch=2025 core:c2c:45:batch=45:columns=45:inplace "
+      "core:128x128:batch=128:single core:c2c:128:batch=8320:single:inplace "
+      "core:r2hc:128:batch=18432:columns=256:inplace core:hc2r:256:batch=9216:inplace "
+      "core:128x128 core:c2r:192x192 core:c2c:128:batch=384:inplace core:c2c:30x30x30:inplace";
   const std::map<std::string, const char*> sets{
+      {"cores", cores},
       {"transforms", transforms},
       {"r2r", r2r},
       {"streaming", "512x512x512:capped"},

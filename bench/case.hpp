@@ -9,6 +9,7 @@ namespace fftlift::bench {
 
 enum class Family {
   transform,
+  core,
   device,
   convolution,
   contact,
@@ -41,10 +42,12 @@ struct Case {
   int sign = forward_sign;  // Of a c2c.
   bool mix = false;         // CONTACT's many small transforms and descriptors.
 
+  std::int64_t columns = 1;  // So many transforms of the batch lie side by side.
+
   Problem problem() const;
   std::size_t input_bytes() const { return shape.input_bytes(); }
   std::size_t output_bytes() const {
-    return family == Family::transform || family == Family::device || family == Family::dfti
+    return family == Family::transform || family == Family::core || family == Family::device || family == Family::dfti
                ? shape.output_bytes()
                : input_bytes();
   }

@@ -12,6 +12,7 @@ Row measure_transform(const Library& library, const Case& benchmark, int cores,
 
 // `device` is the benchmark's own hold on fftlift's GPU, or null.
 Row measure_on_device(const Library& library, const Case& benchmark, Device* device);
+Row measure_on_one_core(const Library& library, const Case& benchmark, Device* device);
 Row measure_convolution(const Library& library, const Case& benchmark, Device* device);
 Row measure_dfti(const Library& library, const Case& benchmark, Device* device);
 Row measure_mpi(const Library& library, const Case& benchmark, Device* device);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 
 #include "base/error.hpp"
 #include "bench/case.hpp"
@@ -21,6 +22,7 @@ class FftwContender final : public Contender, FftwSymbols {
         r2r_kinds_(benchmark.r2r_kinds),
         sign_(benchmark.sign),
         flags_(flags),
+        by_columns_(benchmark.columns > 1 ? std::optional(benchmark.problem()) : std::nullopt),
         configure_(std::move(configure)),
         plan_real_(required(shape_.kind == Kind::r2c ? "plan_many_dft_r2c" : "plan_many_dft_c2r")),
         execute_(required(execute_name(shape_.kind))) {
@@ -47,7 +49,27 @@ class FftwContender final : public Contender, FftwSymbols {
   using Planner = FftwPlan (*const)(int, const int*, int, void*, const int*, int, int, void*,
                                     const int*, int, int, Rest...);
 
+  template <class... Rest>
+  using GuruPlanner = FftwPlan (*)(int, const Dim*, int, const Dim*, void*, void*, Rest...);
+
   FftwPlan plan(void* in, void* out) const {
+    FftwPlan made = by_columns_ ? plan_guru(*by_columns_, in, out) : plan_many(in, out);
+    if (made == nullptr) throw Error("a library refused to plan this case");
+    return made;
+  }
+
+  FftwPlan plan_guru(const Problem& problem, void* in, void* out) const {
+    const auto call = [&](const char* name, auto... rest) {
+      const GuruPlanner<decltype(rest)..., unsigned> planner = required(name);
+      return planner(shape_.rank, problem.dims.data(), static_cast<int>(problem.batch.size()),
+                     problem.batch.data(), in, out, rest..., flags_);
+    };
+    if (shape_.kind == Kind::r2r) return call("plan_guru64_r2r", r2r_kinds_.data());
+    if (shape_.kind == Kind::c2c) return call("plan_guru64_dft", sign_);
+    return call(shape_.kind == Kind::r2c ? "plan_guru64_dft_r2c" : "plan_guru64_dft_c2r");
+  }
+
+  FftwPlan plan_many(void* in, void* out) const {
     std::array<int, FftShape::max_rank> n{};
     int points = 1;
     int last = 1;
@@ -60,14 +82,8 @@ class FftwContender final : public Contender, FftwSymbols {
                      shape_.kind == Kind::c2r ? half : points, out, nullptr, 1,
                      shape_.kind == Kind::r2c ? half : points, rest..., flags_);
     };
-    FftwPlan made = nullptr;
-    if (shape_.kind == Kind::r2r) {
-      made = call(plan_r2r_, r2r_kinds_.data());
-    } else {
-      made = shape_.kind == Kind::c2c ? call(plan_complex_, sign_) : call(plan_real_);
-    }
-    if (made == nullptr) throw Error("a library refused to plan this case");
-    return made;
+    if (shape_.kind == Kind::r2r) return call(plan_r2r_, r2r_kinds_.data());
+    return shape_.kind == Kind::c2c ? call(plan_complex_, sign_) : call(plan_real_);
   }
 
   static const char* execute_name(Kind kind) {
@@ -80,6 +96,7 @@ class FftwContender final : public Contender, FftwSymbols {
   const std::vector<int> r2r_kinds_;
   const int sign_;
   const unsigned flags_;
+  const std::optional<Problem> by_columns_;
   const std::function<void()> configure_;
   Planner<int, unsigned> plan_complex_ = required("plan_many_dft");
   Planner<unsigned> plan_real_;

@@ -59,6 +59,7 @@ int run(const Options& options) {
   const Library library(options, settings);
   Results results{rivals.device(),         rivals.has_gpu(),     cpu_name(), usable_cores(1),
                   name_of(settings.route), options.plan_seconds, NAN,        {}};
+  for (const Rival& rival : options.rivals) results.rivals.push_back(rival.name);
   if (rivals.has_gpu() && settings.route != RouteMode::cpu) {
     show_progress("starting the GPU");
     results.takeover_seconds = wait_for_gpu(library);
@@ -82,7 +83,7 @@ int run(const Options& options) {
           {Family::contact, measure_contact},  {Family::friction, measure_friction},
           {Family::dfti, measure_dfti},        {Family::mpi, measure_mpi},
           {Family::five_point, measure_grid},  {Family::jacobi, measure_grid},
-          {Family::acoustics, measure_grid}};
+          {Family::acoustics, measure_grid}, {Family::core, measure_on_one_core}};
       results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }

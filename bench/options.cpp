@@ -1,9 +1,12 @@
 #include "bench/options.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 
 namespace fftlift::bench {
@@ -19,10 +22,18 @@ double parse_number(const std::string& option, const std::string& text, bool who
   return value;
 }
 
+Rival parse_rival(const std::string& text) {
+  const std::size_t sign = text.find('=');
+  if (sign == 0 || sign == std::string::npos || sign + 1 == text.size() ||
+      !std::all_of(text.data(), text.data() + sign, [](unsigned char c) { return std::isalnum(c) != 0; }))
+    throw Error("--rival needs NAME=FILE, with letters and digits in the name, not '" + text + "'");
+  return {text.substr(0, sign), split(text.substr(sign + 1), ',')};
+}
+
 constexpr const char* usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
-sets, and checks every result. The sets `transforms`, `r2r`, `streaming`, `dfti`, `mpi`,
+sets, and checks every result. The sets `transforms`, `cores`, `r2r`, `streaming`, `dfti`, `mpi`,
 `resident`, `convolutions`, `complex`, `solvers`, `friction`, `patches` and `grids` stand for many
 cases. With no case it runs the first, which takes about a minute.
 
@@ -33,6 +44,8 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   capped    also streamed, with a quarter of its input's size allowed on the device
   replan    plan and destroy on every call
   fresh     new arrays for every call, in pages that were never touched
+  core      on one core while the others run FFTW, against FFTW estimated and measured
+  columns=N for core: so many transforms of the batch lie side by side
   dfti      through MKL's interface, against MKL on one thread if the loader finds libmkl_rt
   mix       without a shape: all the DFTI calls of a CONTACT run of 2,400 small cases
   ranks=N   on N ranks, against FFTW-MPI; with `transposed` output, or planned with `estimate`
@@ -51,6 +64,7 @@ For example: 1296x1152  c2c:1024:batch=2048:single  64x64x64:replan  conv:647x57
   --seconds S               calls to time, for each contender in each case (0.06)
   --plan-seconds S          FFTW's time limit for FFTW_MEASURE (0.2)
   --fftw-threads N          the FFTW threads that the program asks of fftlift (1)
+  --rival NAME=FILE[,FILE]  for core: also time this library, which has FFTW's interface
   --launcher COMMAND        what starts ranks, given -n (mpirun)
 )";
 
@@ -71,7 +85,8 @@ Options read_options(int argc, char** argv) {
   const cli::Command command{
       "bench",
       usage,
-      {text("json", options.json_file), text("csv", options.csv_file),
+      {cli::Option{"rival", true, [&](const std::string& value) { options.rivals.push_back(parse_rival(value)); }},
+      text("json", options.json_file), text("csv", options.csv_file),
        text("launcher", options.launcher), number("seconds", options.seconds),
        number("plan-seconds", options.plan_seconds), number("fftw-threads", options.fftw_threads)}};
   for (const std::string& word : cli::parse_options(command, argc, argv)) {

@@ -7,7 +7,14 @@
 
 namespace fftlift::bench {
 
+// Another library with FFTW's interface.
+struct Rival {
+  std::string name;
+  std::vector<std::string> files;  // Its two precisions may be in two.
+};
+
 struct Options {
+  std::vector<Rival> rivals;
   std::vector<Case> cases;
   double seconds = 0.06;      // Of calls, for each contender in each case.
   double plan_seconds = 0.2;  // FFTW's time limit.

@@ -27,6 +27,7 @@ std::string shown(double value, int decimals) {
 struct Column {
   std::string title;
   std::function<std::string(const Row&)> cell;
+  std::function<double(const Row&)> gain = nullptr;  // For a column that has a geometric mean.
 };
 
 Column microseconds(const std::string& title, const char* key) {
@@ -48,8 +49,38 @@ Column figure(const std::string& title, const char* key, double scale = 1, int d
   return {title, [=](const Row& row) { return shown(figure_of(row, key) * scale, decimals); }};
 }
 
-std::vector<Column> columns_of(Family family, int cores) {
+Column gain(const std::string& title, const std::function<double(const Row&)>& of) {
+  return {title, [=](const Row& row) { return shown(of(row), 2); }, of};
+}
+
+// A wrong result is no rival.
+Column gain_over(const std::string& name, const std::string& key) {
+  return gain("vs " + name, [=](const Row& row) {
+    return time_of(row, key).wrong ? NAN : time_of(row, key).seconds / time_of(row, "fftlift").seconds;
+  });
+}
+
+std::string geometric_mean(const std::vector<Row>& rows, const Column& column) {
+  double logarithms = 0;
+  double count = 0;
+  for (const Row& row : rows) {
+    if (row.benchmark.family != Family::core || std::isnan(column.gain(row))) continue;
+    logarithms += std::log(column.gain(row));
+    ++count;
+  }
+  return shown(count > 0 ? std::exp(logarithms / count) : NAN, 2);
+}
+
+std::vector<Column> columns_of(Family family, const Results& results) {
   const Column gpu_share = figure("GPU %", "gpu_share", 100);
+  if (family == Family::core) {
+    std::vector<Column> columns{
+        microseconds("FFTW estimated", "fftw_estimated"), microseconds("fftlift", "fftlift"), gpu_share,
+        gain("all in", [](const Row& row) { return figure_of(row, "gain_with_planning_and_trials"); }),
+        gain_over("estimated", "fftw_estimated"), gain_over("measured", "fftw")};
+    for (const std::string& name : results.rivals) columns.push_back(gain_over(name, rival_key(name)));
+    return columns;
+  }
   const Column set_up = figure("set-up ms", "set_up_seconds", 1e3, 1);
   if (family == Family::convolution) {
     return {microseconds("FFTW/1", "fftw"),
@@ -121,7 +152,7 @@ std::vector<Column> columns_of(Family family, int cores) {
             figure("contact_fftw's", "contact_fftw_set_up_seconds", 1e3, 1),
             figure("GPU bytes/element", "device_bytes_per_element")};
   }
-  const std::string all = "/" + std::to_string(cores);
+  const std::string all = "/" + std::to_string(results.cores);
   return {figure("MB", "input_bytes", 1e-6, 2),
           microseconds("FFTW/1", "fftw"),
           microseconds("FFTW" + all, "fftw_all_cores"),
@@ -136,7 +167,7 @@ std::vector<Column> columns_of(Family family, int cores) {
 }
 
 std::string family_table(const Results& results, Family family) {
-  std::vector<Column> columns = columns_of(family, results.cores);
+  std::vector<Column> columns = columns_of(family, results);
   const auto is_capped = [&](const Row& row) {
     return row.benchmark.family == family && row.benchmark.capped;
   };
@@ -150,6 +181,11 @@ std::string family_table(const Results& results, Family family) {
     if (row.benchmark.family != family) continue;
     table.push_back({row.benchmark.name});
     for (const Column& column : columns) table.back().push_back(column.cell(row));
+  }
+  if (family == Family::core && table.size() > 2) {
+    table.push_back({"geometric mean"});
+    for (const Column& column : columns)
+      table.back().push_back(column.gain ? geometric_mean(results.rows, column) : "");
   }
   return table.size() > 1 ? "\n" + align_columns(table, "l" + std::string(columns.size(), 'r'))
                           : "";
@@ -169,7 +205,7 @@ std::string as_table(const Results& results) {
                      " cores; FFTLIFT_ROUTE=" + results.route +
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
   for (const Family family :
-       {Family::transform, Family::device, Family::dfti, Family::mpi, Family::convolution,
+       {Family::transform, Family::core, Family::device, Family::dfti, Family::mpi, Family::convolution,
         Family::contact, Family::friction, Family::five_point, Family::jacobi, Family::acoustics}) {
     text += family_table(results, family);
   }

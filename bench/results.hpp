@@ -19,6 +19,8 @@ struct Row {
   bool has_wrong_result() const;  // Of fftlift's.
 };
 
+inline std::string rival_key(const std::string& name) { return "rival_" + name; }
+
 struct Results {
   std::string gpu;  // Its name, or why there is none.
   bool has_gpu = false;
@@ -28,6 +30,7 @@ struct Results {
   double plan_seconds = 0;
   double takeover_seconds = NAN;  // From the first transform to the first on the GPU.
   std::vector<Row> rows;
+  std::vector<std::string> rivals = {};
 };
 
 std::string as_table(const Results& results);

@@ -54,7 +54,9 @@ void Timer::sample() {
   }
   const double start = now();
   for (const ArraySet& set : sets_) contender_->transform(set.in.get(), set.out);
-  samples_.push_back((now() - start) / static_cast<double>(sets_.size()));
+  const double seconds = now() - start;
+  all_seconds_ += seconds;
+  samples_.push_back(seconds / static_cast<double>(sets_.size()));
   for (const ArraySet& set : sets_) {
     contender_->after_call(set.out);
     const double error = workload_.error(set.out, round_);

@@ -30,6 +30,9 @@ class Timer {
 
   std::size_t timed_calls() const { return samples_.size() * sets_.size(); }
   Measurement result() const;
+  // From the very first call.
+  double all_calls() const { return static_cast<double>(round_ * sets_.size()); }
+  double all_seconds() const { return all_seconds_; }
 
  private:
   struct ArraySet {
@@ -48,6 +51,7 @@ class Timer {
   std::vector<ArraySet> sets_;
   std::size_t round_ = 0;
   std::vector<double> samples_;
+  double all_seconds_ = 0;
   double error_ = 0;
 };
 

@@ -15,21 +15,24 @@ float scale_of(std::size_t call) {
   return scales.at(call % scales.size());
 }
 
-Memory transformed(void* fftw, const FftShape& shape, const Memory& input,
-                   const std::vector<int>& r2r_kinds = {}) {
+// Out of place, whatever the case says.
+Memory transformed(void* fftw, Case benchmark, const Memory& input) {
+  benchmark.in_place = benchmark.replan = false;
+  benchmark.sign = forward_sign;
+  const FftShape& shape = benchmark.shape;
   const Memory copy = allocate_plainly(shape.input_bytes());
   std::memcpy(copy.get(), input.get(), shape.input_bytes());
   Memory output = allocate_plainly(shape.output_bytes());
-  FftwContender(fftw, {"", shape, r2r_kinds}, flag::estimate, [] {
-  }).transform(copy.get(), output.get());
+  FftwContender(fftw, benchmark, flag::estimate, [] {}).transform(copy.get(), output.get());
   return output;
 }
 
 // Only a Hermitian spectrum has the same c2r in every library.
-Memory input_for(void* fftw, FftShape shape) {
+Memory input_for(void* fftw, Case benchmark) {
+  FftShape& shape = benchmark.shape;
   if (shape.kind != Kind::c2r) return noise(shape.precision, shape.input_bytes());
   shape.kind = Kind::r2c;
-  return transformed(fftw, shape, noise(shape.precision, shape.input_bytes()));
+  return transformed(fftw, benchmark, noise(shape.precision, shape.input_bytes()));
 }
 
 }  // namespace
@@ -49,8 +52,8 @@ Memory noise(Precision precision, std::size_t bytes) {
 
 Workload::Workload(const Case& benchmark, void* fftw)
     : case_(benchmark),
-      input_(input_for(fftw, benchmark.shape)),
-      answer_(transformed(fftw, benchmark.shape, input_, benchmark.r2r_kinds)) {}
+      input_(input_for(fftw, benchmark)),
+      answer_(transformed(fftw, benchmark, input_)) {}
 
 Workload::Workload(const Case& benchmark)
     : case_(benchmark),

@@ -72,8 +72,28 @@ add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/cores_test.cpp
-  engine/device_arrays_test.cpp engine/fault_test.cpp engine/pinning_test.cpp
+  engine/device_arrays_test.cpp engine/fault_test.cpp engine/pinning_test.cpp engine/planning_test.cpp
   engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
+fftlift_suite(kernels BACKENDS cpu LIBRARIES engine_rig SOURCES kernels/kernels_test.cpp)
+find_program(FFTLIFT_ARM_COMPILER aarch64-linux-gnu-g++)
+find_program(FFTLIFT_ARM_EMULATOR qemu-aarch64)
+if(FFTLIFT_ARM_COMPILER AND FFTLIFT_ARM_EMULATOR AND NOT FFTLIFT_SANITIZE)
+  # One file of all that the kernels need. The linker drops the rest of those files.
+  set(arm_sources base/cgroups base/error base/guest base/host_memory base/text base/text_file
+    fft/instruction_sets fft/lanes/kernels fft/line_plan layout/axis_passes layout/sweeps
+    problem/convolution problem/problem ../tests/kernels/served)
+  list(TRANSFORM arm_sources REPLACE ".+" "#include \"\\0.cpp\"\n")
+  string(JOIN "" arm_text ${arm_sources})
+  file(CONFIGURE OUTPUT on_arm.cpp CONTENT "${arm_text}")
+  add_custom_command(OUTPUT on_arm DEPFILE on_arm.d
+    COMMAND "${FFTLIFT_ARM_COMPILER}" -std=c++17 -O1 -static -ffunction-sections -Wl,--gc-sections
+      -Wall -Wno-psabi $<$<BOOL:${FFTLIFT_WERROR}>:-Werror> -MD -MF on_arm.d
+      -I "${PROJECT_SOURCE_DIR}/src" -I "${PROJECT_SOURCE_DIR}/include" -I "${CMAKE_CURRENT_SOURCE_DIR}"
+      -DFFTLIFT_VECTOR_BYTES=16 -DFFTLIFT_LANE_KERNELS=basic_kernels on_arm.cpp -o on_arm)
+  target_sources(kernels_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/on_arm")
+  target_compile_definitions(kernels_tests PRIVATE
+    "FFTLIFT_ON_ARM=\"${FFTLIFT_ARM_EMULATOR} ${CMAKE_CURRENT_BINARY_DIR}/on_arm\"")
+endif()
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
   resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp

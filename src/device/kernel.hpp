@@ -7,6 +7,9 @@
 // - One for whole blocks, with shared memory, has a class `Block<Threads>`. `Threads` has
 //   `each(count, task)`, which shares task(0) to task(count - 1) among its threads, and `sync()`, a
 //   barrier. HostThreads below shows the rest.
+//
+// A body of the first two kinds may also have `on_cpu(first, end)` or `on_cpu(first, end, sums)`,
+// which does those indices in an order that suits a CPU's vectors.
 #pragma once
 
 #include <cstddef>
@@ -51,7 +54,7 @@ constexpr bool is_block_body = std::is_base_of_v<BlockBody, Body>;
 template <class Body>
 constexpr bool has_sums = !std::is_invocable_v<const Body&, std::int64_t>;
 
-// How the host goes through a body's indices: in chunks of this length, which `share_out` hands to
+// How the CPU goes through a body's indices: in chunks of this length, which `share_out` hands to
 // any threads. The sums of the chunks are added in their order.
 struct HostLoop {
   std::int64_t chunk;
@@ -60,10 +63,18 @@ struct HostLoop {
       share_out;
 };
 
+template <class Body, class = void>
+constexpr bool has_order_for_cpu = false;
+template <class Body>
+constexpr bool has_order_for_cpu<Body, std::void_t<decltype(&Body::on_cpu)>> = true;
+
 template <class Body, class... Sum>
-[[gnu::flatten, gnu::noinline]] void run_range(const Body& shared, std::int64_t first,
-                                               std::int64_t end, Sum&... totals) {
+[[gnu::flatten, gnu::noinline]] void run_range(const Body& shared, [[maybe_unused]] const HostLoop* loop,
+                                               std::int64_t first, std::int64_t end, Sum&... totals) {
   const Body body = shared;  // Copies, which no store can alias.
+  if constexpr (has_order_for_cpu<Body>) {
+    if (loop != nullptr) return body.on_cpu(first, end, totals...);
+  }
   const auto run = [&](Sum... sums) {
     for (std::int64_t i = first; i < end; ++i) body(i, sums...);
     ((totals = sums), ...);
@@ -71,7 +82,7 @@ template <class Body, class... Sum>
   run(totals...);
 }
 
-// `loop` is null for one thread and one chunk.
+// With a null `loop`, one thread does what a GPU's threads would.
 template <class Body>
 void loop_on_host(const void* erased, const HostLoop* loop) {
   const Body& body = *static_cast<const Body*>(erased);
@@ -84,11 +95,11 @@ void loop_on_host(const void* erased, const HostLoop* loop) {
     using Sum = typename Body::Totals;
     Sum sums{};
     if (chunks == 1) {
-      run_range(body, 0, count, sums);
+      run_range(body, loop, 0, count, sums);
     } else {
       std::vector<Sum> parts(static_cast<std::size_t>(chunks));
       loop->share_out(chunks, threads, [&](std::int64_t c) {
-        run_range(body, c * chunk, end_of(c), parts.data()[c]);
+        run_range(body, loop, c * chunk, end_of(c), parts.data()[c]);
       });
       for (Sum& part : parts) {
         for (int k = 0; k < Sum::size; ++k) sums[k] += part[k];
@@ -96,10 +107,10 @@ void loop_on_host(const void* erased, const HostLoop* loop) {
     }
     body.finish(sums);
   } else if (chunks == 1) {
-    run_range(body, 0, count);
+    run_range(body, loop, 0, count);
   } else {
     loop->share_out(chunks, threads,
-                    [&](std::int64_t c) { run_range(body, c * chunk, end_of(c)); });
+                    [&](std::int64_t c) { run_range(body, loop, c * chunk, end_of(c)); });
   }
 }
 
@@ -133,6 +144,18 @@ struct HostThreads {
   // Counts up, for all blocks, and returns the count before. One thread of a block calls it.
   static unsigned draw(unsigned& counter) {
     return __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+  }
+};
+
+// The same, for a block that is meant for the CPU alone.
+struct CpuThreads : HostThreads {
+  using Cluster = CpuThreads;
+
+  template <class Body>
+  static void run(const Body& body) {
+    constexpr auto unused = [](std::int64_t, std::int64_t, FunctionRef<void(std::int64_t)>) {};
+    const HostLoop in_one_chunk{INT64_MAX, unused};
+    loop_on_host<Body>(&body, &in_one_chunk);
   }
 };
 

@@ -61,6 +61,7 @@ Summary Engine::summary() const {
   Summary summary = statistics_.summary();
   summary.route_mode = name_of(settings_.route);
   if (settings_.ranks > 1) summary.rank = settings_.rank;
+  summary.verifies = settings_.verify;
   summary.run_seconds = now() - run_start_;
   summary.threads = crew_.peak_threads();
   summary.most_threads = crew_.most_threads();

@@ -89,24 +89,36 @@ void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string
 }
 
 // What the GPU's calls were made of, for the problems that had any.
-std::string gpu_table(const Summary& summary, std::size_t shown, bool with_errors) {
+std::string gpu_table(const Summary& summary, std::size_t shown) {
   std::vector<std::vector<std::string>> table{
       {"on the GPU", "shape", "batch", "calls", "pinned", "copy s", "transform s", "saved s"}};
-  if (with_errors) table[0].insert(table[0].end(), {"verified", "wrong", "worst error"});
   for (const auto& row : summary.rows) {
     const Totals totals = totals_of(row);
-    if (totals.gpu_calls == 0 || (table.size() > shown && row.wrong_calls == 0)) continue;
+    if (totals.gpu_calls == 0 || table.size() > shown) continue;
     auto& cells = table.emplace_back(problem_cells(row));
     cells.resize(3);
     cells.insert(cells.end(),
                  {std::to_string(totals.gpu_calls), std::to_string(row.pinned_calls),
                   with_decimals(row.copy_seconds, 6), with_decimals(row.transform_seconds, 6),
                   totals.saved_seconds ? with_decimals(*totals.saved_seconds, 3) : "-"});
-    if (!with_errors) continue;
-    cells.insert(cells.end(), {std::to_string(row.verified_calls), std::to_string(row.wrong_calls),
-                               row.verified_calls > 0 ? number_text(row.worst_error, 2) : "-"});
   }
   return table.size() > 1 ? align_columns(table, "l" + std::string(table[0].size() - 1, 'r')) : "";
+}
+
+// A problem with a wrong result is always shown.
+std::string verified_table(const Summary& summary, const Totals& totals, std::size_t shown) {
+  if (!summary.verifies) return "";
+  std::vector<std::vector<std::string>> table{{"checked", "shape", "batch", "verified", "wrong", "worst error"}};
+  for (const auto& row : summary.rows) {
+    if (row.verified_calls == 0 || (table.size() > shown && row.wrong_calls == 0)) continue;
+    auto& cells = table.emplace_back(problem_cells(row));
+    cells.resize(3);
+    cells.insert(cells.end(), {std::to_string(row.verified_calls), std::to_string(row.wrong_calls),
+                               number_text(row.worst_error, 2)});
+  }
+  return (table.size() > 1 ? align_columns(table, "lrrrrr") : "") + "Verified " +
+         std::to_string(totals.verified_calls) + " of " + std::to_string(totals.calls()) +
+         " calls, and " + std::to_string(totals.wrong_calls) + " were wrong\n";
 }
 
 std::string share_line(const Summary& summary, const Totals& totals) {
@@ -206,7 +218,7 @@ std::string report_table(const Summary& summary) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
   }
-  text += gpu_table(summary, shown, totals.verified_calls > 0) + share_line(summary, totals) +
+  text += gpu_table(summary, shown) + verified_table(summary, totals, shown) + share_line(summary, totals) +
           verdict_line(summary, totals);
   if (summary.rows.empty())
     text += "No transform reached fftlift; fftlift doctor PROGRAM may say why\n";

@@ -80,6 +80,7 @@ struct Summary {
   double exchange_seconds = 0;
   int threads = 1;       // The most that have computed at once,
   int most_threads = 1;  // and that might have.
+  bool verifies = false;
   std::optional<double> gained_seconds =
       std::nullopt;                        // Against the own library, where calls were timed.
   std::optional<int> rank = std::nullopt;  // In a job of several.

@@ -91,7 +91,7 @@ TEST(IdleCores, ALargeTransformGetsThemAtItsFirstCallAndLeavesNoWisdom) {
   Rig rig(with_threads(2), no_gpu, with_kernels(2));
   FftwLibrary& fftw = rig.engine.fftw(Precision::f32);
   fftw.serves_program = true;
-  Sample sample(dense_problem(Kind::r2c, {1024, 512}, 1, false, Precision::f32));
+  Sample sample(dense_problem(Kind::r2c, {61 * 17, 512}, 1, false, Precision::f32));
   const PlanPointer plan = rig.plan(sample);
   const auto wisdom_bytes = [&] {
     std::size_t bytes = 0;
@@ -106,16 +106,46 @@ TEST(IdleCores, ALargeTransformGetsThemAtItsFirstCallAndLeavesNoWisdom) {
   EXPECT_EQ(rig.engine.summary().threads, 2);
 }
 
-TEST(IdleCores, OnlyAutoUsesThem) {
-  for (const RouteMode route : {RouteMode::cpu, RouteMode::repeatable, RouteMode::gpu}) {
+TEST(IdleCores, TheRoutesThatNameAProcessorUseNeitherThemNorTheKernels) {
+  for (const RouteMode route : {RouteMode::cpu, RouteMode::gpu}) {
     Settings settings = with_threads(2);
     settings.route = route;
     Rig rig(settings, no_gpu, with_kernels(2));
     rig.engine.gpu().close();
     Sample sample(dense_problem(Kind::r2c, {256, 512}));
     EXPECT_EQ(rig.run(sample), "");
-    EXPECT_EQ(rig.engine.summary().threads, 1);
+    EXPECT_EQ(rig.calls("cpu_kernels") + rig.calls("idle_cores"), 0U);
   }
+}
+
+TEST(IdleCores, RepeatableHasTheKernelsWithTheSameBitsOnAnyNumberOfThreads) {
+  const auto result_on = [](int threads) {
+    Settings settings = with_threads(threads);
+    settings.route = RouteMode::repeatable;
+    Rig rig(settings, no_gpu, with_kernels(threads));
+    Sample sample(dense_problem(Kind::r2c, {45, 50, 54}));
+    const PlanPointer plan = rig.plan(sample, flag::patient);
+    for (int call = 0; call < (threads > 1 ? 20 : 1); ++call) {
+      sample.restore();
+      plan->execute(sample.arrays());
+    }
+    EXPECT_EQ(sample.fault(), "");
+    EXPECT_GE(rig.calls(threads > 1 ? "idle_cores" : "cpu_kernels"), 1U);
+    return sample.memory();
+  };
+  EXPECT_TRUE(result_on(1) == result_on(3));
+}
+
+TEST(OneCore, VerifyChecksEachCallOnTheKernels) {
+  Settings settings = automatic_settings();
+  settings.verify = true;
+  Rig rig(settings, no_gpu, with_kernels(1));
+  Sample sample(dense_problem(Kind::c2r, {90, 90}));
+  const PlanPointer plan = rig.plan(sample);
+  for (int call = 0; call < 2000 && rig.calls("cpu_kernels") < 3; ++call)
+    ASSERT_EQ(Rig::run(*plan, sample), "");
+  EXPECT_EQ(rig.calls("cpu_kernels"), 3U);
+  EXPECT_EQ(rig.engine.summary().rows.at(0).verified_calls, 3U);
 }
 
 TEST(IdleCores, ThreadsOfTheProgramTakeTurnsOrDoWithout) {

@@ -77,6 +77,33 @@ TEST(Convolver, RandomProblemsMatchDirectSums) {
   }
 }
 
+// Long rows are folded, and a length with a large prime factor has Bluestein's algorithm.
+TEST(Convolver, AnyLengthWorksOnEachInstructionSetWithNoFftw) {
+  if (has_device()) GTEST_SKIP() << "needs no device";
+  for (const int bits : {128, 256, 512}) {
+    Settings settings = backend_settings();
+    settings.vector_bits = bits;
+    settings.fftw_location = "/no/such/folder";
+    Rig rig(settings);
+    EXPECT_THROW(rig.engine.fftw(Precision::f64), Error);
+    std::mt19937 random(static_cast<unsigned>(bits));
+    for (unsigned seed = 0; seed < 30; ++seed)
+      ASSERT_EQ(once(rig, {random_convolution(random), seed, seed % 2 == 1}, seed % 3 == 0), "");
+    unsigned seed = 0;
+    for (const std::vector<std::int64_t>& sizes : std::vector<std::vector<std::int64_t>>{
+             {1501}, {1031}, {2 * 37 * 19}, {33 * 35}, {1200, 3}, {19, 23, 17}, {3, 700}, {3, 2, 300}}) {
+      for (int variant = 0; variant < 4; ++variant, ++seed) {
+        Convolution convolution = padded(sizes, 4);
+        for (Convolution::Axis& axis : convolution.axes) axis.periodic = variant % 2 == 1;
+        convolution.complex = variant >= 2;
+        convolution.precision = seed % 3 == 0 ? Precision::f32 : Precision::f64;
+        convolution.outputs = seed % 5 == 0 ? 2 : 1;
+        ASSERT_EQ(once(rig, {convolution, seed, seed % 3 == 1}, seed % 7 < 3), "") << bits;
+      }
+    }
+  }
+}
+
 // Each pair's spectrum is the sum that defines the DFT of its kernel.
 TEST(Convolver, ASpectrumStandsForItsKernel) {
   Rig rig(backend_settings());
@@ -88,7 +115,7 @@ TEST(Convolver, ASpectrumStandsForItsKernel) {
     convolution.axes[2].periodic = periodic;
     ConvolutionSample sample(convolution, 1);
     GridConvolver::Kernel kernel = sample.kernel();
-    const Extents lengths{13, 2, periodic ? 5 : 9};
+    const Extents lengths{17, 2, periodic ? 5 : 9};
     const auto* tap = static_cast<const std::complex<double>*>(kernel.values);
     std::vector<std::complex<double>> spectra(static_cast<std::size_t>(6 * volume_of(lengths)));
     for (std::int64_t t = 0; t < 6 * volume_of(kernel.shape); ++t, ++tap) {
@@ -96,9 +123,9 @@ TEST(Convolver, ASpectrumStandsForItsKernel) {
       const std::int64_t z = t / 11 % 9 - 4;
       const std::int64_t pair = t / 99;
       for (std::int64_t k = 0; k < volume_of(lengths); ++k) {
-        const std::int64_t plane = k / 26;
+        const std::int64_t plane = k / 34;
         const long double turns =
-            static_cast<long double>(k % 13 * x) / 13 +
+            static_cast<long double>(k % 17 * x) / 17 +
             static_cast<long double>(plane * z) / static_cast<long double>(lengths[2]);
         spectra[static_cast<std::size_t>(pair * volume_of(lengths) + k)] +=
             *tap * std::complex<double>(std::polar(1.0L, -2 * M_PIl * turns));
@@ -269,7 +296,7 @@ TEST(Convolver, ADevicePointerStartsTheGpu) {
   EXPECT_EQ(rig.calls("device_arrays"), 1U);
 }
 
-TEST(Convolver, AutoServesOnFftwUntilTheGpuIsReadyAndKeepsBothKernelsCurrent) {
+TEST(Convolver, AutoServesOnTheCpuUntilTheGpuIsReadyAndKeepsBothKernelsCurrent) {
   if (!has_device()) GTEST_SKIP() << "needs a device";
   Rig rig(automatic_settings());
   ConvolutionSample sample(padded({64, 64}, 5), 1);

@@ -233,7 +233,7 @@ class LaneRunner {
 };
 
 template <class Real>
-constexpr KernelsIn<Real> kernels_in{LaneRunner<Real>::transform, Convolutions<Real>::forward,
+constexpr KernelsIn<Real> entries{LaneRunner<Real>::transform, Convolutions<Real>::forward,
                                      Convolutions<Real>::backward, Convolutions<Real>::convolve};
 
 #if defined(__x86_64__) && !defined(__AVX512F__)
@@ -245,7 +245,7 @@ constexpr int registers = 32;
 }  // namespace
 
 extern const LaneKernels FFTLIFT_LANE_KERNELS;
-const LaneKernels FFTLIFT_LANE_KERNELS{FFTLIFT_VECTOR_BYTES, registers, kernels_in<float>,
-                                       kernels_in<double>};
+const LaneKernels FFTLIFT_LANE_KERNELS{FFTLIFT_VECTOR_BYTES, registers, entries<float>,
+                                       entries<double>};
 
 }  // namespace fftlift

@@ -2,6 +2,8 @@
 // weights that sum to 1 and the least norm gives the next t as the same combination of the t'.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "solvers/contact/scalars.hpp"
@@ -31,6 +33,37 @@ struct Anderson {
 
     Entry residuals[depth][elements];  // t' - t.
     Entry advances[depth][elements];   // t' less the t' before it.
+
+    // These are for the CPU, whose vectors take several elements at once.
+    void clear(int slot) {
+      for (int e = 0; e < elements; ++e) residuals[slot][e] = advances[slot][e] = {};
+    }
+    // sums[j] += residuals[slot] . residuals[j]
+    void add_products(int slot, int count, double* sums) const {
+      constexpr int reals = 2 * elements;
+      constexpr int apart = 8;  // So many sums need not wait for each other.
+      const auto reals_of = [&](int j) { return reinterpret_cast<const float*>(residuals[j]); };
+      double newest[reals];
+      std::copy_n(reals_of(slot), reals, newest);
+      for (int j = 0; j < count; ++j) {
+        double parts[apart] = {};
+        for (int r = 0; r < reals; r += apart) {
+          for (int k = 0; k < apart; ++k) parts[k] += newest[r + k] * reals_of(j)[r + k];
+        }
+        for (int k = 0; k < apart / 2; ++k) parts[k] += parts[k + apart / 2];
+        sums[j] += (parts[0] + parts[2]) + (parts[1] + parts[3]);
+      }
+    }
+    std::array<Entry, elements> combined(const float* factors, int count) const {
+      std::array<Entry, elements> sums{};
+      for (int j = 0; j < count; ++j) {
+        for (std::size_t e = 0; e < elements; ++e) {
+          sums[e].x += factors[j] * advances[j][e].x;
+          sums[e].y += factors[j] * advances[j][e].y;
+        }
+      }
+      return sums;
+    }
   };
 
   double gram[depth][depth];

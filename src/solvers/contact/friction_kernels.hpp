@@ -2,6 +2,7 @@
 // the recurrence. See device/kernel.hpp.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -140,6 +141,17 @@ struct March : FrictionBody {
     for (; place >= 0; place -= pitch) traction = advance<1>(traction, place, pitch);
   }
 
+  // All rows go on together, so that none waits for its own square roots.
+  void on_cpu(std::int64_t first, std::int64_t end) const {
+    const std::int64_t pitch = column_pitch();
+    for (std::int64_t column = width - 1; column >= 0; --column) {
+      for (std::int64_t place = column * pitch + first; place < column * pitch + end; ++place) {
+        const Vector ahead = column + 1 < width ? trial[place + pitch] : Vector{};
+        trial.set(place, bounds[place] == 0 ? Vector{} : project(ahead + trial[place], bounds[place]));
+      }
+    }
+  }
+
  private:
   // The loads of all steps wait for memory together.
   template <int Steps>
@@ -170,23 +182,34 @@ struct KeepPair : FrictionBody {
     if (bounds[place] == 0) return;
     const int kept = anderson->kept;
     const int slot = anderson->slot;
-    const double scale = s->friction.per_unit;
     Anderson::Tile& tile = tile_of(i);
     const unsigned lane = lane_of(i);
-    const Vector found = trial[place];
-    const auto residual = Anderson::Entry::of(scale * (found - t[i]));
-    const auto advance = Anderson::Entry::of(scale * (found - image[i]));
+    const Pair pair = pair_at(i, place);
     FFTLIFT_UNROLL
     for (int j = 0; j < Anderson::depth; ++j) {
-      const Anderson::Entry other = j < kept && j != slot ? tile.residuals[j][lane] : residual;
-      sums[j] += dot(residual.value(), other.value());
+      const Anderson::Entry other = j < kept && j != slot ? tile.residuals[j][lane] : pair.residual;
+      sums[j] += dot(pair.residual.value(), other.value());
     }
-    tile.residuals[slot][lane] = residual;
-    tile.advances[slot][lane] = advance;
-    image.set(i, found);
-    sums[squares] += dot(found, found);
-    sums[sum_x] += found.x;
-    sums[sum_y] += found.y;
+    keep(i, pair, slot, sums);
+  }
+
+  // A tile at a time. If it touches at all, its other elements keep zeros.
+  void on_cpu(std::int64_t first, std::int64_t end, Totals& totals) const {
+    const int slot = anderson->slot;
+    const int pairs = anderson->kept > slot ? anderson->kept : slot + 1;
+    Totals sums = totals;
+    for (; first < end; first += Anderson::Tile::elements) {
+      Anderson::Tile& tile = tile_of(first);
+      tile.clear(slot);
+      bool touches = false;
+      for (std::int64_t i = first; i < end && i < first + Anderson::Tile::elements; ++i) {
+        if (p[i] == 0) continue;
+        touches = true;
+        keep(i, pair_at(i, trial_place(i)), slot, sums);
+      }
+      if (touches) tile.add_products(slot, pairs, totals.at);
+    }
+    for (const int term : {squares, sum_x, sum_y}) totals[term] = sums[term];
   }
 
   FFTLIFT_INLINE void finish(Totals& sums) const {
@@ -204,6 +227,26 @@ struct KeepPair : FrictionBody {
   }
 
  private:
+  struct Pair {
+    Vector found;
+    Anderson::Entry residual, advance;
+  };
+
+  FFTLIFT_INLINE Pair pair_at(std::int64_t i, int place) const {
+    const double scale = s->friction.per_unit;
+    const Vector found = trial[place];
+    return {found, Anderson::Entry::of(scale * (found - t[i])),
+            Anderson::Entry::of(scale * (found - image[i]))};
+  }
+  FFTLIFT_INLINE void keep(std::int64_t i, const Pair& pair, int slot, Totals& sums) const {
+    tile_of(i).residuals[slot][lane_of(i)] = pair.residual;
+    tile_of(i).advances[slot][lane_of(i)] = pair.advance;
+    image.set(i, pair.found);
+    sums[squares] += dot(pair.found, pair.found);
+    sums[sum_x] += pair.found.x;
+    sums[sum_y] += pair.found.y;
+  }
+
   FFTLIFT_INLINE void keep_shift(Totals& sums) const {
     const FrictionScalars& f = s->friction;
     Anderson& a = *anderson;
@@ -289,6 +332,16 @@ struct Combine : FrictionBody {
       sum = {sum.x + anderson->weights[j] * advance.x, sum.y + anderson->weights[j] * advance.y};
     }
     t.set(i, found - s->friction.unit * sum.value());
+  }
+
+  void on_cpu(std::int64_t first, std::int64_t end) const {
+    const double unit = s->friction.unit;
+    for (; first < end; first += Anderson::Tile::elements) {
+      const std::int64_t last = std::min(end, first + Anderson::Tile::elements);
+      if (std::all_of(p + first, p + last, [](double pressure) { return pressure == 0; })) continue;
+      const auto sums = tile_of(first).combined(anderson->weights, anderson->kept);
+      for (std::int64_t i = first; i < last; ++i) t.set(i, image[i] - unit * sums[lane_of(i)].value());
+    }
   }
 };
 

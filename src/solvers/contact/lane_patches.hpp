@@ -84,7 +84,7 @@ class LanePatches {
 
 struct SolvePatchesOnLanes : SolvePatches {
   template <class Threads>
-  using Block = PatchBlock<Threads, SolvePatchesOnLanes>;
+  using Block = PatchBlock<CpuThreads, SolvePatchesOnLanes>;
   template <class Threads>
   using Convolver = LaneConvolver;
 

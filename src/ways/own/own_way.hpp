@@ -41,13 +41,15 @@ class HostExecutor final : public Executor {
     constexpr std::int64_t chunk = 2048;
     const auto share_out = [&](std::int64_t chunks, std::int64_t threads,
                                FunctionRef<void(std::int64_t)> run) {
+      for (std::int64_t c = 0; crew_ == nullptr && c < chunks; ++c) run(c);
+      if (crew_ == nullptr) return;
       const CallerStateGuard guard;  // Or the bits would depend on which thread has a chunk.
       // Where each chunk is worth a thread, it is a whole block, which may take any time.
       const Span span = threads == chunks ? Span::open : span_of(chunks * chunk);
       Crew::Shift(*crew_, threads, span).share_out(chunks, [&](std::int64_t c, int) { run(c); });
     };
-    const HostLoop loop{chunk, share_out};
-    kernel.run_on_host(crew_ != nullptr ? &loop : nullptr);
+    const HostLoop loop{crew_ != nullptr ? chunk : INT64_MAX, share_out};
+    kernel.run_on_host(&loop);
   }
   void repeat(std::unique_ptr<Recording>& /*recording*/, FunctionRef<void()> steps) override {
     steps();
