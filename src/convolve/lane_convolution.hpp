@@ -96,6 +96,8 @@ class LaneConvolution {
           part.spectra[pair] += 2 * lanes_ * frequencies;
       };
       advance(band * lengths_[1] * lengths_[2]);
+      Lookahead ahead = next_band(space, band, part);
+      part.ahead = &ahead;
       for_each_column(space, band, worker, part.inputs, part.outputs,
                       [&](const Column<Real>& column, std::byte* buffers) {
                         run_.convolve((is_solid() ? along_z_ : along_y_).steps(), column, part, buffers);
@@ -152,9 +154,21 @@ class LaneConvolution {
 
   // The places in a buffer that are no gaps, which are those of the inputs too.
   template <class Visit>
-  static void for_each_frequency(const LinePlan<Real>& plan, Visit visit) {
+  void for_each_frequency(const LinePlan<Real>& plan, Visit visit) const {
+    const int lane_bits = __builtin_ctzll(2 * static_cast<std::uint64_t>(lanes_));
     const Table<int> inputs = plan.steps().inputs;
-    for (int i = 0; i < inputs.count; i += 2) visit(inputs.first[i] / 2);
+    for (int i = 0; i < inputs.count; i += 2) visit(inputs.first[i] >> lane_bits);
+  }
+
+  // The spectrum of a band is fetched during the band before, or a little ahead if it is large.
+  Lookahead next_band(const Space& space, std::int64_t band, const Product<Real>& product) const {
+    if (spectrum_bytes() <= mebibyte || product.inputs * product.outputs > 1) return {};
+    const std::int64_t frequencies = lengths_[1] * lengths_[2];
+    const LineSteps<Real>& steps = (is_solid() ? along_z_ : along_y_).steps();
+    const auto spectrum = run_of(product.spectra[0] + 2 * lanes_ * (is_solid() ? 2 * lengths_[2] : frequencies), bytes_of(frequencies));
+    if (is_solid()) return {spectrum, {}, 2 * steps.stages.count, 0};
+    return {run_of(space.first + bytes_of((band + 1) * space.band_pitch), bytes_of(space.band_pitch)), spectrum,
+            2 * steps.stages.count * frequencies / (frequencies + space.band_pitch), 0};
   }
 
   // Visits a band's lines along the last axis. In three dimensions, that is between the transforms

@@ -24,4 +24,10 @@ std::ptrdiff_t lanes_of(const LaneKernels& kernels) {
   return kernels.vector_bytes / static_cast<int>(sizeof(Real));
 }
 
+// Memory in one piece, for a Lookahead.
+inline Lookahead::Rows run_of(const void* first, std::size_t bytes) {
+  constexpr std::ptrdiff_t burst = 256;
+  return {reinterpret_cast<std::intptr_t>(first), burst, burst, static_cast<std::ptrdiff_t>(bytes) / burst + 1};
+}
+
 }  // namespace fftlift

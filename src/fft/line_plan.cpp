@@ -119,8 +119,8 @@ template <class Real>
 LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, const LineEnds& ends)
     : kernels_(kernels) {
   if (line.dims[0].n > longest_complex_length) {
-    // Slots are numbered by ints. The tables and a buffer take about this much.
-    if (line.dims[0].n > 1 << 27) throw Error("a line of more than 2^27 elements is too long for the CPU", Status::out_of_memory);
+    if (line.dims[0].n * lanes_of<Real>(kernels) > 1 << 28)  // Ints count through a buffer.
+      throw Error("a line of " + std::to_string(line.dims[0].n) + " elements is too long for the CPU", Status::out_of_memory);
     require_host_memory(static_cast<std::size_t>(line.dims[0].n * (64 + 8 * kernels.vector_bytes)), "a line's tables");
   }
   const auto n = static_cast<int>(line.dims[0].n);
@@ -149,6 +149,9 @@ LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, const 
   std::reverse(before_.begin(), before_.end());
   // Lines' buffers follow one another, and must not share sets of the cache either.
   steps_.slots = 2 * ((steps_.slots + 1) / 2 | 1);
+  for (std::vector<int>* const slots : {&slots_.in, &slots_.out}) {
+    for (int& slot : *slots) slot *= static_cast<int>(lanes_of<Real>(kernels));
+  }
   steps_.inputs = table_of(slots_.in);
   steps_.zeros = table_of(zeros_);
   steps_.mixes_before = table_of(before_);
@@ -164,6 +167,7 @@ template <class Real>
 void LinePlan<Real>::add_stages(int n, bool with_gaps) {
   std::vector<int> chosen;
   choose_radices(n, 0, kernels_.registers, chosen);
+  if (getenv("REV")) std::reverse(chosen.begin(), chosen.end()); // TUNING
   const Roots root(n, forward_sign);
   twiddles_.reserve(4 * static_cast<std::size_t>(n));
   places_ = slots_for(n);
@@ -171,7 +175,7 @@ void LinePlan<Real>::add_stages(int n, bool with_gaps) {
   int weight = 1;
   for (const int radix : chosen) {
     span /= radix;
-    stages_.push_back({radix, span, twiddles_.data() + twiddles_.size()});
+    stages_.push_back({radix, span, weight / chosen[0], twiddles_.data() + twiddles_.size()});
     for (int j = 0; j < span; ++j) {
       for (int k = 1; k < radix; ++k) {
         const Complex<long double> w = root[j * k * weight];

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace fftlift {
 
@@ -36,6 +37,7 @@ struct Join {
 template <class Real>
 struct Stage {
   int radix, span;
+  int runs;  // Of radix × span numbers, in a block that the first stage has left.
   const Real* twiddles;  // For each j < span, the powers 1 to radix - 1 of w^j.
 };
 
@@ -52,7 +54,7 @@ struct LineSteps {
   Table<Real> chirp;
   const Real* chirp_spectrum = nullptr;  // Of conj c, in every lane.
 
-  // In the order of doing.
+  // In the order of doing. The first and the last have each slot times the number of lanes.
   Table<int> inputs;
   Table<int> zeros;
   Table<Mix<Real>> mixes_before;
@@ -90,6 +92,19 @@ struct LineTwiddles {
   bool are_on_inputs = false;
 };
 
+// Memory that is to be fetched into the cache, a row at a time.
+struct Lookahead {
+  struct Rows {
+    std::intptr_t first = 0;  // It may lie outside any array.
+    std::ptrdiff_t bytes = 0, pitch = 0, count = 0;
+  };
+  static constexpr std::ptrdiff_t never = PTRDIFF_MIN / 2;
+
+  Rows now, then;
+  std::ptrdiff_t pace = 0;  // Loops go through so many bytes for each that is fetched.
+  std::ptrdiff_t credit = never;
+};
+
 // `outer` × `across` lines. One line's output may lie on its own input, but not on another's.
 template <class Real>
 struct LineSet {
@@ -101,7 +116,9 @@ struct LineSet {
   // How many vectors of lines that lie side by side are taken at once. The buffer has room for one
   // more than that.
   int groups = 1;
+  // Whether each block fetches the next. Otherwise the kernels go on with `ahead`, if it is set.
   bool prefetches = false;
+  Lookahead* ahead = nullptr;
 };
 
 // Complex lines that are in their lanes already. Its strides count pairs of vectors.
@@ -120,6 +137,7 @@ struct Product {
 
   int inputs, outputs;
   const Real* spectra[most_components * most_components];  // NOLINT(*-avoid-c-arrays)
+  Lookahead* ahead = nullptr;
 };
 
 template <class Real>

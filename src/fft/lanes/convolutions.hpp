@@ -15,8 +15,11 @@ struct Convolutions : Stages<Real> {
   using Steps = LineSteps<Real>;
 
   // A complex transform of any length, in the buffer.
-  static void run_complex(const Steps& steps, Value* buffer) {
-    if (steps.chirp.count == 0) return S::run_stages(steps, buffer);
+  static void run_complex(const Steps& steps, Value* buffer, Lookahead& ahead) {
+    steps.chirp.count == 0 ? S::run_stages(steps, buffer, ahead) : run_chirped(steps, buffer);
+  }
+
+  FFTLIFT_OUTLINE static void run_chirped(const Steps& steps, Value* buffer) {
     const Real* const c = steps.chirp.first;
     const std::ptrdiff_t n = steps.chirp.count / 2;
     for (std::ptrdiff_t j = 0; j < n; ++j) buffer[j] = turned(buffer[j], c[2 * j], c[2 * j + 1]);
@@ -28,24 +31,26 @@ struct Convolutions : Stages<Real> {
 
   static void forward(const Steps& steps, const Column<Real>& from, void* to) {
     auto* const buffer = static_cast<Value*>(to);
+    Lookahead none;
     if (keeps_order(steps)) {
       for (int i = 0; i < length_of(steps); ++i)
         buffer[i] = i < from.filled ? values_of(from)[i * from.along] : Value{};
-      return run_complex(steps, buffer);
+      return run_complex(steps, buffer, none);
     }
-    run_first<false>(steps, from, buffer);
-    for_each_block(steps, [&](std::ptrdiff_t b) { run_block<false>(steps, buffer + b * steps.pitch); });
+    run_first<false>(steps, from, buffer, none);
+    for_each_block(steps, [&](std::ptrdiff_t b) { run_block<false>(steps, buffer + b * steps.pitch, none); });
   }
 
   static void backward(const Steps& steps, void* from, const Column<Real>& to) {
     auto* const buffer = static_cast<Value*>(from);
+    Lookahead none;
     if (keeps_order(steps)) {
-      run_complex(steps, buffer);
+      run_complex(steps, buffer, none);
       for (int i = 0; i < to.filled; ++i) values_of(to)[i * to.along] = buffer[i];
       return;
     }
-    for_each_block(steps, [&](std::ptrdiff_t b) { run_block<true>(steps, buffer + b * steps.pitch); });
-    run_first<true>(steps, to, buffer);
+    for_each_block(steps, [&](std::ptrdiff_t b) { run_block<true>(steps, buffer + b * steps.pitch, none); });
+    run_first<true>(steps, to, buffer, none);
   }
 
   static void convolve(const Steps& steps, const Column<Real>& column, const Product<Real>& product,
@@ -73,61 +78,61 @@ struct Convolutions : Stages<Real> {
     return column;
   }
 
-  // A stage from a column into a buffer, or its transpose from the buffer into the column. For each
-  // number that it transforms, it asks for one of those at `ahead`, unless that is null.
+  // A stage from a column into a buffer, or its transpose from the buffer into the column.
   template <int R, bool IsBack>
   FFTLIFT_LAYER static void between(Stage<Real> stage, Column<Real> column, Value* buffer,
-                                    std::ptrdiff_t stride, int count, const Value* ahead) {
+                                    std::ptrdiff_t stride, int count, Lookahead& ahead) {
     const std::ptrdiff_t apart = stage.span * column.along;
     for (Value* numbers = values_of(column); count > 0; --count, numbers += R * apart, buffer += R * stride) {
       for (int j = 0; j < stage.span; ++j) {
-        for (unsigned byte = 0; ahead != nullptr && byte < R * sizeof(Value); byte += 64)
-          __builtin_prefetch(reinterpret_cast<const char*>(ahead) + byte, 0, 2);
-        if (ahead != nullptr) ahead += R;
-        Value* const at = numbers + j * column.along;
-        const int left = column.filled - j;
+        keep_ahead(ahead, R * sizeof(Value));
+        Value* at = numbers + j * column.along;
+        Value* own = buffer + j;
+        const Value* const end = numbers + column.filled * column.along;
+        const Real* const w = stage.twiddles + 2 * (R - 1) * j;
         Points<Vector, R> v;
         if constexpr (IsBack) {
-          const Real* const w = stage.twiddles + 2 * (R - 1) * j;
-          v[0] = buffer[j];
+          v[0] = *own;
           FFTLIFT_UNROLL
-          for (int k = 1; k < R; ++k) v[k] = turned(buffer[j + k * stride], w[2 * k - 2], w[2 * k - 1]);
+          for (int k = 1; k < R; ++k) v[k] = turned(*onward(own, stride), w[2 * k - 2], w[2 * k - 1]);
           butterfly(v);
           FFTLIFT_UNROLL
           for (int k = 0; k < R; ++k) {
-            if (k * stage.span < left) at[k * apart] = v[k];
+            if (at >= end) break;
+            *at = v[k];
+            onward(at, apart);
           }
         } else {
           FFTLIFT_UNROLL
-          for (int k = 0; k < R; ++k) v[k] = k * stage.span < left ? at[k * apart] : Value{};
+          for (int k = 0; k < R; ++k, onward(at, apart)) v[k] = at < end ? *at : Value{};
           butterfly(v);
-          S::store_twiddled(v, stage.twiddles, j, buffer + j, stride);
+          S::store_twiddled(v, w, j == 0, own, stride);
         }
       }
     }
   }
 
   template <bool IsBack, class... Arguments>
-  static void run_between(const Stage<Real>& stage, const Arguments&... arguments) {
+  static void run_between(const Stage<Real>& stage, Arguments&&... arguments) {
     with_radix(stage.radix, [&](auto r) { between<decltype(r)::value, IsBack>(stage, arguments...); });
   }
 
   template <bool IsBack>
-  static void run_first(const Steps& steps, const Column<Real>& column, Value* buffer) {
-    run_between<IsBack>(*steps.stages.first, column, buffer, steps.pitch, 1, nullptr);
+  static void run_first(const Steps& steps, const Column<Real>& column, Value* buffer, Lookahead& ahead) {
+    run_between<IsBack>(*steps.stages.first, column, buffer, steps.pitch, 1, ahead);
   }
 
   // The stages after the first, in one direction or the other.
   template <bool IsBack>
-  static void run_block(const Steps& steps, Value* block, const Value* ahead = nullptr) {
-    if (IsBack) S::run_last(steps, block);
+  static void run_block(const Steps& steps, Value* block, Lookahead& ahead) {
+    if (IsBack) S::run_last(steps, block, ahead);
     const int length = steps.stages.first->span;
-    for (int turn = 1; turn + 1 < steps.stages.count; ++turn, ahead = nullptr) {
+    for (int turn = 1; turn + 1 < steps.stages.count; ++turn) {
       const Stage<Real>& stage = steps.stages.first[IsBack ? steps.stages.count - 1 - turn : turn];
       run_between<IsBack>(stage, Column<Real>{reinterpret_cast<Real*>(block), 1, length}, block,
-                          stage.span, length / stage.span / stage.radix, ahead);
+                          stage.span, stage.runs, ahead);
     }
-    if (!IsBack) S::run_last(steps, block);
+    if (!IsBack) S::run_last(steps, block, ahead);
   }
 
   template <class Work>
@@ -139,23 +144,19 @@ struct Convolutions : Stages<Real> {
                                  const Product<Real>& product, Value* buffers) {
     const std::ptrdiff_t size = steps.slots / 2;
     const int length = steps.stages.first->span;
+    Lookahead none;
+    Lookahead& ahead = product.ahead != nullptr ? *product.ahead : none;
     for (int c = 0; c < product.inputs; ++c)
-      run_first<false>(steps, component(column, c), buffers + c * size);
+      run_first<false>(steps, component(column, c), buffers + c * size, ahead);
     for_each_block(steps, [&](std::ptrdiff_t b) {
       Value* const block = buffers + b * steps.pitch;
-      // The spectrum and then the next column are fetched while the stages compute.
-      for (int c = 0; c < product.inputs; ++c)
-        run_block<false>(steps, block + c * size, spectrum_of(product, c) + b * length);
+      for (int c = 0; c < product.inputs; ++c) run_block<false>(steps, block + c * size, ahead);
       for (std::ptrdiff_t more = 0; more < S::blocks_at_once(steps); ++more)
         multiply(product, (b + more) * length, length, block + more * steps.pitch, size);
-      for (int o = 0; o < product.outputs; ++o) {
-        const bool has_next = column.along == 1 && b * length < column.filled;
-        run_block<true>(steps, block + o * size,
-                        has_next ? values_of(component(column, o)) + column.filled + b * length : nullptr);
-      }
+      for (int o = 0; o < product.outputs; ++o) run_block<true>(steps, block + o * size, ahead);
     });
     for (int o = 0; o < product.outputs; ++o)
-      run_first<true>(steps, component(column, o), buffers + o * size);
+      run_first<true>(steps, component(column, o), buffers + o * size, ahead);
   }
 
   static const Value* spectrum_of(const Product<Real>& product, int pair) {

@@ -19,31 +19,49 @@ class LaneRunner {
 
  public:
   static void transform(const LineSteps<Real>& steps, const LineSet<Real>& lines, void* buffer) {
-    const LaneRunner runner(steps, lines, static_cast<Value*>(buffer));
+    LaneRunner runner(steps, lines, static_cast<Value*>(buffer));
     if (lines.across < lanes ||
         !(is_side_by_side(lines.from) || is_side_by_side(lines.to) || lines.twiddles.step != 0))
       return runner.run_apart();
     const std::ptrdiff_t block = lines.groups * lanes;
     for (std::ptrdiff_t outer = 0; outer < lines.outer; ++outer) {
+      // A vector that straddles two lines of the cache takes twice as long to move, so the first
+      // block of a long row ends where the others are aligned.
+      const std::ptrdiff_t head = runner.lines_before_alignment(outer);
       for (std::ptrdiff_t line = 0, count = 0; line < lines.across; line += count) {
-        count = lines.across - line < block + lanes ? lines.across - line : block;
+        count = line == 0 ? block + head : block;
+        if (lines.across - line < count + lanes) count = lines.across - line;
         runner.run_block(outer, line, count);
       }
     }
   }
 
  private:
-  // Where each lane's line begins.
+  // Where each lane's line begins, from the first one's.
   struct Starts {
-    Real* of_lane[lanes];  // NOLINT(*-avoid-c-arrays)
+    std::ptrdiff_t of_lane[lanes];  // NOLINT(*-avoid-c-arrays)
+  };
+
+  // One array, and the slots of its numbers.
+  struct Side {
+    Side(const LineArray<Real>& its_array, Table<int> its_slots) : array(its_array), slots(its_slots) {
+      for (int l = 0; l < lanes; ++l) usual.of_lane[l] = l * array.across;
+    }
+
+    const LineArray<Real>& array;
+    const Table<int> slots;
+    const bool are_rows = is_dense(array) && slots.count >= run;
+    Starts usual;
   };
 
   LaneRunner(const LineSteps<Real>& steps, const LineSet<Real>& lines, Value* buffers)
       : steps_(steps),
         lines_(lines),
         buffers_(buffers),
-        inputs_{steps.inputs.first,
-                steps.inputs.count - (lines.last_input.first != nullptr ? 2 : 0)} {}
+        in_(lines.from, {steps.inputs.first,
+                         steps.inputs.count - (lines.last_input.first != nullptr ? 2 : 0)}),
+        out_(lines.to, steps.outputs),
+        ahead_(lines.ahead != nullptr ? *lines.ahead : own_ahead_) {}
 
   static bool is_interleaved(const LineArray<Real>& array) {
     return array.parts == 2 && array.to_imaginary == 1;
@@ -51,15 +69,26 @@ class LaneRunner {
   static bool is_side_by_side(const LineArray<Real>& array) {
     return array.across == (is_interleaved(array) ? 2 : 1);
   }
+  static bool is_dense(const LineArray<Real>& array) {
+    return array.parts == 1 ? array.along == 1 : is_interleaved(array) && array.along == 2;
+  }
   static Real* start_of(const LineArray<Real>& array, std::ptrdiff_t outer, std::ptrdiff_t line) {
     return array.first + outer * array.outer + line * array.across;
   }
 
+  std::ptrdiff_t lines_before_alignment(std::ptrdiff_t outer) const {
+    const LineArray<Real>& to = lines_.to;
+    if (lines_.across < (lines_.groups + 5) * lanes || lines_.twiddles.step != 0 || !is_side_by_side(to) || to.along % lanes != 0) return 0;
+    const auto reals = static_cast<std::ptrdiff_t>(-reinterpret_cast<std::uintptr_t>(start_of(to, outer, 0)) % sizeof(Vector) / sizeof(Real));
+    return to.across == 1 ? reals : reals / 2;
+  }
+
   // The lanes beyond the last line repeat it, and so raise no flags of their own.
-  Starts starts_of(const LineArray<Real>& array, std::ptrdiff_t outer, std::ptrdiff_t line) const {
+  Starts starts_at_an_end(const LineArray<Real>& array, std::ptrdiff_t outer, std::ptrdiff_t line) const {
+    const Real* const first = start_of(array, outer, line);
     Starts starts;
-    for (Real*& start : starts.of_lane) {
-      start = start_of(array, outer, line);
+    for (std::ptrdiff_t& start : starts.of_lane) {
+      start = start_of(array, outer, line) - first;
       if (line + 1 < lines_.across) {
         ++line;
       } else if (outer + 1 < lines_.outer) {
@@ -70,144 +99,183 @@ class LaneRunner {
     return starts;
   }
 
+  // The memory of so many lines from this one, where it lies in rows.
+  static Lookahead::Rows rows_of(const Side& side, std::ptrdiff_t outer, std::ptrdiff_t line,
+                                 std::ptrdiff_t count) {
+    constexpr std::ptrdiff_t real = sizeof(Real);
+    constexpr std::ptrdiff_t burst = 256;
+    const LineArray<Real>& array = side.array;
+    // The first line of the cache is shared with the block before, unless it is aligned.
+    const std::intptr_t first = reinterpret_cast<std::intptr_t>(array.first) +
+                                (outer * array.outer + line * array.across) * real + 63;
+    const std::ptrdiff_t numbers = side.slots.count / array.parts;
+    if (array.to_next_vector != 0)
+      return {first, count * array.across * real, array.to_next_vector * real, numbers / lanes};
+    if (is_side_by_side(array)) return {first, count * array.across * real, array.along * real, numbers};
+    if (!side.are_rows) return {};
+    if (array.across < side.slots.count || array.across > side.slots.count + burst / real)
+      return {first - 63, side.slots.count * real + 63, array.across * real, count};
+    return {first, burst, burst, count * array.across * real / burst + 1};
+  }
+
+  // While `count` lines go through so many loops, as many are fetched that begin at `line`.
+  void look_ahead(std::ptrdiff_t outer, std::ptrdiff_t line, std::ptrdiff_t count, int loops) {
+    if (!lines_.prefetches) return;
+    if (line >= lines_.across && outer + 1 < lines_.outer) {
+      ++outer;
+      line -= lines_.across;
+    }
+    ahead_.now = rows_of(in_, outer, line, count);
+    ahead_.then = in_.array.first != out_.array.first ? rows_of(out_, outer, line, count) : Lookahead::Rows{};
+    ahead_.pace = ahead_.then.count > 0 ? loops / 2 : loops;
+    ahead_.credit = ahead_.now.count > 0 ? 0 : Lookahead::never;
+  }
+  int loops_in_buffer() const {
+    return steps_.stages.count + (steps_.joins_before.count + steps_.joins_after.count > 0 ? 1 : 0);
+  }
+
   // `slots` has that of every `Step`-th real number. The last square may overlap the one before.
   template <bool Stores, int Step, bool IsCut = false>
-  FFTLIFT_LAYER static void move_rows(const Starts rows, std::ptrdiff_t offset, int count,
-                                      const int* slots, Vector* buffer, std::ptrdiff_t ahead,
-                                      std::ptrdiff_t to_next_vector = 0) {
-    const auto move_square = [&](std::ptrdiff_t i) {
-      const std::ptrdiff_t at = offset + (IsCut ? (i & -lanes) / lanes * to_next_vector + (i & (lanes - 1)) : i);
+  FFTLIFT_LAYER static void move_rows(Real* first, const Starts& starts, int count, const int* slots,
+                                      Value* buffer, Lookahead& ahead, std::ptrdiff_t to_next_vector = 0) {
+    Real* rows[lanes];  // NOLINT(*-avoid-c-arrays)
+    FFTLIFT_UNROLL
+    for (int l = 0; l < lanes; ++l) rows[l] = first + starts.of_lane[l];
+    const auto move_square = [&](std::ptrdiff_t i, std::ptrdiff_t at) {
       Vector v[run];  // NOLINT(*-avoid-c-arrays)
       FFTLIFT_UNROLL
       for (int l = 0; l < run; ++l) {
-        v[l] = Stores ? buffer[slots[(i + l) * Step]]
-                      : V::load_runs(rows.of_lane[l] + at,
-                                     rows.of_lane[(l + run) % lanes] + at);
+        v[l] = Stores ? V::slot_at(buffer, slots[(i + l) * Step])
+                      : V::load_runs(rows[l] + at, rows[(l + run) % lanes] + at);
       }
       V::transpose(v);
       FFTLIFT_UNROLL
       for (int l = 0; l < run; ++l) {
         if constexpr (Stores) {
-          V::store_runs(rows.of_lane[l] + at, rows.of_lane[(l + run) % lanes] + at,
-                        v[l]);
+          V::store_runs(rows[l] + at, rows[(l + run) % lanes] + at, v[l]);
         } else {
-          buffer[slots[(i + l) * Step]] = v[l];
+          V::slot_at(buffer, slots[(i + l) * Step]) = v[l];
         }
       }
     };
-    constexpr int cache_line = 64 / sizeof(Real);
+    constexpr int at_once = IsCut ? lanes : 64 / sizeof(Real);
     std::ptrdiff_t i = 0;
-    for (; i + cache_line <= count; i += cache_line) {
-      if (ahead != 0) {
-        FFTLIFT_UNROLL
-        for (int l = 0; l < lanes; ++l) __builtin_prefetch(rows.of_lane[l] + ahead + i, 0, 2);
-      }
+    for (std::ptrdiff_t at = 0; i + at_once <= count; i += at_once, at += IsCut ? to_next_vector : at_once) {
+      keep_ahead(ahead, at_once * sizeof(Vector));
       FFTLIFT_UNROLL
-      for (int square = 0; square < cache_line; square += run) move_square(i + square);
+      for (int square = 0; square < at_once; square += run) move_square(i + square, at + square);
     }
-    for (; i < count; i += run) move_square(i + run < count ? i : count - run);
+    for (; !IsCut && i < count; i += run) {
+      const std::ptrdiff_t at = i + run < count ? i : count - run;
+      move_square(at, at);
+    }
   }
 
   template <bool Stores>
-  void move_apart(const LineArray<Real>& array, Table<int> slots, std::ptrdiff_t outer,
-                  std::ptrdiff_t line, Value* values) const {
-    const Starts starts = starts_of(array, outer, line);
-    auto* const buffer = reinterpret_cast<Vector*>(values);
-    const bool is_dense = array.parts == 1 ? array.along == 1 : is_interleaved(array) && array.along == 2;
-    if (is_dense && slots.count >= run) {
-      const bool is_new = !Stores || array.first != lines_.from.first;
-      return move_rows<Stores, 1>(starts, 0, slots.count, slots.first, buffer,
-                                  lines_.prefetches && is_new ? lanes * array.across : 0);
-    }
-    const int count = slots.count / array.parts;
+  FFTLIFT_OUTLINE void move_scattered(const Side& side, Real* first, const Starts& starts, Value* buffer) const {
+    const LineArray<Real>& array = side.array;
+    const int count = side.slots.count / array.parts;
     for (int part = 0; part < array.parts; ++part) {
-      const std::ptrdiff_t offset = part * array.to_imaginary;
+      if (part > 0) first += array.to_imaginary;
+      const int* const slots = side.slots.first + part;
       if (array.to_next_vector != 0) {
-        move_rows<Stores, 2, true>(starts, offset, count, slots.first + part, buffer, 0, array.to_next_vector);
-        continue;
-      }
-      if (array.parts == 2 && array.along == 1 && count >= run) {
-        move_rows<Stores, 2>(starts, offset, count, slots.first + part, buffer, 0);
-        continue;
-      }
-      for (int i = 0; i < count; ++i) {
-        Vector& slot = buffer[slots.first[i * array.parts + part]];
-        Vector v = Stores ? slot : Vector{};
-        FFTLIFT_UNROLL
-        for (int l = 0; l < lanes; ++l) {
-          Real& theirs = starts.of_lane[l][offset + i * array.along];
-          if constexpr (Stores) theirs = v[l];
-          if constexpr (!Stores) v[l] = theirs;
+        move_rows<Stores, 2, true>(first, starts, count, slots, buffer, ahead_, array.to_next_vector);
+      } else if (array.parts == 2 && array.along == 1 && count >= run) {
+        move_rows<Stores, 2>(first, starts, count, slots, buffer, ahead_);
+      } else {
+        for (std::ptrdiff_t i = 0; i < count; ++i) {
+          Vector& slot = V::slot_at(buffer, slots[i * array.parts]);
+          Vector v = Stores ? slot : Vector{};
+          FFTLIFT_UNROLL
+          for (int l = 0; l < lanes; ++l) {
+            Real& theirs = first[starts.of_lane[l] + i * array.along];
+            if constexpr (Stores) theirs = v[l];
+            if constexpr (!Stores) v[l] = theirs;
+          }
+          if constexpr (!Stores) slot = v;
         }
-        if constexpr (!Stores) slot = v;
       }
     }
   }
 
   template <bool Stores>
-  FFTLIFT_LAYER void move_side_by_side(const LineArray<Real> array, Table<int> slots, Real* first,
-                                       std::ptrdiff_t count) const {
-    const std::ptrdiff_t buffer_slots = steps_.slots;
-    const std::ptrdiff_t ahead = lines_.prefetches && !Stores ? count * array.across : 0;
-    for (const int* slot = slots.first; slot < slots.first + slots.count;
-         slot += array.parts, first += array.along) {
-      auto* buffer = reinterpret_cast<Vector*>(buffers_);
-      const int re = slot[0];
-      const int im = slot[array.parts - 1];
-      for (std::ptrdiff_t i = 0; i < ahead; i += 64 / sizeof(Real))
-        __builtin_prefetch(first + ahead + i, 0, 2);
-      for (std::ptrdiff_t line = 0; line < count; line += lanes, buffer += buffer_slots) {
-        Real* const at = first + (line + lanes < count ? line : count - lanes) * array.across;
-        if (is_interleaved(array) && Stores) {
-          V::store_interleaved(at, {buffer[re], buffer[im]});
-        } else if (is_interleaved(array)) {
-          const Value z = V::load_interleaved(at);
-          buffer[re] = z.re;
-          buffer[im] = z.im;
-        } else if (Stores) {
-          V::store(at, buffer[re]);
-          if (array.parts == 2) V::store(at + array.to_imaginary, buffer[im]);
-        } else {
-          buffer[re] = V::load(at);
-          if (array.parts == 2) buffer[im] = V::load(at + array.to_imaginary);
-        }
+  void move_apart(const Side& side, std::ptrdiff_t outer, std::ptrdiff_t line, Value* buffer) const {
+    Starts at_an_end;
+    const Starts& starts = line + lanes <= lines_.across ? side.usual : at_an_end = starts_at_an_end(side.array, outer, line);
+    Real* const first = start_of(side.array, outer, line);
+    side.are_rows ? move_rows<Stores, 1>(first, starts, side.slots.count, side.slots.first, buffer, ahead_)
+                  : move_scattered<Stores>(side, first, starts, buffer);
+  }
+
+  template <bool Stores>
+  FFTLIFT_LAYER void move_side_by_side(const Side& side, Real* first, std::ptrdiff_t count) const {
+    const LineArray<Real> array = side.array;
+    const std::ptrdiff_t buffer_values = steps_.slots / 2;
+    const auto each_vector = [&, slots = side.slots, &ahead = ahead_, buffers = buffers_](int parts, auto move) {
+      const std::ptrdiff_t last = (count - lanes) * array.across;
+      for (const int* slot = slots.first; slot < slots.first + slots.count; slot += parts, first += array.along) {
+        keep_ahead(ahead, count * parts * std::ptrdiff_t{sizeof(Real)});
+        const int re = slot[0];
+        const int im = slot[parts - 1];
+        Value* buffer = buffers;
+        for (std::ptrdiff_t at = 0; at < last; at += lanes * array.across, buffer += buffer_values)
+          move(first + at, V::slot_at(buffer, re), V::slot_at(buffer, im));
+        move(first + last, V::slot_at(buffer, re), V::slot_at(buffer, im));
       }
+    };
+    const auto move_one = [](Real* at, Vector& slot) {
+      if constexpr (Stores) V::store(at, slot);
+      if constexpr (!Stores) slot = V::load(at);
+    };
+    if (array.parts == 1) return each_vector(1, [&](Real* at, Vector& re, Vector& /*same*/) { move_one(at, re); });
+    if (!is_interleaved(array)) {
+      return each_vector(2, [&](Real* at, Vector& re, Vector& im) {
+        move_one(at, re);
+        move_one(at + array.to_imaginary, im);
+      });
     }
+    each_vector(2, [](Real* at, Vector& re, Vector& im) {
+      if constexpr (Stores) return V::store_interleaved(at, {re, im});
+      const Value z = V::load_interleaved(at);
+      re = z.re;
+      im = z.im;
+    });
   }
 
   void run_steps(std::ptrdiff_t outer, std::ptrdiff_t line, Value* buffer) const {
     if (lines_.last_input.first != nullptr)
-      move_apart<false>(lines_.last_input, {inputs_.first + inputs_.count, 2}, outer, line, buffer);
+      move_apart<false>({lines_.last_input, {in_.slots.first + in_.slots.count, 2}}, outer, line, buffer);
     const LineTwiddles<Real>& w = lines_.twiddles;
     const auto twiddle = [&](Table<int> slots) {
-      S::run_twiddles(w, slots.first, lines_.first_line + line, reinterpret_cast<Vector*>(buffer));
+      S::run_twiddles(w, slots.first, lines_.first_line + line, buffer);
     };
     if (w.step != 0 && w.are_on_inputs) twiddle(steps_.inputs);
-    S::run_steps(steps_, buffer);
+    S::run_steps(steps_, buffer, ahead_);
     if (w.step != 0 && !w.are_on_inputs) twiddle(steps_.outputs);
   }
 
-  void run_apart() const {
+  void run_apart() {
     for (std::ptrdiff_t outer = 0, line = 0; outer < lines_.outer;) {
-      move_apart<false>(lines_.from, inputs_, outer, line, buffers_);
+      look_ahead(outer, line + lanes, lanes, loops_in_buffer() + 2);
+      move_apart<false>(in_, outer, line, buffers_);
       run_steps(outer, line, buffers_);
-      move_apart<true>(lines_.to, steps_.outputs, outer, line, buffers_);
+      move_apart<true>(out_, outer, line, buffers_);
       for (line += lanes; line >= lines_.across; line -= lines_.across) ++outer;
     }
   }
 
   // The last vector of lines overlaps the one before it. So all are read before any is written.
-  void run_block(std::ptrdiff_t outer, std::ptrdiff_t first, std::ptrdiff_t count) const {
+  void run_block(std::ptrdiff_t outer, std::ptrdiff_t first, std::ptrdiff_t count) {
     const LineArray<Real>& from = lines_.from;
     const LineArray<Real>& to = lines_.to;
-    if (steps_.places.count > 0 && steps_.stages.count > 1 && lines_.twiddles.step == 0 &&
-        is_interleaved(from) && is_interleaved(to) && from.across == 2 && to.across == 2) {
+    const bool is_fused = steps_.places.count > 0 && steps_.stages.count > 1 && lines_.twiddles.step == 0 &&
+        is_interleaved(from) && is_interleaved(to) && from.across == 2 && to.across == 2;
+    look_ahead(outer, first + count, count, loops_in_buffer() + (is_fused ? 0 : 2));
+    if (is_fused) {
       const auto columns_of = [&](const LineArray<Real>& array) {
-        return typename S::Columns{start_of(array, outer, first), array.along,
-                                   2 * (count - lanes),           buffers_,
-                                   steps_.slots / 2,              lines_.prefetches ? 2 * count : 0};
+        return typename S::Columns{start_of(array, outer, first), array.along, count};
       };
-      return S::run_stages(steps_, columns_of(from), columns_of(to));
+      return S::run_stages(steps_, columns_of(from), columns_of(to), buffers_, ahead_);
     }
     const auto each_vector = [&](auto work) {
       for (std::ptrdiff_t line = 0; line < count; line += lanes)
@@ -215,21 +283,21 @@ class LaneRunner {
              buffers_ + line / lanes * (steps_.slots / 2));
     };
     if (is_side_by_side(from)) {
-      move_side_by_side<false>(from, inputs_, start_of(from, outer, first), count);
+      move_side_by_side<false>(in_, start_of(from, outer, first), count);
     } else {
-      each_vector([&](auto line, Value* in) { move_apart<false>(from, inputs_, outer, line, in); });
+      each_vector([&](auto line, Value* buffer) { move_apart<false>(in_, outer, line, buffer); });
     }
     each_vector([&](auto line, Value* buffer) { run_steps(outer, line, buffer); });
-    if (is_side_by_side(to))
-      return move_side_by_side<true>(to, steps_.outputs, start_of(to, outer, first), count);
-    each_vector(
-        [&](auto line, Value* out) { move_apart<true>(to, steps_.outputs, outer, line, out); });
+    if (is_side_by_side(to)) return move_side_by_side<true>(out_, start_of(to, outer, first), count);
+    each_vector([&](auto line, Value* buffer) { move_apart<true>(out_, outer, line, buffer); });
   }
 
   const LineSteps<Real>& steps_;
   const LineSet<Real>& lines_;
   Value* const buffers_;
-  const Table<int> inputs_;  // Those that come from `from`.
+  const Side in_, out_;
+  Lookahead own_ahead_;
+  Lookahead& ahead_;
 };
 
 template <class Real>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fft/butterflies.hpp"
+#include "fft/lanes/lookahead.hpp"
 #include "fft/lanes/vectors.hpp"
 #include "fft/line_steps.hpp"
 
@@ -25,6 +26,15 @@ FFTLIFT_INLINE void with_radix(int radix, Work work) {
 #undef FFTLIFT_CASE
 }
 
+// Steps a pointer on, and hides its value. Otherwise the compiler keeps one for each number of a
+// butterfly, and juggling those takes longer than the arithmetic.
+template <class Number>
+FFTLIFT_INLINE Number* onward(Number*& pointer, std::ptrdiff_t stride) {
+  pointer += stride;
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 template <class Real>
 struct Stages : Vectors<Real> {
   using V = Vectors<Real>;
@@ -33,43 +43,36 @@ struct Stages : Vectors<Real> {
   using V::lanes;
   using V::near;
 
-  // Vectors of interleaved complex lines that lie side by side, each with a buffer. The last may
-  // overlap the one before it.
+  // Interleaved complex lines that lie side by side, with a buffer for each vector of them. The last
+  // vector may overlap the one before it.
   struct Columns {
     Real* first;
-    std::ptrdiff_t along;
-    std::ptrdiff_t last;  // Its offset.
-    Value* buffers;
-    std::ptrdiff_t buffer_values;
-    std::ptrdiff_t ahead;  // How far on to prefetch, or 0.
-
-    template <class Work>
-    FFTLIFT_INLINE void each(Work work) const {
-      Value* buffer = buffers;
-      for (std::ptrdiff_t at = 0; at < last + 2 * lanes; at += 2 * lanes, buffer += buffer_values)
-        work(first + (at < last ? at : last), buffer);
-    }
+    std::ptrdiff_t along, count;
+  };
+  // The butterflies of one loop, and how far each is from the one before.
+  struct Turns {
+    std::ptrdiff_t count, in_array, in_buffer, in_table;
   };
 
+  // The first butterfly of a stage has no twiddles.
   template <int R>
-  static FFTLIFT_INLINE void store_twiddled(Points<Vector, R>& v, const Real* twiddles, int j,
+  static FFTLIFT_INLINE void store_twiddled(Points<Vector, R>& v, const Real* w, bool is_first,
                                             Value* to, std::ptrdiff_t stride) {
-    to[0] = v[0];
-    if (j == 0) {
+    *to = v[0];
+    if (is_first) {
       FFTLIFT_UNROLL
-      for (int k = 1; k < R; ++k) to[k * stride] = v[k];
+      for (int k = 1; k < R; ++k) *onward(to, stride) = v[k];
       return;
     }
-    const Real* const w = twiddles + 2 * (R - 1) * j;
     FFTLIFT_UNROLL
-    for (int k = 1; k < R; ++k) to[k * stride] = turned(v[k], w[2 * k - 2], w[2 * k - 1]);
+    for (int k = 1; k < R; ++k) *onward(to, stride) = turned(v[k], w[2 * k - 2], w[2 * k - 1]);
   }
 
   template <int R>
-  static FFTLIFT_INLINE Points<Vector, R> transformed(const Value* from, std::ptrdiff_t stride) {
+  static FFTLIFT_INLINE Points<Vector, R> transformed(const Value* from) {
     Points<Vector, R> v;
     FFTLIFT_UNROLL
-    for (int k = 0; k < R; ++k) v[k] = from[k * stride];
+    for (int k = 0; k < R; ++k) v[k] = from[k];
     butterfly(v);
     return v;
   }
@@ -77,69 +80,78 @@ struct Stages : Vectors<Real> {
   // On `count` runs of R × span numbers.
   template <int R>
   FFTLIFT_LAYER static void twiddled(Stage<Real> stage, Value* first, std::ptrdiff_t stride,
-                                     int count) {
+                                     int count, Lookahead& ahead) {
     for (; count > 0; --count, first += R * stride) {
-      for (int j = 0; j < stage.span; ++j) {
-        Points<Vector, R> v = transformed<R>(first + j, stride);
-        store_twiddled(v, stage.twiddles, j, first + j, stride);
-      }
-    }
-  }
-
-  template <int R>
-  FFTLIFT_LAYER static void last(Value* first, int blocks, int block, std::ptrdiff_t pitch) {
-    for (; blocks > 0; --blocks, first += pitch) {
-      for (Value* at = first; at < first + block; at += R) {
-        Points<Vector, R> v = transformed<R>(at, 1);
-        FFTLIFT_UNROLL
-        for (int k = 0; k < R; ++k) at[k] = v[k];
-      }
-    }
-  }
-
-  template <int R>
-  FFTLIFT_LAYER static void first_from(Stage<Real> stage, Columns columns, std::ptrdiff_t pitch) {
-    const std::ptrdiff_t stride = stage.span * columns.along;
-    for (int j = 0; j < stage.span; ++j) {
-      columns.each([&](const Real* line, Value* buffer) {
-        const Real* const from = line + j * columns.along;
+      const Real* w = stage.twiddles;
+      for (Value* at = first; at < first + stage.span; ++at, w += 2 * (R - 1)) {
+        keep_ahead(ahead, R * sizeof(Value));
+        const Value* from = at;
         Points<Vector, R> v;
         FFTLIFT_UNROLL
-        for (int k = 0; k < R; ++k) v[k] = V::template load_interleaved<near>(from + k * stride);
-        for (int k = 0; columns.ahead != 0 && k < R; ++k) {
-          for (int part = 0; part < 2 * lanes; part += 4 * near)
-            __builtin_prefetch(from + k * stride + columns.ahead + part, 0, 2);
-        }
+        for (int k = 0; k < R; ++k) v[k] = k == 0 ? *from : *onward(from, stride);
         butterfly(v);
-        store_twiddled(v, stage.twiddles, j, buffer + j, pitch);
-      });
+        store_twiddled(v, w, at == first, at, stride);
+      }
     }
   }
 
   template <int R>
-  FFTLIFT_LAYER static void last_to(Columns columns, const int* places, int blocks, int block,
-                                    std::ptrdiff_t pitch) {
-    for (; blocks > 0; --blocks, columns.buffers += pitch) {
-      for (int i = 0; i < block; i += R, places += R) {
-        columns.each([&](Real* line, const Value* buffer) {
-          Points<Vector, R> v = transformed<R>(buffer + i, 1);
-          FFTLIFT_UNROLL
-          for (int k = 0; k < R; ++k)
-            V::template store_interleaved<near>(line + places[k] * columns.along, v[k]);
-        });
-      }
+  FFTLIFT_LAYER static void last(Value* at, std::ptrdiff_t count, std::ptrdiff_t step, Lookahead& ahead) {
+    for (; count > 0; --count, at += step) {
+      keep_ahead(ahead, R * sizeof(Value));
+      Points<Vector, R> v = transformed<R>(at);
+      FFTLIFT_UNROLL
+      for (int k = 0; k < R; ++k) at[k] = v[k];
+    }
+  }
+
+  // `stride` is that between a butterfly's numbers in the array, and `pitch` in the buffer.
+  template <int R>
+  FFTLIFT_LAYER static void first_from(const Real* line, std::ptrdiff_t stride, Value* buffer,
+                                       std::ptrdiff_t pitch, const Real* w, const Real* first_w,
+                                       const Turns& turns, Lookahead& ahead) {
+    for (std::ptrdiff_t left = turns.count; left > 0; --left) {
+      keep_ahead(ahead, R * sizeof(Value));
+      const Real* from = line;
+      Points<Vector, R> v;
+      FFTLIFT_UNROLL
+      for (int k = 0; k < R; ++k)
+        v[k] = V::template load_interleaved<near>(k == 0 ? from : onward(from, stride));
+      butterfly(v);
+      store_twiddled(v, w, w == first_w, buffer, pitch);
+      line += turns.in_array;
+      buffer += turns.in_buffer;
+      w += turns.in_table;
+    }
+  }
+
+  // A butterfly's outputs lie `stride` apart, but for X(0) of a backward transform.
+  template <int R>
+  FFTLIFT_LAYER static void last_to(Real* line, std::ptrdiff_t along, std::ptrdiff_t stride,
+                                    const Value* buffer, const int* places, const Turns& turns,
+                                    Lookahead& ahead) {
+    for (std::ptrdiff_t left = turns.count; left > 0; --left) {
+      keep_ahead(ahead, R * sizeof(Value));
+      Points<Vector, R> v = transformed<R>(buffer);
+      V::template store_interleaved<near>(line + places[0] * along, v[0]);
+      Real* to = line + places[1] * along;
+      FFTLIFT_UNROLL
+      for (int k = 1; k < R; ++k) V::template store_interleaved<near>(k == 1 ? to : onward(to, stride), v[k]);
+      line += turns.in_array;
+      buffer += turns.in_buffer;
+      places += turns.in_table;
     }
   }
 
   static void run_twiddled(const Stage<Real>& stage, Value* first, std::ptrdiff_t stride,
-                           int count) {
-    with_radix(stage.radix, [&](auto r) { twiddled<decltype(r)::value>(stage, first, stride, count); });
+                           int count, Lookahead& ahead) {
+    with_radix(stage.radix, [&](auto r) { twiddled<decltype(r)::value>(stage, first, stride, count, ahead); });
   }
 
   // All but the first and the last, on one block, which thus stays in the nearest cache.
-  static void run_middle(const Table<Stage<Real>>& stages, Value* block) {
+  static void run_middle(const Table<Stage<Real>>& stages, Value* block, Lookahead& ahead) {
     for (const Stage<Real>* stage = stages.first + 1; stage->span > 1; ++stage)
-      run_twiddled(*stage, block, stage->span, stages.first->span / stage->span / stage->radix);
+      run_twiddled(*stage, block, stage->span, stage->runs, ahead);
   }
 
   static const Stage<Real>& last_stage(const LineSteps<Real>& steps) {
@@ -149,32 +161,65 @@ struct Stages : Vectors<Real> {
     return steps.stages.count > 2 ? 1 : steps.stages.first->radix;
   }
 
-  static void run_last(const LineSteps<Real>& steps, Value* block) {
+  // The last stage's butterflies on the blocks that are taken at once.
+  static Turns last_turns(const LineSteps<Real>& steps) {
+    const int radix = last_stage(steps).radix;
+    if (steps.stages.count == 2) return {steps.stages.first->radix, 0, steps.pitch, radix};
+    return {last_stage(steps).runs, 0, radix, radix};
+  }
+
+  static void run_last(const LineSteps<Real>& steps, Value* block, Lookahead& ahead) {
+    const Turns turns = last_turns(steps);
     with_radix(last_stage(steps).radix, [&](auto r) {
-      last<decltype(r)::value>(block, blocks_at_once(steps), steps.stages.first->span, steps.pitch);
+      last<decltype(r)::value>(block, turns.count, turns.in_buffer, ahead);
     });
   }
 
-  static void run_stages(const LineSteps<Real>& steps, Value* buffer) {
+  static void run_stages(const LineSteps<Real>& steps, Value* buffer, Lookahead& ahead) {
     if (steps.stages.count == 0) return;
     const Stage<Real>& first = *steps.stages.first;
-    run_twiddled(first, buffer, steps.pitch, 1);
+    run_twiddled(first, buffer, steps.pitch, 1, ahead);
     for (int b = 0; steps.stages.count > 1 && b < first.radix; b += blocks_at_once(steps)) {
-      run_middle(steps.stages, buffer + b * steps.pitch);
-      run_last(steps, buffer + b * steps.pitch);
+      run_middle(steps.stages, buffer + b * steps.pitch, ahead);
+      run_last(steps, buffer + b * steps.pitch, ahead);
     }
   }
 
+  // Calls visit(offset in the array, in the buffers, in the table, turns) for all butterflies of a stage on all vectors of a block.
+  // A wide block is taken row by row, so that memory is touched in long runs.
+  template <class Visit>
+  static FFTLIFT_INLINE void for_all(const LineSteps<Real>& steps, std::ptrdiff_t count, const Turns& down,
+                                     Visit visit) {
+    const std::ptrdiff_t size = steps.slots / 2;
+    const std::ptrdiff_t whole = count / lanes;
+    if (whole == 1) visit(0, 0, 0, down);
+    for (std::ptrdiff_t turn = 0; whole > 1 && turn < down.count; ++turn)
+      visit(turn * down.in_array, turn * down.in_buffer, turn * down.in_table, Turns{whole, 2 * lanes, size, 0});
+    if (whole * lanes < count) visit(2 * (count - lanes), whole * size, 0, down);
+  }
+
   // There are two stages at least.
-  static void run_stages(const LineSteps<Real>& steps, const Columns& from, Columns to) {
+  static void run_stages(const LineSteps<Real>& steps, const Columns& from, const Columns& to,
+                         Value* buffers, Lookahead& ahead) {
     const Stage<Real>& first = *steps.stages.first;
-    with_radix(first.radix, [&](auto r) { first_from<decltype(r)::value>(first, from, steps.pitch); });
-    const int at_once = blocks_at_once(steps);
-    for (int b = 0; b < first.radix; b += at_once, to.buffers += steps.pitch) {
-      to.each([&](const Real* /*line*/, Value* block) { run_middle(steps.stages, block); });
-      with_radix(last_stage(steps).radix, [&](auto r) {
-        last_to<decltype(r)::value>(to, steps.places.first + b * first.span, at_once, first.span,
-                                    steps.pitch);
+    with_radix(first.radix, [&](auto r) {
+      for_all(steps, from.count, {first.span, from.along, 1, 2 * (first.radix - 1)},
+              [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t twiddle, const Turns& turns) {
+                first_from<decltype(r)::value>(from.first + line, first.span * from.along, buffers + place,
+                                               steps.pitch, first.twiddles + twiddle, first.twiddles, turns, ahead);
+              });
+    });
+    const int* places = steps.places.first;
+    const int radix = last_stage(steps).radix;
+    const std::ptrdiff_t stride = radix > 2 ? (places[2] - places[1]) * to.along : 0;
+    for (int b = 0; b < first.radix; b += blocks_at_once(steps), buffers += steps.pitch, places += first.span) {
+      for (std::ptrdiff_t vector = 0; steps.stages.count > 2 && vector * lanes < to.count; ++vector)
+        run_middle(steps.stages, buffers + vector * (steps.slots / 2), ahead);
+      with_radix(radix, [&](auto r) {
+        for_all(steps, to.count, last_turns(steps),
+                [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t entry, const Turns& turns) {
+                  last_to<decltype(r)::value>(to.first + line, to.along, stride, buffers + place, places + entry, turns, ahead);
+                });
       });
     }
   }

@@ -23,8 +23,9 @@ struct Steps : Convolutions<Real> {
     }
   }
 
-  FFTLIFT_LAYER static void run_joins(Table<Join<Real>> joins, Real factor, Value* buffer) {
+  static void run_joins(Table<Join<Real>> joins, Real factor, Value* buffer, Lookahead& ahead) {
     for (int i = 0; i < joins.count; ++i) {
+      keep_ahead(ahead, 2 * sizeof(Value));
       const Join<Real> join = joins.first[i];
       const Value a = buffer[join.a];
       const Value b = buffer[join.b];
@@ -36,7 +37,7 @@ struct Steps : Convolutions<Real> {
   }
 
   FFTLIFT_LAYER static void run_twiddles(const LineTwiddles<Real>& w, const int* slots,
-                                         std::ptrdiff_t first_line, Vector* buffer) {
+                                         std::ptrdiff_t first_line, Value* buffer) {
     const std::ptrdiff_t below_step = (std::ptrdiff_t{1} << w.shift) - 1;
     for (std::ptrdiff_t k = 1; k < w.frequencies; ++k) {
       const std::ptrdiff_t power = w.step * first_line * k;
@@ -44,8 +45,8 @@ struct Steps : Convolutions<Real> {
       const double* const fine = w.fine + 2 * (power & below_step);
       const Value of_lanes{V::load(w.of_lanes + 2 * k * lanes),
                            V::load(w.of_lanes + (2 * k + 1) * lanes)};
-      Vector& re = buffer[slots[2 * k]];
-      Vector& im = buffer[slots[2 * k + 1]];
+      Vector& re = V::slot_at(buffer, slots[2 * k]);
+      Vector& im = V::slot_at(buffer, slots[2 * k + 1]);
       const Value z = Value{re, im} *
           turned(of_lanes, static_cast<Real>(coarse[0] * fine[0] - coarse[1] * fine[1]),
                  static_cast<Real>(coarse[0] * fine[1] + coarse[1] * fine[0]));
@@ -55,13 +56,13 @@ struct Steps : Convolutions<Real> {
   }
 
   // All between the inputs and the outputs.
-  static void run_steps(const LineSteps<Real>& steps, Value* buffer) {
+  static void run_steps(const LineSteps<Real>& steps, Value* buffer, Lookahead& ahead) {
     auto* const slots = reinterpret_cast<Vector*>(buffer);
     for (int i = 0; i < steps.zeros.count; ++i) slots[steps.zeros.first[i]] = Vector{};
     run_mixes(steps.mixes_before, slots);
-    run_joins(steps.joins_before, steps.join_factor, buffer);
-    Convolutions<Real>::run_complex(steps, buffer);
-    run_joins(steps.joins_after, steps.join_factor, buffer);
+    run_joins(steps.joins_before, steps.join_factor, buffer, ahead);
+    Convolutions<Real>::run_complex(steps, buffer, ahead);
+    run_joins(steps.joins_after, steps.join_factor, buffer, ahead);
     run_mixes(steps.mixes_after, slots);
   }
 };

@@ -28,6 +28,11 @@ struct Vectors {
   // Rows are loaded into halves of a vector, which takes no shuffle and splits fewer cache lines.
   static constexpr int run = lanes > near ? lanes / 2 : lanes;
 
+  // By a place in the tables of inputs and outputs, which a processor scales for free.
+  static FFTLIFT_INLINE Vector& slot_at(void* buffer, int place) {
+    return *reinterpret_cast<Vector*>(static_cast<Real*>(buffer) + place);
+  }
+
   static FFTLIFT_INLINE Vector load(const Real* from) {
     Vector v;
     __builtin_memcpy(&v, from, sizeof v);

@@ -32,14 +32,14 @@ class LaneLines final : public LineRunner<Real> {
     if (pass.twiddle != 0) twiddles_.emplace(*roots, pass.twiddle, pass.along.n, lanes());
   }
 
-  std::ptrdiff_t granule() const override { return groups_ * lanes(); }
+  std::ptrdiff_t granule() const override { return std::max(groups_, 2) * lanes(); }
   std::size_t buffer_bytes() const override {
     return static_cast<std::size_t>(groups_ + 1) * plan_.buffer_bytes();
   }
 
   void run(LineSet<Real>& lines, std::byte* buffer) const override {
     lines.groups = groups_;
-    lines.prefetches = prefetches_;
+    lines.prefetches = prefetches_ && lines.ahead == nullptr && !off_;
     if (twiddles_) lines.twiddles = twiddles_->table();
     kernels_in<Real>(kernels_).transform(plan_.steps(), lines, buffer);
   }
@@ -54,6 +54,7 @@ class LaneLines final : public LineRunner<Real> {
 
   const LaneKernels& kernels_;
   const LinePlan<Real> plan_;
+  bool off_ = tune("OFFP", 0); // TUNING
   int groups_ = 1;
   bool prefetches_ = false;
   std::optional<LaneTwiddles<Real>> twiddles_;

@@ -28,7 +28,7 @@ class OwnLines final : public LineRunner<Real> {
             line_reals),
         block_(std::clamp<std::ptrdiff_t>(block_reals / pitch_, 1, 4 * line_reals / out_parts_)) {}
 
-  std::ptrdiff_t granule() const override { return block_; }
+  std::ptrdiff_t granule() const override { return std::max(block_, 4 * line_reals); }
   std::size_t buffer_bytes() const override {
     return static_cast<std::size_t>((block_ + 1) * pitch_) * sizeof(Real);
   }

@@ -33,7 +33,7 @@ template <class Real>
 class PassesIn final : public Passes {
  public:
   PassesIn(const Problem& problem, AxisPasses layout, const LaneKernels& kernels, bool has_own_library)
-      : kind_(problem.kind), layout_(std::move(layout)) {
+      : kind_(problem.kind), vector_bytes_(static_cast<std::uintptr_t>(kernels.vector_bytes)), is_large_(moved_bytes(problem) / 2 > (size_t)tune("PF", mebibyte)), layout_(std::move(layout)) {
     constexpr std::size_t alignment = 128;
     if (layout_.passes[0].twiddle != 0) roots_.emplace(problem.dims[0].n, problem.sign);
     std::vector<std::ptrdiff_t> granules;
@@ -67,8 +67,9 @@ class PassesIn final : public Passes {
     halve(Kind::c2r);
     for (const Sweep& sweep : sweeps_) {
       share_out(sweep.pieces, [&](std::int64_t piece, int worker) {
+        Lookahead ahead = next_slab(call, sweep, piece);
         for (std::size_t p = sweep.first_pass; p < sweep.end_pass; ++p)
-          run_piece(call, sweep, p, piece, scratch + scratch_bytes(worker));
+          run_piece(call, sweep, p, piece, ahead.pace > 0 ? &ahead : nullptr, scratch + scratch_bytes(worker));
       });
     }
     if (const auto& swaps = layout_.transposition)
@@ -103,23 +104,57 @@ class PassesIn final : public Passes {
     if (lines.last_input.first != nullptr) lines.last_input.first += turns * loop.spare;
   }
 
-  void run_piece(const Call& call, const Sweep& sweep, std::size_t p, std::int64_t piece,
-                 std::byte* buffer) const {
+  // Where the passes of a sweep share small slabs, the next slab is fetched during all of them.
+  Lookahead next_slab(const Call& call, const Sweep& sweep, std::int64_t piece) const {
+    const auto passes = static_cast<std::ptrdiff_t>(sweep.end_pass - sweep.first_pass);
+    if (!is_large_ || passes == 1) return {};
+    const Loop& cut = layout_.passes[sweep.first_pass].loops[sweep.depth];
+    const LineSet<Real> next = lines_of(call, sweep, sweep.first_pass, (piece + 1) % sweep.pieces);
+    const auto bytes_of = [&](std::ptrdiff_t stride) { return static_cast<std::size_t>(stride * sweep.chunk) * sizeof(Real); };
+    const bool is_in_place = next.from.first == next.to.first;
+    if (bytes_of(cut.from) > slab_ || bytes_of(cut.to) > slab_) return {};
+    return {run_of(next.from.first, bytes_of(cut.from)), is_in_place ? Lookahead::Rows{} : run_of(next.to.first, bytes_of(cut.to)),
+            pace_ * passes / (is_in_place ? 1 : 2), 0};
+  }
+
+  // `across` has the turns of the loop that is cut.
+  LineSet<Real> lines_of(const Call& call, const Sweep& sweep, std::size_t p, std::int64_t piece) const {
     const AxisPasses::Pass& pass = layout_.passes[p];
     LineSet<Real> lines;
     lines.from = call.array_of(pass.from, pass.along.from);
     lines.to = call.array_of(pass.to, pass.along.to);
     if (pass.ends_in_last_column) lines.last_input = {call.last_column, 2};
 
-    const Loop* const cut = &pass.loops[sweep.depth];
-    const std::ptrdiff_t chunk = piece % sweep.chunks;
-    lines.first_line = chunk * sweep.chunk;
-    move(lines, *cut, lines.first_line);
     std::int64_t rest = piece / sweep.chunks;
     for (std::size_t d = sweep.depth; d-- > 0; rest /= pass.loops[d].n)
       move(lines, pass.loops[d], rest % pass.loops[d].n);
-    run_loops(*runners_[p], lines, cut, &pass.loops.back(),
-              chunk + 1 < sweep.chunks ? sweep.chunk : cut->n - lines.first_line, buffer);
+
+    const Loop& cut = pass.loops[sweep.depth];
+    const bool may_shift = sweep.end_pass == sweep.first_pass + 1 && &cut == &pass.loops.back() && pass.twiddle == 0;
+    const std::ptrdiff_t shift = may_shift ? lines_before_alignment(lines.to, cut.to) : 0;
+    const auto begin_of = [&](std::ptrdiff_t chunk) {
+      if (chunk == sweep.chunks) return cut.n;
+      return chunk == 0 ? 0 : chunk * sweep.chunk + shift;
+    };
+    lines.first_line = begin_of(piece % sweep.chunks);
+    lines.across = begin_of(piece % sweep.chunks + 1) - lines.first_line;
+    move(lines, cut, lines.first_line);
+    return lines;
+  }
+
+  // Lines that lie side by side are cut into pieces where their vectors are aligned.
+  std::ptrdiff_t lines_before_alignment(const LineArray<Real>& to, std::ptrdiff_t across) const {
+    if (across != 1 && across != to.parts) return 0;
+    const std::uintptr_t bytes = -reinterpret_cast<std::uintptr_t>(to.first) & (vector_bytes_ - 1);
+    return static_cast<std::ptrdiff_t>(bytes / sizeof(Real)) / across;
+  }
+
+  void run_piece(const Call& call, const Sweep& sweep, std::size_t p, std::int64_t piece,
+                 Lookahead* ahead, std::byte* buffer) const {
+    const std::vector<Loop>& loops = layout_.passes[p].loops;
+    LineSet<Real> lines = lines_of(call, sweep, p, piece);
+    lines.ahead = ahead;
+    run_loops(*runners_[p], lines, &loops[sweep.depth], &loops.back(), lines.across, buffer);
   }
 
   // A runner takes the two innermost loops. The first of those here has only `turns`.
@@ -143,6 +178,9 @@ class PassesIn final : public Passes {
   }
 
   const Kind kind_;
+  const std::uintptr_t vector_bytes_;
+  const bool is_large_;
+  size_t slab_ = tune("SLAB", 330000); long pace_ = tune("PACE", 3); // TUNING
   AxisPasses layout_;
   std::optional<RootTables<double>> roots_;  // Of a folded line.
   std::vector<std::unique_ptr<LineRunner<Real>>> runners_;
