@@ -167,7 +167,6 @@ template <class Real>
 void LinePlan<Real>::add_stages(int n, bool with_gaps) {
   std::vector<int> chosen;
   choose_radices(n, 0, kernels_.registers, chosen);
-  if (getenv("REV")) std::reverse(chosen.begin(), chosen.end()); // TUNING
   const Roots root(n, forward_sign);
   twiddles_.reserve(4 * static_cast<std::size_t>(n));
   places_ = slots_for(n);

@@ -1,5 +1,5 @@
 // What the lane kernels do to a line, as plain data. The kernels are compiled once for each
-// instruction set, so all that they share with other code is free of functions.
+// instruction set, so all that they share with other code is free of functions that a linker could merge.
 //
 // A line's real numbers are loaded into the slots of a buffer, each of which is a vector with one
 // line in each lane. Complex number i has slots 2 i and 2 i + 1. Every kind of transform is then one
@@ -121,6 +121,22 @@ struct LineSet {
   Lookahead* ahead = nullptr;
 };
 
+// The first stage of lines that are spread over the lanes.
+template <class Real>
+struct Spreading {
+  // For each vector of j and each k, the real and then the imaginary parts of w^(j k).
+  const Real* twiddles = nullptr;
+  bool is_forward = true;
+};
+
+// Interleaved complex numbers are parted within each 16 bytes, where shuffles are the cheapest. This
+// is the number that then lies in a lane.
+template <class Real>
+static constexpr int number_in_lane(int lane, int lanes) {
+  constexpr int pairs = 8 / sizeof(Real);
+  return lane / (2 * pairs) * pairs + lane % pairs + lane / pairs % 2 * (lanes / 2);
+}
+
 // Complex lines that are in their lanes already. Its strides count pairs of vectors.
 template <class Real>
 struct Column {
@@ -145,6 +161,8 @@ struct KernelsIn {
   using Steps = LineSteps<Real>;
 
   void (*transform)(const Steps& steps, const LineSet<Real>& lines, void* buffer);
+  // With the steps of a line's part. `groups` counts lines.
+  void (*spread)(const Steps& steps, const Spreading<Real>& spreading, const LineSet<Real>& lines, void* buffer);
 
   // For convolutions, with the steps of a forward complex transform. Its frequencies stay in the
   // order in which the stages leave them. The product has its real and imaginary parts exchanged,

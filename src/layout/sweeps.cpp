@@ -84,7 +84,7 @@ std::vector<Sweep> cut_into_sweeps(std::vector<Pass>& passes,
       ++sweep.depth;
 
     const std::ptrdiff_t turns = pass.loops[sweep.depth].n;
-    sweep.chunk = divide_up(is_alone ? bytes_of_a_piece : (getenv("PC") ? atol(getenv("PC")) : bytes_of_a_piece), bytes_within(pass, sweep.depth));
+    sweep.chunk = divide_up(bytes_of_a_piece, bytes_within(pass, sweep.depth));
     if (is_innermost()) sweep.chunk = round_up(sweep.chunk, granules[first]);
     sweep.chunks = std::max<std::ptrdiff_t>(1, turns / sweep.chunk);
     sweep.pieces = turns_of(pass, 0, sweep.depth) * sweep.chunks;

@@ -3,6 +3,7 @@
 //
 // Lines reach the lanes in one of three ways. Lines that lie side by side are vectors already. Dense
 // lines are transposed, a small square at a time. Any others are gathered number by number.
+#include "fft/lanes/spread.hpp"
 #include "fft/lanes/steps.hpp"
 
 namespace fftlift {
@@ -63,15 +64,6 @@ class LaneRunner {
         out_(lines.to, steps.outputs),
         ahead_(lines.ahead != nullptr ? *lines.ahead : own_ahead_) {}
 
-  static bool is_interleaved(const LineArray<Real>& array) {
-    return array.parts == 2 && array.to_imaginary == 1;
-  }
-  static bool is_side_by_side(const LineArray<Real>& array) {
-    return array.across == (is_interleaved(array) ? 2 : 1);
-  }
-  static bool is_dense(const LineArray<Real>& array) {
-    return array.parts == 1 ? array.along == 1 : is_interleaved(array) && array.along == 2;
-  }
   static Real* start_of(const LineArray<Real>& array, std::ptrdiff_t outer, std::ptrdiff_t line) {
     return array.first + outer * array.outer + line * array.across;
   }
@@ -99,36 +91,8 @@ class LaneRunner {
     return starts;
   }
 
-  // The memory of so many lines from this one, where it lies in rows.
-  static Lookahead::Rows rows_of(const Side& side, std::ptrdiff_t outer, std::ptrdiff_t line,
-                                 std::ptrdiff_t count) {
-    constexpr std::ptrdiff_t real = sizeof(Real);
-    constexpr std::ptrdiff_t burst = 256;
-    const LineArray<Real>& array = side.array;
-    // The first line of the cache is shared with the block before, unless it is aligned.
-    const std::intptr_t first = reinterpret_cast<std::intptr_t>(array.first) +
-                                (outer * array.outer + line * array.across) * real + 63;
-    const std::ptrdiff_t numbers = side.slots.count / array.parts;
-    if (array.to_next_vector != 0)
-      return {first, count * array.across * real, array.to_next_vector * real, numbers / lanes};
-    if (is_side_by_side(array)) return {first, count * array.across * real, array.along * real, numbers};
-    if (!side.are_rows) return {};
-    if (array.across < side.slots.count || array.across > side.slots.count + burst / real)
-      return {first - 63, side.slots.count * real + 63, array.across * real, count};
-    return {first, burst, burst, count * array.across * real / burst + 1};
-  }
-
-  // While `count` lines go through so many loops, as many are fetched that begin at `line`.
-  void look_ahead(std::ptrdiff_t outer, std::ptrdiff_t line, std::ptrdiff_t count, int loops) {
-    if (!lines_.prefetches) return;
-    if (line >= lines_.across && outer + 1 < lines_.outer) {
-      ++outer;
-      line -= lines_.across;
-    }
-    ahead_.now = rows_of(in_, outer, line, count);
-    ahead_.then = in_.array.first != out_.array.first ? rows_of(out_, outer, line, count) : Lookahead::Rows{};
-    ahead_.pace = ahead_.then.count > 0 ? loops / 2 : loops;
-    ahead_.credit = ahead_.now.count > 0 ? 0 : Lookahead::never;
+  void fetch_next(const Block& next, int loops) {
+    if (lines_.prefetches) look_ahead(ahead_, lines_, next, in_.slots.count, out_.slots.count, loops);
   }
   int loops_in_buffer() const {
     return steps_.stages.count + (steps_.joins_before.count + steps_.joins_after.count > 0 ? 1 : 0);
@@ -256,7 +220,7 @@ class LaneRunner {
 
   void run_apart() {
     for (std::ptrdiff_t outer = 0, line = 0; outer < lines_.outer;) {
-      look_ahead(outer, line + lanes, lanes, loops_in_buffer() + 2);
+      fetch_next({outer, line + lanes, lanes}, loops_in_buffer() + 2);
       move_apart<false>(in_, outer, line, buffers_);
       run_steps(outer, line, buffers_);
       move_apart<true>(out_, outer, line, buffers_);
@@ -270,7 +234,7 @@ class LaneRunner {
     const LineArray<Real>& to = lines_.to;
     const bool is_fused = steps_.places.count > 0 && steps_.stages.count > 1 && lines_.twiddles.step == 0 &&
         is_interleaved(from) && is_interleaved(to) && from.across == 2 && to.across == 2;
-    look_ahead(outer, first + count, count, loops_in_buffer() + (is_fused ? 0 : 2));
+    fetch_next({outer, first + count, count}, loops_in_buffer() + (is_fused ? 0 : 2));
     if (is_fused) {
       const auto columns_of = [&](const LineArray<Real>& array) {
         return typename S::Columns{start_of(array, outer, first), array.along, count};
@@ -301,7 +265,7 @@ class LaneRunner {
 };
 
 template <class Real>
-constexpr KernelsIn<Real> entries{LaneRunner<Real>::transform, Convolutions<Real>::forward,
+constexpr KernelsIn<Real> entries{LaneRunner<Real>::transform, Spread<Real>::transform, Convolutions<Real>::forward,
                                      Convolutions<Real>::backward, Convolutions<Real>::convolve};
 
 #if defined(__x86_64__) && !defined(__AVX512F__)

@@ -47,7 +47,8 @@ struct Stages : Vectors<Real> {
   // vector may overlap the one before it.
   struct Columns {
     Real* first;
-    std::ptrdiff_t along, count;
+    std::ptrdiff_t along;
+    std::ptrdiff_t count = lanes;
   };
   // The butterflies of one loop, and how far each is from the one before.
   struct Turns {
@@ -125,11 +126,12 @@ struct Stages : Vectors<Real> {
     }
   }
 
-  // A butterfly's outputs lie `stride` apart, but for X(0) of a backward transform.
+  // A butterfly's outputs lie evenly apart, but for X(0) of a backward transform.
   template <int R>
-  FFTLIFT_LAYER static void last_to(Real* line, std::ptrdiff_t along, std::ptrdiff_t stride,
+  FFTLIFT_LAYER static void last_to(Real* line, std::ptrdiff_t along,
                                     const Value* buffer, const int* places, const Turns& turns,
                                     Lookahead& ahead) {
+    const std::ptrdiff_t stride = (places[R - 1] - places[R - 2]) * along;
     for (std::ptrdiff_t left = turns.count; left > 0; --left) {
       keep_ahead(ahead, R * sizeof(Value));
       Points<Vector, R> v = transformed<R>(buffer);
@@ -209,19 +211,28 @@ struct Stages : Vectors<Real> {
                                                steps.pitch, first.twiddles + twiddle, first.twiddles, turns, ahead);
               });
     });
+    run_later_stages(steps, to, buffers, ahead);
+  }
+
+  // Those after the first, of which the last writes the lines.
+  static void run_later_stages(const LineSteps<Real>& steps, const Columns& to, Value* buffers, Lookahead& ahead) {
+    const Stage<Real>& first = *steps.stages.first;
     const int* places = steps.places.first;
-    const int radix = last_stage(steps).radix;
-    const std::ptrdiff_t stride = radix > 2 ? (places[2] - places[1]) * to.along : 0;
     for (int b = 0; b < first.radix; b += blocks_at_once(steps), buffers += steps.pitch, places += first.span) {
       for (std::ptrdiff_t vector = 0; steps.stages.count > 2 && vector * lanes < to.count; ++vector)
         run_middle(steps.stages, buffers + vector * (steps.slots / 2), ahead);
-      with_radix(radix, [&](auto r) {
-        for_all(steps, to.count, last_turns(steps),
-                [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t entry, const Turns& turns) {
-                  last_to<decltype(r)::value>(to.first + line, to.along, stride, buffers + place, places + entry, turns, ahead);
-                });
-      });
+      for_all(steps, to.count, last_turns(steps),
+              [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t entry, const Turns& turns) {
+                run_last_to(steps, {to.first + line, to.along}, buffers + place, places + entry, turns, ahead);
+              });
     }
+  }
+
+  static FFTLIFT_INLINE void run_last_to(const LineSteps<Real>& steps, const Columns& to, const Value* buffer,
+                                         const int* places, const Turns& turns, Lookahead& ahead) {
+    with_radix(last_stage(steps).radix, [&](auto r) {
+      last_to<decltype(r)::value>(to.first, to.along, buffer, places, turns, ahead);
+    });
   }
 };
 

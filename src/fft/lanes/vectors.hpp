@@ -116,7 +116,7 @@ struct Vectors {
 
   // Transposes the square in each half of `run` vectors.
   // NOLINTBEGIN(*-avoid-c-arrays)
-  static FFTLIFT_INLINE void transpose(Vector (&v)[run]) {
+  static FFTLIFT_INLINE void transpose(Vector* v) {
     FFTLIFT_UNROLL
     for (int round = 1; round < near; round *= 2) {
       Vector next[run];
@@ -142,6 +142,20 @@ struct Vectors {
     }
   }
   // NOLINTEND(*-avoid-c-arrays)
+
+  // Transposes `lanes` vectors.
+  static FFTLIFT_INLINE void transpose_whole(Vector* v) {
+    if constexpr (run < lanes) {
+      FFTLIFT_UNROLL
+      for (int i = 0; i < run; ++i) {
+        const Value pair = shuffled<Interleaved<lanes, run, 0>, Interleaved<lanes, run, 1>>(v[i], v[i + run]);
+        v[i] = pair.re;
+        v[i + run] = pair.im;
+      }
+      transpose(v + run);
+    }
+    transpose(v);
+  }
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "ways/cpu/folded_line.hpp"
 #include "ways/cpu/lane_lines.hpp"
 #include "ways/cpu/own_lines.hpp"
+#include "ways/cpu/spread_lines.hpp"
 
 namespace fftlift {
 
@@ -33,13 +34,15 @@ template <class Real>
 class PassesIn final : public Passes {
  public:
   PassesIn(const Problem& problem, AxisPasses layout, const LaneKernels& kernels, bool has_own_library)
-      : kind_(problem.kind), vector_bytes_(static_cast<std::uintptr_t>(kernels.vector_bytes)), is_large_(moved_bytes(problem) / 2 > (size_t)tune("PF", mebibyte)), layout_(std::move(layout)) {
+      : kind_(problem.kind), vector_bytes_(static_cast<std::uintptr_t>(kernels.vector_bytes)), is_large_(moved_bytes(problem) / 2 > mebibyte), layout_(std::move(layout)) {
     constexpr std::size_t alignment = 128;
     if (layout_.passes[0].twiddle != 0) roots_.emplace(problem.dims[0].n, problem.sign);
     std::vector<std::ptrdiff_t> granules;
     for (const AxisPasses::Pass& pass : layout_.passes) {
-      if (!has_own_library || suits_lanes(pass.line)) {
-        runners_.push_back(std::make_unique<LaneLines<Real>>(pass, kernels, moved_bytes(problem) / 2,
+      if (kind_ == Kind::c2c && !problem.split && SpreadLines<Real>::suits(pass, kernels)) {
+        runners_.push_back(std::make_unique<SpreadLines<Real>>(pass, kernels, is_large_));
+      } else if (!has_own_library || suits_lanes(pass.line)) {
+        runners_.push_back(std::make_unique<LaneLines<Real>>(pass, kernels, is_large_,
                                                              roots_ ? &*roots_ : nullptr));
       } else {
         runners_.push_back(std::make_unique<OwnLines<Real>>(pass, roots_ ? &*roots_ : nullptr));
@@ -106,15 +109,17 @@ class PassesIn final : public Passes {
 
   // Where the passes of a sweep share small slabs, the next slab is fetched during all of them.
   Lookahead next_slab(const Call& call, const Sweep& sweep, std::int64_t piece) const {
+    constexpr std::size_t most_bytes = 320 * kibibyte;
+    constexpr std::ptrdiff_t loops_in_a_pass = 3;
     const auto passes = static_cast<std::ptrdiff_t>(sweep.end_pass - sweep.first_pass);
     if (!is_large_ || passes == 1) return {};
     const Loop& cut = layout_.passes[sweep.first_pass].loops[sweep.depth];
     const LineSet<Real> next = lines_of(call, sweep, sweep.first_pass, (piece + 1) % sweep.pieces);
     const auto bytes_of = [&](std::ptrdiff_t stride) { return static_cast<std::size_t>(stride * sweep.chunk) * sizeof(Real); };
     const bool is_in_place = next.from.first == next.to.first;
-    if (bytes_of(cut.from) > slab_ || bytes_of(cut.to) > slab_) return {};
+    if (bytes_of(cut.from) > most_bytes || bytes_of(cut.to) > most_bytes) return {};
     return {run_of(next.from.first, bytes_of(cut.from)), is_in_place ? Lookahead::Rows{} : run_of(next.to.first, bytes_of(cut.to)),
-            pace_ * passes / (is_in_place ? 1 : 2), 0};
+            loops_in_a_pass * passes / (is_in_place ? 1 : 2), 0};
   }
 
   // `across` has the turns of the loop that is cut.
@@ -179,8 +184,7 @@ class PassesIn final : public Passes {
 
   const Kind kind_;
   const std::uintptr_t vector_bytes_;
-  const bool is_large_;
-  size_t slab_ = tune("SLAB", 330000); long pace_ = tune("PACE", 3); // TUNING
+  const bool is_large_;  // For a core's own cache.
   AxisPasses layout_;
   std::optional<RootTables<double>> roots_;  // Of a folded line.
   std::vector<std::unique_ptr<LineRunner<Real>>> runners_;
