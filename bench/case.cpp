@@ -61,7 +61,8 @@ void parse_word(Case& parsed, const std::string& word) {
       {"steady", Family::friction},  {"shift", Family::friction},
       {"dfti", Family::dfti},        {"mix", Family::dfti},
       {"rrb", Family::five_point},   {"diagonal", Family::five_point},
-      {"jacobi", Family::jacobi},    {"acoustics", Family::acoustics}, {"core", Family::core}};
+      {"jacobi", Family::jacobi},    {"acoustics", Family::acoustics},
+      {"core", Family::core}};
   if (switches.count(word) + families.count(word) > 0) {
     if (switches.count(word) > 0) parsed.*switches.at(word) = true;
     if (families.count(word) > 0) parsed.family = families.at(word);
@@ -91,11 +92,13 @@ void check_family(const Case& parsed) {
           "estimate and transposed are for ranks=N");
   require(!parsed.warm || (parsed.family == Family::friction && shape.batch > 1),
           "warm is for a batch of patches");
-  require(parsed.columns == 1 || (parsed.family == Family::core && shape.batch % parsed.columns == 0),
-          "columns=N is for core, with a batch that N divides");
+  require(
+      parsed.columns == 1 || (parsed.family == Family::core && shape.batch % parsed.columns == 0),
+      "columns=N is for core, with a batch that N divides");
   if (parsed.family == Family::transform) return;
   if (parsed.family == Family::core)
-    return require(!parsed.replan && !parsed.capped && !parsed.fresh, "core takes no replan, capped or fresh");
+    return require(!parsed.replan && !parsed.capped && !parsed.fresh,
+                   "core takes no replan, capped or fresh");
   const bool wide = shape.precision == Precision::f64;
   const char* const for_transforms = "it has a word that is for transforms";
   if (parsed.family == Family::device)
@@ -179,8 +182,8 @@ std::vector<Case> parse_cases(const std::string& text) {
       "redft10:128x128x128 rodft00:127x127x127 rodft00:128x128x128 "
       "redft10,rodft01,r2hc:256x256x256 "
       "rodft00:4998x4998:inplace";
-  // Grids and batches of all kinds, and then the main calls of Quantum ESPRESSO, GHOST, CaNS, LESGO,
-  // ADDA and Elk.
+  // Grids and batches of all kinds, and then the main calls of Quantum ESPRESSO, GHOST, CaNS,
+  // LESGO, ADDA and Elk.
   const char* const cores =
       "core:c2c:24x24x24:inplace core:c2c:32x32x32:inplace core:c2c:40x45x48:inplace "
       "core:c2c:72x72x72:inplace core:c2c:128x128x128:inplace core:c2c:64x64:inplace "

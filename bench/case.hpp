@@ -47,7 +47,8 @@ struct Case {
   Problem problem() const;
   std::size_t input_bytes() const { return shape.input_bytes(); }
   std::size_t output_bytes() const {
-    return family == Family::transform || family == Family::core || family == Family::device || family == Family::dfti
+    return family == Family::transform || family == Family::core || family == Family::device ||
+                   family == Family::dfti
                ? shape.output_bytes()
                : input_bytes();
   }

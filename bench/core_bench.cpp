@@ -55,7 +55,8 @@ std::unique_ptr<Contender> contender_of(const Rival& rival, const Case& benchmar
 Row measure_on_one_core(const Library& library, const Case& benchmark, Device* /*device*/) {
   void* const fftw = library.fftw(benchmark.shape.precision);
   // An estimated plan would follow what was measured for an earlier case.
-  find_symbol<void (*)()>(library.fftlift(), symbol_prefix(benchmark.shape.precision) + "forget_wisdom")();
+  find_symbol<void (*)()>(library.fftlift(),
+                          symbol_prefix(benchmark.shape.precision) + "forget_wisdom")();
   const Workload workload(benchmark, fftw);
   std::map<std::string, Timer> timers;
   const auto add = [&](const std::string& key, void* names, unsigned flags) {
@@ -82,7 +83,10 @@ Row measure_on_one_core(const Library& library, const Case& benchmark, Device* /
   const Neighbours neighbours(*for_neighbours, workload);
   constexpr std::size_t calls_to_choose_a_way = 6;
   ours.take_turn(0, calls_to_choose_a_way);
-  Row row{benchmark, {}, {{"gpu_share", library.measure(all, ours)}, {"measuring_seconds", measuring}}};
+  constexpr int turns = 15;  // Neighbours make the speed of a core drift.
+  Row row{benchmark,
+          {},
+          {{"gpu_share", library.measure(all, ours, turns)}, {"measuring_seconds", measuring}}};
   for (const auto& [key, timer] : timers) row.times[key] = timer.result();
   row.figures["gain_with_planning_and_trials"] =
       (own_planning + own.all_seconds() / own.all_calls() * ours.all_calls()) /

@@ -93,9 +93,9 @@ class Library {
     }
   }
   // Returns the share of `ours`' timed calls that ran on the GPU.
-  double measure(const std::vector<Timer*>& timers, const Timer& ours) const {
+  double measure(const std::vector<Timer*>& timers, const Timer& ours, int turns = 3) const {
     const std::uint64_t before = gpu_calls();
-    measure_in_turns(timers, options_.seconds);
+    measure_in_turns(timers, options_.seconds, turns);
     return std::min(
         1.0, static_cast<double>(gpu_calls() - before) / static_cast<double>(ours.timed_calls()));
   }

@@ -83,7 +83,7 @@ int run(const Options& options) {
           {Family::contact, measure_contact},  {Family::friction, measure_friction},
           {Family::dfti, measure_dfti},        {Family::mpi, measure_mpi},
           {Family::five_point, measure_grid},  {Family::jacobi, measure_grid},
-          {Family::acoustics, measure_grid}, {Family::core, measure_on_one_core}};
+          {Family::acoustics, measure_grid},   {Family::core, measure_on_one_core}};
       results.rows.push_back(measures.at(benchmark.family)(library, benchmark, device.get()));
     }
   }

@@ -25,7 +25,8 @@ double parse_number(const std::string& option, const std::string& text, bool who
 Rival parse_rival(const std::string& text) {
   const std::size_t sign = text.find('=');
   if (sign == 0 || sign == std::string::npos || sign + 1 == text.size() ||
-      !std::all_of(text.data(), text.data() + sign, [](unsigned char c) { return std::isalnum(c) != 0; }))
+      !std::all_of(text.data(), text.data() + sign,
+                   [](unsigned char c) { return std::isalnum(c) != 0; }))
     throw Error("--rival needs NAME=FILE, with letters and digits in the name, not '" + text + "'");
   return {text.substr(0, sign), split(text.substr(sign + 1), ',')};
 }
@@ -85,8 +86,9 @@ Options read_options(int argc, char** argv) {
   const cli::Command command{
       "bench",
       usage,
-      {cli::Option{"rival", true, [&](const std::string& value) { options.rivals.push_back(parse_rival(value)); }},
-      text("json", options.json_file), text("csv", options.csv_file),
+      {cli::Option{"rival", true,
+                   [&](const std::string& value) { options.rivals.push_back(parse_rival(value)); }},
+       text("json", options.json_file), text("csv", options.csv_file),
        text("launcher", options.launcher), number("seconds", options.seconds),
        number("plan-seconds", options.plan_seconds), number("fftw-threads", options.fftw_threads)}};
   for (const std::string& word : cli::parse_options(command, argc, argv)) {

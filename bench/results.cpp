@@ -56,7 +56,8 @@ Column gain(const std::string& title, const std::function<double(const Row&)>& o
 // A wrong result is no rival.
 Column gain_over(const std::string& name, const std::string& key) {
   return gain("vs " + name, [=](const Row& row) {
-    return time_of(row, key).wrong ? NAN : time_of(row, key).seconds / time_of(row, "fftlift").seconds;
+    return time_of(row, key).wrong ? NAN
+                                   : time_of(row, key).seconds / time_of(row, "fftlift").seconds;
   });
 }
 
@@ -75,10 +76,15 @@ std::vector<Column> columns_of(Family family, const Results& results) {
   const Column gpu_share = figure("GPU %", "gpu_share", 100);
   if (family == Family::core) {
     std::vector<Column> columns{
-        microseconds("FFTW estimated", "fftw_estimated"), microseconds("fftlift", "fftlift"), gpu_share,
-        gain("all in", [](const Row& row) { return figure_of(row, "gain_with_planning_and_trials"); }),
-        gain_over("estimated", "fftw_estimated"), gain_over("measured", "fftw")};
-    for (const std::string& name : results.rivals) columns.push_back(gain_over(name, rival_key(name)));
+        microseconds("FFTW estimated", "fftw_estimated"),
+        microseconds("fftlift", "fftlift"),
+        gpu_share,
+        gain("all in",
+             [](const Row& row) { return figure_of(row, "gain_with_planning_and_trials"); }),
+        gain_over("estimated", "fftw_estimated"),
+        gain_over("measured", "fftw")};
+    for (const std::string& name : results.rivals)
+      columns.push_back(gain_over(name, rival_key(name)));
     return columns;
   }
   const Column set_up = figure("set-up ms", "set_up_seconds", 1e3, 1);
@@ -204,9 +210,9 @@ std::string as_table(const Results& results) {
                      results.cpu + ", " + std::to_string(results.cores) +
                      " cores; FFTLIFT_ROUTE=" + results.route +
                      "\nMedian microseconds a call. 'vs' is how many times faster fftlift is.\n";
-  for (const Family family :
-       {Family::transform, Family::core, Family::device, Family::dfti, Family::mpi, Family::convolution,
-        Family::contact, Family::friction, Family::five_point, Family::jacobi, Family::acoustics}) {
+  for (const Family family : {Family::transform, Family::core, Family::device, Family::dfti,
+                              Family::mpi, Family::convolution, Family::contact, Family::friction,
+                              Family::five_point, Family::jacobi, Family::acoustics}) {
     text += family_table(results, family);
   }
   if (!std::isnan(results.takeover_seconds)) {

@@ -76,8 +76,7 @@ Measurement Timer::result() const {
   return {median_of(samples_), error_, error_ > workload_.tolerance()};
 }
 
-void measure_in_turns(const std::vector<Timer*>& timers, double seconds) {
-  constexpr int turns = 3;
+void measure_in_turns(const std::vector<Timer*>& timers, double seconds, int turns) {
   for (Timer* const timer : timers) {
     timer->take_turn(0, 1);
     timer->end_warm_up();

@@ -61,7 +61,7 @@ inline double median_of(std::vector<double> samples) {
 }
 
 // Lets the timers take turns, so that a change in the machine's load meets them all.
-void measure_in_turns(const std::vector<Timer*>& timers, double seconds);
+void measure_in_turns(const std::vector<Timer*>& timers, double seconds, int turns = 3);
 
 // Gives a warning, and no time, if the contender throws.
 Measurement measure_alone(const Workload& workload, double seconds,

@@ -129,8 +129,8 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
       read("FFTLIFT_MEMORY", parse_bytes, "a size of 1M or more, such as 512M or 2G");
   settings.threads = read("FFTLIFT_THREADS", at_least(1), "a number of threads, 1 or more");
   settings.device = read("FFTLIFT_DEVICE", at_least(0), "the number of a GPU, from 0");
-  settings.vector_bits = read("FFTLIFT_VECTORS", at_least(128), "128, 256 or 512")
-                             .value_or(settings.vector_bits);
+  settings.vector_bits =
+      read("FFTLIFT_VECTORS", at_least(128), "128, 256 or 512").value_or(settings.vector_bits);
   settings.pin = read("FFTLIFT_PIN", parse_switch, "0 or 1").value_or(settings.pin);
   settings.heap = read("FFTLIFT_HEAP", parse_switch, "0 or 1").value_or(settings.heap);
   for (const char* const name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}) {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "fft/butterflies.hpp"
 #include "device/kernel.hpp"
+#include "fft/butterflies.hpp"
 #include "layout/block_shape.hpp"
 
 namespace fftlift {

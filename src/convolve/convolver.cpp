@@ -48,8 +48,7 @@ void GridConvolver::set_kernel(const Kernel& kernel) {
   copy->values = copy_of(kernel, given_bytes, on_gpu);
   if (kernel.is_spectrum) {
     const CallerStateGuard guard;
-    copy->values = kernel_of_spectrum(convolution, kernel.shape, copy->values.get(),
-                                      engine_);
+    copy->values = kernel_of_spectrum(convolution, kernel.shape, copy->values.get(), engine_);
   }
   const auto& [x, y, z] = convolution.axes;
   copy->grid = order_.of(dense_grid(copy->values.get(), {x.kernel_n, y.kernel_n, z.kernel_n}));

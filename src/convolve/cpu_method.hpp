@@ -22,22 +22,26 @@ class CpuMethod final : public ConvolutionMethod {
         lanes_(convolution.extents(), periods_, kernels_for(engine.settings().vector_bits)) {}
 
   Needs needs() const override {
-    return {lanes_.spectrum_bytes() * static_cast<std::size_t>(convolution_.pairs()),
-            lanes_.scratch_bytes(std::max(convolution_.inputs, convolution_.outputs), most_threads_),
-            lanes_.load_scratch_bytes(most_threads_) +
-                static_cast<std::size_t>(volume_of(periods_)) * sizeof(Element),
-            1 / static_cast<double>(volume_of(periods_)), lanes_.lanes()};
+    return {
+        lanes_.spectrum_bytes() * static_cast<std::size_t>(convolution_.pairs()),
+        lanes_.scratch_bytes(std::max(convolution_.inputs, convolution_.outputs), most_threads_),
+        lanes_.load_scratch_bytes(most_threads_) +
+            static_cast<std::size_t>(volume_of(periods_)) * sizeof(Element),
+        1 / static_cast<double>(volume_of(periods_)), lanes_.lanes()};
   }
 
   void load(const Grid& kernel, std::byte* spectrum, std::byte* scratch) override {
-    auto* const period = reinterpret_cast<Element*>(scratch + lanes_.load_scratch_bytes(most_threads_));
+    auto* const period =
+        reinterpret_cast<Element*>(scratch + lanes_.load_scratch_bytes(most_threads_));
     in_shift([&](ShareOut share_out) {
       for (int pair = 0; pair < convolution_.pairs(); ++pair, spectrum += lanes_.spectrum_bytes()) {
-        const auto wrap = wrap_kernel<Element>(convolution_, kernel, pair, periods_, needs().scale, period);
+        const auto wrap =
+            wrap_kernel<Element>(convolution_, kernel, pair, periods_, needs().scale, period);
         share_out(periods_[1] * periods_[2], [&](std::int64_t row, int /*worker*/) {
           const std::int64_t y = row % periods_[1];
- const std::int64_t z = row / periods_[1];
-          for (std::int64_t x = 0; x < periods_[0]; ++x) period[row * periods_[0] + x] = wrap.at(x, y, z);
+          const std::int64_t z = row / periods_[1];
+          for (std::int64_t x = 0; x < periods_[0]; ++x)
+            period[row * periods_[0] + x] = wrap.at(x, y, z);
         });
         lanes_.load(share_out, period, spectrum, scratch);
       }
@@ -72,8 +76,9 @@ class CpuMethod final : public ConvolutionMethod {
   const Convolution convolution_;
   const Extents periods_;
   const LaneConvolution<Element> lanes_;
-  const int most_threads_ = static_cast<int>(std::clamp<std::int64_t>(
-      std::min(volume_of(periods_) / points_for_a_thread, lanes_.bands()), 1, crew_.most_threads()));
+  const int most_threads_ = static_cast<int>(
+      std::clamp<std::int64_t>(std::min(volume_of(periods_) / points_for_a_thread, lanes_.bands()),
+                               1, crew_.most_threads()));
 };
 
 }  // namespace fftlift

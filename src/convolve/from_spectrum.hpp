@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/host_memory.hpp"
-#include "problem/convolution.hpp"
 #include "engine/engine.hpp"
+#include "problem/convolution.hpp"
 
 namespace fftlift {
 

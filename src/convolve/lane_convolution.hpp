@@ -47,7 +47,8 @@ class LaneConvolution {
         bands_(divide_up(frequencies_, lanes_)),
         whole_rows_(row(forward_sign), kernels, {1, 0, 2 * lanes_ * bands_}),
         rows_(row(forward_sign), kernels, {1, parts * folded(extents)[0], 2 * lanes_ * bands_}),
-        rows_back_(row(backward_sign), kernels, {1, 2 * lanes_ * bands_, parts * folded(extents)[0]}),
+        rows_back_(row(backward_sign), kernels,
+                   {1, 2 * lanes_ * bands_, parts * folded(extents)[0]}),
         along_y_(line(Kind::c2c, forward_sign, lengths_[1]), kernels),
         along_z_(line(Kind::c2c, forward_sign, lengths_[2]), kernels) {
     if (fold_ == 1) return;
@@ -66,7 +67,9 @@ class LaneConvolution {
   std::size_t scratch_bytes(int components, int threads) const {
     return space_for(extents_, components).bytes(threads);
   }
-  std::size_t load_scratch_bytes(int threads) const { return space_for(periods_, 1).bytes(threads); }
+  std::size_t load_scratch_bytes(int threads) const {
+    return space_for(periods_, 1).bytes(threads);
+  }
 
   // From one period of a kernel, with offset 0 first.
   void load(ShareOut share_out, Element* period, std::byte* spectrum, std::byte* scratch) const {
@@ -75,12 +78,13 @@ class LaneConvolution {
     share_out(bands_, [&](std::int64_t band, int worker) {
       std::byte* to = spectrum + bytes_of(band * lengths_[1] * lengths_[2]);
       const LinePlan<Real>& last = is_solid() ? along_z_ : along_y_;
-      for_each_column(space, band, worker, 1, 0, [&](const Column<Real>& column, std::byte* buffer) {
-        run_.forward(last.steps(), column, buffer);
-        for_each_frequency(last, [&](std::int64_t place) {
-          to = std::copy_n(buffer + bytes_of(place), bytes_of(1), to);
-        });
-      });
+      for_each_column(space, band, worker, 1, 0,
+                      [&](const Column<Real>& column, std::byte* buffer) {
+                        run_.forward(last.steps(), column, buffer);
+                        for_each_frequency(last, [&](std::int64_t place) {
+                          to = std::copy_n(buffer + bytes_of(place), bytes_of(1), to);
+                        });
+                      });
     });
   }
 
@@ -100,7 +104,8 @@ class LaneConvolution {
       part.ahead = &ahead;
       for_each_column(space, band, worker, part.inputs, part.outputs,
                       [&](const Column<Real>& column, std::byte* buffers) {
-                        run_.convolve((is_solid() ? along_z_ : along_y_).steps(), column, part, buffers);
+                        run_.convolve((is_solid() ? along_z_ : along_y_).steps(), column, part,
+                                      buffers);
                         advance(lengths_[2]);
                       });
     });
@@ -125,27 +130,36 @@ class LaneConvolution {
 
   Space space_for(const Extents& extents, int components, std::byte* first = nullptr) const {
     const Extents filled = folded(extents);
-    const std::int64_t band_pitch = filled[1] * filled[2] | 1;  // Or all would share sets of the cache.
-    const auto for_rows = row_buffer_bytes() +
+    const std::int64_t band_pitch =
+        filled[1] * filled[2] | 1;  // Or all would share sets of the cache.
+    const auto for_rows =
+        row_buffer_bytes() +
         static_cast<std::size_t>(2 * lines_in_a_piece * filled[0]) * sizeof(Element);
-    const auto for_bands = static_cast<std::size_t>(components) *
+    const auto for_bands =
+        static_cast<std::size_t>(components) *
         (static_cast<std::size_t>(filled[2]) * along_y_.buffer_bytes() + along_z_.buffer_bytes());
-    return {extents, filled, band_pitch, bytes_of(components * bands_ * band_pitch),
-            round_up(std::max(for_rows, for_bands), bytes_of(1)), first};
+    return {extents,
+            filled,
+            band_pitch,
+            bytes_of(components * bands_ * band_pitch),
+            round_up(std::max(for_rows, for_bands), bytes_of(1)),
+            first};
   }
 
   std::size_t bytes_of(std::int64_t pairs_of_vectors) const {
     return static_cast<std::size_t>(2 * pairs_of_vectors * kernels_.vector_bytes);
   }
   std::size_t row_buffer_bytes() const {
-    return 2 * std::max({whole_rows_.buffer_bytes(), rows_.buffer_bytes(), rows_back_.buffer_bytes()});
+    return 2 *
+           std::max({whole_rows_.buffer_bytes(), rows_.buffer_bytes(), rows_back_.buffer_bytes()});
   }
   bool is_solid() const { return lengths_[2] > 1; }
   Extents folded(const Extents& n) const {
     return fold_ > 1 ? Extents{divide_up(n[0], fold_), fold_, n[1]} : n;
   }
   static Problem line(Kind kind, int sign, std::int64_t n) {
-    return {sizeof(Real) == sizeof(float) ? Precision::f32 : Precision::f64, kind, sign, {{n, 1, 1}}};
+    return {
+        sizeof(Real) == sizeof(float) ? Precision::f32 : Precision::f64, kind, sign, {{n, 1, 1}}};
   }
   Problem row(int sign) const {
     const Kind real = sign == forward_sign ? Kind::r2c : Kind::c2r;
@@ -165,10 +179,13 @@ class LaneConvolution {
     if (spectrum_bytes() <= mebibyte || product.inputs * product.outputs > 1) return {};
     const std::int64_t frequencies = lengths_[1] * lengths_[2];
     const LineSteps<Real>& steps = (is_solid() ? along_z_ : along_y_).steps();
-    const auto spectrum = run_of(product.spectra[0] + 2 * lanes_ * (is_solid() ? 2 * lengths_[2] : frequencies), bytes_of(frequencies));
+    const auto spectrum =
+        run_of(product.spectra[0] + 2 * lanes_ * (is_solid() ? 2 * lengths_[2] : frequencies),
+               bytes_of(frequencies));
     if (is_solid()) return {spectrum, {}, 2 * steps.stages.count, 0};
-    return {run_of(space.first + bytes_of((band + 1) * space.band_pitch), bytes_of(space.band_pitch)), spectrum,
-            2 * steps.stages.count * frequencies / (frequencies + space.band_pitch), 0};
+    return {
+        run_of(space.first + bytes_of((band + 1) * space.band_pitch), bytes_of(space.band_pitch)),
+        spectrum, 2 * steps.stages.count * frequencies / (frequencies + space.band_pitch), 0};
   }
 
   // Visits a band's lines along the last axis. In three dimensions, that is between the transforms
@@ -199,8 +216,8 @@ class LaneConvolution {
       run_.backward(along_y_.steps(), plane(p), along_y(p / depth, p % depth));
   }
 
-  // Transforms between a grid's rows and the bands. A piece is some lines of a plane, or a few small
-  // planes. It goes through a dense copy if it is folded, or is to be added.
+  // Transforms between a grid's rows and the bands. A piece is some lines of a plane, or a few
+  // small planes. It goes through a dense copy if it is folded, or is to be added.
   template <bool IsBack>
   void move_rows(ShareOut share_out, const LinePlan<Real>& plan, const Grid& grid, int components,
                  const Space& space, bool adds) const {
@@ -220,18 +237,24 @@ class LaneConvolution {
 
       // What comes back has its real and imaginary parts exchanged.
       const std::int64_t value = 2 * lanes_;
-      (IsBack ? lines.from : lines.to) = LineArray<Real>{
-          reinterpret_cast<Real*>(space.first) + (IsBack ? lanes_ : 0) +
-              (c * bands_ * space.band_pitch + z * n[1] + y) * value,
-          2, IsBack ? -lanes_ : lanes_, 1, value, n[1] * value, space.band_pitch * value};
+      (IsBack ? lines.from : lines.to) =
+          LineArray<Real>{reinterpret_cast<Real*>(space.first) + (IsBack ? lanes_ : 0) +
+                              (c * bands_ * space.band_pitch + z * n[1] + y) * value,
+                          2,
+                          IsBack ? -lanes_ : lanes_,
+                          1,
+                          value,
+                          n[1] * value,
+                          space.band_pitch * value};
 
       std::byte* const buffer = space.first + space.bytes(worker);
       const auto row_at = [&](std::int64_t row) {
         return row_of<Element>(grid, space.extents, c * space.extents[1] * space.extents[2] + row);
       };
-      const auto transform = [&](void* first, std::int64_t along, std::int64_t across, std::int64_t outer) {
-        (IsBack ? lines.to : lines.from) = LineArray<Real>{static_cast<Real*>(first), parts, 1, parts * along,
-                                            parts * across, parts * outer};
+      const auto transform = [&](void* first, std::int64_t along, std::int64_t across,
+                                 std::int64_t outer) {
+        (IsBack ? lines.to : lines.from) = LineArray<Real>{
+            static_cast<Real*>(first), parts, 1, parts * along, parts * across, parts * outer};
         run_.transform(plan.steps(), lines, buffer);
       };
       if (fold_ == 1 && !adds)

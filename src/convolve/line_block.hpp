@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "fft/butterflies.hpp"
 #include "device/kernel.hpp"
+#include "fft/butterflies.hpp"
 #include "layout/line_pass.hpp"
 
 namespace fftlift {

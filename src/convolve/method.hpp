@@ -20,7 +20,7 @@ class ConvolutionMethod : public Resource {
     std::size_t spectrum_bytes;
     std::size_t scratch_bytes;
     std::size_t load_scratch_bytes;
-    double scale;  // Of the transforms, which `load` folds into the spectrum.
+    double scale;            // Of the transforms, which `load` folds into the spectrum.
     std::int64_t lanes = 1;  // The spectrum has so many real parts, and then their imaginary parts.
   };
 

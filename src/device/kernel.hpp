@@ -69,8 +69,10 @@ template <class Body>
 constexpr bool has_order_for_cpu<Body, std::void_t<decltype(&Body::on_cpu)>> = true;
 
 template <class Body, class... Sum>
-[[gnu::flatten, gnu::noinline]] void run_range(const Body& shared, [[maybe_unused]] const HostLoop* loop,
-                                               std::int64_t first, std::int64_t end, Sum&... totals) {
+[[gnu::flatten, gnu::noinline]] void run_range(const Body& shared,
+                                               [[maybe_unused]] const HostLoop* loop,
+                                               std::int64_t first, std::int64_t end,
+                                               Sum&... totals) {
   const Body body = shared;  // Copies, which no store can alias.
   if constexpr (has_order_for_cpu<Body>) {
     if (loop != nullptr) return body.on_cpu(first, end, totals...);

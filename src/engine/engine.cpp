@@ -18,7 +18,8 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
       crew_(allowance.threads, settings_.threads.has_value()) {
   if (allowance.may_keep_arrays) heap_.emplace(statistics_);
   add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr));
-  if (allowance.may_use_kernels) add_way(std::make_unique<Cpu>(crew_, lane_kernels_up_to(settings_.vector_bits)));
+  if (allowance.may_use_kernels)
+    add_way(std::make_unique<Cpu>(crew_, lane_kernels_up_to(settings_.vector_bits)));
   gpu_ = &static_cast<Gpu&>(add_way(
       std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
   device_arrays_.emplace(*gpu_);
@@ -51,7 +52,9 @@ void Engine::transform_without_library(const Problem& problem, void* array) cons
   transform_on_lanes(problem, array, lane_kernels());
 }
 
-const LaneKernels& Engine::lane_kernels() const { return lane_kernels_up_to(settings_.vector_bits); }
+const LaneKernels& Engine::lane_kernels() const {
+  return lane_kernels_up_to(settings_.vector_bits);
+}
 
 void Engine::count_exchange(double seconds) { statistics_.count_exchange(seconds); }
 

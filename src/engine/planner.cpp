@@ -16,7 +16,10 @@ constexpr std::uint64_t kept_of_a_flood = 64;  // One in this many.
 }  // namespace
 
 Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
-    : engine_(engine), library_(library), statistics_(statistics), owed_({library, statistics, engine.settings().local_ranks}) {
+    : engine_(engine),
+      library_(library),
+      statistics_(statistics),
+      owed_({library, statistics, engine.settings().local_ranks}) {
   library.before_export = [this] { owed_.pay(); };
   library.before_change = [this] { pool_.clear(); };
 }
@@ -61,8 +64,9 @@ Planner::OwnPlanning Planner::plan_or_postpone(const PlanRequest& request, const
   const RouteMode mode = engine_.settings().route;
   const auto plan = [&](unsigned flags) {
     const double start = now();
-    auto own = mode == RouteMode::repeatable ? library_.plan_repeatably(request.problem, arrays, flags)
-                                             : library_.plan(request.problem, arrays, flags);
+    auto own = mode == RouteMode::repeatable
+                   ? library_.plan_repeatably(request.problem, arrays, flags)
+                   : library_.plan(request.problem, arrays, flags);
     statistics_.count_planning(now() - start);
     return own;
   };
@@ -82,7 +86,8 @@ Planner::OwnPlanning Planner::plan_or_postpone(const PlanRequest& request, const
     return {plan(request.flags)};
   if (auto known = plan(request.flags | flag::wisdom_only)) return {std::move(known)};
   auto own = plan(estimated);
-  if (own && !postponed && transform_of(request.problem)->suits_kernels) postponed = owed_.add(request);
+  if (own && !postponed && transform_of(request.problem)->suits_kernels)
+    postponed = owed_.add(request);
   if (!own || !postponed) return {plan(request.flags)};
   postponed->ask_again(request);
   return {std::move(own), postponed};
@@ -96,7 +101,8 @@ std::unique_ptr<TransformPlan> Planner::make_plan(PlanRequest request, const Arr
   auto transform = transform_of(request.problem);
   transform->rigour = std::max(transform->rigour, flag::rigour_of(request.flags));
   return std::make_unique<TransformPlan>(keeps_newest() ? &pool_ : nullptr, std::move(request),
-                                         std::move(own), std::move(transform), std::move(postponed));
+                                         std::move(own), std::move(transform),
+                                         std::move(postponed));
 }
 
 PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own) {

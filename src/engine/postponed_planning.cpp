@@ -87,7 +87,8 @@ bool PostponedPlanning::measure(int rigour) {
     const ScratchArrays scratch(request_, site_.local_ranks);
     const auto plan = [&] {
       site_.library.with_settings(request_.threads, request_.time_limit, [&] {
-        made = site_.library.plan(request_.problem, scratch.arrays, flag::with_rigour(request_.flags, rigour));
+        made = site_.library.plan(request_.problem, scratch.arrays,
+                                  flag::with_rigour(request_.flags, rigour));
       });
     };
     belongs_in_wisdom ? plan() : site_.library.leaving_no_wisdom(plan);

@@ -81,10 +81,9 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
       attempt.refusal = Reason::failed;
     if (told == nullptr && whole) learn(work, decision, attempt, seconds);
     if (!attempt.refusal)
-      return {
-          {work.ways[decision.way]->processor, attempt.ran_as.value_or(decision.reason)},
-          total_seconds,
-          attempt.split};
+      return {{work.ways[decision.way]->processor, attempt.ran_as.value_or(decision.reason)},
+              total_seconds,
+              attempt.split};
 
     decision.reason = *attempt.refusal;
     whole = !attempt.partial;
@@ -123,8 +122,11 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
     if (!is_bought && candidate.thresholds.total_seconds > 0)
       account.forgo(learner.forgone(way, seconds));
     if (!learner.wants_preparing(way)) continue;
-    const bool has_cores = !is_bought && std::any_of(work.ways.begin(), work.ways.end(), [](Way* each) { return each->has_idle_cores(); });
-    if (!is_bought && !account.should_start(candidate.thresholds, now() - process_start_, has_cores))
+    const bool has_cores =
+        !is_bought && std::any_of(work.ways.begin(), work.ways.end(),
+                                  [](Way* each) { return each->has_idle_cores(); });
+    if (!is_bought &&
+        !account.should_start(candidate.thresholds, now() - process_start_, has_cores))
       continue;
     const Uninterrupted until_it_is_asked;
     if (!is_bought) account.pay(candidate.thresholds.price);

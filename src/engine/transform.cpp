@@ -28,7 +28,8 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
   const bool may_repeat_on_kernels = told != nullptr && told->reason == Reason::small &&
                                      engine.settings().route == RouteMode::repeatable;
   const bool stays_on_own = told != nullptr && !told->on_gpu() && !may_repeat_on_kernels;
-  if (told == nullptr || told->on_gpu()) label = "fftlift " + label_of(problem, Operation::transform);
+  if (told == nullptr || told->on_gpu())
+    label = "fftlift " + label_of(problem, Operation::transform);
   for (const auto& way : engine.ways()) {
     // A call that the GPU was told to do falls back on the own library.
     if (told != nullptr && !ways.empty() && (stays_on_own || way->processor != told->processor))
@@ -37,13 +38,15 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
     if (!transformer || (told != nullptr && !transformer->keeps_bits())) continue;
     add_way(*way, bytes, transformer->expected_seconds());
     if (transformer->is_sure_to_gain() && !library.uses_threads()) learner.trust(ways.size() - 1);
-    suits_kernels |= ways.size() > 1 && way->processor == Processor::cpu && transformer->keeps_bits();
+    suits_kernels |=
+        ways.size() > 1 && way->processor == Processor::cpu && transformer->keeps_bits();
     kept_bytes += transformer->kept_bytes();
     transformers.push_back(std::move(transformer));
   }
   if (may_repeat_on_kernels && ways.size() > 1 && fills_the_lanes(problem))
     told->reason = Reason::kernels;
-  bypass = told != nullptr && !told->on_gpu() && told->reason != Reason::kernels && counters == nullptr;
+  bypass =
+      told != nullptr && !told->on_gpu() && told->reason != Reason::kernels && counters == nullptr;
 }
 
 void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on) {
@@ -94,11 +97,13 @@ void Transform::execute_on_device(const Arrays& on, const Residence& residence) 
 }
 
 TransformPlan::TransformPlan(PlanPool* its_pool, PlanRequest its_request,
-                             std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared, std::shared_ptr<PostponedPlanning> later)
+                             std::unique_ptr<OwnPlan> own_plan, std::shared_ptr<Transform> shared,
+                             std::shared_ptr<PostponedPlanning> later)
     : pool(its_pool),
       request(std::move(its_request)),
       own(std::move(own_plan)),
-      transform(std::move(shared)), postponed(std::move(later)) {
+      transform(std::move(shared)),
+      postponed(std::move(later)) {
   handle = own->handle();
   kind = request.problem.kind;
   split = request.problem.split;

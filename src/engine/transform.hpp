@@ -36,12 +36,12 @@ struct Transform : Work {
   const std::size_t bytes;  // Of its input and output.
   Heap* heap = nullptr;     // Null unless its arrays are of a size to be kept there.
   std::array<std::size_t, 2> array_bytes{};  // Of those two, with their gaps.
-  Policy policy;  // It does not change once the ways are known.
-  std::string label;                                       // For profilers.
+  Policy policy;                             // It does not change once the ways are known.
+  std::string label;                         // For profilers.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
-  bool suits_kernels = false;  // One of those needs no plan of the own library.
-  std::size_t kept_bytes = 0;                              // By those.
-  std::unique_ptr<ResidentTransformer> resident;           // Made in a turn of the GPU.
+  bool suits_kernels = false;                     // One of those needs no plan of the own library.
+  std::size_t kept_bytes = 0;                     // By those.
+  std::unique_ptr<ResidentTransformer> resident;  // Made in a turn of the GPU.
   std::atomic<bool> had_a_plan_destroyed{false};
   std::atomic<Span> span_on_device{Span::open};
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
@@ -67,7 +67,8 @@ struct PlanRequest {
 // The own library's plan, and the other ways of doing the same.
 struct TransformPlan final : Plan {
   TransformPlan(PlanPool* its_pool, PlanRequest its_request, std::unique_ptr<OwnPlan> own_plan,
-                std::shared_ptr<Transform> shared, std::shared_ptr<PostponedPlanning> later = nullptr);
+                std::shared_ptr<Transform> shared,
+                std::shared_ptr<PostponedPlanning> later = nullptr);
 
   void execute(const Arrays& on) override;
   void release() override;
@@ -76,7 +77,8 @@ struct TransformPlan final : Plan {
   const PlanRequest request;
   const std::unique_ptr<OwnPlan> own;
   const std::shared_ptr<Transform> transform;
-  const std::shared_ptr<PostponedPlanning> postponed;  // If `own` is estimated in place of measured.
+  const std::shared_ptr<PostponedPlanning>
+      postponed;  // If `own` is estimated in place of measured.
   // As they were when it was made.
   const int rigour = transform->rigour;
   const std::uint64_t wisdom_changes = own->library.wisdom_changes;

@@ -150,7 +150,8 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
       for (int c = 0; c < columns; ++c) row[c] = half[r * columns + c];
       butterfly(row);
       FFTLIFT_UNROLL
-      for (int c = 0; c < columns; ++c) v[c * rows + r] = row[coprime ? (c * rows + r) % columns : c];
+      for (int c = 0; c < columns; ++c)
+        v[c * rows + r] = row[coprime ? (c * rows + r) % columns : c];
     }
   }
 }

@@ -10,7 +10,8 @@ const LaneKernels& lane_kernels_up_to([[maybe_unused]] int vector_bits) {
   __builtin_cpu_init();  // A constructor of the program's may call before the runtime's has run.
   if (vector_bits >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     const bool has_avx512 = __builtin_cpu_supports("avx512f") &&
-                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+                            __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512vl");
     return vector_bits >= 512 && has_avx512 ? avx512_kernels : avx2_kernels;
   }
 #endif

@@ -27,7 +27,8 @@ std::ptrdiff_t lanes_of(const LaneKernels& kernels) {
 // Memory in one piece, for a Lookahead.
 inline Lookahead::Rows run_of(const void* first, std::size_t bytes) {
   constexpr std::ptrdiff_t burst = 256;
-  return {reinterpret_cast<std::intptr_t>(first), burst, burst, static_cast<std::ptrdiff_t>(bytes) / burst + 1};
+  return {reinterpret_cast<std::intptr_t>(first), burst, burst,
+          static_cast<std::ptrdiff_t>(bytes) / burst + 1};
 }
 
 }  // namespace fftlift

@@ -20,8 +20,13 @@ class LaneTwiddles {
           of_lanes_.push_back(static_cast<Real>(roots[step * lane * k].*part));
       }
     }
-    table_ = {step,          roots.shift, &roots.coarse[0].re, &roots.fine[0].re, of_lanes_.data(),
-              static_cast<int>(frequencies), are_on_inputs};
+    table_ = {step,
+              roots.shift,
+              &roots.coarse[0].re,
+              &roots.fine[0].re,
+              of_lanes_.data(),
+              static_cast<int>(frequencies),
+              are_on_inputs};
   }
   LaneTwiddles(const LaneTwiddles&) = delete;
   LaneTwiddles& operator=(const LaneTwiddles&) = delete;

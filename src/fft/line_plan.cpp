@@ -24,19 +24,19 @@ struct Radix {
   double with_16_registers, with_32_registers;
 };
 constexpr std::array<Radix, 14> known_radices{{{2, 7, 7},
-                                         {3, 8, 8},
-                                         {4, 8, 8},
-                                         {5, 10, 10},
-                                         {6, 10, 10},
-                                         {7, 12.5, 12},
-                                         {8, 11, 10.5},
-                                         {9, 13, 12},
-                                         {10, 13.5, 12},
-                                         {11, 19, 16},
-                                         {12, 14, 12},
-                                         {13, 21, 18},
-                                         {15, 17, 15},
-                                         {16, 17, 14}}};
+                                               {3, 8, 8},
+                                               {4, 8, 8},
+                                               {5, 10, 10},
+                                               {6, 10, 10},
+                                               {7, 12.5, 12},
+                                               {8, 11, 10.5},
+                                               {9, 13, 12},
+                                               {10, 13.5, 12},
+                                               {11, 19, 16},
+                                               {12, 14, 12},
+                                               {13, 21, 18},
+                                               {15, 17, 15},
+                                               {16, 17, 14}}};
 
 // Returns the cost of the cheapest radices from `least` on, in rising order.
 double choose_radices(int n, std::size_t least, int registers, std::vector<int>& best) {
@@ -120,8 +120,11 @@ LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, const 
     : kernels_(kernels) {
   if (line.dims[0].n > longest_complex_length) {
     if (line.dims[0].n * lanes_of<Real>(kernels) > 1 << 28)  // Ints count through a buffer.
-      throw Error("a line of " + std::to_string(line.dims[0].n) + " elements is too long for the CPU", Status::out_of_memory);
-    require_host_memory(static_cast<std::size_t>(line.dims[0].n * (64 + 8 * kernels.vector_bytes)), "a line's tables");
+      throw Error(
+          "a line of " + std::to_string(line.dims[0].n) + " elements is too long for the CPU",
+          Status::out_of_memory);
+    require_host_memory(static_cast<std::size_t>(line.dims[0].n * (64 + 8 * kernels.vector_bytes)),
+                        "a line's tables");
   }
   const auto n = static_cast<int>(line.dims[0].n);
   const bool joins_scale = has_half_spectrum(line.kind) && n % 2 == 0;
@@ -133,8 +136,9 @@ LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, const 
 
   const std::vector<int> out = slots_.out;
   for (std::size_t i = 0; !joins_scale && line.scale != 1 && i < out.size(); i += 2)
-    after_.push_back(i + 1 < out.size() ? mix<Real>(out[i], out[i + 1], {line.scale, 0, 0, line.scale})
-                                        : copy<Real>(out[i], out[i], line.scale));
+    after_.push_back(i + 1 < out.size()
+                         ? mix<Real>(out[i], out[i + 1], {line.scale, 0, 0, line.scale})
+                         : copy<Real>(out[i], out[i], line.scale));
   const auto deal = static_cast<std::size_t>(ends.hands);
   for (std::size_t l = 0; deal > 1 && 2 * l < out.size(); ++l)
     std::copy_n(&out[2 * l], 2, &slots_.out[l % deal * out.size() / deal + l / deal * 2]);
@@ -231,9 +235,9 @@ auto LinePlan<Real>::complex(int n, int sign) -> Slots {
   return slots;
 }
 
-// For an even n = 2 m, with Z the spectrum of z(j) = x(2 j) + i x(2 j + 1) and w = exp(-2 pi i / n):
-// 2 X(k) = Z(k) + conj Z(m - k) - i w^k (Z(k) - conj Z(m - k))
-// Two lines could share an odd transform, but then one's errors and NaNs would reach the other.
+// For an even n = 2 m, with Z the spectrum of z(j) = x(2 j) + i x(2 j + 1) and w = exp(-2 pi i /
+// n): 2 X(k) = Z(k) + conj Z(m - k) - i w^k (Z(k) - conj Z(m - k)) Two lines could share an odd
+// transform, but then one's errors and NaNs would reach the other.
 template <class Real>
 auto LinePlan<Real>::real_forward(int n, long double scale) -> Slots {
   const int m = n / 2;
@@ -359,11 +363,11 @@ auto LinePlan<Real>::cosine_4(int n) -> Slots {
   const Roots root(8 * n, backward_sign);
   for (int j = 0; j < n; j += 2) {
     const auto [c, s] = root[2 * j + 1];
-    before_.push_back(mix<Real>(at(y.in, j) = at(t.in, j), at(y.in, n - 1 - j) = at(t.in, j + 1),
-                                {c, s, -s, c}));
+    before_.push_back(
+        mix<Real>(at(y.in, j) = at(t.in, j), at(y.in, n - 1 - j) = at(t.in, j + 1), {c, s, -s, c}));
     const auto [c2, s2] = root[2 * j] * 2.0L;
-    after_.push_back(mix<Real>(at(y.out, j) = at(t.out, j),
-                               at(y.out, n - 1 - j) = at(t.out, j + 1), {c2, s2, s2, -c2}));
+    after_.push_back(mix<Real>(at(y.out, j) = at(t.out, j), at(y.out, n - 1 - j) = at(t.out, j + 1),
+                               {c2, s2, s2, -c2}));
   }
   return y;
 }

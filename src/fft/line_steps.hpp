@@ -1,9 +1,10 @@
 // What the lane kernels do to a line, as plain data. The kernels are compiled once for each
-// instruction set, so all that they share with other code is free of functions that a linker could merge.
+// instruction set, so all that they share with other code is free of functions that a linker could
+// merge.
 //
 // A line's real numbers are loaded into the slots of a buffer, each of which is a vector with one
-// line in each lane. Complex number i has slots 2 i and 2 i + 1. Every kind of transform is then one
-// complex transform in place, with a few steps before and after it. Tables say which slot each
+// line in each lane. Complex number i has slots 2 i and 2 i + 1. Every kind of transform is then
+// one complex transform in place, with a few steps before and after it. Tables say which slot each
 // number goes to and comes from, so no reordering costs anything.
 #pragma once
 
@@ -37,7 +38,7 @@ struct Join {
 template <class Real>
 struct Stage {
   int radix, span;
-  int runs;  // Of radix × span numbers, in a block that the first stage has left.
+  int runs;              // Of radix × span numbers, in a block that the first stage has left.
   const Real* twiddles;  // For each j < span, the powers 1 to radix - 1 of w^j.
 };
 
@@ -129,8 +130,8 @@ struct Spreading {
   bool is_forward = true;
 };
 
-// Interleaved complex numbers are parted within each 16 bytes, where shuffles are the cheapest. This
-// is the number that then lies in a lane.
+// Interleaved complex numbers are parted within each 16 bytes, where shuffles are the cheapest.
+// This is the number that then lies in a lane.
 template <class Real>
 static constexpr int number_in_lane(int lane, int lanes) {
   constexpr int pairs = 8 / sizeof(Real);
@@ -162,7 +163,8 @@ struct KernelsIn {
 
   void (*transform)(const Steps& steps, const LineSet<Real>& lines, void* buffer);
   // With the steps of a line's part. `groups` counts lines.
-  void (*spread)(const Steps& steps, const Spreading<Real>& spreading, const LineSet<Real>& lines, void* buffer);
+  void (*spread)(const Steps& steps, const Spreading<Real>& spreading, const LineSet<Real>& lines,
+                 void* buffer);
 
   // For convolutions, with the steps of a forward complex transform. Its frequencies stay in the
   // order in which the stages leave them. The product has its real and imaginary parts exchanged,

@@ -127,7 +127,7 @@ Process::Process(const Settings& settings, int cores)
              {most_threads(settings, cores), Account::usual_share,
               // Verifying makes page faults of its own.
               settings.heap && settings.route != RouteMode::cpu && !settings.verify,
- settings.route != RouteMode::cpu}) {}
+              settings.route != RouteMode::cpu}) {}
 
 Process& Process::start() {
   const Uninterrupted starting;

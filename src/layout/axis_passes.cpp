@@ -76,7 +76,8 @@ class PassBuilder {
   // last axis, so that they can share slabs with it.
   void add_outer(View from, const View& to, std::ptrdiff_t width) {
     for (std::size_t turn = 0; turn + 1 < problem_.dims.size(); ++turn, from = to)
-      add(problem_.kind == Kind::c2r ? problem_.batch.size() + turn : last() - 1 - turn, from, to, width);
+      add(problem_.kind == Kind::c2r ? problem_.batch.size() + turn : last() - 1 - turn, from, to,
+          width);
   }
 
   void add_c2r_out_of_place() {

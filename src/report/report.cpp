@@ -108,7 +108,8 @@ std::string gpu_table(const Summary& summary, std::size_t shown) {
 // A problem with a wrong result is always shown.
 std::string verified_table(const Summary& summary, const Totals& totals, std::size_t shown) {
   if (!summary.verifies) return "";
-  std::vector<std::vector<std::string>> table{{"checked", "shape", "batch", "verified", "wrong", "worst error"}};
+  std::vector<std::vector<std::string>> table{
+      {"checked", "shape", "batch", "verified", "wrong", "worst error"}};
   for (const auto& row : summary.rows) {
     if (row.verified_calls == 0 || (table.size() > shown && row.wrong_calls == 0)) continue;
     auto& cells = table.emplace_back(problem_cells(row));
@@ -218,8 +219,8 @@ std::string report_table(const Summary& summary) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
   }
-  text += gpu_table(summary, shown) + verified_table(summary, totals, shown) + share_line(summary, totals) +
-          verdict_line(summary, totals);
+  text += gpu_table(summary, shown) + verified_table(summary, totals, shown) +
+          share_line(summary, totals) + verdict_line(summary, totals);
   if (summary.rows.empty())
     text += "No transform reached fftlift; fftlift doctor PROGRAM may say why\n";
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";

@@ -16,8 +16,8 @@ double seconds_in(const std::atomic<std::uint64_t>& nanoseconds) {
   return static_cast<double>(nanoseconds) * 1e-9;
 }
 
-// Calls on our kernels or on idle cores are no measure of the own library. Nor are those after a failure, since they
-// include the attempt on the GPU.
+// Calls on our kernels or on idle cores are no measure of the own library. Nor are those after a
+// failure, since they include the attempt on the GPU.
 std::optional<double> saved_by(const Summary::Row& row) {
   Summary::Calls gpu{};
   Summary::Calls cpu{};

@@ -62,7 +62,8 @@ double Learner::loss_in_trial(std::size_t way, double best) const {
 
 // A trial of short calls is longer, since no other may follow it.
 void Learner::begin_trial(std::size_t way, double best) {
-  const bool is_final = best < 4 * shortest_timed_call && ways_[way].expected_seconds < shortest_timed_call;
+  const bool is_final =
+      best < 4 * shortest_timed_call && ways_[way].expected_seconds < shortest_timed_call;
   trial_ = {way, is_final ? calls_to_judge_size : calls_in_a_trial, most_atypical_calls, 0};
 }
 
@@ -145,7 +146,8 @@ void Learner::record_speed(std::size_t way, double seconds) {
   timed.calls = std::min(timed.calls + 1, calls_to_judge_size);
   if (timed.calls < calls_to_judge_size) return;
   for (WayRecord& other : ways_) {
-    if (other.phase == Phase::ready || timed.fastest >= other.thresholds.least_call_seconds) continue;
+    if (other.phase == Phase::ready || timed.fastest >= other.thresholds.least_call_seconds)
+      continue;
     other.phase = Phase::hopeless;
     other.waiting_reason = Reason::small;
   }
@@ -180,7 +182,8 @@ std::optional<std::size_t> Learner::settled() const {
     const WayRecord& record = ways_[way];
     if (record.phase == Phase::hopeless) continue;
     if (record.phase != Phase::ready || record.calls < calls_to_judge_size ||
-        ways_[own_way].calls < calls_to_judge_size || record.thresholds.least_call_seconds >= shortest_timed_call)
+        ways_[own_way].calls < calls_to_judge_size ||
+        record.thresholds.least_call_seconds >= shortest_timed_call)
       return std::nullopt;
     if (record.fastest < (1 - share_to_save) * ways_[best].fastest) best = way;
   }

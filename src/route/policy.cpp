@@ -51,9 +51,9 @@ Policy policy_by_shape(RouteMode mode, const Problem& problem, std::optional<Obs
 bool fills_the_lanes(const Problem& problem) {
   constexpr std::int64_t least_lines = 16;
   const std::int64_t points = points_of(problem);
-  return points >= least_points_for_kernels && std::all_of(problem.dims.begin(), problem.dims.end(), [&](const Dim& dim) {
-           return points / dim.n >= least_lines;
-         });
+  return points >= least_points_for_kernels &&
+         std::all_of(problem.dims.begin(), problem.dims.end(),
+                     [&](const Dim& dim) { return points / dim.n >= least_lines; });
 }
 
 bool may_postpone_planning(RouteMode mode, const Problem& problem) {

@@ -31,7 +31,7 @@ struct Attempt {
   double serial_seconds = 0;                     // If it ran on several cores: their times, summed.
   bool atypical = false;                         // Later calls on these arrays should be faster.
   std::optional<GpuSplit> split = std::nullopt;  // Absent if all of the time was computing.
-  std::optional<Reason> ran_as = std::nullopt;  // For the report, in place of why it was chosen.
+  std::optional<Reason> ran_as = std::nullopt;   // For the report, in place of why it was chosen.
   bool may_have_allocated = true;
 };
 

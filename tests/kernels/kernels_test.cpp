@@ -37,8 +37,9 @@ std::vector<Sample> random_samples(unsigned seed, std::size_t count) {
 // The three kinds with a spectrum, and then those of r2r.
 constexpr int kinds = 3 + r2r_count;
 Problem batch_of(int kind, int n, int lines, bool are_columns, Precision precision) {
-  Problem problem = kind < 3 ? dense_problem(static_cast<Kind>(kind), {n}, lines, false, precision)
-                             : r2r_problem({static_cast<R2r>(kind - 3)}, {n}, lines, false, precision);
+  Problem problem = kind < 3
+                        ? dense_problem(static_cast<Kind>(kind), {n}, lines, false, precision)
+                        : r2r_problem({static_cast<R2r>(kind - 3)}, {n}, lines, false, precision);
   if (are_columns) {
     problem.dims = {{n, lines, lines}};
     problem.batch = {{lines, 1, 1}};
@@ -49,12 +50,14 @@ Problem batch_of(int kind, int n, int lines, bool are_columns, Precision precisi
 class EachInstructionSet : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    if (8 * kernels_.vector_bytes != GetParam()) GTEST_SKIP() << "the processor lacks these vectors";
+    if (8 * kernels_.vector_bytes != GetParam())
+      GTEST_SKIP() << "the processor lacks these vectors";
   }
 
   std::string fault_of(Sample& sample) const {
     if (!run_on_lanes(sample.problem(), sample.arrays(), kernels_)) return "it did not run";
-    return sample.problem().in_place || sample.input_is_intact() ? sample.fault() : "the input changed";
+    return sample.problem().in_place || sample.input_is_intact() ? sample.fault()
+                                                                 : "the input changed";
   }
 
   const LaneKernels& kernels_ = lane_kernels_up_to(GetParam());
@@ -86,7 +89,8 @@ TEST_P(EachInstructionSet, EveryRadixWorksInEveryStage) {
 TEST_P(EachInstructionSet, EveryKindWorksAtEveryShortLength) {
   for (int kind = 0; kind < kinds; ++kind) {
     for (int n = 2; n <= 19; ++n) {
-      Sample sample(batch_of(kind, n, 17, (n / 2 + kind) % 2 == 0, n / 4 % 2 == 0 ? Precision::f64 : Precision::f32));
+      Sample sample(batch_of(kind, n, 17, (n / 2 + kind) % 2 == 0,
+                             n / 4 % 2 == 0 ? Precision::f64 : Precision::f32));
       ASSERT_EQ(fault_of(sample), "") << describe(sample.problem());
     }
   }
@@ -117,13 +121,15 @@ TEST_P(EachInstructionSet, ANanStaysInItsLine) {
   Problem problem = batch_of(3, n, lines, false, Precision::f64);
   problem.in_place = true;
   ASSERT_TRUE(run_on_lanes(problem, {values.data(), values.data()}, kernels_));
-  for (std::size_t i = 0; i < values.size(); i += n) EXPECT_EQ(std::isnan(values[i]), i / n == 3) << i;
+  for (std::size_t i = 0; i < values.size(); i += n)
+    EXPECT_EQ(std::isnan(values[i]), i / n == 3) << i;
 }
 
 TEST_P(EachInstructionSet, ScratchDoesNotGrowWithTheArray) {
   const auto scratch_for = [&](int n, int batch) {
     const Problem problem = canonical(dense_problem(Kind::c2c, {n, n, n}, batch, true));
-    return PassesIn<double>(problem, axis_passes_of(problem, true).value(), kernels_, true).scratch_bytes(1);
+    return PassesIn<double>(problem, axis_passes_of(problem, true).value(), kernels_, true)
+        .scratch_bytes(1);
   };
   EXPECT_EQ(scratch_for(256, 1), scratch_for(256, 1000));
   EXPECT_LE(scratch_for(4096, 1), 1280 * kibibyte);
@@ -137,11 +143,15 @@ TEST(Kernels, RandomProblemsMatchTheOracleOnNeon) {
   std::string calls;
   for (Sample& sample : samples) {
     Problem problem = sample.problem();
-    const auto offset = [&](void* array) { return array != nullptr ? static_cast<std::byte*>(array) - sample.memory().data() + 1 : 0; };
+    const auto offset = [&](void* array) {
+      return array != nullptr ? static_cast<std::byte*>(array) - sample.memory().data() + 1 : 0;
+    };
     const Arrays arrays = sample.arrays();
-    std::array<std::ptrdiff_t, 4> offsets{offset(arrays.in), offset(arrays.out), offset(arrays.in_imag), offset(arrays.out_imag)};
-    exchange_call([&](void* from, std::size_t bytes) { calls.append(static_cast<char*>(from), bytes); },
-                  problem, offsets, sample.memory());
+    std::array<std::ptrdiff_t, 4> offsets{offset(arrays.in), offset(arrays.out),
+                                          offset(arrays.in_imag), offset(arrays.out_imag)};
+    exchange_call(
+        [&](void* from, std::size_t bytes) { calls.append(static_cast<char*>(from), bytes); },
+        problem, offsets, sample.memory());
   }
   const Scratch scratch;
   write_file(scratch.path("calls"), calls);

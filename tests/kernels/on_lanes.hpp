@@ -8,7 +8,8 @@
 namespace fftlift::test {
 
 // Returns false if the problem cannot be done in passes.
-inline bool run_on_lanes(const Problem& as_asked, const Arrays& arrays, const LaneKernels& kernels) {
+inline bool run_on_lanes(const Problem& as_asked, const Arrays& arrays,
+                         const LaneKernels& kernels) {
   const Problem problem = canonical(as_asked);
   auto layout = axis_passes_of(problem, arrays.in == arrays.out);
   if (!layout) return false;

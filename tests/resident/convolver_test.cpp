@@ -90,8 +90,15 @@ TEST(Convolver, AnyLengthWorksOnEachInstructionSetWithNoFftw) {
     for (unsigned seed = 0; seed < 30; ++seed)
       ASSERT_EQ(once(rig, {random_convolution(random), seed, seed % 2 == 1}, seed % 3 == 0), "");
     unsigned seed = 0;
-    for (const std::vector<std::int64_t>& sizes : std::vector<std::vector<std::int64_t>>{
-             {1501}, {1031}, {2 * 37 * 19}, {33 * 35}, {1200, 3}, {19, 23, 17}, {3, 700}, {3, 2, 300}}) {
+    for (const std::vector<std::int64_t>& sizes :
+         std::vector<std::vector<std::int64_t>>{{1501},
+                                                {1031},
+                                                {2 * 37 * 19},
+                                                {33 * 35},
+                                                {1200, 3},
+                                                {19, 23, 17},
+                                                {3, 700},
+                                                {3, 2, 300}}) {
       for (int variant = 0; variant < 4; ++variant, ++seed) {
         Convolution convolution = padded(sizes, 4);
         for (Convolution::Axis& axis : convolution.axes) axis.periodic = variant % 2 == 1;

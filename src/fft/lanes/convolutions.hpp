@@ -38,7 +38,8 @@ struct Convolutions : Stages<Real> {
       return run_complex(steps, buffer, none);
     }
     run_first<false>(steps, from, buffer, none);
-    for_each_block(steps, [&](std::ptrdiff_t b) { run_block<false>(steps, buffer + b * steps.pitch, none); });
+    for_each_block(
+        steps, [&](std::ptrdiff_t b) { run_block<false>(steps, buffer + b * steps.pitch, none); });
   }
 
   static void backward(const Steps& steps, void* from, const Column<Real>& to) {
@@ -49,7 +50,8 @@ struct Convolutions : Stages<Real> {
       for (int i = 0; i < to.filled; ++i) values_of(to)[i * to.along] = buffer[i];
       return;
     }
-    for_each_block(steps, [&](std::ptrdiff_t b) { run_block<true>(steps, buffer + b * steps.pitch, none); });
+    for_each_block(
+        steps, [&](std::ptrdiff_t b) { run_block<true>(steps, buffer + b * steps.pitch, none); });
     run_first<true>(steps, to, buffer, none);
   }
 
@@ -58,7 +60,8 @@ struct Convolutions : Stages<Real> {
     auto* const buffers = static_cast<Value*>(space);
     if (!keeps_order(steps)) return convolve_in_blocks(steps, column, product, buffers);
     const std::ptrdiff_t size = steps.slots / 2;
-    for (int c = 0; c < product.inputs; ++c) forward(steps, component(column, c), buffers + c * size);
+    for (int c = 0; c < product.inputs; ++c)
+      forward(steps, component(column, c), buffers + c * size);
     multiply(product, 0, length_of(steps), buffers, size);
     for (int o = 0; o < product.outputs; ++o)
       backward(steps, buffers + o * size, component(column, o));
@@ -83,7 +86,8 @@ struct Convolutions : Stages<Real> {
   FFTLIFT_LAYER static void between(Stage<Real> stage, Column<Real> column, Value* buffer,
                                     std::ptrdiff_t stride, int count, Lookahead& ahead) {
     const std::ptrdiff_t apart = stage.span * column.along;
-    for (Value* numbers = values_of(column); count > 0; --count, numbers += R * apart, buffer += R * stride) {
+    for (Value* numbers = values_of(column); count > 0;
+         --count, numbers += R * apart, buffer += R * stride) {
       for (int j = 0; j < stage.span; ++j) {
         keep_ahead(ahead, R * sizeof(Value));
         Value* at = numbers + j * column.along;
@@ -94,7 +98,8 @@ struct Convolutions : Stages<Real> {
         if constexpr (IsBack) {
           v[0] = *own;
           FFTLIFT_UNROLL
-          for (int k = 1; k < R; ++k) v[k] = turned(*onward(own, stride), w[2 * k - 2], w[2 * k - 1]);
+          for (int k = 1; k < R; ++k)
+            v[k] = turned(*onward(own, stride), w[2 * k - 2], w[2 * k - 1]);
           butterfly(v);
           FFTLIFT_UNROLL
           for (int k = 0; k < R; ++k) {
@@ -114,11 +119,13 @@ struct Convolutions : Stages<Real> {
 
   template <bool IsBack, class... Arguments>
   static void run_between(const Stage<Real>& stage, Arguments&&... arguments) {
-    with_radix(stage.radix, [&](auto r) { between<decltype(r)::value, IsBack>(stage, arguments...); });
+    with_radix(stage.radix,
+               [&](auto r) { between<decltype(r)::value, IsBack>(stage, arguments...); });
   }
 
   template <bool IsBack>
-  static void run_first(const Steps& steps, const Column<Real>& column, Value* buffer, Lookahead& ahead) {
+  static void run_first(const Steps& steps, const Column<Real>& column, Value* buffer,
+                        Lookahead& ahead) {
     run_between<IsBack>(*steps.stages.first, column, buffer, steps.pitch, 1, ahead);
   }
 
@@ -165,8 +172,8 @@ struct Convolutions : Stages<Real> {
 
   // 0 components are as many as the product has.
   template <int Components>
-  FFTLIFT_LAYER static void multiply_with(const Product<Real> product, std::ptrdiff_t first, int count,
-                                          Value* numbers, std::ptrdiff_t size) {
+  FFTLIFT_LAYER static void multiply_with(const Product<Real> product, std::ptrdiff_t first,
+                                          int count, Value* numbers, std::ptrdiff_t size) {
     const int inputs = Components > 0 ? Components : product.inputs;
     const int outputs = Components > 0 ? Components : product.outputs;
     for (std::ptrdiff_t i = 0; i < count; ++i) {
@@ -174,7 +181,8 @@ struct Convolutions : Stages<Real> {
       for (int c = 0; c < inputs; ++c) in[c] = numbers[c * size + i];
       for (int o = 0; o < outputs; ++o) {
         Value sum = in[0] * spectrum_of(product, o * inputs)[first + i];
-        for (int c = 1; c < inputs; ++c) sum = sum + in[c] * spectrum_of(product, o * inputs + c)[first + i];
+        for (int c = 1; c < inputs; ++c)
+          sum = sum + in[c] * spectrum_of(product, o * inputs + c)[first + i];
         numbers[o * size + i] = {sum.im, sum.re};
       }
     }
@@ -183,7 +191,8 @@ struct Convolutions : Stages<Real> {
   static void multiply(const Product<Real>& product, Arguments... arguments) {
     const int components = product.inputs == product.outputs ? product.inputs : 0;
     if (components == 1) return multiply_with<1>(product, arguments...);
-    components == 2 ? multiply_with<2>(product, arguments...) : multiply_with<0>(product, arguments...);
+    components == 2 ? multiply_with<2>(product, arguments...)
+                    : multiply_with<0>(product, arguments...);
   }
 };
 

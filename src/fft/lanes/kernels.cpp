@@ -1,8 +1,8 @@
 // Transforms many lines at once, with one line in each lane of a vector. This file is compiled once
 // for each instruction set, with FFTLIFT_VECTOR_BYTES and the name FFTLIFT_LANE_KERNELS.
 //
-// Lines reach the lanes in one of three ways. Lines that lie side by side are vectors already. Dense
-// lines are transposed, a small square at a time. Any others are gathered number by number.
+// Lines reach the lanes in one of three ways. Lines that lie side by side are vectors already.
+// Dense lines are transposed, a small square at a time. Any others are gathered number by number.
 #include "fft/lanes/spread.hpp"
 #include "fft/lanes/steps.hpp"
 
@@ -45,7 +45,8 @@ class LaneRunner {
 
   // One array, and the slots of its numbers.
   struct Side {
-    Side(const LineArray<Real>& its_array, Table<int> its_slots) : array(its_array), slots(its_slots) {
+    Side(const LineArray<Real>& its_array, Table<int> its_slots)
+        : array(its_array), slots(its_slots) {
       for (int l = 0; l < lanes; ++l) usual.of_lane[l] = l * array.across;
     }
 
@@ -59,8 +60,8 @@ class LaneRunner {
       : steps_(steps),
         lines_(lines),
         buffers_(buffers),
-        in_(lines.from, {steps.inputs.first,
-                         steps.inputs.count - (lines.last_input.first != nullptr ? 2 : 0)}),
+        in_(lines.from,
+            {steps.inputs.first, steps.inputs.count - (lines.last_input.first != nullptr ? 2 : 0)}),
         out_(lines.to, steps.outputs),
         ahead_(lines.ahead != nullptr ? *lines.ahead : own_ahead_) {}
 
@@ -70,13 +71,17 @@ class LaneRunner {
 
   std::ptrdiff_t lines_before_alignment(std::ptrdiff_t outer) const {
     const LineArray<Real>& to = lines_.to;
-    if (lines_.across < (lines_.groups + 5) * lanes || lines_.twiddles.step != 0 || !is_side_by_side(to) || to.along % lanes != 0) return 0;
-    const auto reals = static_cast<std::ptrdiff_t>(-reinterpret_cast<std::uintptr_t>(start_of(to, outer, 0)) % sizeof(Vector) / sizeof(Real));
+    if (lines_.across < (lines_.groups + 5) * lanes || lines_.twiddles.step != 0 ||
+        !is_side_by_side(to) || to.along % lanes != 0)
+      return 0;
+    const auto reals = static_cast<std::ptrdiff_t>(
+        -reinterpret_cast<std::uintptr_t>(start_of(to, outer, 0)) % sizeof(Vector) / sizeof(Real));
     return to.across == 1 ? reals : reals / 2;
   }
 
   // The lanes beyond the last line repeat it, and so raise no flags of their own.
-  Starts starts_at_an_end(const LineArray<Real>& array, std::ptrdiff_t outer, std::ptrdiff_t line) const {
+  Starts starts_at_an_end(const LineArray<Real>& array, std::ptrdiff_t outer,
+                          std::ptrdiff_t line) const {
     const Real* const first = start_of(array, outer, line);
     Starts starts;
     for (std::ptrdiff_t& start : starts.of_lane) {
@@ -92,7 +97,8 @@ class LaneRunner {
   }
 
   void fetch_next(const Block& next, int loops) {
-    if (lines_.prefetches) look_ahead(ahead_, lines_, next, in_.slots.count, out_.slots.count, loops);
+    if (lines_.prefetches)
+      look_ahead(ahead_, lines_, next, in_.slots.count, out_.slots.count, loops);
   }
   int loops_in_buffer() const {
     return steps_.stages.count + (steps_.joins_before.count + steps_.joins_after.count > 0 ? 1 : 0);
@@ -100,8 +106,9 @@ class LaneRunner {
 
   // `slots` has that of every `Step`-th real number. The last square may overlap the one before.
   template <bool Stores, int Step, bool IsCut = false>
-  FFTLIFT_LAYER static void move_rows(Real* first, const Starts& starts, int count, const int* slots,
-                                      Value* buffer, Lookahead& ahead, std::ptrdiff_t to_next_vector = 0) {
+  FFTLIFT_LAYER static void move_rows(Real* first, const Starts& starts, int count,
+                                      const int* slots, Value* buffer, Lookahead& ahead,
+                                      std::ptrdiff_t to_next_vector = 0) {
     Real* rows[lanes];  // NOLINT(*-avoid-c-arrays)
     FFTLIFT_UNROLL
     for (int l = 0; l < lanes; ++l) rows[l] = first + starts.of_lane[l];
@@ -124,7 +131,8 @@ class LaneRunner {
     };
     constexpr int at_once = IsCut ? lanes : 64 / sizeof(Real);
     std::ptrdiff_t i = 0;
-    for (std::ptrdiff_t at = 0; i + at_once <= count; i += at_once, at += IsCut ? to_next_vector : at_once) {
+    for (std::ptrdiff_t at = 0; i + at_once <= count;
+         i += at_once, at += IsCut ? to_next_vector : at_once) {
       keep_ahead(ahead, at_once * sizeof(Vector));
       FFTLIFT_UNROLL
       for (int square = 0; square < at_once; square += run) move_square(i + square, at + square);
@@ -135,15 +143,41 @@ class LaneRunner {
     }
   }
 
+  // Each complex number moves as one.
   template <bool Stores>
-  FFTLIFT_OUTLINE void move_scattered(const Side& side, Real* first, const Starts& starts, Value* buffer) const {
+  FFTLIFT_LAYER static void move_pairs(const Side& side, Real* first, const Starts starts,
+                                       Value* buffer) {
+    const std::ptrdiff_t along = side.array.along;
+    const Table<int> slots = side.slots;
+    for (std::ptrdiff_t i = 0; 2 * i < slots.count; ++i) {
+      Real* const at = first + i * along;
+      Vector& re = V::slot_at(buffer, slots.first[2 * i]);
+      Vector& im = V::slot_at(buffer, slots.first[2 * i + 1]);
+      if constexpr (Stores) {
+        const Value pairs = V::interleaved({re, im});
+        V::scatter(at, starts.of_lane, pairs.re);
+        V::scatter(at, starts.of_lane + lanes / 2, pairs.im);
+      } else {
+        const Value z =
+            V::parted(V::gather(at, starts.of_lane), V::gather(at, starts.of_lane + lanes / 2));
+        re = z.re;
+        im = z.im;
+      }
+    }
+  }
+
+  template <bool Stores>
+  FFTLIFT_OUTLINE void move_scattered(const Side& side, Real* first, const Starts& starts,
+                                      Value* buffer) const {
     const LineArray<Real>& array = side.array;
+    if (is_interleaved(array)) return move_pairs<Stores>(side, first, starts, buffer);
     const int count = side.slots.count / array.parts;
     for (int part = 0; part < array.parts; ++part) {
       if (part > 0) first += array.to_imaginary;
       const int* const slots = side.slots.first + part;
       if (array.to_next_vector != 0) {
-        move_rows<Stores, 2, true>(first, starts, count, slots, buffer, ahead_, array.to_next_vector);
+        move_rows<Stores, 2, true>(first, starts, count, slots, buffer, ahead_,
+                                   array.to_next_vector);
       } else if (array.parts == 2 && array.along == 1 && count >= run) {
         move_rows<Stores, 2>(first, starts, count, slots, buffer, ahead_);
       } else {
@@ -163,21 +197,27 @@ class LaneRunner {
   }
 
   template <bool Stores>
-  void move_apart(const Side& side, std::ptrdiff_t outer, std::ptrdiff_t line, Value* buffer) const {
+  void move_apart(const Side& side, std::ptrdiff_t outer, std::ptrdiff_t line,
+                  Value* buffer) const {
     Starts at_an_end;
-    const Starts& starts = line + lanes <= lines_.across ? side.usual : at_an_end = starts_at_an_end(side.array, outer, line);
+    const Starts& starts = line + lanes <= lines_.across
+                               ? side.usual
+                               : at_an_end = starts_at_an_end(side.array, outer, line);
     Real* const first = start_of(side.array, outer, line);
-    side.are_rows ? move_rows<Stores, 1>(first, starts, side.slots.count, side.slots.first, buffer, ahead_)
-                  : move_scattered<Stores>(side, first, starts, buffer);
+    side.are_rows
+        ? move_rows<Stores, 1>(first, starts, side.slots.count, side.slots.first, buffer, ahead_)
+        : move_scattered<Stores>(side, first, starts, buffer);
   }
 
   template <bool Stores>
   FFTLIFT_LAYER void move_side_by_side(const Side& side, Real* first, std::ptrdiff_t count) const {
     const LineArray<Real> array = side.array;
     const std::ptrdiff_t buffer_values = steps_.slots / 2;
-    const auto each_vector = [&, slots = side.slots, &ahead = ahead_, buffers = buffers_](int parts, auto move) {
+    const auto each_vector = [&, slots = side.slots, &ahead = ahead_, buffers = buffers_](
+                                 int parts, auto move) {
       const std::ptrdiff_t last = (count - lanes) * array.across;
-      for (const int* slot = slots.first; slot < slots.first + slots.count; slot += parts, first += array.along) {
+      for (const int* slot = slots.first; slot < slots.first + slots.count;
+           slot += parts, first += array.along) {
         keep_ahead(ahead, count * parts * std::ptrdiff_t{sizeof(Real)});
         const int re = slot[0];
         const int im = slot[parts - 1];
@@ -191,7 +231,8 @@ class LaneRunner {
       if constexpr (Stores) V::store(at, slot);
       if constexpr (!Stores) slot = V::load(at);
     };
-    if (array.parts == 1) return each_vector(1, [&](Real* at, Vector& re, Vector& /*same*/) { move_one(at, re); });
+    if (array.parts == 1)
+      return each_vector(1, [&](Real* at, Vector& re, Vector& /*same*/) { move_one(at, re); });
     if (!is_interleaved(array)) {
       return each_vector(2, [&](Real* at, Vector& re, Vector& im) {
         move_one(at, re);
@@ -208,7 +249,8 @@ class LaneRunner {
 
   void run_steps(std::ptrdiff_t outer, std::ptrdiff_t line, Value* buffer) const {
     if (lines_.last_input.first != nullptr)
-      move_apart<false>({lines_.last_input, {in_.slots.first + in_.slots.count, 2}}, outer, line, buffer);
+      move_apart<false>({lines_.last_input, {in_.slots.first + in_.slots.count, 2}}, outer, line,
+                        buffer);
     const LineTwiddles<Real>& w = lines_.twiddles;
     const auto twiddle = [&](Table<int> slots) {
       S::run_twiddles(w, slots.first, lines_.first_line + line, buffer);
@@ -232,8 +274,9 @@ class LaneRunner {
   void run_block(std::ptrdiff_t outer, std::ptrdiff_t first, std::ptrdiff_t count) {
     const LineArray<Real>& from = lines_.from;
     const LineArray<Real>& to = lines_.to;
-    const bool is_fused = steps_.places.count > 0 && steps_.stages.count > 1 && lines_.twiddles.step == 0 &&
-        is_interleaved(from) && is_interleaved(to) && from.across == 2 && to.across == 2;
+    const bool is_fused = steps_.places.count > 0 && steps_.stages.count > 1 &&
+                          lines_.twiddles.step == 0 && is_interleaved(from) && is_interleaved(to) &&
+                          from.across == 2 && to.across == 2;
     fetch_next({outer, first + count, count}, loops_in_buffer() + (is_fused ? 0 : 2));
     if (is_fused) {
       const auto columns_of = [&](const LineArray<Real>& array) {
@@ -252,7 +295,8 @@ class LaneRunner {
       each_vector([&](auto line, Value* buffer) { move_apart<false>(in_, outer, line, buffer); });
     }
     each_vector([&](auto line, Value* buffer) { run_steps(outer, line, buffer); });
-    if (is_side_by_side(to)) return move_side_by_side<true>(out_, start_of(to, outer, first), count);
+    if (is_side_by_side(to))
+      return move_side_by_side<true>(out_, start_of(to, outer, first), count);
     each_vector([&](auto line, Value* buffer) { move_apart<true>(out_, outer, line, buffer); });
   }
 
@@ -265,8 +309,9 @@ class LaneRunner {
 };
 
 template <class Real>
-constexpr KernelsIn<Real> entries{LaneRunner<Real>::transform, Spread<Real>::transform, Convolutions<Real>::forward,
-                                     Convolutions<Real>::backward, Convolutions<Real>::convolve};
+constexpr KernelsIn<Real> entries{LaneRunner<Real>::transform, Spread<Real>::transform,
+                                  Convolutions<Real>::forward, Convolutions<Real>::backward,
+                                  Convolutions<Real>::convolve};
 
 #if defined(__x86_64__) && !defined(__AVX512F__)
 constexpr int registers = 16;

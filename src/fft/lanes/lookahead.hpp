@@ -13,7 +13,8 @@ namespace {  // NOLINT(*-unnamed-namespace*,google-build-namespaces)
   Lookahead::Rows& rows = ahead.now;
   while (ahead.credit >= 0) {
     for (std::ptrdiff_t byte = 0; byte < rows.bytes; byte += 64)
-      __builtin_prefetch(reinterpret_cast<const void*>(rows.first + byte), 0, 2);  // NOLINT(*-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(rows.first + byte), 0,
+                         2);  // NOLINT(*-int-to-ptr)
     rows.first += rows.pitch;
     ahead.credit -= rows.bytes * ahead.pace;
     if (--rows.count > 0) continue;
@@ -60,17 +61,20 @@ Lookahead::Rows rows_of(const LineArray<Real>& array, const Block& block, std::p
   if (is_dense(array) && array.across >= reals && array.across <= reals + burst / real)
     return {first, burst, burst, width / burst + 1};
   if (is_dense(array)) return {first - 63, reals * real + 63, array.across * real, block.count};
-  if (is_side_by_side(array)) return {first, width, array.along * real, array.parts == 2 ? reals / 2 : reals};
+  if (is_side_by_side(array))
+    return {first, width, array.along * real, array.parts == 2 ? reals / 2 : reals};
   return {};
 }
 
 // Has the next block fetched while one like it goes through so many loops.
 template <class Real>
-void look_ahead(Lookahead& ahead, const LineSet<Real>& lines, Block next, int inputs, int outputs, int loops) {
+void look_ahead(Lookahead& ahead, const LineSet<Real>& lines, Block next, int inputs, int outputs,
+                int loops) {
   if (next.line >= lines.across && next.outer + 1 < lines.outer)
     next = {next.outer + 1, next.line - lines.across, next.count};
   ahead.now = rows_of(lines.from, next, inputs);
-  ahead.then = lines.from.first != lines.to.first ? rows_of(lines.to, next, outputs) : Lookahead::Rows{};
+  ahead.then =
+      lines.from.first != lines.to.first ? rows_of(lines.to, next, outputs) : Lookahead::Rows{};
   ahead.pace = ahead.then.count > 0 ? loops / 2 : loops;
   ahead.credit = ahead.now.count > 0 ? 0 : Lookahead::never;
 }

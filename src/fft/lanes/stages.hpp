@@ -21,7 +21,7 @@ FFTLIFT_INLINE void with_radix(int radix, Work work) {
     FFTLIFT_CASE(8) FFTLIFT_CASE(9) FFTLIFT_CASE(10) FFTLIFT_CASE(11) FFTLIFT_CASE(12)
     FFTLIFT_CASE(13) FFTLIFT_CASE(15) FFTLIFT_CASE(16)
     default: return;
-      // clang-format on
+    // clang-format on
   }
 #undef FFTLIFT_CASE
 }
@@ -43,8 +43,8 @@ struct Stages : Vectors<Real> {
   using V::lanes;
   using V::near;
 
-  // Interleaved complex lines that lie side by side, with a buffer for each vector of them. The last
-  // vector may overlap the one before it.
+  // Interleaved complex lines that lie side by side, with a buffer for each vector of them. The
+  // last vector may overlap the one before it.
   struct Columns {
     Real* first;
     std::ptrdiff_t along;
@@ -97,7 +97,8 @@ struct Stages : Vectors<Real> {
   }
 
   template <int R>
-  FFTLIFT_LAYER static void last(Value* at, std::ptrdiff_t count, std::ptrdiff_t step, Lookahead& ahead) {
+  FFTLIFT_LAYER static void last(Value* at, std::ptrdiff_t count, std::ptrdiff_t step,
+                                 Lookahead& ahead) {
     for (; count > 0; --count, at += step) {
       keep_ahead(ahead, R * sizeof(Value));
       Points<Vector, R> v = transformed<R>(at);
@@ -128,9 +129,8 @@ struct Stages : Vectors<Real> {
 
   // A butterfly's outputs lie evenly apart, but for X(0) of a backward transform.
   template <int R>
-  FFTLIFT_LAYER static void last_to(Real* line, std::ptrdiff_t along,
-                                    const Value* buffer, const int* places, const Turns& turns,
-                                    Lookahead& ahead) {
+  FFTLIFT_LAYER static void last_to(Real* line, std::ptrdiff_t along, const Value* buffer,
+                                    const int* places, const Turns& turns, Lookahead& ahead) {
     const std::ptrdiff_t stride = (places[R - 1] - places[R - 2]) * along;
     for (std::ptrdiff_t left = turns.count; left > 0; --left) {
       keep_ahead(ahead, R * sizeof(Value));
@@ -138,16 +138,18 @@ struct Stages : Vectors<Real> {
       V::template store_interleaved<near>(line + places[0] * along, v[0]);
       Real* to = line + places[1] * along;
       FFTLIFT_UNROLL
-      for (int k = 1; k < R; ++k) V::template store_interleaved<near>(k == 1 ? to : onward(to, stride), v[k]);
+      for (int k = 1; k < R; ++k)
+        V::template store_interleaved<near>(k == 1 ? to : onward(to, stride), v[k]);
       line += turns.in_array;
       buffer += turns.in_buffer;
       places += turns.in_table;
     }
   }
 
-  static void run_twiddled(const Stage<Real>& stage, Value* first, std::ptrdiff_t stride,
-                           int count, Lookahead& ahead) {
-    with_radix(stage.radix, [&](auto r) { twiddled<decltype(r)::value>(stage, first, stride, count, ahead); });
+  static void run_twiddled(const Stage<Real>& stage, Value* first, std::ptrdiff_t stride, int count,
+                           Lookahead& ahead) {
+    with_radix(stage.radix,
+               [&](auto r) { twiddled<decltype(r)::value>(stage, first, stride, count, ahead); });
   }
 
   // All but the first and the last, on one block, which thus stays in the nearest cache.
@@ -187,16 +189,18 @@ struct Stages : Vectors<Real> {
     }
   }
 
-  // Calls visit(offset in the array, in the buffers, in the table, turns) for all butterflies of a stage on all vectors of a block.
-  // A wide block is taken row by row, so that memory is touched in long runs.
+  // Calls visit(offset in the array, in the buffers, in the table, turns) for all butterflies of a
+  // stage on all vectors of a block. A wide block is taken row by row, so that memory is touched in
+  // long runs.
   template <class Visit>
-  static FFTLIFT_INLINE void for_all(const LineSteps<Real>& steps, std::ptrdiff_t count, const Turns& down,
-                                     Visit visit) {
+  static FFTLIFT_INLINE void for_all(const LineSteps<Real>& steps, std::ptrdiff_t count,
+                                     const Turns& down, Visit visit) {
     const std::ptrdiff_t size = steps.slots / 2;
     const std::ptrdiff_t whole = count / lanes;
     if (whole == 1) visit(0, 0, 0, down);
     for (std::ptrdiff_t turn = 0; whole > 1 && turn < down.count; ++turn)
-      visit(turn * down.in_array, turn * down.in_buffer, turn * down.in_table, Turns{whole, 2 * lanes, size, 0});
+      visit(turn * down.in_array, turn * down.in_buffer, turn * down.in_table,
+            Turns{whole, 2 * lanes, size, 0});
     if (whole * lanes < count) visit(2 * (count - lanes), whole * size, 0, down);
   }
 
@@ -206,30 +210,37 @@ struct Stages : Vectors<Real> {
     const Stage<Real>& first = *steps.stages.first;
     with_radix(first.radix, [&](auto r) {
       for_all(steps, from.count, {first.span, from.along, 1, 2 * (first.radix - 1)},
-              [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t twiddle, const Turns& turns) {
-                first_from<decltype(r)::value>(from.first + line, first.span * from.along, buffers + place,
-                                               steps.pitch, first.twiddles + twiddle, first.twiddles, turns, ahead);
+              [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t twiddle,
+                  const Turns& turns) {
+                first_from<decltype(r)::value>(
+                    from.first + line, first.span * from.along, buffers + place, steps.pitch,
+                    first.twiddles + twiddle, first.twiddles, turns, ahead);
               });
     });
     run_later_stages(steps, to, buffers, ahead);
   }
 
   // Those after the first, of which the last writes the lines.
-  static void run_later_stages(const LineSteps<Real>& steps, const Columns& to, Value* buffers, Lookahead& ahead) {
+  static void run_later_stages(const LineSteps<Real>& steps, const Columns& to, Value* buffers,
+                               Lookahead& ahead) {
     const Stage<Real>& first = *steps.stages.first;
     const int* places = steps.places.first;
-    for (int b = 0; b < first.radix; b += blocks_at_once(steps), buffers += steps.pitch, places += first.span) {
+    for (int b = 0; b < first.radix;
+         b += blocks_at_once(steps), buffers += steps.pitch, places += first.span) {
       for (std::ptrdiff_t vector = 0; steps.stages.count > 2 && vector * lanes < to.count; ++vector)
         run_middle(steps.stages, buffers + vector * (steps.slots / 2), ahead);
-      for_all(steps, to.count, last_turns(steps),
-              [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t entry, const Turns& turns) {
-                run_last_to(steps, {to.first + line, to.along}, buffers + place, places + entry, turns, ahead);
-              });
+      for_all(
+          steps, to.count, last_turns(steps),
+          [&](std::ptrdiff_t line, std::ptrdiff_t place, std::ptrdiff_t entry, const Turns& turns) {
+            run_last_to(steps, {to.first + line, to.along}, buffers + place, places + entry, turns,
+                        ahead);
+          });
     }
   }
 
-  static FFTLIFT_INLINE void run_last_to(const LineSteps<Real>& steps, const Columns& to, const Value* buffer,
-                                         const int* places, const Turns& turns, Lookahead& ahead) {
+  static FFTLIFT_INLINE void run_last_to(const LineSteps<Real>& steps, const Columns& to,
+                                         const Value* buffer, const int* places, const Turns& turns,
+                                         Lookahead& ahead) {
     with_radix(last_stage(steps).radix, [&](auto r) {
       last_to<decltype(r)::value>(to.first, to.along, buffer, places, turns, ahead);
     });

@@ -48,8 +48,8 @@ struct Steps : Convolutions<Real> {
       Vector& re = V::slot_at(buffer, slots[2 * k]);
       Vector& im = V::slot_at(buffer, slots[2 * k + 1]);
       const Value z = Value{re, im} *
-          turned(of_lanes, static_cast<Real>(coarse[0] * fine[0] - coarse[1] * fine[1]),
-                 static_cast<Real>(coarse[0] * fine[1] + coarse[1] * fine[0]));
+                      turned(of_lanes, static_cast<Real>(coarse[0] * fine[0] - coarse[1] * fine[1]),
+                             static_cast<Real>(coarse[0] * fine[1] + coarse[1] * fine[0]));
       re = z.re;
       im = z.im;
     }

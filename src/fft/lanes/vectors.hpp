@@ -1,6 +1,7 @@
 // Vectors of FFTLIFT_VECTOR_BYTES, and the shuffles between them and the caller's numbers.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
@@ -68,6 +69,35 @@ struct Vectors {
     __builtin_memcpy(high, (Real*)&v + run, (lanes - run) * sizeof(Real));
 #endif
   }
+
+  // Half a vector's worth of complex numbers, number i being at first + offsets[i].
+  static FFTLIFT_INLINE Vector gather(const Real* first, const std::ptrdiff_t* offsets) {
+    if constexpr (std::is_same_v<Real, float>) {
+      Doubles pairs{};
+      FFTLIFT_UNROLL
+      for (int i = 0; i < lanes / 2; ++i) {
+        double pair = 0;
+        __builtin_memcpy(&pair, first + offsets[i], sizeof pair);
+        pairs[i] = pair;
+      }
+      return (Vector)pairs;
+    } else {
+#if defined(__AVX512F__)
+      const auto two = [&](int i) {
+        return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(first + offsets[i])),
+                                    _mm_loadu_pd(first + offsets[i + 1]), 1);
+      };
+      return _mm512_maskz_insertf64x4(0xff, _mm512_castpd256_pd512(two(0)), two(2), 1);
+#else
+      return load_runs(first + offsets[0], first + offsets[lanes / 2 - 1]);
+#endif
+    }
+  }
+  static FFTLIFT_INLINE void scatter(Real* first, const std::ptrdiff_t* offsets, Vector v) {
+    FFTLIFT_UNROLL
+    for (int i = 0; i < lanes / 2; ++i)
+      __builtin_memcpy(first + offsets[i], (Real*)&v + 2 * i, 2 * sizeof(Real));
+  }
   // NOLINTEND(portability-simd-intrinsics,google-readability-casting)
 
   // Within each `Width` lanes, these take runs of `Run` from a and b in turn, from the low half of
@@ -93,7 +123,8 @@ struct Vectors {
 #if defined(__clang__)
     return __builtin_shufflevector(a, b, Pattern::source(I)...);
 #else
-    return __builtin_shuffle(a, b, decltype(a < b){std::integral_constant<int, Pattern::source(I)>::value...});
+    return __builtin_shuffle(
+        a, b, decltype(a < b){std::integral_constant<int, Pattern::source(I)>::value...});
 #endif
   }
   template <class First, class Second>
@@ -104,12 +135,21 @@ struct Vectors {
 
   // With `Width` below `lanes`, the numbers are in another order, which only this pair agrees on.
   template <int Width = lanes>
+  static FFTLIFT_INLINE Value parted(Vector low, Vector high) {
+    return shuffled<Alternate<Width, 0>, Alternate<Width, 1>>(low, high);
+  }
+  template <int Width = lanes>
+  static FFTLIFT_INLINE Value interleaved(Value z) {
+    return shuffled<Interleaved<Width, 1, 0>, Interleaved<Width, 1, 1>>(z.re, z.im);
+  }
+
+  template <int Width = lanes>
   static FFTLIFT_INLINE Value load_interleaved(const Real* from) {
-    return shuffled<Alternate<Width, 0>, Alternate<Width, 1>>(load(from), load(from + lanes));
+    return parted<Width>(load(from), load(from + lanes));
   }
   template <int Width = lanes>
   static FFTLIFT_INLINE void store_interleaved(Real* to, Value z) {
-    const Value pairs = shuffled<Interleaved<Width, 1, 0>, Interleaved<Width, 1, 1>>(z.re, z.im);
+    const Value pairs = interleaved<Width>(z);
     store(to, pairs.re);
     store(to + lanes, pairs.im);
   }
@@ -148,7 +188,8 @@ struct Vectors {
     if constexpr (run < lanes) {
       FFTLIFT_UNROLL
       for (int i = 0; i < run; ++i) {
-        const Value pair = shuffled<Interleaved<lanes, run, 0>, Interleaved<lanes, run, 1>>(v[i], v[i + run]);
+        const Value pair =
+            shuffled<Interleaved<lanes, run, 0>, Interleaved<lanes, run, 1>>(v[i], v[i + run]);
         v[i] = pair.re;
         v[i + run] = pair.im;
       }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "solvers/contact/scalars.hpp"
 
@@ -56,11 +57,14 @@ struct Anderson {
     }
     std::array<Entry, elements> combined(const float* factors, int count) const {
       std::array<Entry, elements> sums{};
-      for (int j = 0; j < count; ++j) {
-        for (std::size_t e = 0; e < elements; ++e) {
-          sums[e].x += factors[j] * advances[j][e].x;
-          sums[e].y += factors[j] * advances[j][e].y;
+      constexpr std::size_t at_once = 16;  // Their sums fit in the registers.
+      for (std::size_t first = 0; first < elements; first += at_once) {
+        float parts[2 * at_once] = {};
+        for (int j = 0; j < count; ++j) {
+          const auto* const reals = reinterpret_cast<const float*>(&advances[j][first]);
+          for (std::size_t r = 0; r < 2 * at_once; ++r) parts[r] += factors[j] * reals[r];
         }
+        std::memcpy(&sums[first], parts, sizeof parts);
       }
       return sums;
     }

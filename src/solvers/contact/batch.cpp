@@ -189,7 +189,9 @@ class Batch::Call {
 Batch::Batch(SolverContext& context, std::optional<RouteMode> wish)
     : context_(context),
       driver_(context, {"fftlift patches", Operation::patches, Precision::f64, 1, 1, wish},
-              [&context](Executor& executor) { return std::make_unique<Chunk::Workspace>(executor, context.engine.lane_kernels()); }) {}
+              [&context](Executor& executor) {
+                return std::make_unique<Chunk::Workspace>(executor, context.engine.lane_kernels());
+              }) {}
 
 void Batch::solve(const Patches& patches, const fftlift_contact_batch_control& control) {
   const auto held = driver_.hold();

@@ -91,7 +91,8 @@ void Chunk::pack() {
 }
 
 // Registers limit a GPU's processor to `max_threads`, in as many blocks as that makes.
-std::vector<SolvePatches> Chunk::plan_launches(const Executor::Capacity& capacity, FunctionRef<ConvolverRoom(const Job&)> room_for) const {
+std::vector<SolvePatches> Chunk::plan_launches(
+    const Executor::Capacity& capacity, FunctionRef<ConvolverRoom(const Job&)> room_for) const {
   constexpr std::size_t overhead = SolvePatches::fixed_shared_bytes + SolvePatches::bytes_for_sums;
   std::vector<SolvePatches> launches;
   for (const Job* job = packed_jobs(); job < packed_jobs() + jobs_.size(); ++job) {
@@ -150,7 +151,8 @@ void Chunk::solve(Workspace& space, std::vector<std::byte>& returned) const {
     launch.drawn = counter++;
     launch.memory = space.blocks.get();
     const SolvePatchesOnLanes on_lanes{launch, &space.on_lanes};
-    executor.launch(is_host ? KernelList<nullptr, SolvePatchesOnLanes>::of(on_lanes) : Kernels::of(launch));
+    executor.launch(is_host ? KernelList<nullptr, SolvePatchesOnLanes>::of(on_lanes)
+                            : Kernels::of(launch));
   }
   returned.resize(std::max(returned.size(), bytes() - input_bytes_));
   executor.get(returned.data(), buffer + input_bytes_, bytes() - input_bytes_);

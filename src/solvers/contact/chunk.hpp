@@ -43,7 +43,8 @@ class Chunk {
   Task::Answer answer_for(const Patch& patch, std::vector<std::byte>& returned) const;
 
  private:
-  std::vector<SolvePatches> plan_launches(const Executor::Capacity& capacity, FunctionRef<ConvolverRoom(const Job&)> room_for) const;
+  std::vector<SolvePatches> plan_launches(const Executor::Capacity& capacity,
+                                          FunctionRef<ConvolverRoom(const Job&)> room_for) const;
   const Job* packed_jobs() const {
     return reinterpret_cast<const Job*>(sent_.data() + input_bytes_);
   }

@@ -36,6 +36,19 @@ struct FrictionBody : State {
     const int column = static_cast<int>(i) - row * static_cast<int>(width);
     return variant.steady() ? column * static_cast<int>(column_pitch()) + row : static_cast<int>(i);
   }
+  bool any_touches(std::int64_t first, std::int64_t end) const {
+    return std::any_of(p + first, p + end, [](double pressure) { return pressure != 0; });
+  }
+  // Calls visit(i, trial_place(i), whether i ends its row), with no division for each.
+  template <class Visit>
+  void for_each_place(std::int64_t first, std::int64_t end, Visit visit) const {
+    const int step = variant.steady() ? static_cast<int>(column_pitch()) : 1;
+    for (std::int64_t i = first; i < end;) {
+      const std::int64_t row_end = (row_of(i) + 1) * width;
+      for (int place = trial_place(i); i < std::min(end, row_end); ++i, place += step)
+        visit(i, place, i + 1 == row_end);
+    }
+  }
   FFTLIFT_INLINE Anderson::Tile& tile_of(std::int64_t i) const {
     return history[static_cast<unsigned>(i) / Anderson::Tile::elements];
   }
@@ -120,10 +133,21 @@ struct BeginFriction : FrictionBody {
 // After u = A*t. In steady rolling it leaves what t' adds to that of the element ahead.
 struct Trial : FrictionBody {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
+    at(i, trial_place(i), column_of(i) + 1 == width);
+  }
+
+  // The CPU's march needs only the bound of an element outside the contact.
+  void on_cpu(std::int64_t first, std::int64_t end) const {
+    for_each_place(first, end, [&](std::int64_t i, int place, bool is_last) {
+      p[i] != 0 ? at(i, place, is_last) : void(bounds[place] = 0);
+    });
+  }
+
+ private:
+  FFTLIFT_INLINE void at(std::int64_t i, int place, bool is_last) const {
     const Vector moved = t[i] - s->friction.stiffness * slip_at(i);
     const double bound = bound_at(i);
-    const Vector ahead = variant.steady() && column_of(i) + 1 < width ? t[i + 1] : Vector{};
-    const int place = trial_place(i);
+    const Vector ahead = variant.steady() && !is_last ? t[i + 1] : Vector{};
     trial.set(place, variant.steady() ? moved - ahead : project(moved, bound));
     bounds[place] = bound;
   }
@@ -147,7 +171,8 @@ struct March : FrictionBody {
     for (std::int64_t column = width - 1; column >= 0; --column) {
       for (std::int64_t place = column * pitch + first; place < column * pitch + end; ++place) {
         const Vector ahead = column + 1 < width ? trial[place + pitch] : Vector{};
-        trial.set(place, bounds[place] == 0 ? Vector{} : project(ahead + trial[place], bounds[place]));
+        trial.set(place,
+                  bounds[place] == 0 ? Vector{} : project(ahead + trial[place], bounds[place]));
       }
     }
   }
@@ -200,14 +225,13 @@ struct KeepPair : FrictionBody {
     Totals sums = totals;
     for (; first < end; first += Anderson::Tile::elements) {
       Anderson::Tile& tile = tile_of(first);
+      const std::int64_t last = std::min(end, first + Anderson::Tile::elements);
+      if (!any_touches(first, last)) continue;
       tile.clear(slot);
-      bool touches = false;
-      for (std::int64_t i = first; i < end && i < first + Anderson::Tile::elements; ++i) {
-        if (p[i] == 0) continue;
-        touches = true;
-        keep(i, pair_at(i, trial_place(i)), slot, sums);
-      }
-      if (touches) tile.add_products(slot, pairs, totals.at);
+      for_each_place(first, last, [&](std::int64_t i, int place, bool /*is_last*/) {
+        if (p[i] != 0) keep(i, pair_at(i, place), slot, sums);
+      });
+      tile.add_products(slot, pairs, totals.at);
     }
     for (const int term : {squares, sum_x, sum_y}) totals[term] = sums[term];
   }
@@ -338,9 +362,10 @@ struct Combine : FrictionBody {
     const double unit = s->friction.unit;
     for (; first < end; first += Anderson::Tile::elements) {
       const std::int64_t last = std::min(end, first + Anderson::Tile::elements);
-      if (std::all_of(p + first, p + last, [](double pressure) { return pressure == 0; })) continue;
+      if (!any_touches(first, last)) continue;
       const auto sums = tile_of(first).combined(anderson->weights, anderson->kept);
-      for (std::int64_t i = first; i < last; ++i) t.set(i, image[i] - unit * sums[lane_of(i)].value());
+      for (std::int64_t i = first; i < last; ++i)
+        t.set(i, image[i] - unit * sums[lane_of(i)].value());
     }
   }
 };

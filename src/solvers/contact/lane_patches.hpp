@@ -16,7 +16,9 @@ struct LaneConvolver {
   BlockShape shape;
   std::byte* scratch;
 
-  int spectrum_values() const { return static_cast<int>(convolution->spectrum_bytes() / sizeof(Value)); }
+  int spectrum_values() const {
+    return static_cast<int>(convolution->spectrum_bytes() / sizeof(Value));
+  }
   double scale() const { return shape.scale() / 2; }
   std::int64_t lanes() const { return convolution->lanes(); }
 
@@ -30,7 +32,8 @@ struct LaneConvolver {
     for (std::int64_t y = 0; y < height; ++y) {
       const double* const row = kernel + (y + height / 2) % height * width;
       std::transform(row, row + width / 2,
-                     std::transform(row + width / 2, row + width, period + y * width, scaled), scaled);
+                     std::transform(row + width / 2, row + width, period + y * width, scaled),
+                     scaled);
     }
     convolution->load(one_by_one, period, reinterpret_cast<std::byte*>(spectrum), scratch);
   }
@@ -59,14 +62,16 @@ class LanePatches {
   // Before a launch.
   ConvolverRoom provide_for(const Job& job) {
     const BlockShape& shape = job.shape;
-    by_size_.try_emplace(size_of(job), size_of(job), Extents{shape.kernel_width(), shape.y.length, 1},
-                         kernels_);
+    by_size_.try_emplace(size_of(job), size_of(job),
+                         Extents{shape.kernel_width(), shape.y.length, 1}, kernels_);
     return room_for(job);
   }
 
   const LaneConvolution<double>& of(const Job& job) const { return by_size_.at(size_of(job)); }
   ConvolverRoom room_for(const Job& job) const {
-    const auto values = [](std::size_t bytes) { return static_cast<std::int64_t>(bytes / sizeof(Complex<double>)); };
+    const auto values = [](std::size_t bytes) {
+      return static_cast<std::int64_t>(bytes / sizeof(Complex<double>));
+    };
     const LaneConvolution<double>& convolution = of(job);
     // The trial tractions take turns with the transforms.
     return {values(convolution.spectrum_bytes()),
@@ -92,8 +97,8 @@ struct SolvePatchesOnLanes : SolvePatches {
 
   ConvolverRoom room_for(const Job& job) const { return patches->room_for(job); }
   template <class Threads>
-  LaneConvolver convolver_for(const Job& job, Complex<double>* /*tables*/, Complex<double>* /*work*/,
-                              Complex<double>* spare) const {
+  LaneConvolver convolver_for(const Job& job, Complex<double>* /*tables*/,
+                              Complex<double>* /*work*/, Complex<double>* spare) const {
     return {&patches->of(job), job.shape, reinterpret_cast<std::byte*>(spare)};
   }
 };

@@ -45,14 +45,16 @@ std::vector<double> periodic_half_space(const Model& model, Engine& engine) {
       const double k =
           std::hypot(wave_number(i, model.mx, model.dx), wave_number(j, model.my, model.dy));
       const double compliance = k > 0 ? 2 / (model.modulus * k) : 0;
-      values[static_cast<std::size_t>(2 * (j * width + i))] = compliance / static_cast<double>(model.elements());
+      values[static_cast<std::size_t>(2 * (j * width + i))] =
+          compliance / static_cast<double>(model.elements());
     }
   }
   engine.transform_without_library(
       {Precision::f64, Kind::c2r, backward_sign, {{model.my, width, 2 * width}, {model.mx, 1, 1}}},
       values.data());
   for (std::int64_t j = 1; j < model.my; ++j)
-    std::copy(values.begin() + 2 * width * j, values.begin() + 2 * width * j + model.mx, values.begin() + model.mx * j);
+    std::copy(values.begin() + 2 * width * j, values.begin() + 2 * width * j + model.mx,
+              values.begin() + model.mx * j);
   values.resize(static_cast<std::size_t>(model.elements()));
   return values;
 }

@@ -61,8 +61,7 @@ struct PatchArrays {
     for (int k = 0; k < operator_count; ++k) {
       const auto which = static_cast<Operator>(k);
       const std::int64_t own = components_of(which) == 1 ? 1 : 4;
-      spectra[k] = arena.take<Complex<double>>(
-          needs(job.variant, which) ? own * room.spectrum : 0);
+      spectra[k] = arena.take<Complex<double>>(needs(job.variant, which) ? own * room.spectrum : 0);
     }
     spare = arena.take<Complex<double>>(room.work);
     // Only set-up needs the kernel, and it needs none of friction's arrays.
@@ -131,14 +130,16 @@ struct alignas(16) PatchSteps {
     convolver.make_tables();
     Cluster::run(HalfSpaceKernel{centred, job.dx, job.dy, job.elastic.modulus()});
     convolver.load(arrays.kernel, influence);
-    // M inverts the kernel's own spectrum. A GPU's period changes its sign in x, so it must end at 0.
+    // M inverts the kernel's own spectrum. A GPU's period changes its sign in x, so it must end at
+    // 0.
     Cluster::each_in_rows(shape.y.length, Divisor(shape.kernel_width()), [=](int y, int x) {
       const double across = static_cast<double>(x) / shape.x.length - 1;
       centred.values[y * centred.width + x] *= 1 - across * across;
     });
     Cluster::sync();
     convolver.load(arrays.kernel, inverse);
-    Cluster::run(InvertSpectrum{size, &inverse->re, convolver.scale(), job.scalars.self_influence, convolver.lanes()});
+    Cluster::run(InvertSpectrum{size, &inverse->re, convolver.scale(), job.scalars.self_influence,
+                                convolver.lanes()});
 
     for (int k = static_cast<int>(Operator::tangential); k < operator_count; ++k) {
       const auto which = static_cast<Operator>(k);
@@ -161,7 +162,8 @@ class PatchBlock;
 struct SolvePatches : PortableBlockBody {
   static constexpr int max_threads = 512;
   static constexpr int least_resident_blocks = 1;
-  static constexpr std::size_t fixed_shared_bytes = sizeof(PatchSteps<HostThreads, BlockConvolver<HostThreads>>);
+  static constexpr std::size_t fixed_shared_bytes =
+      sizeof(PatchSteps<HostThreads, BlockConvolver<HostThreads>>);
   template <class Threads>
   using Block = PatchBlock<Threads, SolvePatches>;
   template <class Threads>
@@ -187,7 +189,8 @@ struct SolvePatches : PortableBlockBody {
   // `work` is in shared memory, or else it is `spare`.
   template <class Threads>
   FFTLIFT_INLINE static Convolver<Threads> convolver_for(const Job& job, Complex<double>* tables,
-                                          Complex<double>* work, Complex<double>* spare) {
+                                                         Complex<double>* work,
+                                                         Complex<double>* spare) {
     return {job.shape, tables, work, work != spare};
   }
 };
@@ -265,7 +268,8 @@ class PatchBlock {
       const bool fits = job.shared_bytes_within(SIZE_MAX, transforms) <= queue_.more_shared_bytes;
       return fits ? tables + job.shape.table_values() : arrays.spare;
     };
-    steps_.convolver = queue_.template convolver_for<Threads>(job, tables, place_for(true), arrays.spare);
+    steps_.convolver =
+        queue_.template convolver_for<Threads>(job, tables, place_for(true), arrays.spare);
     if (job.variant.has_friction())
       arrays.state.place_trial(reinterpret_cast<double*>(place_for(false)));
   }

@@ -32,7 +32,8 @@ constexpr std::size_t table_bytes_of_a_point = 128;
 double seconds_on_lanes(const AxisPasses::Pass& pass, const LaneKernels& kernels) {
   std::int64_t lines = 1;
   for (const AxisPasses::Loop& loop : pass.loops) lines *= loop.n;
-  const std::int64_t lanes = kernels.vector_bytes / static_cast<int>(real_bytes(pass.line.precision));
+  const std::int64_t lanes =
+      kernels.vector_bytes / static_cast<int>(real_bytes(pass.line.precision));
   const auto n = static_cast<double>(complex_length_of(pass.line));
   const double width = kernels.vector_bytes > 32 ? 1.4 : 1;
   return static_cast<double>(divide_up(lines, lanes)) * n * (3 + 0.7 * std::log2(n)) * width * 1e-9;
@@ -125,7 +126,8 @@ class Cpu::PassTransformer final : public Transformer {
     if (slot != nullptr) return slot;
     auto layout = axis_passes_of(problem_, in_place);
     if (!layout) return nullptr;
-    auto made = make_in<PassesIn, Passes>(problem_.precision, problem_, std::move(*layout), way_.kernels_, true);
+    auto made = make_in<PassesIn, Passes>(problem_.precision, problem_, std::move(*layout),
+                                          way_.kernels_, true);
     Passes* first = nullptr;
     return slot.compare_exchange_strong(first, made.get()) ? made.release() : first;
   }
@@ -142,13 +144,15 @@ class Cpu::PassTransformer final : public Transformer {
       Passes* const passes = passes_for(in_place);
       if (passes == nullptr) return {Reason::overlap};
       std::unique_lock lock(own_plans_, std::defer_lock);
-      if (passes->needs_own_library() && !(lock.try_lock() && passes->refresh(call.own_plan.library)))
+      if (passes->needs_own_library() &&
+          !(lock.try_lock() && passes->refresh(call.own_plan.library)))
         return {Reason::cores_busy};
       attempt.waited_seconds = now() - start;
 
       const std::size_t bytes = passes->scratch_bytes(shift.threads());
       const ThreadScratch kept(has_helpers || bytes > ThreadScratch::most_bytes ? 0 : bytes);
-      const bool fits = !has_helpers && bytes <= ThreadScratch::most_bytes && kept.first() != nullptr;
+      const bool fits =
+          !has_helpers && bytes <= ThreadScratch::most_bytes && kept.first() != nullptr;
       const Memory own = has_helpers || fits ? Memory() : map_on_host(bytes);
       if (has_helpers && bytes > way_.scratch_bytes_) way_.resize_scratch(bytes);
       // With no more threads than pieces, their buffers together are no larger than the array.
@@ -203,7 +207,8 @@ void transform_on_lanes(Problem problem, void* array, const LaneKernels& kernels
   if (!layout) throw Error("the CPU's kernels cannot transform this layout in place");
   // Lanes without a line would only take memory.
   std::int64_t lines = INT_MAX / 64;
-  for (const auto& pass : layout->passes) lines = std::min(lines, points_of(problem) / pass.along.n);
+  for (const auto& pass : layout->passes)
+    lines = std::min(lines, points_of(problem) / pass.along.n);
   const auto passes = make_in<PassesIn, Passes>(
       problem.precision, problem, std::move(*layout),
       lane_kernels_up_to(std::min(8 * kernels.vector_bytes, 64 * static_cast<int>(lines))), false);

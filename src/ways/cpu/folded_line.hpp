@@ -34,7 +34,7 @@ struct ComplexLine {
 //   c2r:   Z(k) = X(k) + conj X(n - k) + i w^k (X(k) - conj X(n - k))
 template <class Real>
 void join_halves(ShareOut share_out, Kind kind, ComplexLine<Real> from, ComplexLine<Real> to,
-                   std::ptrdiff_t n, const RootTables<double>& w) {
+                 std::ptrdiff_t n, const RootTables<double>& w) {
   constexpr std::ptrdiff_t pairs_in_piece = 2048;
   const double factor = kind == Kind::r2c ? 0.5 : 1;
   const double odd_factor = kind == Kind::r2c ? -0.5 : 1;
@@ -65,7 +65,7 @@ void join_halves(ShareOut share_out, Kind kind, ComplexLine<Real> from, ComplexL
 // Tiles go through the stack, since rows that lie a power of two apart share a set of the cache.
 template <class Real>
 void transpose_squares(ShareOut share_out, ComplexLine<Real> matrix, std::ptrdiff_t n,
-                         std::ptrdiff_t squares) {
+                       std::ptrdiff_t squares) {
   constexpr std::ptrdiff_t tile = 256 / sizeof(Complex<Real>);
   share_out(divide_up(n, tile) * squares, [&](std::int64_t piece, int /*worker*/) {
     const auto for_each_in_tile = [&](std::ptrdiff_t top, std::ptrdiff_t left, auto visit) {

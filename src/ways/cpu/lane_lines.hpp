@@ -23,7 +23,8 @@ class LaneLines final : public LineRunner<Real> {
     // Rows that lie far apart each cost a page's address and their ends' lines of the cache.
     const auto far = [](std::ptrdiff_t stride) { return std::abs(stride) >= far_reals; };
     if (prefetches_ && (far(pass.along.from) || far(pass.along.to))) {
-      const auto row_bytes = static_cast<std::size_t>(kernels.vector_bytes) * (pass.from.is_complex ? 2 : 1);
+      const auto row_bytes =
+          static_cast<std::size_t>(kernels.vector_bytes) * (pass.from.is_complex ? 2 : 1);
       groups_ = static_cast<int>(std::clamp<std::size_t>(bytes_of_a_block / plan_.buffer_bytes(), 1,
                                                          bytes_of_a_row / row_bytes));
     }

@@ -47,7 +47,8 @@ class OwnLines final : public LineRunner<Real> {
     const auto is_dense = [](const Array& array) {
       return array.along == array.parts && (array.parts == 1 || array.to_imaginary == 1);
     };
-    const bool are_rows = pass_.hands == 1 && pass_.twiddle == 0 && is_dense(lines.from) && is_dense(lines.to);
+    const bool are_rows =
+        pass_.hands == 1 && pass_.twiddle == 0 && is_dense(lines.from) && is_dense(lines.to);
     const auto scale = static_cast<Real>(pass_.line.scale);
     for (std::ptrdiff_t outer = 0; outer < lines.outer; ++outer) {
       for (std::ptrdiff_t line = 0; line < lines.across; line += block_) {
@@ -108,14 +109,16 @@ class OwnLines final : public LineRunner<Real> {
              {at.lines, at.from.across, pitch_}, gathered,
              [](const Real& theirs, Real& ours) { ours = theirs; });
     for (std::ptrdiff_t line = 0; line < at.lines; ++line) {
-      if (at.column.first != nullptr) end_line(gathered + line * pitch_, at.column.first + line * at.column.across);
+      if (at.column.first != nullptr)
+        end_line(gathered + line * pitch_, at.column.first + line * at.column.across);
       plan.execute({gathered + line * pitch_, buffer + line * pitch_});
-      if (pass_.twiddle != 0) twiddle(buffer + line * pitch_, pass_.twiddle * (at.first_line + line));
+      if (pass_.twiddle != 0)
+        twiddle(buffer + line * pitch_, pass_.twiddle * (at.first_line + line));
     }
     const Steps along{out_count_ / pass_.hands, pass_.along.to, pass_.hands * out_parts_};
     for (std::ptrdiff_t hand = 0; hand < pass_.hands; ++hand) {
-      visit<1>({at.to.first + hand * along.n * along.stride, out_parts_, at.to.to_imaginary}, out_parts_, along,
-               {at.lines, at.to.across, pitch_}, buffer + hand * out_parts_,
+      visit<1>({at.to.first + hand * along.n * along.stride, out_parts_, at.to.to_imaginary},
+               out_parts_, along, {at.lines, at.to.across, pitch_}, buffer + hand * out_parts_,
                [scale](Real& theirs, const Real& ours) { theirs = scale * ours; });
     }
   }

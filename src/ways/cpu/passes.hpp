@@ -33,8 +33,12 @@ class Passes : public Resource {
 template <class Real>
 class PassesIn final : public Passes {
  public:
-  PassesIn(const Problem& problem, AxisPasses layout, const LaneKernels& kernels, bool has_own_library)
-      : kind_(problem.kind), vector_bytes_(static_cast<std::uintptr_t>(kernels.vector_bytes)), is_large_(moved_bytes(problem) / 2 > mebibyte), layout_(std::move(layout)) {
+  PassesIn(const Problem& problem, AxisPasses layout, const LaneKernels& kernels,
+           bool has_own_library)
+      : kind_(problem.kind),
+        vector_bytes_(static_cast<std::uintptr_t>(kernels.vector_bytes)),
+        is_large_(moved_bytes(problem) / 2 > mebibyte),
+        layout_(std::move(layout)) {
     constexpr std::size_t alignment = 128;
     if (layout_.passes[0].twiddle != 0) roots_.emplace(problem.dims[0].n, problem.sign);
     std::vector<std::ptrdiff_t> granules;
@@ -72,7 +76,8 @@ class PassesIn final : public Passes {
       share_out(sweep.pieces, [&](std::int64_t piece, int worker) {
         Lookahead ahead = next_slab(call, sweep, piece);
         for (std::size_t p = sweep.first_pass; p < sweep.end_pass; ++p)
-          run_piece(call, sweep, p, piece, ahead.pace > 0 ? &ahead : nullptr, scratch + scratch_bytes(worker));
+          run_piece(call, sweep, p, piece, ahead.pace > 0 ? &ahead : nullptr,
+                    scratch + scratch_bytes(worker));
       });
     }
     if (const auto& swaps = layout_.transposition)
@@ -89,8 +94,10 @@ class PassesIn final : public Passes {
 
     LineArray<Real> array_of(const AxisPasses::Side& side, std::ptrdiff_t along) const {
       const auto which = static_cast<std::size_t>(side.array);
-      auto* const first = static_cast<Real*>(std::array<void*, 3>{on.in, on.out, last_column}[which]);
-      auto* const imaginary = static_cast<Real*>(std::array<void*, 3>{on.in_imag, on.out_imag}[which]);
+      auto* const first =
+          static_cast<Real*>(std::array<void*, 3>{on.in, on.out, last_column}[which]);
+      auto* const imaginary =
+          static_cast<Real*>(std::array<void*, 3>{on.in_imag, on.out_imag}[which]);
       const std::ptrdiff_t own = imaginary != nullptr ? imaginary - first : 1;
       return {first + side.offset, side.is_complex ? 2 : 1,
               side.to_imaginary != 0 ? side.to_imaginary : own, along};
@@ -115,15 +122,19 @@ class PassesIn final : public Passes {
     if (!is_large_ || passes == 1) return {};
     const Loop& cut = layout_.passes[sweep.first_pass].loops[sweep.depth];
     const LineSet<Real> next = lines_of(call, sweep, sweep.first_pass, (piece + 1) % sweep.pieces);
-    const auto bytes_of = [&](std::ptrdiff_t stride) { return static_cast<std::size_t>(stride * sweep.chunk) * sizeof(Real); };
+    const auto bytes_of = [&](std::ptrdiff_t stride) {
+      return static_cast<std::size_t>(stride * sweep.chunk) * sizeof(Real);
+    };
     const bool is_in_place = next.from.first == next.to.first;
     if (bytes_of(cut.from) > most_bytes || bytes_of(cut.to) > most_bytes) return {};
-    return {run_of(next.from.first, bytes_of(cut.from)), is_in_place ? Lookahead::Rows{} : run_of(next.to.first, bytes_of(cut.to)),
+    return {run_of(next.from.first, bytes_of(cut.from)),
+            is_in_place ? Lookahead::Rows{} : run_of(next.to.first, bytes_of(cut.to)),
             loops_in_a_pass * passes / (is_in_place ? 1 : 2), 0};
   }
 
   // `across` has the turns of the loop that is cut.
-  LineSet<Real> lines_of(const Call& call, const Sweep& sweep, std::size_t p, std::int64_t piece) const {
+  LineSet<Real> lines_of(const Call& call, const Sweep& sweep, std::size_t p,
+                         std::int64_t piece) const {
     const AxisPasses::Pass& pass = layout_.passes[p];
     LineSet<Real> lines;
     lines.from = call.array_of(pass.from, pass.along.from);
@@ -135,7 +146,8 @@ class PassesIn final : public Passes {
       move(lines, pass.loops[d], rest % pass.loops[d].n);
 
     const Loop& cut = pass.loops[sweep.depth];
-    const bool may_shift = sweep.end_pass == sweep.first_pass + 1 && &cut == &pass.loops.back() && pass.twiddle == 0;
+    const bool may_shift =
+        sweep.end_pass == sweep.first_pass + 1 && &cut == &pass.loops.back() && pass.twiddle == 0;
     const std::ptrdiff_t shift = may_shift ? lines_before_alignment(lines.to, cut.to) : 0;
     const auto begin_of = [&](std::ptrdiff_t chunk) {
       if (chunk == sweep.chunks) return cut.n;

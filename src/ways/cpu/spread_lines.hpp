@@ -15,8 +15,8 @@ class SpreadLines final : public LineRunner<Real> {
   static bool suits(const AxisPasses::Pass& pass, const LaneKernels& kernels) {
     const std::ptrdiff_t lanes = lanes_of<Real>(kernels);
     const std::ptrdiff_t m = pass.along.n / lanes;
-    // The last vector of the first stage overlaps the one before it. Parts of two short stages spend
-    // their time on calls.
+    // The last vector of the first stage overlaps the one before it. Parts of two short stages
+    // spend their time on calls.
     const bool wastes_little = m >= lanes && 10 * round_up(m, lanes) <= 13 * m &&
                                (m <= (kernels.registers > 16 ? 16 : 12) || m >= 25);
     return pass.along.from == 2 && pass.along.to == 2 && pass.twiddle == 0 && pass.hands == 1 &&
@@ -27,7 +27,8 @@ class SpreadLines final : public LineRunner<Real> {
       : kernels_(kernels), plan_(part_of(pass.line), kernels), prefetches_(is_large) {
     const std::ptrdiff_t m = pass.along.n / lanes_;
     const Roots root(pass.along.n, pass.line.sign);
-    twiddles_ = allocate_on_host(static_cast<std::size_t>(2 * lanes_ * round_up<std::ptrdiff_t>(m, lanes_)) * sizeof(Real));
+    twiddles_ = allocate_on_host(
+        static_cast<std::size_t>(2 * lanes_ * round_up<std::ptrdiff_t>(m, lanes_)) * sizeof(Real));
     auto* to = reinterpret_cast<Real*>(twiddles_.get());
     spreading_ = {to, pass.line.sign == forward_sign};
     for (std::ptrdiff_t next = 0; next < m; next += lanes_) {
@@ -43,7 +44,9 @@ class SpreadLines final : public LineRunner<Real> {
   }
 
   std::ptrdiff_t granule() const override { return groups_; }
-  std::size_t buffer_bytes() const override { return static_cast<std::size_t>(groups_) * plan_.buffer_bytes(); }
+  std::size_t buffer_bytes() const override {
+    return static_cast<std::size_t>(groups_) * plan_.buffer_bytes();
+  }
 
   void run(LineSet<Real>& lines, std::byte* buffer) const override {
     lines.groups = groups_;

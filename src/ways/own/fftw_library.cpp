@@ -102,9 +102,9 @@ std::unique_ptr<OwnPlan> FftwLibrary::plan_privately(const Problem& problem) {
   FftwPlan handle = nullptr;
   const int mkl_threads = is_fftw() ? 0 : set_mkl_threads_here_(1);
   with_settings(1, time_limit, [&] {
-  leaving_no_wisdom([&] {
-    handle = real_plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
-  });
+    leaving_no_wisdom([&] {
+      handle = real_plan(problem, {untouched.data(), untouched.data() + 64}, flag::estimate);
+    });
   });
   if (!is_fftw()) set_mkl_threads_here_(mkl_threads);
   return needed(own(handle, problem.kind, false));
@@ -122,7 +122,8 @@ void FftwLibrary::transform_once(const Problem& problem, const Arrays& arrays) {
   scale_output(problem, arrays);
 }
 
-void FftwLibrary::with_settings(int its_threads, double its_time_limit, FunctionRef<void()> planning) {
+void FftwLibrary::with_settings(int its_threads, double its_time_limit,
+                                FunctionRef<void()> planning) {
   const std::lock_guard lock(mutex);
   std::pair other{its_threads, its_time_limit};
   const auto exchange = [this](std::pair<int, double>* with) {

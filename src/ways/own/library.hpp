@@ -65,8 +65,10 @@ class OwnLibrary : public Resource {
   virtual void transform_once(const Problem& problem, const Arrays& arrays) = 0;
   // What is planned meanwhile stays out of the wisdom, which then does not depend on the route.
   virtual void leaving_no_wisdom(FunctionRef<void()> planning) = 0;
-  // Plans meanwhile with these, which the program has set at some time, in place of its present ones.
-  virtual void with_settings(int its_threads, double its_time_limit, FunctionRef<void()> planning) = 0;
+  // Plans meanwhile with these, which the program has set at some time, in place of its present
+  // ones.
+  virtual void with_settings(int its_threads, double its_time_limit,
+                             FunctionRef<void()> planning) = 0;
   // Whether its planner times anything.
   virtual bool measures() const = 0;
   // Whether the program's next plan may run on more than one thread.
