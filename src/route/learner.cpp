@@ -56,7 +56,7 @@ double Learner::forgone(std::size_t way, double seconds, double share_of_guess) 
 double Learner::loss_in_trial(std::size_t way, double best) const {
   const double seconds = seconds_of(way);
   if (seconds > 0) return std::max(std::abs(seconds - best), std::min(seconds, best) / 4);
-  const double guess = ways_[way].expected_seconds;
+  const double guess = best > 0 ? ways_[way].expected_seconds : 0;  // Or it has been trusted.
   return guess > 0 ? std::max(0.0, guess - best) : best / 4;
 }
 

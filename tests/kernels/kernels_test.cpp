@@ -86,6 +86,43 @@ TEST_P(EachInstructionSet, EveryRadixWorksInEveryStage) {
   }
 }
 
+TEST_P(EachInstructionSet, DenseRowsAreSpreadOverTheLanesInEitherDirection) {
+  RandomProblems random(5);
+  for (const Precision precision : {Precision::f64, Precision::f32}) {
+    const int lanes = kernels_.vector_bytes / static_cast<int>(real_bytes(precision));
+    for (const int part : {lanes, 16, 27, 32, 63, 210}) {
+      for (const int sign : {forward_sign, backward_sign}) {
+        Problem problem =
+            dense_problem(Kind::c2c, {lanes * part}, random.between(2, part > 30 ? 3 : 19),
+                          random.one_in(2), precision);
+        problem.sign = sign;
+        problem.scale = random.one_in(2) ? 1 : 0.3;
+        Sample sample(problem);
+        ASSERT_EQ(fault_of(sample), "") << describe(problem);
+      }
+    }
+  }
+}
+
+// Wide rows are cut where their vectors are aligned, and large arrays are fetched ahead.
+TEST_P(EachInstructionSet, TheBitsDoNotDependOnAnArraysAlignment) {
+  for (const Problem& problem : {dense_problem(Kind::c2c, {18, 64, 64}, 1, true),
+                                 r2r_problem({R2r::redft10, R2r::r2hc}, {144, 1024}, 1, true)}) {
+    Sample sample(problem);
+    const auto* const first = static_cast<std::byte*>(sample.arrays().in);
+    const std::size_t bytes = moved_bytes(problem) / 2;
+    const std::vector<std::byte> input(first, first + bytes);
+    ASSERT_EQ(fault_of(sample), "");
+    const Memory memory = allocate_on_host(bytes + 64);
+    for (const int offset : {0, 8, 16, 48}) {
+      std::byte* const array = memory.get() + offset;
+      std::memcpy(array, input.data(), bytes);
+      ASSERT_TRUE(run_on_lanes(problem, {array, array}, kernels_));
+      EXPECT_EQ(std::memcmp(array, first, bytes), 0) << offset;
+    }
+  }
+}
+
 TEST_P(EachInstructionSet, EveryKindWorksAtEveryShortLength) {
   for (int kind = 0; kind < kinds; ++kind) {
     for (int n = 2; n <= 19; ++n) {

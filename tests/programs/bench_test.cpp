@@ -31,6 +31,24 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
   }
 }
 
+TEST(Bench, ComparesOneCoreWithRivalsThatHaveFftwsInterface) {
+  if (backend() != Backend::cpu) GTEST_SKIP() << "needs no device";
+  const Scratch scratch;
+  const Outcome outcome = run(bench("--json " + scratch.path("json") +
+                                    " --rival other=libfftw3f.so.3,libfftw3.so.3 core:c2r:24x20"
+                                    " core:r2hc:12:batch=40:columns=20:inplace:single"));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(has(outcome.out, "vs other") && has(outcome.out, "geometric mean")) << outcome.out;
+  const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
+  ASSERT_EQ(cases.size(), 2U);
+  for (const auto& row : cases) {
+    for (const char* const key : {"fftlift", "fftw", "fftw_estimated", "rival_other"})
+      EXPECT_LT(row[key]["error"].get<double>(), 1e-6) << key;
+  }
+  EXPECT_TRUE(has(run(bench("--rival x=/no/such.so core:8x8")).err, "cannot load the rival x"));
+  EXPECT_TRUE(has(run(bench("core:8:batch=9:columns=2")).err, "a batch that N divides"));
+}
+
 TEST(Bench, MeasuresAndChecksTheOtherFamilies) {
   if (backend() == Backend::stand_in) GTEST_SKIP() << "the command uses the real library";
   const Scratch scratch;

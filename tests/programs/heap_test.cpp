@@ -5,10 +5,10 @@ namespace fftlift::test {
 namespace {
 
 // It frees four arrays after each call, which glibc then gives back. It asks for no huge pages.
-Outcome run_with(const std::string& settings, const std::string& mebibytes = "11") {
-  Outcome outcome = run("unset GLIBC_TUNABLES; " + settings +
-                        " FFTLIFT_ROUTE=auto LD_PRELOAD=libfftlift.so:libfftw3.so.3 " +
-                        program("tests/job_caller") + " fftw3 zeros " + mebibytes);
+Outcome run_with(const std::string& settings, const std::string& route = "auto") {
+  Outcome outcome = run("unset GLIBC_TUNABLES; " + settings + " FFTLIFT_ROUTE=" + route +
+                        " LD_PRELOAD=libfftlift.so:libfftw3.so.3 " + program("tests/job_caller") +
+                        " fftw3 zeros 11");
   EXPECT_EQ(outcome.status, 0) << settings << outcome.err;
   return outcome;
 }
@@ -27,7 +27,7 @@ TEST_F(HeapOfAProgram, KeepsArraysOnlyWhereTheirPagesAreFaultedInAgain) {
   const Outcome forbidden = run_with("FFTLIFT_HEAP=0");
   EXPECT_TRUE(has(kept.report, "kept for reuse"));
   EXPECT_FALSE(has(forbidden.report, "faulted in"));
-  EXPECT_LT(kept.printed("faults"), forbidden.printed("faults") / 2);
+  EXPECT_LT(kept.printed("faults"), run_with("", "cpu").printed("faults") / 2);
   EXPECT_FALSE(
       has(run("FFTLIFT_ROUTE=auto " + preloaded(program("tests/loop")) + " 4000 256 20").report,
           "faulted in"));
@@ -38,11 +38,12 @@ TEST_F(HeapOfAProgram, IsLeftAloneWhereTheUserHasASay) {
   EXPECT_TRUE(has(run_with("ulimit -v 600000;").report, "alone: memory is limited"));
 }
 
-// A static MKL does, and compares it later.
+// A static MKL does, and compares it later. Trimming gives the pages back whatever lies above them.
 TEST_F(HeapOfAProgram, MayHoldTheAddressOfMalloc) {
   const auto faults_with = [](const std::string& flags, const std::string& settings) {
     const Outcome outcome = run("cc " + flags + R"( -w -pie -fPIE -x c - -o a -lfftw3 <<END
 #include <fftw3.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -55,7 +56,7 @@ int main() {
     char *a = malloc(bytes), *b = malloc(bytes), *c = malloc(bytes);
     memset(a, 0, bytes), memset(c, 0, bytes);
     fftw_execute_dft(plan, a, b);
-    free(a), free(b), free(c);
+    free(a), free(b), free(c), malloc_trim(0);
   }
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);

@@ -46,19 +46,14 @@ TEST(MpiPrograms, AReportDoesNotChangeTheAlgorithmNorARouteTheWisdom) {
   EXPECT_TRUE(has(unreported.out, "fftw_mpi")) << unreported.out << unreported.err;
   EXPECT_EQ(reported.out, unreported.out);
   EXPECT_EQ(run(command).out, unreported.out);
-  const bool has_driver = run("test -e /dev/nvidiactl -o -e /dev/dxg").status == 0;
-  EXPECT_EQ(reported.reported("exchange_seconds") > 0,
-            has_driver || reported.reported("most_threads") > 1);
+  EXPECT_GT(reported.reported("exchange_seconds"), 0);
 }
 
-// The two threads make the steps a candidate on any machine.
 TEST(MpiPrograms, UnderAutoTheRanksTryTheStepsAndFftwMpisPlanTogether) {
   const Outcome outcome =
-      run("FFTLIFT_ROUTE=auto FFTLIFT_THREADS=2 " + mpirun(2) +
-          "--bind-to none env -u OMPI_COMM_WORLD_LOCAL_SIZE FFTLIFT_REPORT=rank-%r " +
+      run("FFTLIFT_ROUTE=auto FFTLIFT_THREADS=1 " + mpirun(2) + "env FFTLIFT_REPORT=rank-%r " +
           program("tests/mpi_caller_relinked") + " large >/dev/null && mv rank-1 .report");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
-  if (outcome.reported("most_threads") == 1) GTEST_SKIP() << "needs two cores";
   EXPECT_GT(outcome.reported("exchange_seconds"), 0);
   EXPECT_TRUE(has(outcome.report, "foreign_plan"));
 }

@@ -255,13 +255,22 @@ TEST_F(Patches, AfterAnyFailedDeviceCallTheCpuSolvesThemWithNothingLost) {
   }
   const std::vector<FrictionCase> before = cases;
   solve();
-  const std::vector<FrictionCase> expected = cases;
+  const std::vector<FrictionCase> on_gpu = std::exchange(cases, before);
+  Settings on_the_cpu;
+  on_the_cpu.route = RouteMode::cpu;
+  rig = std::make_unique<Rig>(on_the_cpu);
+  ASSERT_EQ(attempt(), "");
+  const std::vector<FrictionCase> on_cpu = cases;
   for (long call = 1; call == 1 || rig->stand_in.has_failed(); ++call) {
     cases = before;
     rig = std::make_unique<Rig>(device_settings(mebibyte));
     rig->stand_in.failing_call = call;
     rig->stand_in.severity = static_cast<DeviceError::Severity>(call % 3);
     ASSERT_EQ(attempt(), "") << "failing call " << call;
+    std::vector<FrictionCase> expected = on_cpu;
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      if (cases[i].result.on_gpu != 0) expected[i] = on_gpu[i];
+    }
     ASSERT_TRUE(same_bits(expected)) << "failing call " << call;
   }
   EXPECT_EQ(cases.back().result.on_gpu, 1);

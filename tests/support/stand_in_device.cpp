@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -32,11 +33,13 @@ void wait_while(const std::atomic<bool>& held) {
   while (held) std::this_thread::yield();
 }
 
-// The allocations of one kind of memory.
+// The allocations of one kind of memory. One may lie in freed memory that a pin still holds.
 class Blocks {
  public:
-  void add(const std::byte* first, std::size_t bytes) { bytes_at_[first] = bytes; }
-  void remove(const std::byte* first) { bytes_at_.erase(first); }
+  void add(const std::byte* first, std::size_t bytes) { bytes_at_.emplace(first, bytes); }
+  void remove(const std::byte* first, std::size_t bytes) {
+    bytes_at_.erase(bytes_at_.find({first, bytes}));
+  }
 
   bool overlap(AddressRange range) const {
     return std::any_of(bytes_at_.begin(), bytes_at_.end(), [&](const auto& block) {
@@ -46,15 +49,17 @@ class Blocks {
 
   template <class Byte>
   Byte* checked(Byte* first, std::size_t bytes) const {
-    auto block = bytes_at_.upper_bound(first);
-    require(block != bytes_at_.begin(), "wrong kind of memory");
-    --block;
-    require(first + bytes <= block->first + block->second, "outside an allocation of its kind");
+    const auto holds = [&](const auto& block) {
+      return first + bytes <= block.first + block.second;
+    };
+    require(std::any_of(std::make_reverse_iterator(bytes_at_.upper_bound({first, SIZE_MAX})),
+                        bytes_at_.rend(), holds),
+            "outside any allocation of its kind");
     return first;
   }
 
  private:
-  std::map<const std::byte*, std::size_t> bytes_at_;
+  std::multiset<std::pair<const std::byte*, std::size_t>> bytes_at_;
 };
 
 struct Machine {
@@ -391,7 +396,7 @@ class StandInDevice final : public Device {
     blocks.add(first, bytes);
     return {first, [this, bytes, &blocks, &in_use, release](std::byte* released) {
               const std::lock_guard lock(machine_.mutex);
-              blocks.remove(released);
+              blocks.remove(released, bytes);
               in_use -= bytes;
               release(released);
             }};

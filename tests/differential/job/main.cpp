@@ -54,9 +54,7 @@ void print_flags(long /*unused*/) {
     job.run();
     std::printf("%s: flags %x\n", what, std::fetestexcept(mask));
   };
-  // FFTW 3 does the work for FFTW 2, and multiplies twiddle factors, which rounds whatever the
-  // data.
-  run("zeros", 0, FE_ALL_EXCEPT & ~(interface == "f77" ? FE_INEXACT : 0));
+  run("zeros", 0, FE_ALL_EXCEPT);
   run("thirds", 1.0 / 3, FE_ALL_EXCEPT);
   run("huge", Doubles::max() / 4, FE_ALL_EXCEPT);
   run("not a number", Doubles::quiet_NaN(), FE_ALL_EXCEPT & ~FE_INEXACT);

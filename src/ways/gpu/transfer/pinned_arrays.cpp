@@ -71,6 +71,8 @@ Attempt PinnedArrays::attach_to(TransferJob& job) {
     attempt.atypical |= out_suits && notice(out);
     if (in_suits) job.in.pinned = find_for_reading(in, attempt);
     if (out_suits) job.out.pinned = find(out);
+    // One pin may hold both, and have been found lost between the two looks.
+    if (!slot_covering(in)) job.in.pinned.reset();
     split.new_arrays = (in_suits && !slot_covering(in) && awaits_return(in)) ||
                        (out_suits && !job.out.pinned && awaits_return(out));
   }
