@@ -26,7 +26,7 @@ With MPI: mpirun -n 4 fftlift run -- program
 
   --report         print a table of the program's FFTs on stderr at exit
   --json FILE      write that report as JSON instead; %p is the process id and %r the rank
-  --verify         check the results of the GPU and idle cores against the program's own library
+  --verify         check the results of the GPU and our CPU kernels against the own library
   --route MODE     auto, cpu, gpu or repeatable
   --memory SIZE    a cap on device memory and on pinned memory, such as 2G
   --threads N      the most threads that compute or copy, whether or not the cores are idle
