@@ -15,8 +15,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Only under a path with this word in it does Clang's analyzer look into the files of a batch.
 FOLDER = ROOT / "build-lint" / "UnifiedSource"
-# A batch is a top-level folder. This target defines names that another one in its own does too.
-MOVED = {"fftlift_mpi_module": "bench"}
+# A batch is a top-level folder. The first of these defines names that another target in its own
+# does too, and the second needs its own options.
+MOVED = {"fftlift_mpi_module": "bench", "fftlift_avx512_kernels": "kernels"}
+# The same file again, for other instruction sets.
+REPEATS = {"fftlift_avx2_kernels", "fftlift_basic_kernels"}
 
 
 def batches() -> list[dict[str, object]]:
@@ -34,6 +37,8 @@ def batches() -> list[dict[str, object]]:
             .parts
         )
         top, target = parts[0], parts[2].removesuffix(".dir")
+        if target in REPEATS:
+            continue
         batch = FOLDER / MOVED.get(target, top) / "all.cxx"
         # With noexcept, it is checked for escaping exceptions as main() is.
         texts[batch] += f"#define main(...) main_of_{target}(__VA_ARGS__) noexcept\n"
@@ -44,6 +49,7 @@ def batches() -> list[dict[str, object]]:
         texts[batch] += "#undef main\n"
         flags[batch] |= dict.fromkeys(words[1 : words.index("-o")])
     for batch, text in texts.items():
+        batch.parent.mkdir(exist_ok=True)
         batch.write_text(text)
     return [
         {

@@ -216,8 +216,90 @@ class LaneConvolution {
       run_.backward(along_y_.steps(), plane(p), along_y(p / depth, p % depth));
   }
 
-  // Transforms between a grid's rows and the bands. A piece is some lines of a plane, or a few
-  // small planes. It goes through a dense copy if it is folded, or is to be added.
+  // Some lines of a plane, or a few small planes.
+  struct Piece {
+    const Space& space;
+    const Grid& grid;
+    std::int64_t component, z, y, planes, lines;
+
+    std::byte* row(std::int64_t index) const {
+      return row_of<Element>(grid, space.extents,
+                             component * space.extents[1] * space.extents[2] + index);
+    }
+    std::int64_t first_row() const { return z * space.filled[1] + y; }
+  };
+
+  // What comes back has its real and imaginary parts exchanged.
+  LineArray<Real> in_bands(const Piece& piece, bool is_back) const {
+    const Space& space = piece.space;
+    const std::int64_t value = 2 * lanes_;
+    Real* const first = reinterpret_cast<Real*>(space.first) +
+                        (piece.component * bands_ * space.band_pitch + piece.first_row()) * value;
+    return {is_back ? first + lanes_ : first,
+            2,
+            is_back ? -lanes_ : lanes_,
+            1,
+            value,
+            space.filled[1] * value,
+            space.band_pitch * value};
+  }
+  static LineArray<Real> in_elements(void* first, const Extents& strides) {
+    return {static_cast<Real*>(first), parts, 1, parts * strides[0], parts * strides[1],
+            parts * strides[2]};
+  }
+
+  // Calls visit(place in the grid, count, place in the copy, width) for each row of a piece's dense
+  // copy. The lines of a folded piece are that copy's columns, and the grid may end within them.
+  template <class Visit>
+  void for_each_run(const Piece& piece, Element* copy, Visit visit) const {
+    const std::int64_t n = piece.space.filled[0];
+    for (std::int64_t r = 0; fold_ == 1 && r < piece.planes * piece.lines; ++r)
+      visit(piece.row(piece.first_row() + r), n, copy + r * n, n);
+    for (std::int64_t r = 0; fold_ > 1 && r < piece.planes * n; ++r) {
+      const std::int64_t x = std::min(r % n * fold_ + piece.y, piece.space.extents[0]);
+      visit(piece.row(piece.z + r / n) + x * piece.grid.stride[0] * bytes_in<Element>,
+            std::min(piece.space.extents[0] - x, piece.lines), copy + r * piece.lines, piece.lines);
+    }
+  }
+
+  // It goes through a dense copy if it is folded, or is to be added.
+  template <bool IsBack>
+  void move_piece(const Piece& piece, const LinePlan<Real>& plan, bool adds,
+                  std::byte* buffer) const {
+    LineSet<Real> lines;
+    lines.first_line = piece.y;
+    lines.outer = piece.planes;
+    lines.across = piece.lines;
+    lines.prefetches = piece.space.bands_bytes > mebibyte;
+    if (fold_ > 1) lines.twiddles = twiddles_[IsBack ? 1 : 0]->table();
+    const auto transform = [&](const LineArray<Real>& elements) {
+      lines.from = IsBack ? in_bands(piece, true) : elements;
+      lines.to = IsBack ? elements : in_bands(piece, false);
+      run_.transform(plan.steps(), lines, buffer);
+    };
+    const auto [along, across, outer] = piece.grid.stride;
+    if (fold_ == 1 && !adds)
+      return transform(in_elements(piece.row(piece.first_row()), {along, across, outer}));
+
+    auto* const copy = reinterpret_cast<Element*>(buffer + row_buffer_bytes());
+    const std::int64_t n = piece.space.filled[0];
+    const std::int64_t stride = along;
+    if constexpr (!IsBack) {
+      for_each_run(piece, copy, [&](std::byte* from, auto count, Element* to, auto width) {
+        load_row(from, stride, count, to);
+        std::fill(to + count, to + width, Element{});
+      });
+    }
+    transform(in_elements(copy, fold_ > 1 ? Extents{piece.lines, 1, n * piece.lines}
+                                          : Extents{1, n, n * piece.lines}));
+    if constexpr (IsBack) {
+      for_each_run(piece, copy, [&](std::byte* to, auto count, Element* from, auto /*width*/) {
+        store_row(from, count, to, stride, adds);
+      });
+    }
+  }
+
+  // Transforms between a grid's rows and the bands.
   template <bool IsBack>
   void move_rows(ShareOut share_out, const LinePlan<Real>& plan, const Grid& grid, int components,
                  const Space& space, bool adds) const {
@@ -225,61 +307,12 @@ class LaneConvolution {
     const std::int64_t cuts = std::max<std::int64_t>(1, n[1] / lines_in_a_piece);
     const std::int64_t planes = std::max<std::int64_t>(1, 2 * lines_in_a_piece / (n[1] + 1));
     const std::int64_t layers = divide_up(n[2], planes);
-    share_out(components * layers * cuts, [&](std::int64_t piece, int worker) {
-      const std::int64_t c = piece / cuts / layers;
-      const std::int64_t z = piece / cuts % layers * planes;
-      LineSet<Real> lines;
-      const std::int64_t y = lines.first_line = piece % cuts * lines_in_a_piece;
-      lines.outer = std::min(planes, n[2] - z);
-      lines.across = piece % cuts + 1 < cuts ? lines_in_a_piece : n[1] - y;
-      lines.prefetches = space.bands_bytes > mebibyte;
-      if (fold_ > 1) lines.twiddles = twiddles_[IsBack ? 1 : 0]->table();
-
-      // What comes back has its real and imaginary parts exchanged.
-      const std::int64_t value = 2 * lanes_;
-      (IsBack ? lines.from : lines.to) =
-          LineArray<Real>{reinterpret_cast<Real*>(space.first) + (IsBack ? lanes_ : 0) +
-                              (c * bands_ * space.band_pitch + z * n[1] + y) * value,
-                          2,
-                          IsBack ? -lanes_ : lanes_,
-                          1,
-                          value,
-                          n[1] * value,
-                          space.band_pitch * value};
-
-      std::byte* const buffer = space.first + space.bytes(worker);
-      const auto row_at = [&](std::int64_t row) {
-        return row_of<Element>(grid, space.extents, c * space.extents[1] * space.extents[2] + row);
-      };
-      const auto transform = [&](void* first, std::int64_t along, std::int64_t across,
-                                 std::int64_t outer) {
-        (IsBack ? lines.to : lines.from) = LineArray<Real>{
-            static_cast<Real*>(first), parts, 1, parts * along, parts * across, parts * outer};
-        run_.transform(plan.steps(), lines, buffer);
-      };
-      if (fold_ == 1 && !adds)
-        return transform(row_at(z * n[1] + y), grid.stride[0], grid.stride[1], grid.stride[2]);
-
-      auto* const copy = reinterpret_cast<Element*>(buffer + row_buffer_bytes());
-      const std::int64_t width = fold_ > 1 ? lines.across : n[0];
-      const std::int64_t height = fold_ > 1 ? n[0] : lines.across;
-      const auto transform_copy = [&] {
-        transform(copy, fold_ > 1 ? width : 1, fold_ > 1 ? 1 : width, width * height);
-      };
-      if (IsBack) transform_copy();
-      for (std::int64_t r = 0; r < lines.outer * height; ++r) {
-        const std::int64_t x = fold_ > 1 ? r % height * fold_ + y : 0;
-        const std::int64_t count = std::clamp<std::int64_t>(space.extents[0] - x, 0, width);
-        std::byte* const run = row_at(fold_ > 1 ? z + r / height : z * n[1] + y + r) +
-                               (count > 0 ? x : 0) * grid.stride[0] * bytes_in<Element>;
-        if (IsBack) {
-          store_row(copy + r * width, count, run, grid.stride[0], adds);
-        } else {
-          load_row(run, grid.stride[0], count, copy + r * width);
-          std::fill(copy + r * width + count, copy + (r + 1) * width, Element{});
-        }
-      }
-      if (!IsBack) transform_copy();
+    share_out(components * layers * cuts, [&](std::int64_t index, int worker) {
+      const std::int64_t z = index / cuts % layers * planes;
+      const std::int64_t y = index % cuts * lines_in_a_piece;
+      move_piece<IsBack>({space, grid, index / cuts / layers, z, y, std::min(planes, n[2] - z),
+                          index % cuts + 1 < cuts ? lines_in_a_piece : n[1] - y},
+                         plan, adds, space.first + space.bytes(worker));
     });
   }
 

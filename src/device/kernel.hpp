@@ -64,9 +64,9 @@ struct HostLoop {
 };
 
 template <class Body, class = void>
-constexpr bool has_order_for_cpu = false;
+inline constexpr bool has_order_for_cpu = false;
 template <class Body>
-constexpr bool has_order_for_cpu<Body, std::void_t<decltype(&Body::on_cpu)>> = true;
+inline constexpr bool has_order_for_cpu<Body, std::void_t<decltype(&Body::on_cpu)>> = true;
 
 template <class Body, class... Sum>
 [[gnu::flatten, gnu::noinline]] void run_range(const Body& shared,

@@ -28,7 +28,7 @@ class ScratchArrays {
     const auto bytes = static_cast<std::size_t>(to_output + each);
     // The other ranks of a job may do the same at this moment.
     constexpr std::size_t share_of_room = 4;
-    if (bytes * share_of_room * static_cast<std::size_t>(local_ranks) > available_host_bytes())
+    if (bytes > available_host_bytes() / share_of_room / static_cast<std::size_t>(local_ranks))
       throw Error("too little memory is left to measure");
     memory_ = map_on_host(bytes);
     arrays = {memory_.get() + below + request.alignments[0],
@@ -43,8 +43,8 @@ class ScratchArrays {
 
 }  // namespace
 
-PostponedPlanning::PostponedPlanning(const PlanRequest& request, const Site& site)
-    : request_(request), site_(site) {}
+PostponedPlanning::PostponedPlanning(PlanRequest request, const Site& site)
+    : request_(std::move(request)), site_(site) {}
 
 bool PostponedPlanning::is_for(const PlanRequest& request) const {
   const auto others = [](unsigned flags) { return flag::with_rigour(flags, 0); };
@@ -59,7 +59,8 @@ void PostponedPlanning::ask_again(const PlanRequest& request) {
 }
 
 void PostponedPlanning::review(Work& work, std::int64_t calls) {
-  next_review_ = calls + calls / 4 + 1;
+  // Seldom, so that the ranks of a job are likely to measure at the same call.
+  next_review_ = 2 * calls;
   const CallerStateGuard guard;
   double own = 0;
   double rival = 0;

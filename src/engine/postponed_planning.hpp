@@ -21,7 +21,7 @@ class PostponedPlanning {
     int local_ranks;
   };
 
-  PostponedPlanning(const PlanRequest& request, const Site& site);
+  PostponedPlanning(PlanRequest request, const Site& site);
 
   // The best that has been measured, or null.
   const OwnPlan* plan() const { return best_.load(std::memory_order_acquire); }

@@ -99,6 +99,18 @@ FFTLIFT_INLINE void write_prime_outputs(Points<Real, N>& folded, Points<Real, N>
   }
 }
 
+template <class Real, int N>
+FFTLIFT_INLINE void prime_butterfly(Points<Real, N>& v) {
+  Points<Real, N> folded = v;
+  FFTLIFT_UNROLL
+  for (int j = 1; 2 * j < N; ++j) {
+    folded[j] = v[j] + v[N - j];
+    folded[N - j] = v[j] - v[N - j];
+    v[0] = v[0] + folded[j];
+  }
+  write_prime_outputs<1>(folded, v);
+}
+
 // The twiddles between the two steps of a transform of length N = Rows x Columns.
 template <int Columns, int I, class Real, int N>
 FFTLIFT_INLINE void rotate_from(Points<Real, N>& v) {
@@ -121,23 +133,18 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
   if constexpr (N == 2) {
     v = {{v[0] + v[1], v[0] - v[1]}};
   } else if constexpr (columns == 1) {
-    Points<Real, N> folded = v;
-    FFTLIFT_UNROLL
-    for (int j = 1; 2 * j < N; ++j) {
-      folded[j] = v[j] + v[N - j];
-      folded[N - j] = v[j] - v[N - j];
-      v[0] = v[0] + folded[j];
-    }
-    write_prime_outputs<1>(folded, v);
+    prime_butterfly(v);
   } else {
     // Where the factors have none in common, Good and Thomas's order needs no twiddles.
     constexpr bool coprime = columns % (rows == 3 ? 3 : 2) != 0;
+    constexpr int column_step = coprime ? rows : 1;
+    constexpr int row_step = coprime ? 1 : 0;
     Points<Real, N> half;
     FFTLIFT_UNROLL
     for (int c = 0; c < columns; ++c) {
       Points<Real, rows> column;
       FFTLIFT_UNROLL
-      for (int r = 0; r < rows; ++r) column[r] = v[(r * columns + (coprime ? c * rows : c)) % N];
+      for (int r = 0; r < rows; ++r) column[r] = v[(r * columns + c * column_step) % N];
       butterfly(column);
       FFTLIFT_UNROLL
       for (int r = 0; r < rows; ++r) half[r * columns + c] = column[r];
@@ -151,7 +158,7 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
       butterfly(row);
       FFTLIFT_UNROLL
       for (int c = 0; c < columns; ++c)
-        v[c * rows + r] = row[coprime ? (c * rows + r) % columns : c];
+        v[c * rows + r] = row[(c * column_step + r * row_step) % columns];
     }
   }
 }

@@ -39,6 +39,7 @@ constexpr std::array<Radix, 14> known_radices{{{2, 7, 7},
                                                {16, 17, 14}}};
 
 // Returns the cost of the cheapest radices from `least` on, in rising order.
+// NOLINTNEXTLINE(misc-no-recursion)
 double choose_radices(int n, std::size_t least, int registers, std::vector<int>& best) {
   double lowest = n == 1 ? 0 : INFINITY;
   for (std::size_t r = least; r < known_radices.size(); ++r) {
@@ -181,7 +182,7 @@ void LinePlan<Real>::add_stages(int n, bool with_gaps) {
     stages_.push_back({radix, span, weight / chosen[0], twiddles_.data() + twiddles_.size()});
     for (int j = 0; j < span; ++j) {
       for (int k = 1; k < radix; ++k) {
-        const Complex<long double> w = root[j * k * weight];
+        const Complex<long double> w = root[std::ptrdiff_t{j} * k * weight];
         twiddles_.insert(twiddles_.end(), {static_cast<Real>(w.re), static_cast<Real>(w.im)});
       }
     }
@@ -204,7 +205,7 @@ void LinePlan<Real>::add_chirp(int n) {
   chirp_spectrum_ = allocate_on_host(buffer_bytes());
   auto* const values = reinterpret_cast<Real*>(chirp_spectrum_.get());
   std::fill_n(values, steps_.slots * lanes, Real{0});
-  const Roots root(2 * n, forward_sign);
+  const Roots root(std::ptrdiff_t{2} * n, forward_sign);
   for (std::ptrdiff_t j = 0; j < n; ++j) {
     const auto [re, im] = root[j * j % (std::ptrdiff_t{2} * n)];
     chirp_.insert(chirp_.end(), {static_cast<Real>(re), static_cast<Real>(im)});
@@ -319,7 +320,7 @@ template <class Real>
 auto LinePlan<Real>::cosine_2(int n) -> Slots {
   const Slots v = real_forward(n);
   Slots y{evens_then_odds(v.in), half_complex(v.out, n)};
-  const Roots root(4 * n, backward_sign);
+  const Roots root(std::ptrdiff_t{4} * n, backward_sign);
   for (int k = 0; 2 * k <= n; ++k) {
     const auto [c, s] = root[k] * 2.0L;
     const int slot = at(y.out, k);
@@ -334,7 +335,7 @@ template <class Real>
 auto LinePlan<Real>::cosine_3(int n) -> Slots {
   const Slots v = real_backward(n);
   Slots x{half_complex(v.in, n), evens_then_odds(v.out)};
-  const Roots root(4 * n, backward_sign);
+  const Roots root(std::ptrdiff_t{4} * n, backward_sign);
   for (int k = 1; 2 * k <= n; ++k) {
     const auto [c, s] = root[k];
     const int slot = at(x.in, k);
@@ -360,12 +361,12 @@ auto LinePlan<Real>::cosine_4(int n) -> Slots {
     return y;
   }
   Slots t = complex(n / 2, forward_sign);
-  const Roots root(8 * n, backward_sign);
+  const Roots root(std::ptrdiff_t{8} * n, backward_sign);
   for (int j = 0; j < n; j += 2) {
     const auto [c, s] = root[2 * j + 1];
     before_.push_back(
         mix<Real>(at(y.in, j) = at(t.in, j), at(y.in, n - 1 - j) = at(t.in, j + 1), {c, s, -s, c}));
-    const auto [c2, s2] = root[2 * j] * 2.0L;
+    const auto [c2, s2] = root[std::ptrdiff_t{2} * j] * 2.0L;
     after_.push_back(mix<Real>(at(y.out, j) = at(t.out, j), at(y.out, n - 1 - j) = at(t.out, j + 1),
                                {c2, s2, s2, -c2}));
   }

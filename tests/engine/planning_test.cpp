@@ -97,6 +97,20 @@ TEST_F(Postponing, FftwMeasuresBetweenCallsOnceThatCouldPay) {
   EXPECT_EQ(rig_.calls("cpu_trial"), trials + 1);
 }
 
+TEST_F(Postponing, AnAbsurdProblemGetsFftwsAnswerAndNoMemory) {
+  Planner& planner = rig_.engine.planner(Precision::f64);
+  const auto plan_of = [&](std::ptrdiff_t n, std::ptrdiff_t batch) {
+    return planner.plan({Precision::f64, Kind::c2c, forward_sign, {{n, 1, 1}}, {{batch, n, n}}},
+                        sample_.arrays(), flag::measure);
+  };
+  EXPECT_FALSE(plan_of(0, 4096));
+  EXPECT_FALSE(plan_of(-4096, -4096));
+  fftw_.forget_wisdom();
+  EXPECT_TRUE(plan_of(64, std::ptrdiff_t{1} << 45));
+  fftw_.before_export();
+  EXPECT_FALSE(fftw_.has_timed_wisdom);
+}
+
 TEST(Measuring, ComesEarlyWhereFftwIsCloseAndCostsLittleWhereItIsNot) {
   EXPECT_FALSE(is_time_to_measure(1e9, 0, 0, 0));
   EXPECT_FALSE(is_time_to_measure(100, 1e-4, 1e-4, 0));

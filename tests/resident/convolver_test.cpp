@@ -80,6 +80,9 @@ TEST(Convolver, RandomProblemsMatchDirectSums) {
 // Long rows are folded, and a length with a large prime factor has Bluestein's algorithm.
 TEST(Convolver, AnyLengthWorksOnEachInstructionSetWithNoFftw) {
   if (has_device()) GTEST_SKIP() << "needs no device";
+  // The first three are a prime, 2 × 37 × 19, and odd.
+  const std::vector<std::vector<std::int64_t>> all_sizes{
+      {1031}, {1406}, {1155}, {1501}, {1200, 3}, {19, 23, 17}, {3, 700}, {3, 2, 300}};
   for (const int bits : {128, 256, 512}) {
     Settings settings = backend_settings();
     settings.vector_bits = bits;
@@ -90,15 +93,7 @@ TEST(Convolver, AnyLengthWorksOnEachInstructionSetWithNoFftw) {
     for (unsigned seed = 0; seed < 30; ++seed)
       ASSERT_EQ(once(rig, {random_convolution(random), seed, seed % 2 == 1}, seed % 3 == 0), "");
     unsigned seed = 0;
-    for (const std::vector<std::int64_t>& sizes :
-         std::vector<std::vector<std::int64_t>>{{1501},
-                                                {1031},
-                                                {2 * 37 * 19},
-                                                {33 * 35},
-                                                {1200, 3},
-                                                {19, 23, 17},
-                                                {3, 700},
-                                                {3, 2, 300}}) {
+    for (const std::vector<std::int64_t>& sizes : all_sizes) {
       for (int variant = 0; variant < 4; ++variant, ++seed) {
         Convolution convolution = padded(sizes, 4);
         for (Convolution::Axis& axis : convolution.axes) axis.periodic = variant % 2 == 1;

@@ -109,21 +109,23 @@ class LaneRunner {
   FFTLIFT_LAYER static void move_rows(Real* first, const Starts& starts, int count,
                                       const int* slots, Value* buffer, Lookahead& ahead,
                                       std::ptrdiff_t to_next_vector = 0) {
-    Real* rows[lanes];  // NOLINT(*-avoid-c-arrays)
+    struct {
+      Real* of_lane[lanes];  // NOLINT(*-avoid-c-arrays)
+    } rows;
     FFTLIFT_UNROLL
-    for (int l = 0; l < lanes; ++l) rows[l] = first + starts.of_lane[l];
+    for (int l = 0; l < lanes; ++l) rows.of_lane[l] = first + starts.of_lane[l];
     const auto move_square = [&](std::ptrdiff_t i, std::ptrdiff_t at) {
       Vector v[run];  // NOLINT(*-avoid-c-arrays)
       FFTLIFT_UNROLL
       for (int l = 0; l < run; ++l) {
         v[l] = Stores ? V::slot_at(buffer, slots[(i + l) * Step])
-                      : V::load_runs(rows[l] + at, rows[(l + run) % lanes] + at);
+                      : V::load_runs(rows.of_lane[l] + at, rows.of_lane[(l + run) % lanes] + at);
       }
       V::transpose(v);
       FFTLIFT_UNROLL
       for (int l = 0; l < run; ++l) {
         if constexpr (Stores) {
-          V::store_runs(rows[l] + at, rows[(l + run) % lanes] + at, v[l]);
+          V::store_runs(rows.of_lane[l] + at, rows.of_lane[(l + run) % lanes] + at, v[l]);
         } else {
           V::slot_at(buffer, slots[(i + l) * Step]) = v[l];
         }

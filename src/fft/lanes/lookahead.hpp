@@ -12,9 +12,9 @@ namespace {  // NOLINT(*-unnamed-namespace*,google-build-namespaces)
 [[gnu::noinline]] inline void fetch_rows(Lookahead& ahead) {
   Lookahead::Rows& rows = ahead.now;
   while (ahead.credit >= 0) {
+    const auto* const first = reinterpret_cast<const char*>(rows.first);  // NOLINT(*-int-to-ptr)
     for (std::ptrdiff_t byte = 0; byte < rows.bytes; byte += 64)
-      __builtin_prefetch(reinterpret_cast<const void*>(rows.first + byte), 0,
-                         2);  // NOLINT(*-int-to-ptr)
+      __builtin_prefetch(first + byte, 0, 2);
     rows.first += rows.pitch;
     ahead.credit -= rows.bytes * ahead.pace;
     if (--rows.count > 0) continue;
@@ -26,7 +26,8 @@ namespace {  // NOLINT(*-unnamed-namespace*,google-build-namespaces)
 
 // For a loop that goes through so many bytes of a buffer.
 FFTLIFT_INLINE void keep_ahead(Lookahead& ahead, std::ptrdiff_t bytes) {
-  if (__builtin_expect((ahead.credit += bytes) >= 0, 0)) fetch_rows(ahead);
+  ahead.credit += bytes;
+  if (__builtin_expect(static_cast<long>(ahead.credit >= 0), 0) != 0) fetch_rows(ahead);
 }
 
 template <class Real>
@@ -57,7 +58,7 @@ Lookahead::Rows rows_of(const LineArray<Real>& array, const Block& block, std::p
                               (block.outer * array.outer + block.line * array.across) * real + 63;
   const std::ptrdiff_t width = block.count * array.across * real;
   if (array.to_next_vector != 0)
-    return {first, width, array.to_next_vector * real, reals * real / (2 * FFTLIFT_VECTOR_BYTES)};
+    return {first, width, array.to_next_vector * real, reals * real / 2 / FFTLIFT_VECTOR_BYTES};
   if (is_dense(array) && array.across >= reals && array.across <= reals + burst / real)
     return {first, burst, burst, width / burst + 1};
   if (is_dense(array)) return {first - 63, reals * real + 63, array.across * real, block.count};

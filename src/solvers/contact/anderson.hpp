@@ -36,16 +36,16 @@ struct Anderson {
     Entry advances[depth][elements];   // t' less the t' before it.
 
     // These are for the CPU, whose vectors take several elements at once.
-    void clear(int slot) {
-      for (int e = 0; e < elements; ++e) residuals[slot][e] = advances[slot][e] = {};
+    void clear(int pair) {
+      for (int e = 0; e < elements; ++e) residuals[pair][e] = advances[pair][e] = {};
     }
-    // sums[j] += residuals[slot] . residuals[j]
-    void add_products(int slot, int count, double* sums) const {
+    // sums[j] += residuals[pair] . residuals[j]
+    void add_products(int pair, int count, double* sums) const {
       constexpr int reals = 2 * elements;
       constexpr int apart = 8;  // So many sums need not wait for each other.
       const auto reals_of = [&](int j) { return reinterpret_cast<const float*>(residuals[j]); };
       double newest[reals];
-      std::copy_n(reals_of(slot), reals, newest);
+      std::copy_n(reals_of(pair), reals, newest);
       for (int j = 0; j < count; ++j) {
         double parts[apart] = {};
         for (int r = 0; r < reals; r += apart) {

@@ -175,6 +175,7 @@ class PassesIn final : public Passes {
   }
 
   // A runner takes the two innermost loops. The first of those here has only `turns`.
+  // NOLINTNEXTLINE(misc-no-recursion)
   static void run_loops(const LineRunner<Real>& runner, LineSet<Real> lines, const Loop* loop,
                         const Loop* innermost, std::ptrdiff_t turns, std::byte* buffer) {
     if (innermost - loop > 1) {

@@ -28,7 +28,7 @@ class SpreadLines final : public LineRunner<Real> {
     const std::ptrdiff_t m = pass.along.n / lanes_;
     const Roots root(pass.along.n, pass.line.sign);
     twiddles_ = allocate_on_host(
-        static_cast<std::size_t>(2 * lanes_ * round_up<std::ptrdiff_t>(m, lanes_)) * sizeof(Real));
+        static_cast<std::size_t>(2 * round_up<std::ptrdiff_t>(m, lanes_) * lanes_) * sizeof(Real));
     auto* to = reinterpret_cast<Real*>(twiddles_.get());
     spreading_ = {to, pass.line.sign == forward_sign};
     for (std::ptrdiff_t next = 0; next < m; next += lanes_) {
