@@ -126,6 +126,9 @@ constexpr int first_factor = N % 4 == 0 && N > 4 ? 4
                              : N % 3 == 0        ? 3
                                                  : N;
 
+template <int Factor>
+constexpr int least_prime = Factor == 4 ? 2 : Factor;
+
 template <class Real, int N>
 FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
   constexpr int rows = first_factor<N>;
@@ -136,7 +139,7 @@ FFTLIFT_INLINE void butterfly(Points<Real, N>& v) {
     prime_butterfly(v);
   } else {
     // Where the factors have none in common, Good and Thomas's order needs no twiddles.
-    constexpr bool coprime = columns % (rows == 3 ? 3 : 2) != 0;
+    constexpr bool coprime = columns % least_prime<rows> != 0;
     constexpr int column_step = coprime ? rows : 1;
     constexpr int row_step = coprime ? 1 : 0;
     Points<Real, N> half;

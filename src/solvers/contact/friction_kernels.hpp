@@ -221,7 +221,7 @@ struct KeepPair : FrictionBody {
   // A tile at a time. If it touches at all, its other elements keep zeros.
   void on_cpu(std::int64_t first, std::int64_t end, Totals& totals) const {
     const int slot = anderson->slot;
-    const int pairs = anderson->kept > slot ? anderson->kept : slot + 1;
+    const int filled = anderson->kept > slot ? anderson->kept : slot + 1;
     Totals sums = totals;
     for (; first < end; first += Anderson::Tile::elements) {
       Anderson::Tile& tile = tile_of(first);
@@ -231,7 +231,7 @@ struct KeepPair : FrictionBody {
       for_each_place(first, last, [&](std::int64_t i, int place, bool /*is_last*/) {
         if (p[i] != 0) keep(i, pair_at(i, place), slot, sums);
       });
-      tile.add_products(slot, pairs, totals.at);
+      tile.add_products(slot, filled, totals.at);
     }
     for (const int term : {squares, sum_x, sum_y}) totals[term] = sums[term];
   }
