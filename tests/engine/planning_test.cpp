@@ -99,9 +99,10 @@ TEST_F(Postponing, FftwMeasuresBetweenCallsOnceThatCouldPay) {
 
 TEST_F(Postponing, AnAbsurdProblemGetsFftwsAnswerAndNoMemory) {
   Planner& planner = rig_.engine.planner(Precision::f64);
-  const auto plan_of = [&](std::ptrdiff_t n, std::ptrdiff_t batch) {
-    return planner.plan({Precision::f64, Kind::c2c, forward_sign, {{n, 1, 1}}, {{batch, n, n}}},
-                        sample_.arrays(), flag::measure);
+  const auto plan_of = [&](std::ptrdiff_t length, std::ptrdiff_t batch) {
+    return planner.plan(
+        {Precision::f64, Kind::c2c, forward_sign, {{length, 1, 1}}, {{batch, length, length}}},
+        sample_.arrays(), flag::measure);
   };
   EXPECT_FALSE(plan_of(0, 4096));
   EXPECT_FALSE(plan_of(-4096, -4096));
