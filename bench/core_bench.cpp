@@ -75,11 +75,14 @@ Row measure_on_one_core(const Library& library, const Case& benchmark, Device* /
       timers.try_emplace(rival_key(rival.name), std::move(contender), workload);
   }
 
-  std::vector<Timer*> all;
-  all.reserve(timers.size());
-  for (auto& [key, timer] : timers) all.push_back(&timer);
   Timer& ours = timers.at("fftlift");
   const Timer& own = timers.at("fftw_estimated");
+  std::vector<Timer*> all;
+  all.reserve(timers.size());
+  for (auto& [key, timer] : timers) {
+    if (&timer != &own) timer.borrow_arrays(own);
+    all.push_back(&timer);
+  }
   const Neighbours neighbours(*for_neighbours, workload);
   constexpr std::size_t calls_to_choose_a_way = 6;
   ours.take_turn(0, calls_to_choose_a_way);

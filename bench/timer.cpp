@@ -45,6 +45,11 @@ void Timer::allocate() {
   }
 }
 
+void Timer::borrow_arrays(const Timer& lender) {
+  for (std::size_t i = 0; i < sets_.size(); ++i)
+    sets_[i] = {Memory(lender.sets_[i].in.get(), [](std::byte*) {}), nullptr, lender.sets_[i].out};
+}
+
 void Timer::sample() {
   if (is_fresh()) allocate();
   ++round_;

@@ -23,6 +23,9 @@ class Timer {
  public:
   Timer(std::unique_ptr<Contender> contender, const Workload& workload);
 
+  // From now on it works on that one's arrays, whose places in the caches then favour neither.
+  void borrow_arrays(const Timer& lender);
+
   // Calls for this much wall time, and at least this often.
   void take_turn(double seconds, std::size_t least_samples);
   // Forgets the times so far, but not the errors.

@@ -95,6 +95,15 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
   }
 }
 
+// Counting the idle cores takes system calls, so that is done only where it decides.
+bool Router::should_start(const Work& work, const StartThresholds& way) const {
+  const double age = now() - process_start_;
+  const bool without_cores = account.should_start(way, age, false);
+  if (without_cores == account.should_start(way, age, true)) return without_cores;
+  const auto has_cores = [](Way* each) { return each->has_idle_cores(); };
+  return without_cores != std::any_of(work.ways.begin(), work.ways.end(), has_cores);
+}
+
 // Feeds the learner, and has a way prepared once that may pay.
 void Router::learn(Work& work, Decision decision, const Attempt& attempt, double elapsed) {
   if (attempt.refusal == Reason::busy || attempt.refusal == Reason::cores_busy ||
@@ -122,12 +131,7 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
     if (!is_bought && candidate.thresholds.total_seconds > 0)
       account.forgo(learner.forgone(way, seconds));
     if (!learner.wants_preparing(way)) continue;
-    const bool has_cores =
-        !is_bought && std::any_of(work.ways.begin(), work.ways.end(),
-                                  [](Way* each) { return each->has_idle_cores(); });
-    if (!is_bought &&
-        !account.should_start(candidate.thresholds, now() - process_start_, has_cores))
-      continue;
+    if (!is_bought && !should_start(work, candidate.thresholds)) continue;
     const Uninterrupted until_it_is_asked;
     if (!is_bought) account.pay(candidate.thresholds.price);
     learner.begin_preparing(way);

@@ -84,6 +84,7 @@ class Router : public Resource {
   Account account;
 
  private:
+  bool should_start(const Work& work, const StartThresholds& way) const;
   void learn(Work& work, Decision decision, const Attempt& attempt, double elapsed);
 
   const Settings& settings_;

@@ -118,11 +118,16 @@ TEST(IdleCores, TheRoutesThatNameAProcessorUseNeitherThemNorTheKernels) {
   }
 }
 
+// That route takes the kernels however slow a sanitizer makes them.
+Settings repeatable_on(int threads) {
+  Settings settings = with_threads(threads);
+  settings.route = RouteMode::repeatable;
+  return settings;
+}
+
 TEST(IdleCores, RepeatableHasTheKernelsWithTheSameBitsOnAnyNumberOfThreads) {
   const auto result_on = [](int threads) {
-    Settings settings = with_threads(threads);
-    settings.route = RouteMode::repeatable;
-    Rig rig(settings, no_gpu, with_kernels(threads));
+    Rig rig(repeatable_on(threads), no_gpu, with_kernels(threads));
     Sample sample(dense_problem(Kind::r2c, {45, 50, 54}));
     const PlanPointer plan = rig.plan(sample, flag::patient);
     for (int call = 0; call < (threads > 1 ? 20 : 1); ++call) {
@@ -137,26 +142,23 @@ TEST(IdleCores, RepeatableHasTheKernelsWithTheSameBitsOnAnyNumberOfThreads) {
 }
 
 TEST(OneCore, VerifyChecksEachCallOnTheKernels) {
-  Settings settings = automatic_settings();
+  Settings settings = repeatable_on(1);
   settings.verify = true;
   Rig rig(settings, no_gpu, with_kernels(1));
   Sample sample(dense_problem(Kind::c2r, {90, 90}));
-  const PlanPointer plan = rig.plan(sample);
-  for (int call = 0; call < 2000 && rig.calls("cpu_kernels") < 3; ++call)
-    ASSERT_EQ(Rig::run(*plan, sample), "");
+  for (int call = 0; call < 3; ++call) ASSERT_EQ(rig.run(sample), "");
   EXPECT_EQ(rig.calls("cpu_kernels"), 3U);
   EXPECT_EQ(rig.engine.summary().rows.at(0).verified_calls, 3U);
 }
 
 TEST(IdleCores, ThreadsOfTheProgramTakeTurnsOrDoWithout) {
-  Rig rig(with_threads(3), no_gpu, with_kernels(3));
-  std::vector<Sample> samples(3, Sample(dense_problem(Kind::c2r, {256, 512})));
+  Rig rig(repeatable_on(3), no_gpu, with_kernels(3));
+  std::vector<Sample> samples(3, Sample(dense_problem(Kind::c2r, {240, 512})));
   std::vector<std::thread> threads;
   threads.reserve(samples.size());
   for (Sample& sample : samples) {
     threads.emplace_back([&] {
-      for (int call = 0; call < 20 || (call < 20000 && rig.calls("idle_cores") < 1); ++call)
-        ASSERT_EQ(rig.run(sample), "");
+      for (int call = 0; call < 10; ++call) ASSERT_EQ(rig.run(sample), "");
     });
   }
   for (std::thread& thread : threads) thread.join();

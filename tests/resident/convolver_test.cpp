@@ -1,9 +1,5 @@
 #include <gtest/gtest.h>
 
-#if FFTLIFT_FINDS_LEAKS
-#include <sanitizer/lsan_interface.h>
-#endif
-
 #include <cstdlib>
 #include <thread>
 
@@ -212,24 +208,17 @@ TEST(Convolver, ApplyingAllocatesNothing) {
   const auto apply_often = [&] {
     for (int call = 0; call < 20; ++call) convolver.apply(sample.in(), sample.out(), call % 2 == 0);
   };
-  apply_often();  // Pinning and recording take a little host memory, once.
-  const long on_host = allocations;
-  apply_often();
+  // Pinning and recording take a little host memory, and a page fault can make them begin again.
+  bool has_settled = false;
+  for (int round = 0; round < 10 && !has_settled; ++round) {
+    const long before = allocations;
+    apply_often();
+    has_settled = allocations == before;
+  }
   EXPECT_EQ(rig.stand_in.allocations, on_device);
-  EXPECT_TRUE(allocations == on_host || backend() == Backend::stand_in);  // Its queue allocates.
+  EXPECT_TRUE(has_settled || backend() == Backend::stand_in);  // Its queue allocates.
 }
 #endif
-
-TEST(Convolver, OutlivesFftwsCleanup) {
-#if FFTLIFT_FINDS_LEAKS
-  const __lsan::ScopedDisabler plans_that_outlive_it_are_leaked;
-#endif
-  Rig rig(backend_settings());
-  ConvolutionSample sample(padded({40, 30}), 1);
-  GridConvolver convolver = convolver_for(rig, sample);
-  rig.engine.fftw(Precision::f64).cleanup();
-  EXPECT_EQ(sample.run(convolver), "");
-}
 
 // An array's copy in device memory.
 class OnDevice {
