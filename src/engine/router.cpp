@@ -47,6 +47,15 @@ Decision choose_by_timing(Work& work, double balance, std::optional<Budget>& bud
   return decision;
 }
 
+// They count as having taken the usual time. Returns how many they were.
+int record_untimed_calls(Work& work) {
+  const int calls = std::exchange(work.untimed_granted, 0) - work.untimed_left.exchange(0);
+  const std::size_t way = work.untimed_way;
+  for (int call = 0; call < calls; ++call)
+    work.learner.record({way, Reason::faster}, work.learner.seconds_of(way));
+  return std::max(calls, 0);
+}
+
 // Warns at a problem's first fault.
 bool result_stands(const Work& work, std::size_t way, const Call& call) {
   const std::optional<Check> check = call.verify();
@@ -116,7 +125,12 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
   if (attempt.refusal) return learner.unprepared(decision.way, *attempt.refusal);
   const double saved_before = learner.saved();
   if (attempt.serial_seconds > 0) learner.guess_own(attempt.serial_seconds);
+  const int untimed = record_untimed_calls(work);
   learner.record(decision, seconds, attempt.atypical);
+  if (work.ways[decision.way]->processor == Processor::cpu) {
+    work.untimed_way = decision.way;
+    work.untimed_left = work.untimed_granted = learner.calls_to_leave_untimed(decision);
+  }
   account.save(learner.saved() - saved_before - attempt.waited_seconds);
   if (const auto way = learner.settled()) {
     work.settled_way = *way;
@@ -129,7 +143,7 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
     if (candidate.retired()) continue;
     const bool is_bought = candidate.was_asked_for();
     if (!is_bought && candidate.thresholds.total_seconds > 0)
-      account.forgo(learner.forgone(way, seconds));
+      account.forgo((1 + untimed) * learner.forgone(way, seconds));
     if (!learner.wants_preparing(way)) continue;
     if (!is_bought && !should_start(work, candidate.thresholds)) continue;
     const Uninterrupted until_it_is_asked;

@@ -36,6 +36,20 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
   // The learner's verdict, readable without the lock.
   static constexpr std::size_t unsettled = SIZE_MAX;
   std::atomic<std::size_t> settled_way{unsettled};
+
+  // Of calls that are a little longer, only some are timed, and the next few go the same way.
+  std::atomic<std::size_t> untimed_way{own_way};
+  std::atomic<int> untimed_left{0};
+  int untimed_granted = 0;  // Under the lock.
+
+  // For a call that is to take no lock and read no clock, or else `unsettled`.
+  std::size_t take_known_way() {
+    constexpr auto relaxed = std::memory_order_relaxed;
+    const int left = untimed_left.load(relaxed);
+    if (left <= 0) return settled_way.load(relaxed);
+    untimed_left.store(left - 1, relaxed);  // A count that threads spoil is good enough.
+    return untimed_way.load(relaxed);
+  }
 };
 
 inline constexpr auto no_check = [] { return std::optional<Check>(); };

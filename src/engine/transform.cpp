@@ -54,8 +54,8 @@ void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Array
   const bool needs_own = (floating_point_traps() & ~(FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO)) != 0;
   TransformCall call{own, on};
   // A short call takes no lock and reads no clock.
-  if (const std::size_t way = settled_way.load(std::memory_order_relaxed);
-      way != unsettled && counters == nullptr && !needs_own) {
+  if (const std::size_t way = counters == nullptr && !needs_own ? take_known_way() : unsettled;
+      way != unsettled) {
     if (!own.follows_problem(on) || transformers[way]->run(call, std::nullopt).refusal)
       own.execute(on);
     return;

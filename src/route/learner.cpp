@@ -175,6 +175,16 @@ int Learner::count_ready() const {
   return ready;
 }
 
+// With cold caches, choosing and timing take up to a microsecond.
+int Learner::calls_to_leave_untimed(Decision decision) const {
+  constexpr double seconds_between_timings = 300e-6;
+  const WayRecord& record = ways_[decision.way];
+  if (decision.reason != Reason::faster || trial_.calls_left > 0 ||
+      record.calls < calls_to_judge_size || record.fastest < shortest_timed_call)
+    return 0;
+  return static_cast<int>(seconds_between_timings / std::max(record.seconds, shortest_timed_call));
+}
+
 // Short calls are compared by the fastest of each, which no interruption can spoil.
 std::optional<std::size_t> Learner::settled() const {
   std::size_t best = own_way;

@@ -49,6 +49,8 @@ class Learner {
   // The next calls try this way, which has changed.
   void time_again(std::size_t way);
 
+  // After a call that went this way: how many more may follow it without being timed.
+  int calls_to_leave_untimed(Decision decision) const;
   // The way for all further calls, once they are known to be too short to be worth timing.
   std::optional<std::size_t> settled() const;
 

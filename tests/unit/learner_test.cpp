@@ -258,5 +258,18 @@ TEST(Policy, SlabsAreSplitOnlyWhereAnotherWayMayGain) {
   EXPECT_TRUE(local_steps_may_gain(RouteMode::gpu, 1));
 }
 
+TEST(Learner, LeavesOnlyTheShortCallsOfAKnownWinnerUntimed) {
+  for (const double seconds : {30e-6, 1e-3}) {
+    Learner learner;
+    learner.add_way({});
+    const Decision winner{own_way, Reason::faster};
+    learner.record(winner, seconds);
+    EXPECT_EQ(learner.calls_to_leave_untimed(winner), 0);
+    for (int call = 0; call < 10; ++call) learner.record(winner, seconds);
+    EXPECT_NEAR(learner.calls_to_leave_untimed(winner), seconds < 1e-4 ? 9.5 : 0, 0.5);
+    EXPECT_EQ(learner.calls_to_leave_untimed({own_way, Reason::trial}), 0);
+  }
+}
+
 }  // namespace
 }  // namespace fftlift::test
