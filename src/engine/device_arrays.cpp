@@ -52,8 +52,10 @@ Residence DeviceArrays::look_up(const Arrays& on) {
       known_[block_of(array) % known_.size()] = block_of(array);
     return found;
   };
-  return {is_on_device(on.in, on.in_imag, "the input"),
-          is_on_device(on.out, on.out_imag, "the output"), stream_of_this_thread};
+  const bool in = is_on_device(on.in, on.in_imag, "the input");
+  const bool is_same = on.out == on.in && on.out_imag == on.in_imag;
+  return {in, is_same ? in : is_on_device(on.out, on.out_imag, "the output"),
+          stream_of_this_thread};
 }
 
 void DeviceArrays::copy(FunctionRef<void(GpuSession&)> work) {

@@ -179,7 +179,7 @@ int Learner::count_ready() const {
 int Learner::calls_to_leave_untimed(Decision decision) const {
   constexpr double seconds_between_timings = 300e-6;
   const WayRecord& record = ways_[decision.way];
-  if (decision.reason != Reason::faster || trial_.calls_left > 0 ||
+  if (decision.reason == Reason::trial || trial_.calls_left > 0 ||
       record.calls < calls_to_judge_size || record.fastest < shortest_timed_call)
     return 0;
   return static_cast<int>(seconds_between_timings / std::max(record.seconds, shortest_timed_call));

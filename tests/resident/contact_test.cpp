@@ -353,6 +353,7 @@ TEST_F(ContactSolver, AfterAFailedCheckAWarmSolveStartsFromTheCallersPressures) 
 }
 
 TEST_F(ContactSolver, TheBitsAreTheSameOnAnyNumberOfThreads) {
+  if (has_device()) GTEST_SKIP() << "needs no device";
   const auto pressure_on = [&](int threads) {
     make_sphere(150, 170, 0.05, 0.05);
     rig = std::make_unique<Rig>(with_threads(threads), no_gpu, Allowance{threads});

@@ -46,6 +46,7 @@ std::string once(Rig& rig, ConvolutionSample sample, bool adds = false) {
 }
 
 TEST(Convolver, TheBitsAreTheSameOnAnyNumberOfThreads) {
+  if (has_device()) GTEST_SKIP() << "needs no device";
   const auto result_on = [](int threads) {
     Rig rig(with_threads(threads), no_gpu, {threads});
     ConvolutionSample sample(padded({330, 290}, 3), 1);

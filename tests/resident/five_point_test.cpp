@@ -185,6 +185,7 @@ TEST(FivePoint, VerifyPassesItsResultAndCatchesAPlantedError) {
 }
 
 TEST(FivePoint, TheBitsAreTheSameOnAnyNumberOfThreads) {
+  if (has_device()) GTEST_SKIP() << "needs no device";
   const auto solution_on = [](int threads) {
     Rig rig(with_threads(threads), no_gpu, {threads});
     FivePointSystem<double> system(230, 200);
