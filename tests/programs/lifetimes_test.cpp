@@ -41,8 +41,8 @@ TEST(Lifetimes, ASoakFromEightThreadsKeepsMemoryFlat) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_GT(outcome.reported(has_device() ? "gpu_calls" : "cpu_calls"), calls / 4);
   EXPECT_EQ(outcome.reported(has_device() ? "cpu_calls" : "gpu_calls"), 0);
-  // A leak of one smallest block for each plan would be 7 MB.
-  EXPECT_LT(outcome.printed("heap growth"), 1e6) << outcome.out;
+  // A leak of one smallest block for each plan would be 7 MB. A buffer of 1 MiB may come late.
+  EXPECT_LT(outcome.printed("heap growth"), 3e6) << outcome.out;
   EXPECT_LT(outcome.printed("resident growth"), 2e7) << outcome.out;
   EXPECT_LE(outcome.printed("device growth"), 0x1p21) << outcome.out;
 }
