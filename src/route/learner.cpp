@@ -112,6 +112,9 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   for (std::size_t way = 0; way < ways_.size(); ++way)
     ways_[way].spent += forgone(way, seconds, least_share_of_guess);
   record_speed(decision.way, seconds);
+  if (decision.reason != Reason::trial)
+    calls_in_a_row_ =
+        std::exchange(last_way_, decision.way) == decision.way ? calls_in_a_row_ + 1 : 1;
   const int losers = count_ready() - 1;
   if (decision.way == own_way && losers == 0) return record_alone(seconds);
 
@@ -177,10 +180,12 @@ int Learner::count_ready() const {
 
 // With cold caches, choosing and timing take up to a microsecond.
 int Learner::calls_to_leave_untimed(Decision decision) const {
+  // A trial gives its best time, which a new winner must first live up to.
+  constexpr int calls_for_a_mean = 24;
   constexpr double seconds_between_timings = 300e-6;
   const WayRecord& record = ways_[decision.way];
   if (decision.reason == Reason::trial || trial_.calls_left > 0 ||
-      record.calls < calls_to_judge_size || record.fastest < shortest_timed_call)
+      calls_in_a_row_ < calls_for_a_mean || record.fastest < shortest_timed_call)
     return 0;
   return static_cast<int>(seconds_between_timings / std::max(record.seconds, shortest_timed_call));
 }

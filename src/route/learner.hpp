@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -103,6 +104,8 @@ class Learner {
   bool own_is_guessed_ = false;
   double calls_elsewhere_ = 0;
   double seconds_elsewhere_ = 0;
+  std::size_t last_way_ = own_way;
+  std::int64_t calls_in_a_row_ = 0;  // On that way, trials aside.
   Trial trial_;
 };
 

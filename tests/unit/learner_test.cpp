@@ -265,7 +265,7 @@ TEST(Learner, LeavesOnlyTheShortCallsOfAKnownWinnerUntimed) {
     const Decision winner{own_way, Reason::faster};
     learner.record(winner, seconds);
     EXPECT_EQ(learner.calls_to_leave_untimed(winner), 0);
-    for (int call = 0; call < 10; ++call) learner.record(winner, seconds);
+    for (int call = 0; call < 30; ++call) learner.record(winner, seconds);
     EXPECT_NEAR(learner.calls_to_leave_untimed(winner), seconds < 1e-4 ? 9.5 : 0, 0.5);
     EXPECT_EQ(learner.calls_to_leave_untimed({own_way, Reason::trial}), 0);
   }

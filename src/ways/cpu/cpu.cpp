@@ -117,7 +117,10 @@ class Cpu::PassTransformer final : public Transformer {
       return false;
     }
     const CallerStateGuard guard;
-    return way_.crew_.has_room();
+    if (way_.crew_.has_room()) return true;
+    // Looking takes system calls, so short calls leave it for about a millisecond.
+    points_so_far_ = points_that_pay_for_threads - points_of_a_sure_gain;
+    return false;
   }
 
   // Null if a line's output would fall on another's input.
