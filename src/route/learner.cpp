@@ -72,13 +72,20 @@ void Learner::time_again(std::size_t way) {
   if (count_ready() > 1) begin_trial(way, seconds_of_rival(way));
 }
 
+// Interruptions move a mean, so a narrow lead must show in the fastest calls too.
+bool Learner::beats(std::size_t way, std::size_t earlier) const {
+  constexpr double clear_lead = 0.25;
+  const bool was_ever_faster = own_is_guessed_ || ways_[way].fastest < ways_[earlier].fastest;
+  return seconds_of(way) > 0 &&
+         seconds_of(way) <
+             (1 - (was_ever_faster ? share_to_save : clear_lead)) * seconds_of(earlier);
+}
+
 Decision Learner::choose(double balance) {
   if (trial_.calls_left > 0) return {trial_.way, Reason::trial};
   std::size_t best = own_way;
   for (std::size_t way = own_way + 1; way < ways_.size(); ++way) {
-    const bool wins =
-        seconds_of(way) > 0 && seconds_of(way) < (1 - share_to_save) * seconds_of(best);
-    if (is_ready(way) && wins) best = way;
+    if (is_ready(way) && beats(way, best)) best = way;
   }
   if (count_ready() == 1) {
     const WayRecord& last = ways_.back();

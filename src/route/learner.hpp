@@ -94,6 +94,7 @@ class Learner {
     int hopeless_calls = 0;
   };
 
+  bool beats(std::size_t way, std::size_t earlier) const;
   void begin_trial(std::size_t way, double best);
   int count_ready() const;
   double loss_in_trial(std::size_t way, double best) const;

@@ -258,6 +258,19 @@ TEST(Policy, SlabsAreSplitOnlyWhereAnotherWayMayGain) {
   EXPECT_TRUE(local_steps_may_gain(RouteMode::gpu, 1));
 }
 
+TEST(Learner, ANarrowLeadMustShowInTheFastestCallsToo) {
+  for (const double slowed : {1.3e-3, 2e-3}) {
+    Learner learner;
+    learner.add_way({});
+    learner.add_way({});
+    learner.trust(1);
+    learner.record({own_way, Reason::faster}, 1e-3);
+    learner.record({1, Reason::faster}, 1.1e-3);
+    for (int call = 0; call < 40; ++call) learner.record({own_way, Reason::faster}, slowed);
+    EXPECT_EQ(learner.choose(0).way, slowed < 1.5e-3 ? own_way : 1);
+  }
+}
+
 TEST(Learner, LeavesOnlyTheShortCallsOfAKnownWinnerUntimed) {
   for (const double seconds : {30e-6, 1e-3}) {
     Learner learner;
