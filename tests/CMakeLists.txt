@@ -66,14 +66,14 @@ endfunction()
 fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine nlohmann_json::nlohmann_json SOURCES
   ../src/cli/doctor/elf_file.cpp
   unit/containers_test.cpp unit/elf_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
-  unit/limits_test.cpp unit/report_test.cpp unit/settings_test.cpp)
+  unit/limits_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/sharing_test.cpp)
 
 add_library(engine_rig STATIC engine/rig.cpp)
 target_link_libraries(engine_rig PUBLIC test_support)
 fftlift_suite(engine BACKENDS stand-in gpu LIBRARIES engine_rig SOURCES
   engine/auto_test.cpp engine/cache_test.cpp engine/cores_test.cpp
   engine/device_arrays_test.cpp engine/fault_test.cpp engine/pinning_test.cpp engine/planning_test.cpp
-  engine/guest_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
+  engine/guest_test.cpp engine/node_test.cpp engine/report_test.cpp engine/router_test.cpp engine/streaming_test.cpp)
 fftlift_suite(kernels BACKENDS cpu LIBRARIES engine_rig SOURCES kernels/kernels_test.cpp)
 find_program(FFTLIFT_ARM_COMPILER aarch64-linux-gnu-g++)
 find_program(FFTLIFT_ARM_EMULATOR qemu-aarch64)

@@ -9,6 +9,7 @@
 #include "base/text_file.hpp"
 #include "bench/timer.hpp"
 #include "frontends/shared.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -88,10 +89,12 @@ class Distributor : Resource {
 // A page that ranks share is divided among them.
 double resident_bytes() { return std::stod(line_after("/proc/self/smaps_rollup", "Pss:")) * 1024; }
 
+Way& gpu_of(Engine& engine) { return engine.gpu(); }
+
 // Until this rank has started its GPU, or is known to have none.
 void start_gpu(Engine& engine) {
   if (engine.settings().route == RouteMode::cpu) return;
-  engine.ways().back()->with_executor("", [](Executor&) {});
+  gpu_of(engine).with_executor("", [](Executor&) {});
 }
 
 void measure_ranks(const std::vector<std::string>& arguments, bool prints) {
@@ -112,7 +115,7 @@ void measure_ranks(const std::vector<std::string>& arguments, bool prints) {
   // Calls enough to choose a route and pin the arrays.
   for (int call = 0; call < 300; ++call) {
     ours.run();
-    const bool settled = engine.gpu_calls() >= 24 || engine.ways().back()->retired() ||
+    const bool settled = engine.gpu_calls() >= 24 || gpu_of(engine).retired() ||
                          engine.settings().route == RouteMode::cpu;
     if (Distributor::over_ranks(settled ? 1 : 0, MPI_MIN) > 0 && call >= 4) break;
   }

@@ -1,17 +1,13 @@
 #include "base/cores.hpp"
 
-#include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <cstdlib>
-#include <cstring>
 
+#include "base/affinity.hpp"
 #include "base/cgroups.hpp"
-#include "base/file_descriptor.hpp"
 #include "base/text_file.hpp"
 
 namespace fftlift {
@@ -30,6 +26,18 @@ std::optional<double> quota_in(const std::string& folder) {
   return static_cast<double>(quota) / static_cast<double>(period);
 }
 
+// The smallest cpuset that has a core for each rank. One with fewer is this rank's own.
+int cores_in_common(int local_ranks, const std::string& root) {
+  int smallest = INT_MAX;
+  for (const std::string& folder : cgroup_folders("cpuset", root)) {
+    for (const char* const file : {"/cpuset.cpus.effective", "/cpuset.effective_cpus"}) {
+      const cpu_set_t cores = parse_core_list(line_after(folder + file));
+      if (CPU_COUNT(&cores) >= local_ranks) smallest = std::min(smallest, CPU_COUNT(&cores));
+    }
+  }
+  return smallest;
+}
+
 }  // namespace
 
 std::optional<double> cgroup_quota(const std::string& root) {
@@ -41,30 +49,15 @@ std::optional<double> cgroup_quota(const std::string& root) {
   return tightest;
 }
 
-// The fourth field of the file is "running/all".
-int cores_without_work() {
-  static const int online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  const FileDescriptor file(open("/proc/loadavg", O_RDONLY | O_CLOEXEC));
-  std::array<char, 128> text{};
-  const ssize_t bytes = read(file.number(), text.data(), text.size() - 1);
-  const char* field = bytes > 0 ? std::strchr(text.data(), '/') : nullptr;
-  if (field == nullptr) return 0;
-  while (field > text.data() && field[-1] != ' ') --field;
-  return online - std::max(1, static_cast<int>(std::strtol(field, nullptr, 10)));
-}
-
-int cores_of_this_thread() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : INT_MAX;
+int cores_for_each_rank(int local_ranks, const std::string& root) {
+  int cores = local_ranks > 1 ? cores_in_common(local_ranks, root) : INT_MAX;
+  if (cores == INT_MAX) cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  if (const auto quota = cgroup_quota(root)) cores = std::min(cores, static_cast<int>(*quota));
+  return std::max(cores / local_ranks, 1);
 }
 
 int usable_cores(int local_ranks) {
-  const int online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  int cores = std::min(online / local_ranks, cores_of_this_thread());
-  if (const auto quota = cgroup_quota()) {
-    cores = std::min(cores, static_cast<int>(*quota / local_ranks));
-  }
-  return std::max(cores, 1);
+  return std::min(cores_for_each_rank(local_ranks), cores_of_this_thread());
 }
 
 }  // namespace fftlift

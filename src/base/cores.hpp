@@ -1,3 +1,4 @@
+// How many cores this process may keep busy. `root` is as for cgroup_folders.
 #pragma once
 
 #include <optional>
@@ -5,17 +6,13 @@
 
 namespace fftlift {
 
-// By its affinity.
-int cores_of_this_thread();
+// The share of each of `local_ranks` processes in the machine, in their cpuset and in their quota.
+int cores_for_each_rank(int local_ranks, const std::string& root = "");
 
-// The cores that this process may keep busy: its affinity, its cgroup's quota, and its share where
-// `local_ranks` processes have the whole machine in common.
+// That share, within the affinity of this thread.
 int usable_cores(int local_ranks);
 
-// The machine's, less its threads that are running or waiting to, the caller among them.
-int cores_without_work();
-
-// The tightest CPU quota of the process's cgroups, in cores. `root` is as for cgroup_folders.
+// The tightest CPU quota of the process's cgroups, in cores.
 std::optional<double> cgroup_quota(const std::string& root = "");
 
 }  // namespace fftlift

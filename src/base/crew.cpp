@@ -12,10 +12,12 @@
 #include <algorithm>
 #include <atomic>
 #include <climits>
+#include <utility>
 #include <vector>
 
-#include "base/cores.hpp"
+#include "base/affinity.hpp"
 #include "base/guest.hpp"
+#include "base/idle_cores.hpp"
 #include "base/spin.hpp"
 #include "base/threads.hpp"
 
@@ -66,6 +68,9 @@ struct Crew::State : std::enable_shared_from_this<State> {
   std::atomic<int> peak{1};
   std::atomic<double> looked_at{-1};
   std::atomic<int> idle{0};
+  std::atomic<bool> counting{false};
+  IdleCores counter;  // For whoever has set that.
+  std::atomic<std::int64_t> helpers_cpu_nanoseconds{0};
   std::atomic<double> followed_at{-1};
   std::atomic<int> allowed_cores{1};
 
@@ -96,9 +101,13 @@ int Crew::State::idle_cores() {
   if (now() - looked_at > seconds_between_counts) {
     const Uninterrupted with_a_file_open;
     const CallerStateGuard guard;
-    const int own = awake;
-    idle = std::max(0, cores_without_work() + std::max<int>(own, awake));
-    looked_at = now();
+    if (!counting.exchange(true)) {
+      const auto cores = process_affinity();
+      const double cpu_seconds = static_cast<double>(helpers_cpu_nanoseconds) * 1e-9;
+      idle = cores ? counter.count(*cores, {awake, cpu_seconds}, now()) : 0;
+      looked_at = now();
+      counting = false;
+    }
   }
   return std::min<int>(idle, static_cast<int>(seats.size()) - 1 - resting);
 }
@@ -141,7 +150,14 @@ void Crew::State::serve() {
   if (!insists && sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &none);
   std::uint32_t done = 0;
   int worker = 1;
+  std::int64_t counted = 0;
+  double counted_at = now();
   for (double since = now(); !closing;) {
+    if (now() - counted_at > seconds_between_counts) {
+      const std::int64_t used = cpu_nanoseconds_of_this_thread();
+      helpers_cpu_nanoseconds += used - std::exchange(counted, used);
+      counted_at = now();
+    }
     const std::uint32_t seen = round;
     const bool is_open = seen % 2 == 1 && seen != done;
     if (withdraws(!is_open && now() - since > spin_seconds)) {

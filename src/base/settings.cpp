@@ -92,17 +92,6 @@ void parse_report(const std::string& text, Settings& settings) {
   if (!table) settings.report_file = text;
 }
 
-// Slurm writes counts as "4(x2),3", so only the leading number is read.
-int launcher_number(const Environment& environment, std::initializer_list<const char*> names,
-                    int least) {
-  for (const char* name : names) {
-    const std::string text = trimmed(environment(name));
-    const std::string digits = text.substr(0, text.find_first_not_of("0123456789"));
-    if (const auto number = parse_integer(digits, least)) return *number;
-  }
-  return least;
-}
-
 }  // namespace
 
 const char* name_of(RouteMode mode) {
@@ -123,6 +112,7 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
   };
 
   Settings settings;
+  static_cast<Launch&>(settings) = launch_of(environment);
   settings.route =
       read("FFTLIFT_ROUTE", parse_route, "auto, cpu, gpu or repeatable").value_or(settings.route);
   settings.memory_cap =
@@ -134,7 +124,7 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
   settings.pin = read("FFTLIFT_PIN", parse_switch, "0 or 1").value_or(settings.pin);
   settings.heap = read("FFTLIFT_HEAP", parse_switch, "0 or 1").value_or(settings.heap);
   for (const char* const name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}) {
-    const int given = launcher_number(environment, {name}, 0);
+    const int given = leading_number(environment, {name}, 0);
     if (given > 0)
       settings.programs_threads = std::min(given, settings.programs_threads.value_or(given));
   }
@@ -142,23 +132,6 @@ Settings parse_settings(const Environment& environment, std::vector<std::string>
   parse_report(trimmed(environment("FFTLIFT_REPORT")), settings);
   settings.verify = read("FFTLIFT_VERIFY", parse_switch, "0 or 1").value_or(false);
   if (settings.verify && !settings.reporting()) settings.report_table = true;
-  settings.local_rank =
-      launcher_number(environment,
-                      {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
-                       "PMI_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"},
-                      0);
-  settings.local_ranks =
-      launcher_number(environment,
-                      {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE",
-                       "PMI_LOCAL_SIZE", "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"},
-                      1);
-  settings.rank = launcher_number(
-      environment,
-      {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID"},
-      0);
-  settings.ranks = launcher_number(
-      environment,
-      {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}, 1);
   return settings;
 }
 

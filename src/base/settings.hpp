@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "base/launcher.hpp"
 
 namespace fftlift {
 
@@ -19,7 +20,7 @@ inline RouteMode mode_with_wish(RouteMode mode, std::optional<RouteMode> wish) {
 }
 
 // What the environment asks for. docs/settings.md describes each variable.
-struct Settings {
+struct Settings : Launch {
   RouteMode route = RouteMode::automatic;
   bool report_table = false;
   bool table_on_stdout = false;
@@ -33,15 +34,9 @@ struct Settings {
   bool heap = true;
   bool verify = false;
   std::string fftw_location;
-  int local_rank = 0;   // This process among those that its launcher put on this machine,
-  int local_ranks = 1;  // and how many they are.
-  int rank = 0;         // The same in the whole job.
-  int ranks = 1;
 
   bool reporting() const { return report_table || !report_file.empty(); }
 };
-
-using Environment = std::function<const char*(const char* name)>;
 
 // A bad value keeps its default and adds one complaint.
 Settings parse_settings(const Environment& environment, std::vector<std::string>& complaints);

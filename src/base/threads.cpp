@@ -1,6 +1,5 @@
 #include "base/threads.hpp"
 
-#include <dirent.h>
 #include <link.h>
 #include <sched.h>
 #include <sys/auxv.h>
@@ -22,7 +21,7 @@
 #include <vector>
 
 #include "base/address_range.hpp"
-#include "base/cores.hpp"
+#include "base/affinity.hpp"
 #include "base/guest.hpp"
 #include "base/text_file.hpp"
 
@@ -79,18 +78,7 @@ bool is_not_the_programs(const std::string& id) {
   const bool is_cudas = name == "cuda-EvtHandlr" ||
                         (name.size() == 15 && name.rfind("cuda", 0) == 0 &&
                          name.find_first_not_of("0123456789abcdef", 4) == std::string::npos);
-  return name.rfind("fftlift-", 0) == 0 || (is_cudas && has_started_cuda);
-}
-
-// All but the first.
-std::vector<std::string> later_threads() {
-  std::vector<std::string> ids;
-  const std::string first = std::to_string(getpid());
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), closedir);
-  while (const dirent* const task = tasks ? readdir(tasks.get()) : nullptr) {
-    if (task->d_name[0] != '.' && task->d_name != first) ids.emplace_back(task->d_name);
-  }
-  return ids;
+  return (is_cudas && has_started_cuda) || is_our_thread(id);
 }
 
 bool program_has_ended() {
@@ -104,28 +92,25 @@ bool program_has_ended() {
          line_after("/proc/self/status", "Threads:\t") == std::to_string(ids.size() + 1);
 }
 
-// Nothing on a machine with more cores than a cpu_set_t holds.
-std::optional<cpu_set_t> affinity_of(pid_t thread) {
-  cpu_set_t cores;
-  if (sched_getaffinity(thread, sizeof cores, &cores) != 0) return std::nullopt;
-  return cores;
-}
-
 }  // namespace
 
 QuietThread::QuietThread(const char* name, std::function<void()> body) {
-  using Task = std::pair<const char*, std::function<void()>>;
+  struct Task {
+    const char* name;
+    std::optional<cpu_set_t> cores;
+    std::function<void()> body;
+  };
   const auto run = [](void* given) -> void* {
     const std::unique_ptr<Task> task(static_cast<Task*>(given));
-    pthread_setname_np(pthread_self(), task->first);
-    if (const auto cores = affinity_of(getpid())) sched_setaffinity(0, sizeof *cores, &*cores);
-    task->second();
+    pthread_setname_np(pthread_self(), task->name);
+    if (task->cores) sched_setaffinity(0, sizeof *task->cores, &*task->cores);
+    task->body();
     return nullptr;
   };
   const Uninterrupted inherited_mask;
   const CallerStateGuard inherited_mode;
   static const std::size_t stack_bytes = own_stack_bytes + thread_local_bytes();
-  auto task = std::make_unique<Task>(name, std::move(body));
+  auto task = std::make_unique<Task>(Task{name, process_affinity(), std::move(body)});
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
@@ -166,19 +151,22 @@ bool run_shielded(Span span, FunctionRef<void()> work) {
 
 int follow_affinity() {
   static std::atomic<std::size_t> followed{0};
-  const auto cores = affinity_of(getpid());
-  if (!cores) return INT_MAX;
+  static std::atomic<int> of_process{1};
+  const auto first = affinity_of(getpid());
+  if (!first) return INT_MAX;
   const std::size_t hash =
-      std::hash<std::string_view>()({reinterpret_cast<const char*>(&*cores), sizeof *cores});
+      std::hash<std::string_view>()({reinterpret_cast<const char*>(&*first), sizeof *first});
   if (followed != hash) {
     const Uninterrupted with_files_open;
     const CallerStateGuard guard;
+    const cpu_set_t cores = process_affinity().value_or(*first);
+    of_process = CPU_COUNT(&cores);
     followed = hash;
     for (const std::string& id : later_threads()) {
-      if (is_not_the_programs(id)) sched_setaffinity(std::stoi(id), sizeof *cores, &*cores);
+      if (is_not_the_programs(id)) sched_setaffinity(std::stoi(id), sizeof cores, &cores);
     }
   }
-  return std::min(CPU_COUNT(&*cores), cores_of_this_thread());
+  return std::min<int>(of_process, openmp_binds_threads() ? INT_MAX : cores_of_this_thread());
 }
 
 void exit_with_programs_last_thread() {

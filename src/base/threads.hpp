@@ -33,8 +33,8 @@ class QuietThread {
 // is short. Returns false, having done nothing, if there can be no such thread.
 bool run_shielded(Span span, FunctionRef<void()> work);
 
-// If the process's CPU affinity has changed, moves all our threads onto it. That affinity is the
-// first thread's, as for `taskset -p`. Returns how many cores a call from this thread may use.
+// If the process's CPU affinity has changed, moves all our threads onto it. Returns how many cores
+// a call from this thread may use.
 int follow_affinity();
 
 // The addresses that a thread takes: its stack, and the arena that malloc reserves for it.

@@ -139,7 +139,8 @@ class RoutedConvolution::Applying {
 };
 
 RoutedConvolution::RoutedConvolution(Engine& engine, const Convolution& convolution, RouteMode mode)
-    : engine_(engine),
+    : Work(engine.settings().ranks),
+      engine_(engine),
       convolution_(convolution),
       policy_(policy_by_shape(mode, problem_of(convolution, smooth_periods(convolution)),
                               std::nullopt)),

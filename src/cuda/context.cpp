@@ -1,5 +1,6 @@
 #include "cuda/context.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace fftlift::cuda {
@@ -16,6 +17,17 @@ void require(CUresult status, const char* call) {
   const char* text = nullptr;
   cuGetErrorString(status, &text);
   unavailable(std::string(call) + ": " + (text != nullptr ? text : "unknown error"));
+}
+
+// In exclusive mode, our context would be the only one, and another rank may need its own.
+void require_compute_mode(CUdevice device, int mode, const DeviceChoice& choice) {
+  if (mode == CU_COMPUTEMODE_PROHIBITED) unavailable("the GPU's compute mode prohibits its use");
+  if (mode != CU_COMPUTEMODE_EXCLUSIVE_PROCESS || choice.may_lock_out_others) return;
+  unsigned flags = 0;
+  int is_ours_already = 0;
+  require(cuDevicePrimaryCtxGetState(device, &flags, &is_ours_already),
+          "cuDevicePrimaryCtxGetState");
+  if (is_ours_already == 0) unavailable("the GPU is in exclusive mode, and other ranks share it");
 }
 
 Severity full() {
@@ -72,18 +84,23 @@ Context::Context(const DeviceChoice& choice) {
   require(cuDeviceGetName(name.data(), static_cast<int>(name.size()), device), "cuDeviceGetName");
   device_name_ = name.data();
   ordinal_ = index;
-  require(cuDeviceTotalMem(&share_bytes_, device), "cuDeviceTotalMem");
-  share_bytes_ /= static_cast<std::size_t>(choice.sharers_among(count));
+  require(cuDeviceTotalMem(&total_bytes_, device), "cuDeviceTotalMem");
   const auto attribute = [&](CUdevice_attribute which) {
     int value = 0;
     require(cuDeviceGetAttribute(&value, which, device), "cuDeviceGetAttribute");
     return value;
   };
   multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  // An H100 has 132 multiprocessors, which are half as fast in double precision as in single.
+  relative_speed_ =
+      multiprocessors_ / 66.0 /
+      std::max(1, attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO));
+  has_watchdog_ = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
   shared_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   kernels_reach_pinned_memory_ =
       attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) != 0;
   shares_managed_memory_ = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
+  require_compute_mode(device, attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE), choice);
   if (!choice.still_wanted()) unavailable("no longer wanted");
   require(cuDevicePrimaryCtxRetain(&handle_, device), "cuDevicePrimaryCtxRetain");
   require(cuCtxGetId(handle_, &id_), "cuCtxGetId");

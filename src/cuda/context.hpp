@@ -22,8 +22,10 @@ class Context {
 
   const std::string& device_name() const { return device_name_; }
   int ordinal() const { return ordinal_; }
-  std::size_t share_bytes() const { return share_bytes_; }
+  std::size_t total_bytes() const { return total_bytes_; }
   int multiprocessors() const { return multiprocessors_; }
+  double relative_speed() const { return relative_speed_; }
+  bool has_watchdog() const { return has_watchdog_; }
   int shared_bytes() const { return shared_bytes_; }
   bool kernels_reach_pinned_memory() const { return kernels_reach_pinned_memory_; }
   bool shares_managed_memory() const { return shares_managed_memory_; }
@@ -69,8 +71,10 @@ class Context {
   unsigned long long id_ = 0;
   std::string device_name_;
   int ordinal_ = 0;
-  std::size_t share_bytes_ = 0;
+  std::size_t total_bytes_ = 0;
   int multiprocessors_ = 0;
+  double relative_speed_ = 1;
+  bool has_watchdog_ = false;
   int shared_bytes_ = 0;
   bool kernels_reach_pinned_memory_ = false;
   bool shares_managed_memory_ = false;

@@ -53,7 +53,7 @@ class CudaDevice final : public Device {
 #endif
   }
 
-  std::size_t share_bytes() const noexcept override { return context_.share_bytes(); }
+  std::size_t total_bytes() const noexcept override { return context_.total_bytes(); }
   std::size_t free_bytes() override {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -120,6 +120,8 @@ class CudaDevice final : public Device {
     return *programs_stream_;
   }
   int multiprocessors() const noexcept override { return context_.multiprocessors(); }
+  double relative_speed() const noexcept override { return context_.relative_speed(); }
+  bool has_watchdog() const noexcept override { return context_.has_watchdog(); }
   std::size_t shared_bytes() const noexcept override {
     return static_cast<std::size_t>(context_.shared_bytes());
   }

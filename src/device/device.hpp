@@ -96,8 +96,7 @@ class Device : public Resource {
   virtual void begin_turn(const char* label) = 0;
   virtual void end_turn() noexcept = 0;
   virtual std::size_t free_bytes() = 0;
-  // All of its memory, divided by the ranks that have chosen it.
-  virtual std::size_t share_bytes() const noexcept = 0;
+  virtual std::size_t total_bytes() const noexcept = 0;
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual Memory allocate_pinned(std::size_t bytes) = 0;
   // Pins whole pages of the caller's. The pin holds these pages, whatever the address maps later.
@@ -116,6 +115,10 @@ class Device : public Resource {
   // The most that a block of threads may have.
   virtual std::size_t shared_bytes() const noexcept = 0;
   virtual int multiprocessors() const noexcept = 0;
+  // In double precision, beside an H100.
+  virtual double relative_speed() const noexcept = 0;
+  // Whether it drives a display, which a kernel holds up and whose driver ends a long one.
+  virtual bool has_watchdog() const noexcept = 0;
   virtual std::unique_ptr<Stream> make_stream() = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual std::unique_ptr<Fft> make_fft(const FftShape& shape) = 0;
@@ -131,15 +134,11 @@ struct DeviceChoice {
   int local_rank = 0;        // or else the devices are dealt out by rank.
   // Asked between the slow steps of starting, which ends with an error once the answer is no.
   std::function<bool()> still_wanted = [] { return true; };
-  bool driver_was_loaded = false;  // Before fftlift loaded it.
-  int local_ranks = 1;
+  bool driver_was_loaded = false;   // Before fftlift loaded it.
+  bool may_lock_out_others = true;  // As one process does on a card in exclusive mode.
   // Told after a turn in which CUDA has loaded more of itself, to be unloaded at exit.
   void (*may_have_new_exit_handlers)() = [] {};
 
-  int sharers_among(int devices) const {
-    return index ? local_ranks
-                 : std::max(1, (local_ranks - local_rank % devices + devices - 1) / devices);
-  }
   int index_among(int devices) const { return index.value_or(local_rank % devices); }
 };
 

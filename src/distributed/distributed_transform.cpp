@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/guest.hpp"
 
 namespace fftlift::mpi {
 namespace {
@@ -114,13 +115,18 @@ PlanPointer DistributedTransform::plan_local(const DistributedPlan::Step& step, 
 }
 
 void DistributedTransform::execute(const Arrays& on) {
-  if (!duel) return run_steps(on);
+  if (!choice) return run_steps(on);
+  Router& router = library_.engine.router();
+  const double saved_before = router.account.saved();
   const double start = now();
-  duel->challenger_is_next() ? run_steps(on)
-                             : library_.engine.router().run_foreign([&] { whole->execute(on); });
-  duel->record(now() - start, [&](std::array<double, 2>& seconds) {
-    MPI_Allreduce(MPI_IN_PLACE, seconds.data(), 2, MPI_DOUBLE, MPI_MAX, all_ranks->comm);
+  choice->steps_are_next() ? run_steps(on) : router.run_foreign([&] { whole->execute(on); });
+  const CallerStateGuard same_rounding_on_all_ranks;
+  const double saved = choice->record(now() - start, [&](double seconds) {
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, all_ranks->comm);
+    return seconds;
   });
+  // The steps have counted their savings against plans that the program never had.
+  router.account.save(saved - (router.account.saved() - saved_before));
 }
 
 void DistributedTransform::run_steps(const Arrays& on) {

@@ -7,7 +7,7 @@
 #include "distributed/exchanger.hpp"
 #include "distributed/fftw_mpi.hpp"
 #include "layout/distribution.hpp"
-#include "route/duel.hpp"
+#include "route/joint_choice.hpp"
 
 namespace fftlift::mpi {
 
@@ -45,7 +45,7 @@ class DistributedTransform final : public Plan {
   // FFTW-MPI's own plan for the whole, if the caller holds one.
   std::unique_ptr<OwnPlan> whole;
   std::unique_ptr<Communicator> all_ranks;  // Of such a plan.
-  std::optional<Duel> duel;  // If the ranks choose between it and the steps by timing.
+  std::optional<JointChoice> choice;  // If the ranks choose between it and the steps by timing.
 
  private:
   struct Planned {

@@ -115,11 +115,8 @@ SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call) {
   });
   if (!steps) return {handle};
   auto whole = library.fftw.own_mpi_plan(handle);
-  // A GPU starts only once the steps have run for a while.
-  constexpr double allowance_for_a_gpu = 1.1;
   if (on_all_ranks(library.engine.settings().route == RouteMode::automatic, call.comm))
-    steps->duel.emplace(
-        on_all_ranks(!may_have_gpu(library.engine), call.comm) ? 1 : allowance_for_a_gpu);
+    steps->choice.emplace(!on_all_ranks(!may_have_gpu(library.engine), call.comm));
   steps->handle = whole->handle();
   steps->arrays = call.arrays;
   steps->whole = std::move(whole);

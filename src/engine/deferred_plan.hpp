@@ -10,12 +10,15 @@
 namespace fftlift {
 
 // Plans for each placement and alignment as it comes, which only the arrays of a call can tell.
-class DeferredPlan final : public Plan {
+class DeferredPlan : public Plan {
  public:
   DeferredPlan(Planner& planner, OwnLibrary& library, Problem problem)
       : planner_(planner), library_(library), problem_(std::move(problem)) {}
 
-  void execute(const Arrays& on) override {
+  void execute(const Arrays& on) override { plan_for(on).execute(on); }
+
+  // Throws as `execute` does.
+  virtual TransformPlan& plan_for(const Arrays& on) {
     const bool aligned = library_.alignment_of(on.in) == 0 && library_.alignment_of(on.out) == 0;
     std::atomic<TransformPlan*>& slot = plans_[(on.in == on.out ? 2U : 0U) + (aligned ? 1U : 0U)];
     const auto usable = [](const TransformPlan* plan) {
@@ -25,7 +28,7 @@ class DeferredPlan final : public Plan {
       const std::lock_guard lock(library_.mutex);
       if (!usable(slot)) slot = make_plan(on, aligned);
     }
-    slot.load()->execute(on);
+    return *slot;
   }
 
  private:

@@ -10,18 +10,20 @@
 namespace fftlift {
 
 Engine::Engine(Settings settings, DeviceOpener open_device, const StartThresholds& gpu_thresholds,
-               double process_start, const Allowance& allowance)
+               double process_start, const Allowance& allowance, Surroundings surroundings)
     : settings_(std::move(settings)),
       run_start_(process_start),
       router_(
           std::make_unique<Router>(settings_, statistics_, process_start, allowance.share_of_run)),
       crew_(allowance.threads, settings_.threads.has_value()) {
   if (allowance.may_keep_arrays) heap_.emplace(statistics_);
-  add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr));
+  add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr,
+                                   settings_.reporting()));
+  add_way(std::make_unique<NewerLibrary>());
   if (allowance.may_use_kernels)
     add_way(std::make_unique<Cpu>(crew_, lane_kernels_up_to(settings_.vector_bits)));
-  gpu_ = &static_cast<Gpu&>(add_way(
-      std::make_unique<Gpu>(settings_, std::move(open_device), gpu_thresholds, statistics_)));
+  gpu_ = &static_cast<Gpu&>(add_way(std::make_unique<Gpu>(
+      settings_, std::move(open_device), gpu_thresholds, std::move(surroundings), statistics_)));
   device_arrays_.emplace(*gpu_);
 }
 

@@ -13,6 +13,7 @@
 #include "engine/heap.hpp"
 #include "engine/planner.hpp"
 #include "engine/router.hpp"
+#include "ways/gpu/node.hpp"
 #include "ways/own/fftw_library.hpp"
 
 namespace fftlift {
@@ -37,12 +38,12 @@ class Engine : public Resource {
  public:
   // `process_start` is on the clock of now().
   Engine(Settings settings, DeviceOpener open_device, const StartThresholds& gpu_thresholds,
-         double process_start, const Allowance& allowance = {});
+         double process_start, const Allowance& allowance = {}, Surroundings surroundings = {});
 
   // Before any work. The list goes from the way of last resort to the most specialised.
   Way& add_way(std::unique_ptr<Way> way) { return *ways_.emplace_back(std::move(way)); }
   const std::vector<std::unique_ptr<Way>>& ways() const { return ways_; }
-  Gpu& gpu() { return *gpu_; }
+  Gpu& gpu() const { return *gpu_; }
   DeviceArrays& device_arrays() { return *device_arrays_; }
   Crew& crew() { return crew_; }
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }

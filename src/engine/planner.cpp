@@ -116,19 +116,20 @@ PlanPointer Planner::adopt(Problem problem, const Arrays& arrays, std::unique_pt
   return plan;
 }
 
-std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked) {
+std::shared_ptr<Transform> Planner::transform_of(const Problem& as_asked, bool has_older_library) {
   const std::lock_guard lock(library_.mutex);
   Problem problem = canonical(as_asked);
   const std::size_t hash = hash_of(problem);
   const auto same = [&](const auto& known) {
-    return known->threads == library_.threads && known->problem == problem;
+    return known->threads == library_.threads && known->has_older_library == has_older_library &&
+           known->problem == problem;
   };
   if (const auto* const known = transforms_.find(hash, same)) {
     new_in_a_row_ = 0;
     return *known;
   }
   ++new_in_a_row_;
-  auto made = std::make_shared<Transform>(engine_, std::move(problem), library_);
+  auto made = std::make_shared<Transform>(engine_, std::move(problem), library_, has_older_library);
   constexpr std::size_t most_bytes = 4 * mebibyte;
   // While it lives, malloc may be unable to join up the holes that its plans leave.
   const std::size_t holes = std::min(estimated_plan_bytes(made->problem) / 2, most_bytes / 8);

@@ -26,7 +26,10 @@ class Planner : public Resource {
   // Null if there is nothing to add to it.
   PlanPointer adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own);
   // For a caller that brings the library's plan with each call.
-  virtual std::shared_ptr<Transform> transform_of(const Problem& as_asked);
+  std::shared_ptr<Transform> transform_of(const Problem& as_asked) {
+    return transform_of(as_asked, false);
+  }
+  virtual std::shared_ptr<Transform> transform_of(const Problem& as_asked, bool has_older_library);
 
   const PlanPool& pool() const { return pool_; }
 

@@ -105,12 +105,21 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
 }
 
 // Counting the idle cores takes system calls, so that is done only where it decides.
-bool Router::should_start(const Work& work, const StartThresholds& way) const {
+bool Router::should_start(const Work& work, const Way& way, const Seat& seat) const {
   const double age = now() - process_start_;
-  const bool without_cores = account.should_start(way, age, false);
-  if (without_cores == account.should_start(way, age, true)) return without_cores;
+  const bool without_cores = account.should_start(way.thresholds, seat, age, false);
+  if (without_cores == account.should_start(way.thresholds, seat, age, true)) return without_cores;
   const auto has_cores = [](Way* each) { return each->has_idle_cores(); };
   return without_cores != std::any_of(work.ways.begin(), work.ways.end(), has_cores);
+}
+
+// Another process may have taken the seat since it was offered.
+bool Router::buy(const Work& work, Way& way, const Seat& offered) {
+  if (!should_start(work, way, offered)) return false;
+  const Seat seat = way.seat(account, true);
+  if (!should_start(work, way, seat)) return false;
+  account.pay(priced_for(way.thresholds, seat.sharers).price);
+  return true;
 }
 
 // Feeds the learner, and has a way prepared once that may pay.
@@ -139,15 +148,15 @@ void Router::learn(Work& work, Decision decision, const Attempt& attempt, double
   }
 
   for (std::size_t way = own_way + 1; way < work.ways.size(); ++way) {
-    const Way& candidate = *work.ways[way];
+    Way& candidate = *work.ways[way];
     if (candidate.retired()) continue;
     const bool is_bought = candidate.was_asked_for();
     if (!is_bought && candidate.thresholds.total_seconds > 0)
-      account.forgo((1 + untimed) * learner.forgone(way, seconds));
-    if (!learner.wants_preparing(way)) continue;
-    if (!is_bought && !should_start(work, candidate.thresholds)) continue;
+      account.forgo(1 + untimed, learner.seconds_at_stake(way, seconds), learner.guess_alone(way));
+    const Seat seat = candidate.seat(account, false);
+    learner.share(way, seat.sharers);
+    if (!learner.wants_preparing(way) || (!is_bought && !buy(work, candidate, seat))) continue;
     const Uninterrupted until_it_is_asked;
-    if (!is_bought) account.pay(candidate.thresholds.price);
     learner.begin_preparing(way);
     lock.unlock();
     return work.prepare(way, [way, kept = work.shared_from_this()](std::optional<Reason> failure) {

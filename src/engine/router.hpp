@@ -10,6 +10,7 @@
 #include "base/settings.hpp"
 #include "problem/accuracy.hpp"
 #include "route/account.hpp"
+#include "route/learner.hpp"
 #include "route/policy.hpp"
 #include "ways/way.hpp"
 
@@ -17,6 +18,8 @@ namespace fftlift {
 
 // A transform, convolution or solve that comes call after call, and what is known of its ways.
 struct Work : Resource, std::enable_shared_from_this<Work> {
+  explicit Work(int ranks = 1) : learner(ranks) {}
+
   // Has one of its ways get ready without making anyone wait. Only routing by timing asks.
   virtual void prepare(std::size_t /*way*/, const Prepared& done) { done(std::nullopt); }
 
@@ -98,7 +101,8 @@ class Router : public Resource {
   Account account;
 
  private:
-  bool should_start(const Work& work, const StartThresholds& way) const;
+  bool should_start(const Work& work, const Way& way, const Seat& seat) const;
+  bool buy(const Work& work, Way& way, const Seat& offered);
   void learn(Work& work, Decision decision, const Attempt& attempt, double elapsed);
 
   const Settings& settings_;

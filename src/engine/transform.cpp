@@ -10,12 +10,15 @@
 
 namespace fftlift {
 
-Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library)
-    : gpu(engine.gpu()),
+Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library,
+                     bool replaces_older_library)
+    : Work(engine.settings().ranks),
+      gpu(engine.gpu()),
       device_arrays(engine.device_arrays()),
       router(engine.router()),
       problem(std::move(canonical_problem)),
       threads(library.threads),
+      has_older_library(replaces_older_library),
       bytes(moved_bytes(problem)),
       policy(policy_by_shape(engine.settings().route, problem, obstacle_in(problem))) {
   if (bytes >= 2 * array_shelf::least_bytes && !obstacle_in(problem)) {
@@ -34,6 +37,7 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
     // A call that the GPU was told to do falls back on the own library.
     if (told != nullptr && !ways.empty() && (stays_on_own || way->processor != told->processor))
       continue;
+    if (way->serves_only_older_libraries() && !has_older_library) continue;
     auto transformer = way->transformer_for(problem, label);
     if (!transformer || (told != nullptr && !transformer->keeps_bits())) continue;
     add_way(*way, bytes, transformer->expected_seconds());
@@ -49,15 +53,16 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
       told != nullptr && !told->on_gpu() && told->reason != Reason::kernels && counters == nullptr;
 }
 
-void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on) {
+void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on,
+                        const FunctionRef<void()>* older_library) {
   // No other way can tell whether the own library would have met a tiny or an inexact number.
   const bool needs_own = (floating_point_traps() & ~(FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO)) != 0;
-  TransformCall call{own, on};
+  TransformCall call{own, on, older_library};
   // A short call takes no lock and reads no clock.
   if (const std::size_t way = counters == nullptr && !needs_own ? take_known_way() : unsettled;
       way != unsettled) {
     if (!own.follows_problem(on) || transformers[way]->run(call, std::nullopt).refusal)
-      own.execute(on);
+      call.run_as_asked();
     return;
   }
   // Our own timing would raise this flag, so a caller that lacks it has the bookkeeping kept apart.
@@ -115,7 +120,7 @@ void TransformPlan::execute(const Arrays& on) {
   if (postponed) {
     postponed->count_call(*transform);
     const OwnPlan* const measured = postponed->plan();
-    return transform->execute(request.problem, measured != nullptr ? *measured : *own, on);
+    return transform->execute(request.problem, measured != nullptr ? *measured : *own, on, nullptr);
   }
   if (transform->bypass.load(std::memory_order_relaxed)) {
     // Not stored again, since threads share this line of the cache.
@@ -123,7 +128,7 @@ void TransformPlan::execute(const Arrays& on) {
     if (direct != function) direct = function;
     return own->execute(on);
   }
-  transform->execute(request.problem, *own, on);
+  transform->execute(request.problem, *own, on, nullptr);
 }
 
 void TransformPlan::release() {

@@ -20,12 +20,15 @@ class PostponedPlanning;
 
 // What all plans of one canonical problem and thread count share.
 struct Transform : Work {
-  Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library);
+  Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library,
+            bool replaces_older_library);
 
   void prepare(std::size_t way, const Prepared& done) override { transformers[way]->prepare(done); }
 
-  // `own` is the library's plan for `as_asked`, of which `problem` is the canonical form.
-  virtual void execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on);
+  // `own` is the library's plan for `as_asked`, of which `problem` is the canonical form. The last
+  // is as for a TransformCall.
+  virtual void execute(const Problem& as_asked, const OwnPlan& own, const Arrays& on,
+                       const FunctionRef<void()>* older_library);
   void execute_on_device(const Arrays& on, const Residence& residence);
 
   Gpu& gpu;
@@ -33,6 +36,7 @@ struct Transform : Work {
   Router& router;
   const Problem problem;
   const int threads;
+  const bool has_older_library;
   const std::size_t bytes;  // Of its input and output.
   Heap* heap = nullptr;     // Null unless its arrays are of a size to be kept there.
   std::array<std::size_t, 2> array_bytes{};  // Of those two, with their gaps.

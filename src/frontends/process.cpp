@@ -11,8 +11,10 @@
 #include "base/guest.hpp"
 #include "base/no_call.hpp"
 #include "base/threads.hpp"
+#include "device/cards.hpp"
 #include "device/module.hpp"
 #include "report/report.hpp"
+#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
 namespace {
@@ -58,10 +60,9 @@ __attribute__((constructor)) void watch_main_thread() {
 
 std::unique_ptr<Device> open_device(DeviceChoice choice) {
   choice.driver_was_loaded = gpu_driver_is_loaded();
-  choice.local_ranks = Process::get().engine.settings().local_ranks;
   if (!choice.driver_was_loaded && address_space_limit() < least_address_space_for_cuda)
     throw Error("under this ulimit -v, CUDA could take the addresses that the program needs");
-  const auto ranks = static_cast<std::size_t>(choice.local_ranks);
+  const auto ranks = static_cast<std::size_t>(Process::get().engine.settings().local_ranks);
   if (!choice.driver_was_loaded && available_host_bytes() / ranks < least_memory_for_cuda)
     throw Error("too little memory is left, and CUDA could take what the program needs");
   // For an exit from any other thread. Handlers run from the last to the first.
@@ -99,7 +100,7 @@ __attribute__((destructor)) void report_at_exit() {
   try {
     const CallerStateGuard guard;
     Summary summary = process->engine.summary();
-    if (summary.device.empty() && !process->engine.ways().back()->may_be_present())
+    if (summary.device.empty() && !process->engine.gpu().may_be_present())
       say_there_is_no_gpu(summary);
     write_report(summary, process->engine.settings(), process->forked, first_folder());
   } catch (const std::exception& error) {
@@ -127,7 +128,9 @@ Process::Process(const Settings& settings, int cores)
              {most_threads(settings, cores), Account::usual_share,
               // Verifying makes page faults of its own.
               settings.heap && settings.route != RouteMode::cpu && !settings.verify,
-              settings.route != RouteMode::cpu}) {}
+              settings.route != RouteMode::cpu},
+             {[] { return visible_cards(getenv); },
+              [this] { return launcher_process(engine.settings()); }, Board::usual_key()}) {}
 
 Process& Process::start() {
   const Uninterrupted starting;

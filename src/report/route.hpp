@@ -23,6 +23,7 @@ enum class Reason : std::uint8_t {
   cores_busy,
   idle_cores,
   kernels,
+  newer_library,
   // Why only the own library can do the work.
   no_arithmetic,
   high_rank,
@@ -68,6 +69,7 @@ constexpr RouteText text_of(Route route) {
       {"cores_busy", "another thread had the plans that it needed"},
       {"idle_cores", "shared out among idle cores"},
       {"cpu_kernels", "on fftlift's kernels, on one core"},
+      {"fftw3", "on FFTW 3, in place of FFTW 2"},
       {"no_arithmetic", "only a copy, or an empty batch"},
       {"high_rank", "too many dimensions for the GPU"},
       {"overlap", "the arrays overlap irregularly"},

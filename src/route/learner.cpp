@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "route/sharing.hpp"
+
 namespace fftlift {
 namespace {
 
@@ -16,17 +18,14 @@ constexpr double shortest_timed_call = 10e-6;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
 constexpr double savings_for_a_check = 60;  // In calls on the own library.
-constexpr double share_to_save = 0.05;      // By which a way must beat those before it.
 // A batch on the GPU overlaps its copies. Preparing one problem is cheap enough to hope for that.
 constexpr double least_share_of_guess = 0.4;
 
 }  // namespace
 
-// The price is that of ending a process that has a CUDA context, or is making one. Nothing is
-// gained for the third of a second in which it starts, either. With no spare core, that is the
-// program's own time.
-StartThresholds gpu_thresholds(int cores) {
-  return cores > 1 ? StartThresholds{0.175, 0.45, 0.04} : StartThresholds{0.4, 1.5, 0.75};
+double Learner::WayRecord::guess(double share) const {
+  return std::max(share * expected_seconds,
+                  sharers > 1 ? shared_seconds(expected_seconds, sharers) : 0);
 }
 
 void Learner::WayRecord::add(double sample, double rival) {
@@ -45,26 +44,27 @@ void Learner::guess_own(double seconds) {
 }
 
 // A call that was slowed by page faults or a trial would not have been spared that.
-double Learner::forgone(std::size_t way, double seconds, double share_of_guess) const {
-  const double best = seconds_of_rival(way);
+double Learner::seconds_at_stake(std::size_t way, double seconds) const {
   if (is_ready(way) || ways_[way].phase == Phase::hopeless) return 0;
-  return std::max(0.0, (best > 0 ? std::min(seconds, best) : seconds) -
-                           share_of_guess * ways_[way].expected_seconds);
+  const double best = seconds_of_rival(way);
+  return best > 0 ? std::min(seconds, best) : seconds;
 }
 
 // The price of starting a way includes the first trial of what it was started for.
 double Learner::loss_in_trial(std::size_t way, double best) const {
   const double seconds = seconds_of(way);
   if (seconds > 0) return std::max(std::abs(seconds - best), std::min(seconds, best) / 4);
-  const double guess = best > 0 ? ways_[way].expected_seconds : 0;  // Or it has been trusted.
+  const double guess = best > 0 ? ways_[way].guess() : 0;  // Or it has been trusted.
   return guess > 0 ? std::max(0.0, guess - best) : best / 4;
 }
 
-// A trial of short calls is longer, since no other may follow it.
+// A trial of short calls is longer, since no other may follow it. That of a trusted way, which has
+// no rival yet, is the shortest.
 void Learner::begin_trial(std::size_t way, double best) {
   const bool is_final =
       best < 4 * shortest_timed_call && ways_[way].expected_seconds < shortest_timed_call;
-  trial_ = {way, is_final ? calls_to_judge_size : calls_in_a_trial, most_atypical_calls, 0};
+  const int calls = best == 0 ? 2 : is_final ? calls_to_judge_size : calls_in_a_trial;
+  trial_ = {way, calls, most_atypical_calls, 0};
 }
 
 void Learner::time_again(std::size_t way) {
@@ -76,9 +76,25 @@ void Learner::time_again(std::size_t way) {
 bool Learner::beats(std::size_t way, std::size_t earlier) const {
   constexpr double clear_lead = 0.25;
   const bool was_ever_faster = own_is_guessed_ || ways_[way].fastest < ways_[earlier].fastest;
-  return seconds_of(way) > 0 &&
-         seconds_of(way) <
-             (1 - (was_ever_faster ? share_to_save : clear_lead)) * seconds_of(earlier);
+  return seconds_of(way) > 0 && is_faster(seconds_of(way), seconds_of(earlier)) &&
+         (was_ever_faster || is_faster(seconds_of(way), seconds_of(earlier), clear_lead));
+}
+
+// The first call starts threads and faults pages in, so it says little.
+bool Learner::is_time_to_check(std::size_t trusted) const {
+  const WayRecord& own = ways_[own_way];
+  const bool may_be_slower =
+      ways_[trusted].calls > 1 && ways_[trusted].fastest > own.expected_seconds;
+  return may_be_slower || saved() > savings_for_a_check * own.seconds;
+}
+
+// The way that takes longest to start has the most to say.
+Reason Learner::why_waiting() const {
+  const auto dearest =
+      std::max_element(ways_.rbegin(), ways_.rend(), [](const WayRecord& a, const WayRecord& b) {
+        return a.thresholds.price < b.thresholds.price;
+      });
+  return dearest->phase == Phase::preparing ? Reason::starting : dearest->waiting_reason;
 }
 
 Decision Learner::choose(double balance) {
@@ -87,12 +103,8 @@ Decision Learner::choose(double balance) {
   for (std::size_t way = own_way + 1; way < ways_.size(); ++way) {
     if (is_ready(way) && beats(way, best)) best = way;
   }
-  if (count_ready() == 1) {
-    const WayRecord& last = ways_.back();
-    return {own_way, last.phase == Phase::preparing ? Reason::starting : last.waiting_reason};
-  }
-  if (own_is_guessed_ && best != own_way && saved() > savings_for_a_check * seconds_of(own_way))
-    return {own_way, Reason::trial};
+  if (count_ready() == 1) return {own_way, why_waiting()};
+  if (own_is_guessed_ && best != own_way && is_time_to_check(best)) return {own_way, Reason::trial};
   bool has_untried = false;
   for (std::size_t way = ways_.size(); way-- > 0;) {
     if (way == best || !is_ready(way)) continue;
@@ -117,7 +129,8 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     ways_[own_way].seconds = seconds;
   }
   for (std::size_t way = 0; way < ways_.size(); ++way)
-    ways_[way].spent += forgone(way, seconds, least_share_of_guess);
+    ways_[way].spent +=
+        std::max(0.0, seconds_at_stake(way, seconds) - ways_[way].guess(least_share_of_guess));
   record_speed(decision.way, seconds);
   if (decision.reason != Reason::trial)
     calls_in_a_row_ =
@@ -136,7 +149,8 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     own.credit -= std::max(0.0, seconds - rival);
   } else if (!in_trial) {
     // Each has its own share, so that a close loser does not wait behind a hopeless one.
-    for (WayRecord& way : ways_) way.credit += share_for_trials * seconds / std::max(losers, 1);
+    for (WayRecord& way : ways_)
+      way.credit += share_for_trials * seconds / std::max(losers, 1) / way.patience;
     // A way that proves slower than its trial promised pays for that too.
     own.credit -= std::max(0.0, seconds - 2 * rival);
     own.add(seconds, rival);
@@ -145,7 +159,9 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     own.credit -= std::max(seconds - rival, std::min(seconds, rival) / 4);
     const bool as_before = seconds < 1.25 * own.seconds && seconds > 1.5 * rival;
     trial_.calls_left = as_before || is_hopeless ? 0 : trial_.calls_left - 1;
-    if (trial_.calls_left == 0) own.seconds = trial_.best;
+    if (trial_.calls_left > 0) return;
+    own.seconds = trial_.best;
+    own.patience = own.seconds < rival ? 1 : std::min(2 * own.patience, ranks_);
   }
 }
 
@@ -207,7 +223,7 @@ std::optional<std::size_t> Learner::settled() const {
         ways_[own_way].calls < calls_to_judge_size ||
         record.thresholds.least_call_seconds >= shortest_timed_call)
       return std::nullopt;
-    if (record.fastest < (1 - share_to_save) * ways_[best].fastest) best = way;
+    if (is_faster(record.fastest, ways_[best].fastest)) best = way;
   }
   if (count_ready() > 1 && ways_[best].fastest >= shortest_timed_call) return std::nullopt;
   return best;
@@ -215,7 +231,8 @@ std::optional<std::size_t> Learner::settled() const {
 
 bool Learner::wants_preparing(std::size_t way) const {
   const WayRecord& record = ways_[way];
-  return record.phase == Phase::counting && record.spent >= record.thresholds.shape_seconds &&
+  return record.phase == Phase::counting &&
+         is_worth_starting(record.spent, record.thresholds.shape_seconds) &&
          ways_[own_way].calls >= record.thresholds.least_calls_before;
 }
 

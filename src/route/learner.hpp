@@ -5,36 +5,22 @@
 #include <optional>
 #include <vector>
 
-#include "report/route.hpp"
+#include "route/rule.hpp"
 
 namespace fftlift {
-
-// A way is named by its place in the work's list, where the own library is first.
-constexpr std::size_t own_way = 0;
-
-struct Decision {
-  std::size_t way;
-  Reason reason;
-};
-
-// When a way's fixed costs are risked. The second and third are what it would have saved.
-struct StartThresholds {
-  double price = 0;                   // What starting it costs the program, in seconds.
-  double total_seconds = 0;           // On all work, before it starts.
-  double shape_seconds = 0;           // On one problem, before it prepares for that.
-  double least_call_seconds = 10e-6;  // No way starts work and reports back in less.
-  int least_calls_before = 0;  // On the own library, whose first call may be far from typical.
-};
-StartThresholds gpu_thresholds(int cores);
-// The price is that of reading the kernels' code and touching their scratch memory.
-constexpr StartThresholds cpu_thresholds{0.2e-3, 0, 0.5e-3, 1.5e-6, 2};
 
 // Learns from the times of its calls which way is the fastest for one problem. It has no clock and
 // no lock. docs/routing.md explains the policy.
 class Learner {
  public:
-  // `expected_seconds` is a guess at a call on it.
+  // All the `ranks` of a job wait for a slow trial on any of them, so each comes to try less often.
+  explicit Learner(int ranks = 1) : ranks_(ranks) {}
+
+  // `expected_seconds` is a guess at a call on it, with no other process there. For the own library
+  // it is the least that a call could take.
   void add_way(const StartThresholds& thresholds, double expected_seconds = 0);
+  // So many processes, with this one, are expected on it.
+  void share(std::size_t way, int sharers) { ways_[way].sharers = sharers; }
   // It gets the first call.
   void trust(std::size_t way) { ways_[way].phase = Phase::ready; }
 
@@ -66,8 +52,9 @@ class Learner {
   // Both are 0 until they are known. The rival is the fastest other way that is ready.
   double seconds_of(std::size_t way) const { return ways_[way].seconds; }
   double seconds_of_rival(std::size_t way) const;
-  // What a way that is not ready would have saved on a call of this length.
-  double forgone(std::size_t way, double seconds, double share_of_guess = 1) const;
+  double guess_alone(std::size_t way) const { return ways_[way].expected_seconds; }
+  // The part of a call of this length that a way which is not ready might have taken over.
+  double seconds_at_stake(std::size_t way, double seconds) const;
 
  private:
   enum class Phase { counting, hopeless, preparing, ready };
@@ -81,9 +68,12 @@ class Learner {
     double seconds = 0;  // A running mean that one hiccup cannot upset.
     double credit = 0;   // Seconds that may still be lost on trying it.
     double fastest = 0;
-    int calls = 0;  // Up to enough to judge it.
+    int sharers = 1;
+    int patience = 1;  // Divides its share of the time for trials.
+    int calls = 0;     // Up to enough to judge it.
 
     void add(double sample, double rival);
+    double guess(double share = 1) const;
   };
 
   struct Trial {
@@ -97,10 +87,13 @@ class Learner {
   bool beats(std::size_t way, std::size_t earlier) const;
   void begin_trial(std::size_t way, double best);
   int count_ready() const;
+  bool is_time_to_check(std::size_t trusted) const;
+  Reason why_waiting() const;
   double loss_in_trial(std::size_t way, double best) const;
   void record_speed(std::size_t way, double seconds);
   void record_alone(double seconds);
 
+  int ranks_;
   std::vector<WayRecord> ways_;
   bool own_is_guessed_ = false;
   double calls_elsewhere_ = 0;

@@ -4,13 +4,18 @@
 #include <cstdint>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "base/settings.hpp"
 #include "layout/layout.hpp"
 #include "problem/problem.hpp"
-#include "report/route.hpp"
+#include "route/rule.hpp"
 
 namespace fftlift {
+
+// The own library does fewer points in less time than it takes to choose, so they are not even
+// timed.
+constexpr std::int64_t least_timed_points = 128;
 
 // One route for every call, or whichever way a Learner finds the fastest.
 struct ByTiming {};
@@ -25,11 +30,16 @@ bool fills_the_lanes(const Problem& problem);
 // Whether a problem is large enough for its measuring to be put off, if our kernels can serve it.
 bool may_postpone_planning(RouteMode mode, const Problem& problem);
 
-// For whole solves. Work is counted and not timed, so that a rerun chooses alike and gets the same
-// bits. Its unit is the element of a contact problem that would take a CPU as long. `solved` is
-// the process's count so far, which grows by `work_to_count`.
-Route route_by_counted_work(RouteMode mode, std::int64_t work, std::int64_t solved);
-std::int64_t work_to_count(Route route, std::int64_t work);
+// For whole solves. They are reckoned and not timed, so that a rerun chooses alike and gets the
+// same bits. `forgone` is what the ways that have a price would have saved on earlier solves.
+struct Reckoning {
+  Decision decision;
+  double forgone = 0;  // On this one.
+};
+Reckoning choose_by_estimates(const std::vector<Estimate>& ways, double forgone);
+
+// The route that FFTLIFT_ROUTE or an object's wish has fixed, if any.
+std::optional<Route> as_requested(RouteMode mode);
 
 // Whether to split a slab transform into local steps, which are then routed by shape. On the CPU,
 // FFTW-MPI's own plan can be the faster.

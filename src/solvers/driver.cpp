@@ -1,5 +1,7 @@
 #include "solvers/driver.hpp"
 
+#include "base/guest.hpp"
+
 namespace fftlift {
 namespace {
 
@@ -29,9 +31,24 @@ Driver::~Driver() {
   for (std::size_t way = states_.size(); way-- > 0;) leave(way);
 }
 
-Route Driver::choose(std::int64_t work) const {
-  return route_by_counted_work(mode_with_wish(context_.engine.settings().route, solver_.wish), work,
-                               context_.counted_work);
+// Under `repeatable`, no solve depends on those before it.
+Reckoning Driver::reckon(const SolveSize& size) const {
+  const CallerStateGuard guard;
+  std::vector<Estimate> estimates;
+  estimates.reserve(work_.ways.size());
+  for (const Way* const way : work_.ways) estimates.push_back(way->estimate(size));
+  const double forgone = static_cast<double>(context_.forgone_nanoseconds) * 1e-9;
+  Reckoning reckoning =
+      choose_by_estimates(estimates, mode() == RouteMode::automatic ? forgone : 0);
+  if (mode() != RouteMode::automatic && reckoning.decision.way == own_way)
+    reckoning = {{own_way, Reason::small}};
+  return reckoning;
+}
+
+Route Driver::choose(const SolveSize& size) const {
+  if (const auto route = as_requested(mode())) return *route;
+  const Decision decision = reckon(size).decision;
+  return {work_.ways[decision.way]->processor, decision.reason};
 }
 
 Route Driver::run(Route chosen, Steps steps, Verify verify) {
@@ -54,13 +71,17 @@ Route Driver::run(Route chosen, Steps steps, Verify verify) {
   return router_.run(work_, {on_way, verify}, chosen).route;
 }
 
-void Driver::count(Route route, std::int64_t work, double began) {
-  context_.counted_work += work_to_count(route, work);
+// A GPU that a solve has started for any reason is paid for.
+void Driver::count(Route route, const SolveSize& size, double began) {
+  constexpr std::int64_t more_than_any_price = std::int64_t{1} << 50;
+  if (route.on_gpu()) context_.forgone_nanoseconds = more_than_any_price;
+  if (route.reason == Reason::warming_up)
+    context_.forgone_nanoseconds += static_cast<std::int64_t>(reckon(size).forgone * 1e9);
   router_.count(work_, {route, now() - began});
 }
 
-Route Driver::prepare(std::int64_t work) {
-  return run(choose(work), [&](std::size_t way) { with_any_state(way, [](Resource&) {}); });
+Route Driver::prepare(const SolveSize& size) {
+  return run(choose(size), [&](std::size_t way) { with_any_state(way, [](Resource&) {}); });
 }
 
 void Driver::with_any_state(std::size_t way, FunctionRef<void(Resource&)> step) {

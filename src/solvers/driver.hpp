@@ -16,7 +16,7 @@ namespace fftlift {
 struct SolverContext {
   Engine& engine;
   decltype(&make_method) make_convolution_method;
-  std::atomic<std::int64_t> counted_work{0};
+  std::atomic<std::int64_t> forgone_nanoseconds{0};  // As for choose_by_estimates.
 };
 
 inline Error cancelled_by_callback() {
@@ -41,14 +41,13 @@ class Driver {
   Driver(SolverContext& context, const Description& solver, MakeState make_state);
   ~Driver();
 
-  // Work is counted as route/policy.hpp says.
-  Route choose(std::int64_t work) const;
+  Route choose(const SolveSize& size) const;
   // Does `steps` on the chosen way, and from their start on the next if that fails or is wrong.
   Route run(Route chosen, Steps steps, Verify verify = no_check);
-  void count(Route route, std::int64_t work, double began);
+  void count(Route route, const SolveSize& size, double began);
 
   // Makes the state on the way that the first solve will take.
-  Route prepare(std::int64_t work);
+  Route prepare(const SolveSize& size);
 
   // A callback cannot start a solve within one.
   [[nodiscard]] std::unique_ptr<bool, void (*)(bool*)> hold() {
@@ -58,19 +57,19 @@ class Driver {
   }
 
   // Chooses, runs and counts.
-  void solve(std::int64_t work, double began, Steps steps, Verify verify) {
+  void solve(const SolveSize& size, double began, Steps steps, Verify verify) {
     const auto held = hold();
-    count(run(choose(work), steps, verify), work, began);
+    count(run(choose(size), steps, verify), size, began);
   }
   // A warm `start`, if any, is pointed at a copy where a wrong result may overwrite it.
   template <class Real>
-  void solve(std::int64_t work, double began, const Real*& start, Steps steps, Verify verify) {
+  void solve(const SolveSize& size, double began, const Real*& start, Steps steps, Verify verify) {
     std::vector<Real> copy;
     if (start != nullptr && verifies()) {
       copy.assign(start, start + solver_.nx * solver_.ny);
       start = copy.data();
     }
-    solve(work, began, steps, verify);
+    solve(size, began, steps, verify);
   }
 
   // For use inside `steps`, and on the own way inside `verify`. The state is made where it is first
@@ -85,6 +84,8 @@ class Driver {
   bool verifies() const { return router_.verifies(work_, own_way + 1); }
 
  private:
+  RouteMode mode() const { return mode_with_wish(context_.engine.settings().route, solver_.wish); }
+  Reckoning reckon(const SolveSize& size) const;
   void with_any_state(std::size_t way, FunctionRef<void(Resource&)> step);
   void leave(std::size_t way) { work_.ways[way]->discard(std::move(states_[way])); }
 

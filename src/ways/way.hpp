@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "report/statistics.hpp"
-#include "route/learner.hpp"
+#include "route/account.hpp"
 #include "ways/executor.hpp"
 #include "ways/own/library.hpp"
 
@@ -51,8 +51,14 @@ struct TransformCall {
     Memory spare;  // Holds results between passes.
   };
 
+  void run_as_asked() const {
+    older_library != nullptr ? (*older_library)() : own_plan.execute(arrays);
+  }
+
   const OwnPlan& own_plan;
   const Arrays& arrays;
+  // The call on FFTW 2, where that is the program's own library. The plan is then FFTW 3's.
+  const FunctionRef<void()>* older_library = nullptr;
   std::unique_ptr<Remainder> remainder = nullptr;
 };
 
@@ -75,6 +81,13 @@ class Transformer : public Resource {
   virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
 };
 
+// The size of a solve, from which each way reckons its time.
+struct SolveSize {
+  double elements;          // Of a contact problem without friction that would take a core as long.
+  double round_trips = 40;  // How often the host waits for a device.
+  double problems = 1;      // That are independent of each other.
+};
+
 // A way to do work. A new one derives from this, and joins the list in Engine's constructor.
 class Way : public Resource {
  public:
@@ -84,6 +97,7 @@ class Way : public Resource {
   // Null if it cannot do this problem. The arguments outlive the result.
   virtual std::unique_ptr<Transformer> transformer_for(const Problem& problem,
                                                        const std::string& label) = 0;
+  virtual bool serves_only_older_libraries() const { return false; }
 
   // A way that runs solvers lends them its executor, however long they must wait for that, and
   // destroys what they have made with it.
@@ -92,11 +106,17 @@ class Way : public Resource {
     return {Reason::absent};
   }
   virtual void discard(std::unique_ptr<Resource> made) { made.reset(); }
+  // It depends on the settings and the machine alone, and never on a clock.
+  virtual Estimate estimate(const SolveSize& /*size*/) const { return {}; }
 
   // A guess from the bytes that a call reads and writes, for before it has been tried.
   virtual double expected_seconds(std::size_t /*bytes*/) const { return 0; }
   // Whether it could compute on other cores now.
   virtual bool has_idle_cores() { return false; }
+
+  // For a way that other processes may want too: whether this one should use it, and with how many.
+  // The answer may be a moment old, unless the process `is_about_to_start` it.
+  virtual Seat seat(const Account& /*account*/, bool /*is_about_to_start*/) { return {}; }
 
   // False if it is plain, without starting anything, that this machine lacks it.
   virtual bool may_be_present() const { return true; }

@@ -44,7 +44,8 @@ Settings verifying_settings() {
 QuietStderr::QuietStderr() { testing::internal::CaptureStderr(); }
 QuietStderr::~QuietStderr() { testing::internal::GetCapturedStderr(); }
 
-Rig::Rig(const Settings& settings, const StartThresholds& thresholds, const Allowance& allowance)
+Rig::Rig(const Settings& settings, const StartThresholds& thresholds, const Allowance& allowance,
+         Surroundings surroundings)
     : leak_check(
           &stand_in,
           [](StandIn* device) { EXPECT_EQ(device->device_bytes + device->pinned_bytes, 0U); }),
@@ -54,7 +55,7 @@ Rig::Rig(const Settings& settings, const StartThresholds& thresholds, const Allo
             if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
             return open_device_module(library_folder(), choice);
           },
-          thresholds, now(), allowance) {}
+          thresholds, now(), allowance, std::move(surroundings)) {}
 
 PlanPointer Rig::plan(Sample& sample, unsigned flags) {
   return engine.planner(sample.problem().precision).plan(sample.problem(), sample.arrays(), flags);

@@ -35,7 +35,7 @@ struct QuietStderr {
 class Rig {
  public:
   explicit Rig(const Settings& settings = device_settings(), const StartThresholds& thresholds = {},
-               const Allowance& allowance = {});
+               const Allowance& allowance = {}, Surroundings surroundings = {});
 
   PlanPointer plan(Sample& sample, unsigned flags = flag::estimate);
 

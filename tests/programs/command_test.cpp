@@ -2,6 +2,7 @@
 #include <csignal>
 #include <random>
 
+#include "base/cores.hpp"
 #include "programs/expectations.hpp"
 
 namespace fftlift::test {
@@ -53,6 +54,16 @@ TEST_F(Command, AScriptKeepsEachReportAndANewRunReplacesIt) {
   EXPECT_EQ(run(json + "sh -c \"" + plain + "; " + plain + " | " + plain + "\"" + count).out,
             "3\n");
   EXPECT_EQ(run("for n in 1 2; do setsid -w " + json + plain + "; done" + count).out, "1\n");
+}
+
+TEST_F(Command, OpenMpsBindingOfTheFirstThreadCostsNoCores) {
+  if (usable_cores(1) < 2) GTEST_SKIP() << "needs two cores";
+  const Outcome outcome =
+      run(compiled("main() { fftw_plan_r2r_1d(4, 0, 0, 0, 64); return !omp_get_num_places(); }",
+                   "-fopenmp -lfftw3") +
+          "FFTLIFT_ROUTE=auto OMP_PROC_BIND=true " + preloaded("./made"));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.reported("most_threads"), usable_cores(1));
 }
 
 TEST_F(Command, AnUnknownSettingGetsOneWarning) {

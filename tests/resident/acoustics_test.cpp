@@ -236,11 +236,12 @@ TEST(Acoustics, ALongRunSurvivesALateFailure) {
 TEST(Acoustics, TheStateMovesToTheGpuOnceThatPays) {
   if (!has_device()) GTEST_SKIP() << "needs a device";
   Rig rig(automatic_settings());
-  Room<double> room(70, 60, 3);
+  Room<double> room(100, 90, 3);
   room.create(rig);
   EXPECT_LT(room.advance(5), 1e-12);
-  EXPECT_EQ(rig.engine.gpu_calls(), 0U);
-  rig.solvers.counted_work = work_to_count({Processor::gpu, Reason::large}, 0);
+  EXPECT_EQ(rig.calls("warming_up"), 1U);
+  EXPECT_GT(rig.solvers.forgone_nanoseconds, 0);
+  rig.solvers.forgone_nanoseconds = 400'000'000;
   EXPECT_LT(room.advance(5), 1e-12);
   EXPECT_EQ(rig.engine.gpu_calls(), 1U);
 }

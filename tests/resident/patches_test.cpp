@@ -276,6 +276,22 @@ TEST_F(Patches, AfterAnyFailedDeviceCallTheCpuSolvesThemWithNothingLost) {
   EXPECT_EQ(cases.back().result.on_gpu, 1);
 }
 
+TEST_F(Patches, ASlowCardWithADisplayGetsShorterKernels) {
+  FFTLIFT_STAND_IN_ONLY();
+  const auto chunks_on = [&](double speed, bool has_watchdog) {
+    cases.assign(64, FrictionCase(5, 5));
+    rig = std::make_unique<Rig>();
+    rig->stand_in.relative_speed = speed;
+    rig->stand_in.has_watchdog = has_watchdog;
+    EXPECT_EQ(attempt(), "");
+    return rig->engine.gpu_calls();
+  };
+  const double speed_for_64 = 64 * 3 * 25.0 / (1 << 25);
+  EXPECT_EQ(chunks_on(1, true), 1U);
+  EXPECT_EQ(chunks_on(speed_for_64 / 2, false), 2U);
+  EXPECT_EQ(chunks_on(speed_for_64, true), 8U);
+}
+
 TEST_F(Patches, VerifyPassesThemAndCatchesAPlantedError) {
   if (!has_device()) GTEST_SKIP() << "needs a device";
   const QuietStderr quiet;

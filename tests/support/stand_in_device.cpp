@@ -319,7 +319,9 @@ class StandInDevice final : public Device {
     machine_.control.last_label = label;
   }
   void end_turn() noexcept override { --machine_.control.open_turns; }
-  std::size_t share_bytes() const noexcept override { return machine_.control.capacity; }
+  std::size_t total_bytes() const noexcept override { return machine_.control.capacity; }
+  double relative_speed() const noexcept override { return machine_.control.relative_speed; }
+  bool has_watchdog() const noexcept override { return machine_.control.has_watchdog; }
   std::size_t free_bytes() override {
     const auto lock = machine_.enter();
     return machine_.control.capacity - machine_.control.device_bytes;

@@ -21,6 +21,8 @@ struct StandIn {
 
   std::atomic<std::size_t> capacity{1024 * mebibyte};
   std::size_t shared_bytes = 227 * kibibyte;
+  double relative_speed = 1;
+  bool has_watchdog = false;
   std::atomic<long> failing_call{0};  // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 

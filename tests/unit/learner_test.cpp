@@ -9,7 +9,7 @@
 #include <random>
 
 #include "route/account.hpp"
-#include "route/duel.hpp"
+#include "route/joint_choice.hpp"
 #include "route/policy.hpp"
 
 namespace fftlift::test {
@@ -201,54 +201,119 @@ TEST(Learner, PreparesNoWayThatWouldSaveNothing) {
   }
 }
 
+TEST(Learner, TimesTheOwnLibraryAtOnceUnlessItCannotBeAsFast) {
+  for (const double least_of_own : {0.5, 2.0}) {
+    Learner learner;
+    learner.add_way({}, least_of_own);
+    learner.add_way({});
+    learner.trust(1);
+    int calls_on_own = 0;
+    for (int call = 0; call < 8; ++call) {
+      const Decision decision = learner.choose(0);
+      calls_on_own += decision.way == own_way ? 1 : 0;
+      if (decision.way != own_way) learner.guess_own(2);
+      learner.record(decision, decision.way == own_way ? 1.2 * least_of_own : 1);
+    }
+    EXPECT_EQ(calls_on_own, least_of_own < 1 ? 6 : 0);
+  }
+}
+
+// All ranks wait for each one's trials, so these may cost 1 % in all.
+TEST(Learner, RanksComeToTryLosersLessOften) {
+  Simulation simulation{2, Learner(16)};
+  for (int way = 0; way < 2; ++way) simulation.learner.add_way({});
+  simulation.noise = decltype(simulation.noise)(1, 1);
+  simulation.run(5000, 1e-3, 2e-3);
+  const double loss = simulation.run(50000, 1e-3, 2e-3) / 1e-3 - 1;
+  EXPECT_GT(loss, 0);
+  EXPECT_LT(16 * loss, 0.011);
+}
+
+TEST(Learner, PreparesNoWayThatIsTooCrowdedToGain) {
+  for (const int sharers : {1, 16}) {
+    Learner learner;
+    learner.add_way({});
+    learner.add_way({0, 0, 0.01}, 0.1e-3);
+    learner.share(1, sharers);
+    for (int call = 0; call < 100; ++call) learner.record(learner.choose(), 1e-3);
+    EXPECT_EQ(learner.wants_preparing(1), sharers == 1);
+  }
+}
+
 TEST(Account, StartsAWayOnceItWouldHavePaidAndCanBePaidFor) {
   const StartThresholds gpu = gpu_thresholds(16);
   Account account(Account::usual_share);
-  EXPECT_FALSE(account.should_start(gpu, 1e6, true));
-  account.forgo(2 * gpu.total_seconds);
-  EXPECT_FALSE(account.should_start(gpu, 5, true));
-  EXPECT_TRUE(account.should_start(gpu, 1.76, false));
+  EXPECT_FALSE(account.should_start(gpu, {}, 1e6, true));
+  account.forgo(2, gpu.total_seconds, 0);
+  EXPECT_FALSE(account.should_start(gpu, {}, 5, true));
+  EXPECT_TRUE(account.should_start(gpu, {}, 1.76, false));
   account.save(gpu.price);
-  EXPECT_FALSE(account.should_start(gpu, 0.1, true));
+  EXPECT_FALSE(account.should_start(gpu, {}, 0.1, true));
   account.save(gpu.price);
-  EXPECT_TRUE(account.should_start(gpu, 0.1, true));
+  EXPECT_TRUE(account.should_start(gpu, {}, 0.1, true));
   account.pay(gpu.price);
-  EXPECT_FALSE(account.should_start(gpu, 0.1, true));
+  EXPECT_FALSE(account.should_start(gpu, {}, 0.1, true));
 }
 
-TEST(Duel, TriesBothThenKeepsTheFasterAndFollowsAChange) {
-  Duel duel(1);
-  std::array seconds{1.0, 2.0};
+TEST(JointChoice, TriesBothThenKeepsTheFasterAndFollowsAChange) {
+  JointChoice choice(false);
+  std::array seconds{1e-3, 2e-3};
+  int messages = 0;
+  double saved = 0;
   const auto mean_of = [&](int calls) {
     double total = 0;
     for (int call = 0; call < calls; ++call) {
-      const double taken = seconds.at(duel.challenger_is_next() ? 1 : 0);
+      const double taken = seconds.at(choice.steps_are_next() ? 1 : 0);
       total += taken;
-      duel.record(taken, [](std::array<double, 2>&) {});
+      saved += choice.record(taken, [&](double own) { return ++messages, own; });
     }
     return total / calls;
   };
-  EXPECT_LT(mean_of(300), 1.04);
-  seconds[1] = 0.5;
-  mean_of(300);
-  EXPECT_LT(mean_of(300), 0.51);
+  const double first = mean_of(1000);
+  EXPECT_LT(first, 1.02e-3);
+  EXPECT_NEAR(saved, 1000 * (1e-3 - first), 1e-9);
+  EXPECT_LT(messages, 100);
+  seconds[1] = 0.5e-3;
+  mean_of(1000);
+  EXPECT_LT(mean_of(1000), 0.51e-3);
 }
 
-TEST(Policy, SolvesGoBySizeAndByCountedWork) {
-  std::int64_t solved = 0;
-  const auto route = [&](RouteMode mode, std::int64_t work) {
-    return route_by_counted_work(mode, work, solved);
-  };
-  EXPECT_TRUE(route(RouteMode::automatic, 287L * 323).on_gpu());
-  int on_cpu = 0;
-  for (Route next; (next = route(RouteMode::automatic, 71L * 81)).reason == Reason::warming_up;
-       ++on_cpu) {
-    solved += work_to_count(next, 71L * 81);
+TEST(JointChoice, RanksWithDifferentTimesAskForTheSameMessagesAndWays) {
+  std::mt19937 random(1);  // NOLINT(cert-msc*): a test must repeat.
+  std::uniform_real_distribution<double> times(0.5e-3, 1.5e-3);
+  std::array ranks{JointChoice(true), JointChoice(true)};
+  int on_steps = 0;
+  for (int call = 0; call < 5000; ++call) {
+    ASSERT_EQ(ranks[0].steps_are_next(), ranks[1].steps_are_next());
+    on_steps += ranks[0].steps_are_next() ? 1 : 0;
+    std::optional<double> agreed;
+    int messages = 0;
+    for (JointChoice& rank : ranks) {
+      rank.record(times(random), [&](double own) {
+        ++messages;
+        return *(agreed = agreed.value_or(own));
+      });
+    }
+    ASSERT_NE(messages, 1);
   }
-  EXPECT_EQ(on_cpu, 183);
-  EXPECT_EQ(route(RouteMode::automatic, 71L * 81).reason, Reason::large);
-  EXPECT_EQ(route(RouteMode::automatic, 100).reason, Reason::small);
-  EXPECT_EQ(route(RouteMode::repeatable, 71L * 81).reason, Reason::small);
+  EXPECT_GT(on_steps, 0);
+  EXPECT_LT(on_steps, 5000);
+}
+
+TEST(Policy, ASolveStartsAWayOnlyForWorkThatPaysForIt) {
+  EXPECT_EQ(choose_by_estimates({{1.0}, {0.1, 0.4}}, 0).decision.way, 1U);
+  EXPECT_EQ(choose_by_estimates({{1e-3}, {1e-3, 0.4}}, 1e6).decision.reason, Reason::small);
+  double forgone = 0;
+  int on_cpu = 0;
+  for (Reckoning next;
+       (next = choose_by_estimates({{0.13}, {0.01, 0.4}}, forgone)).decision.way == own_way;
+       ++on_cpu) {
+    ASSERT_EQ(next.decision.reason, Reason::warming_up);
+    forgone += next.forgone;
+  }
+  EXPECT_EQ(on_cpu, 3);
+  // The fastest way need not be the last.
+  EXPECT_EQ(choose_by_estimates({{1.0}, {0.1, 0.4}, {0.5, 0}}, 0).decision.way, 1U);
 }
 
 TEST(Policy, SlabsAreSplitOnlyWhereAnotherWayMayGain) {

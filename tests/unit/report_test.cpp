@@ -118,13 +118,12 @@ TEST(Report, EachReasonHasItsReleasedName) {
     const std::string on_cpu = text_of({Processor::cpu, static_cast<Reason>(r)}).name;
     names.append(on_gpu).append(on_cpu != on_gpu ? "/" + on_cpu : "").append(" ");
   }
-  EXPECT_EQ(
-      names,
-      "gpu_requested/cpu_requested large small warming_up gpu_starting gpu_faster/cpu_faster "
-      "gpu_trial/cpu_trial device_arrays gpu_busy cores_busy idle_cores cpu_kernels no_arithmetic "
-      "high_rank overlap "
-      "foreign_plan may_trap no_gpu "
-      "over_memory_cap out_of_memory gpu_failed forked exiting ");
+  EXPECT_EQ(names,
+            "gpu_requested/cpu_requested large small warming_up gpu_starting gpu_faster/cpu_faster "
+            "gpu_trial/cpu_trial device_arrays gpu_busy cores_busy idle_cores cpu_kernels fftw3 "
+            "no_arithmetic high_rank overlap "
+            "foreign_plan may_trap no_gpu "
+            "over_memory_cap out_of_memory gpu_failed forked exiting ");
 }
 
 TEST(Report, ProcessesDoNotShareAFile) {

@@ -68,6 +68,19 @@ TEST(Settings, TheLauncherGivesTheLocalRank) {
   EXPECT_EQ(cray.settings.rank, 10);
 }
 
+TEST(Settings, SlurmsCountIsThatOfThisNode) {
+  const auto ranks_on = [](const char* node, const char* list) {
+    return Parsed({{"SLURM_NODEID", node}, {"SLURM_STEP_TASKS_PER_NODE", list}})
+        .settings.local_ranks;
+  };
+  EXPECT_EQ(ranks_on("0", "1,16"), 1);
+  EXPECT_EQ(ranks_on("1", "1,16"), 16);
+  EXPECT_EQ(ranks_on("2", "4(x3),3(x2),7"), 4);
+  EXPECT_EQ(ranks_on("3", "4(x3),3(x2),7"), 3);
+  EXPECT_EQ(ranks_on("5", "4(x3),3(x2),7"), 7);
+  EXPECT_EQ(ranks_on("9", "nonsense"), 1);
+}
+
 TEST(Settings, WordsThatMeanATableNameNoFile) {
   for (const char* const word : {"stderr", "y", "Y", "table", "STDOUT"}) {
     const Settings settings = parse("FFTLIFT_REPORT", word).settings;
@@ -91,12 +104,6 @@ TEST(Settings, RanksAreDealtOutOverSeveralGpus) {
     dealt += std::to_string(DeviceChoice{{}, rank}.index_among(4));
   EXPECT_EQ(dealt, "012301");
   EXPECT_EQ((DeviceChoice{2, 5}.index_among(4)), 2);
-  DeviceChoice one_of_six{{}, 5};
-  one_of_six.local_ranks = 6;
-  EXPECT_EQ(one_of_six.sharers_among(4), 2);
-  one_of_six.local_rank = 2;
-  EXPECT_EQ(one_of_six.sharers_among(4), 1);
-  EXPECT_EQ(one_of_six.sharers_among(1), 6);
 }
 
 }  // namespace

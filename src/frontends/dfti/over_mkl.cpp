@@ -256,7 +256,7 @@ long OverMkl::compute(const Computation& call, FunctionRef<long()> as_it_came) {
       by_precision_.at(static_cast<std::size_t>(task.problem.precision))->library, task.problem,
       run);
   layout->transform->execute(task.problem, own,
-                             {moved(in, task.in_offset), moved(out, task.out_offset)});
+                             {moved(in, task.in_offset), moved(out, task.out_offset)}, nullptr);
   return own.status;
 }
 

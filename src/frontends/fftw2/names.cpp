@@ -114,10 +114,12 @@ void run(ExportedName& name, const void* caller, const void* variable, Kind kind
   if (plan == nullptr)
     return pass_on("the plan was never made, was destroyed, or was refused for a size below 1");
   if (plan->kind != kind) return pass_on("the plan is for another kind or direction of transform");
-  if (plan->may_yield && !plan->beats_fftw2(batch.howmany))
-    return pass_on("FFTW 2 lacks this function");
+  if (plan->may_yield && plan->is_tiny(batch.howmany)) return pass_on("FFTW 2 lacks this function");
+  void* const own = plan->may_yield ? name.target_for(caller, false).function : nullptr;
+  const auto call_own = [&] { as_it_came(own); };
+  const FunctionRef<void()> on_fftw2 = call_own;
   try {
-    plan->run(batch, in, out);
+    plan->run(batch, in, out, own != nullptr ? &on_fftw2 : nullptr);
   } catch (const Error& error) {
     if (error.status() != Status::bad_argument) throw;
     pass_on(error.what());

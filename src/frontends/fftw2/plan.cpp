@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/deferred_plan.hpp"
 #include "layout/placement.hpp"
 
 namespace fftlift::fftw2 {
@@ -45,7 +46,7 @@ Problem Plan2::problem_for(const Batch& batch) const {
   return problem;
 }
 
-void Plan2::run(Batch batch, void* in, void* out) {
+void Plan2::run(Batch batch, void* in, void* out, const FunctionRef<void()>* on_fftw2) {
   if (batch.howmany < 1) return;
   if (batch.howmany == 1) batch.in_distance = batch.out_distance = 0;
   if (in_place_) out = in, batch.out_stride = batch.out_distance = 0;  // Or they name scratch.
@@ -53,10 +54,13 @@ void Plan2::run(Batch batch, void* in, void* out) {
 
   std::unique_ptr<Layout> made;
   const auto make = [&] {
+    const CallerStateGuard guard;  // The caller has asked only to execute.
     made = std::make_unique<Layout>();
     made->batch = batch;
     made->problem = problem_for(batch);
+    made->problem.in_place = in_place_;
     made->plan = planner_.plan_on_first_call(made->problem);
+    if (may_yield) made->beside_fftw2 = planner_.transform_of(made->problem, true);
   };
   for (auto& slot : layouts_) {
     Layout* known = slot;
@@ -64,22 +68,28 @@ void Plan2::run(Batch batch, void* in, void* out) {
       if (!made) make();
       if (slot.compare_exchange_strong(known, made.get())) known = made.release();
     }
-    if (known->batch.fields() == batch.fields()) return run(*known, in, out);
+    if (known->batch.fields() == batch.fields()) return run(*known, in, out, on_fftw2);
   }
   if (!made) make();
-  run(*made, in, out);
+  run(*made, in, out, on_fftw2);
 }
 
 // FFTW 2 does any strides in place, and FFTW 3 only some.
-void Plan2::run(Layout& layout, void* in, void* out) {
+void Plan2::run(Layout& layout, void* in, void* out, const FunctionRef<void()>* on_fftw2) {
+  if (on_fftw2 != nullptr && (layout.beside_fftw2->bypass || layout.needs_a_copy ||
+                              (in == out) != layout.problem.in_place))
+    return (*on_fftw2)();
   if (in != out || !layout.needs_a_copy) {
     try {
-      return layout.plan->execute({in, out});
+      if (on_fftw2 == nullptr) return layout.plan->execute({in, out});
+      const TransformPlan& plan = static_cast<DeferredPlan&>(*layout.plan).plan_for({in, out});
+      return layout.beside_fftw2->execute(plan.request.problem, *plan.own, {in, out}, on_fftw2);
     } catch (const Error& error) {
       if (in != out || error.status() != Status::bad_argument) throw;
       layout.needs_a_copy = true;
     }
   }
+  if (on_fftw2 != nullptr) return (*on_fftw2)();
   const ByteRuns runs = Footprint(layout.problem).in();
   const Memory copy = allocate_on_host(runs.span_bytes());
   std::memcpy(copy.get(), static_cast<std::byte*>(in) + runs.start, runs.span_bytes());

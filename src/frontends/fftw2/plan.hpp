@@ -29,15 +29,11 @@ class Plan2 final : public Plan {
         std::vector<std::ptrdiff_t> sizes, bool in_place);
   ~Plan2() override;
 
-  void execute(const Arrays& on) override { run({}, on.in, on.out); }
-  // Throws Error.
-  void run(Batch batch, void* in, void* out);
+  void execute(const Arrays& on) override { run({}, on.in, on.out, nullptr); }
+  // `on_fftw2` is the same call on the program's FFTW 2, if that may be the faster. Throws Error.
+  void run(Batch batch, void* in, void* out, const FunctionRef<void()>* on_fftw2);
 
-  // FFTW 2 is quicker at tiny calls, and at half-complex ones that idle cores cannot share.
-  bool beats_fftw2(int howmany) const {
-    const std::int64_t least = kind != Kind::r2r ? 128 : howmany > 1 ? 1 << 14 : 1 << 18;
-    return points_ * howmany >= least;
-  }
+  bool is_tiny(int howmany) const { return points_ * howmany < least_timed_points; }
 
   bool may_yield = false;  // To an FFTW 2 that has the same plan.
 
@@ -46,11 +42,12 @@ class Plan2 final : public Plan {
     Batch batch;
     Problem problem;
     PlanPointer plan;
+    std::shared_ptr<Transform> beside_fftw2;  // Its ways begin with FFTW 2, if the plan may yield.
     std::atomic<bool> needs_a_copy{false};
   };
 
   Problem problem_for(const Batch& batch) const;
-  static void run(Layout& layout, void* in, void* out);
+  static void run(Layout& layout, void* in, void* out, const FunctionRef<void()>* on_fftw2);
 
   Planner& planner_;
   const Precision precision_;

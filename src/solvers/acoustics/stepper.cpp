@@ -11,6 +11,8 @@ namespace {
 // A snapshot costs a few hundred steps, and bounds what the CPU may have to do again.
 constexpr std::int64_t most_logged_steps = 20000;
 constexpr std::size_t most_logged_signals = std::size_t{1} << 23;
+// Moving a large state to the GPU later would cost about as much as these.
+constexpr std::int64_t usual_steps = 250;
 constexpr std::array part_names{"the pressure", "the velocity u", "the velocity v"};
 
 template <class Real>
@@ -25,7 +27,7 @@ class StepperOf final : public Stepper {
                 [this](Executor& executor) {
                   return std::make_unique<Field<Real>>(medium_, executor);
                 }) {
-    route_ = choose(1);
+    route_ = driver_.choose(work(usual_steps));
     with_current([](Field<Real>&) {});
   }
 
@@ -59,7 +61,7 @@ class StepperOf final : public Stepper {
     if (traces != nullptr) require_on_host(traces, "the array of traces");
 
     if (!route_.on_gpu() && !gave_up_gpu_) {
-      const Route chosen = choose(steps);
+      const Route chosen = driver_.choose(work(steps));
       if (chosen.on_gpu() && logged_steps_ > 0) take_snapshot();
       route_ = chosen;
     }
@@ -73,15 +75,11 @@ class StepperOf final : public Stepper {
   }
 
  private:
-  std::int64_t work(std::int64_t steps) const {
-    return divide_up<std::int64_t>(medium_.nx * medium_.ny * steps, 1000);
-  }
-
-  // A launch takes as long as a few thousand cells do on a CPU. A large grid is seldom stepped
-  // once.
-  Route choose(std::int64_t steps) const {
-    const std::int64_t cells = medium_.nx * medium_.ny;
-    return driver_.choose(cells < 4096 ? 0 : std::max(work(steps), cells / 4));
+  // A core steps a thousand cells in the time of an element. A step's launches are a fifth of a
+  // round trip.
+  SolveSize work(std::int64_t steps) const {
+    const auto count = static_cast<double>(steps);
+    return {static_cast<double>(medium_.nx * medium_.ny) * count / 1000, 1 + count / 5};
   }
 
   // On the way that has the state, or on the next if that fails.

@@ -10,9 +10,15 @@ namespace fftlift::contact {
 namespace {
 
 // A chunk takes a few tenths of a second at most, and is long beside its slowest patch.
-constexpr std::int64_t chunk_work_on_a_gpu = 1 << 25;
+constexpr double chunk_work_on_an_h100 = 1 << 25;
 constexpr std::int64_t chunk_work_on_a_core = 1 << 17;
 constexpr std::size_t most_chunk_bytes = 32 * mebibyte;
+
+// A chunk of hard patches takes an H100 up to 0.6 s, and a display should not stand still for 0.1.
+std::int64_t chunk_work_on(const Executor::Capacity& gpu) {
+  return static_cast<std::int64_t>(chunk_work_on_an_h100 * std::min(1.0, gpu.relative_speed) /
+                                   (gpu.has_watchdog ? 8 : 1));
+}
 
 fftlift_contact_options options_of(const fftlift_contact_patch& patch) {
   fftlift_contact_options options{sizeof options, patch.mx, patch.my, patch.dx, patch.dy, {}, {},
@@ -35,7 +41,7 @@ class Batch::Call {
 
   void run() {
     check_limits(load_of({}));
-    if (patches_.count > 0) route_ = driver_.prepare(work_for_a_core());
+    if (patches_.count > 0) route_ = driver_.prepare(size_of_all());
     std::int64_t next = 0;
     bool cancelled = false;
     while (next < patches_.count && !cancelled) {
@@ -66,7 +72,7 @@ class Batch::Call {
     return std::min<std::int64_t>(batch_.context_.engine.crew().most_threads(), patches_.count);
   }
 
-  std::int64_t work_for_a_core() const {
+  SolveSize size_of_all() const {
     double work = 0;
     for (std::int64_t index = 0; index < patches_.count; ++index) {
       try {
@@ -77,13 +83,18 @@ class Batch::Call {
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is named when its turn comes.
       }
     }
-    return static_cast<std::int64_t>(std::min(work, 1e18)) / cores();
+    return size_of(work, patches_.count);
+  }
+
+  // One kernel solves a whole chunk, but its longest patch takes as long as these round trips.
+  static SolveSize size_of(double work, std::int64_t patches) {
+    return {work, 40, static_cast<double>(patches)};
   }
 
   bool has_room() const {
     const std::size_t cap = batch_.context_.engine.settings().memory_cap.value_or(SIZE_MAX);
     const std::int64_t most =
-        route_.on_gpu() ? chunk_work_on_a_gpu : chunk_work_on_a_core * cores();
+        route_.on_gpu() ? batch_.chunk_work_on_gpu_ : chunk_work_on_a_core * cores();
     return chunk_.work() + single_work_ < most &&
            chunk_.bytes() < std::min(most_chunk_bytes, cap / 8);
   }
@@ -159,7 +170,10 @@ class Batch::Call {
           has_iterate ? task.result_of(answer.scalars, route_.on_gpu()) : fftlift_contact_result{},
           task.failure_of(answer.scalars));
     }
-    driver_.count(route_, chunk_.work() / cores(), began_);
+    driver_.count(route_,
+                  size_of(static_cast<double>(chunk_.work()),
+                          static_cast<std::int64_t>(chunk_.patches().size())),
+                  began_);
   }
 
   void deliver(std::int64_t index, fftlift_contact_result result,
@@ -189,7 +203,10 @@ class Batch::Call {
 Batch::Batch(SolverContext& context, std::optional<RouteMode> wish)
     : context_(context),
       driver_(context, {"fftlift patches", Operation::patches, Precision::f64, 1, 1, wish},
-              [&context](Executor& executor) {
+              [this, &context](Executor& executor) {
+                if (const Executor::Capacity capacity = executor.capacity();
+                    capacity.shared_bytes > 0)
+                  chunk_work_on_gpu_ = std::max<std::int64_t>(chunk_work_on(capacity), 1);
                 return std::make_unique<Chunk::Workspace>(executor, context.engine.lane_kernels());
               }) {}
 

@@ -29,6 +29,7 @@ class Batch {
   class Call;
 
   SolverContext& context_;
+  std::int64_t chunk_work_on_gpu_ = 1;  // Until the GPU has been asked.
   Driver driver_;
   Chunk chunk_;
   std::vector<std::byte> returned_;

@@ -34,7 +34,7 @@ Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
               [this](Executor& executor) {
                 return std::make_unique<Iteration>(model_, executor, context_);
               }) {
-  driver_.prepare(model_.elements());
+  driver_.prepare({static_cast<double>(model_.elements())});
 }
 
 void Solver::solve(Request request, fftlift_contact_result& result) {
@@ -51,7 +51,7 @@ void Solver::solve(Request request, fftlift_contact_result& result) {
   bool on_gpu = false;
   bool cancelled = false;
   if (task.settle_without_contact()) {
-    driver_.count({Processor::cpu, Reason::no_arithmetic}, 0, began);
+    driver_.count({Processor::cpu, Reason::no_arithmetic}, {0}, began);
   } else {
     const std::vector<Memory> copies = copy_inputs_at_risk(task, driver_.verifies());
     const auto tell = [&](const Scalars& s) {
@@ -71,7 +71,8 @@ void Solver::solve(Request request, fftlift_contact_result& result) {
       return cancelled || last.outcome != Outcome::converged ? std::nullopt
                                                              : check_by_solving_again(task, last);
     };
-    driver_.solve(work_of(model_.elements(), task.variant.has_friction()), began, steps, verify);
+    const std::int64_t work = work_of(model_.elements(), task.variant.has_friction());
+    driver_.solve({static_cast<double>(work)}, began, steps, verify);
   }
   const std::optional<Error> failure = cancelled ? cancelled_by_callback() : task.failure_of(last);
   if (last.has_iterate()) {

@@ -27,7 +27,7 @@ struct Request {
   std::optional<Vector> curvature = std::nullopt;  // In place of the gap.
 };
 
-// As route/policy.hpp counts it.
+// In the elements of a SolveSize.
 inline std::int64_t work_of(std::int64_t elements, bool has_friction) {
   return elements * (has_friction ? 3 : 1);
 }

@@ -85,8 +85,8 @@ class SolverOf final : public Solver {
   };
 
   // The other methods take tens of times as many iterations.
-  std::int64_t work() const {
-    return method_ == FFTLIFT_METHOD_RRB ? matrix_.count / 16 : matrix_.count / 4;
+  SolveSize work() const {
+    return {static_cast<double>(matrix_.count) / (method_ == FFTLIFT_METHOD_RRB ? 16 : 4)};
   }
 
   Start begin(std::size_t way, const Real* b, const Real* guess) {

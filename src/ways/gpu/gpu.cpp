@@ -41,16 +41,17 @@ class Queued {
 }  // namespace
 
 Gpu::Gpu(const Settings& settings, DeviceOpener open, const StartThresholds& starts_after,
-         Statistics& statistics)
+         Surroundings surroundings, Statistics& statistics)
     : Way(Processor::gpu, starts_after),
       settings_(settings),
       open_(std::move(open)),
       statistics_(statistics),
+      node_(settings, std::move(surroundings)),
       background_([this] { return look_after_pins(); }) {}
 
 Attempt Gpu::run(const Turn& turn, GpuCall call, const std::optional<Budget>& budget) {
   if (const auto why = retired()) return {why};
-  asked_for_ = true;
+  ask_for_it();
   Attempt attempt{Reason::failed};
   run_shielded(turn.span != nullptr ? turn.span->load() : Span::open,
                [&] { attempt = await_turn(turn, call, budget); });
@@ -116,8 +117,12 @@ Attempt Gpu::with_executor(const char* label, FunctionRef<void(Executor&)> work)
 }
 
 void Gpu::prepare(const Preparation& work, const Prepared& done) {
-  asked_for_ = true;
-  if (!background_.post([this, work, done] { done(prepare_now(work)); })) {
+  ask_for_it();
+  const auto job = [this, work, done] {
+    done(prepare_now(work));
+    set_up_cpu_nanoseconds_ = cpu_nanoseconds_of_this_thread();
+  };
+  if (!background_.post(job)) {
     statistics_.note("no usable GPU: the process may start no thread to set it up");
     retire(State::absent);
   }
@@ -206,6 +211,33 @@ bool Gpu::holds(const void* array, const char* name) {
   return place == Device::Place::this_device;
 }
 
+// The caller waits for the start. Between two waits of a solve, each sharer has a turn.
+Estimate Gpu::estimate(const SolveSize& size) const {
+  constexpr double seconds_of_an_element = 15e-9;
+  constexpr double seconds_of_a_round_trip = 25e-6;
+  const int sharers = settings_.route == RouteMode::automatic ? node_.ranks_dealt_our_card() : 1;
+  const double round_trip = sharers > 1 ? seconds_of_a_turn : seconds_of_a_round_trip;
+  return {sharers * (size.elements * seconds_of_an_element + size.round_trips * round_trip),
+          gpu_thresholds(1).price +
+              (sharers - 1) * (seconds_to_start_a_context + seconds_to_end_a_context)};
+}
+
+Seat Gpu::seat(const Account& account, bool is_about_to_start) {
+  return node_.seat(account, now(), is_about_to_start);
+}
+
+// The end comes after the report, so it can only be reckoned.
+double Gpu::overhead_seconds(bool had_idle_cores) const {
+  const double set_up = had_idle_cores ? 0 : static_cast<double>(set_up_cpu_nanoseconds_) * 1e-9;
+  return started_ && state_ != State::forked
+             ? set_up + node_.started_processes() * seconds_to_end_a_context
+             : 0;
+}
+
+void Gpu::ask_for_it() {
+  if (!asked_for_ && !asked_for_.exchange(true)) node_.start(now());
+}
+
 void Gpu::ensure_started() {
   if (started_) return;
   const std::lock_guard lock(starting_);
@@ -219,7 +251,10 @@ std::unique_ptr<GpuSession> Gpu::start() {
     statistics_.note("some arrays were staged instead of pinned: " + why);
   };
   try {
-    auto device = open_({settings_.device, settings_.local_rank, [this] { return !retired(); }});
+    DeviceChoice choice{settings_.device, settings_.local_rank, [this] { return !retired(); }};
+    choice.may_lock_out_others =
+        settings_.route == RouteMode::gpu || node_.ranks_on_our_card(now()) == 1;
+    auto device = open_(choice);
     if (retired()) {
       static_cast<void>(device.release());  // The process is ending; this would only delay it.
       return nullptr;
@@ -229,7 +264,7 @@ std::unique_ptr<GpuSession> Gpu::start() {
       throw Error("the process may open no more files");
     background_.start();
     auto session = std::make_unique<GpuSession>(
-        std::move(device), settings_,
+        std::move(device), settings_, node_.ranks_on_our_card(now()),
         PinnedArrays::Listeners{[this] { background_.poke(); }, cannot_pin});
     statistics_.name_device(name);
     return session;
@@ -242,6 +277,7 @@ std::unique_ptr<GpuSession> Gpu::start() {
     if (settings_.route == RouteMode::gpu || settings_.device || can_be_mended)
       warn(message + "; using FFTW");
     retire(State::absent);
+    node_.leave();
     return nullptr;
   }
 }
@@ -287,11 +323,13 @@ void Gpu::close() {
   background_.close(longest_wait_at_exit);
   const Lock lock(mutex_, deadline_in(longest_wait_at_exit));
   if (lock) notice_closed_descriptors();
+  node_.leave();
 }
 
 // CUDA does not survive a fork, and neither do our threads.
 void Gpu::after_fork(bool in_child) {
   forked_since_last_call_ = true;
+  if (in_child) node_.after_fork_in_child();
   if (in_child && asked_for_) state_ = State::forked;
 }
 

@@ -10,6 +10,7 @@
 #include "base/file_descriptor.hpp"
 #include "base/settings.hpp"
 #include "device/other_users.hpp"
+#include "ways/gpu/node.hpp"
 #include "ways/gpu/session.hpp"
 #include "ways/way.hpp"
 
@@ -31,7 +32,7 @@ struct Turn {
 class Gpu final : public Way {
  public:
   Gpu(const Settings& settings, DeviceOpener open, const StartThresholds& starts_after,
-      Statistics& statistics);
+      Surroundings surroundings, Statistics& statistics);
   ~Gpu() override { close(); }
 
   // Without a budget it starts the device and waits its turn, however long they take.
@@ -58,6 +59,11 @@ class Gpu final : public Way {
   double expected_seconds(std::size_t bytes) const override {
     return 15e-6 + static_cast<double>(bytes) / 35e9;
   }
+  Estimate estimate(const SolveSize& size) const override;
+  Seat seat(const Account& account, bool is_about_to_start) override;
+  // What starting it has cost the program so far, and what ending it will.
+  double overhead_seconds(bool had_idle_cores) const;
+
   bool may_be_present() const override;
   bool was_asked_for() const override { return asked_for_; }
   std::optional<Reason> retired() const override;
@@ -70,6 +76,7 @@ class Gpu final : public Way {
   // It leaves `usable` once, and never returns.
   enum class State { usable, absent, lost, forked, exiting };
 
+  void ask_for_it();
   void ensure_started();
   std::unique_ptr<GpuSession> start();
   Attempt await_turn(const Turn& turn, GpuCall call, const std::optional<Budget>& budget);
@@ -84,6 +91,7 @@ class Gpu final : public Way {
   const Settings& settings_;
   const DeviceOpener open_;
   Statistics& statistics_;
+  Node node_;
 
   std::atomic<State> state_{State::usable};
   std::atomic<bool> asked_for_{false};
@@ -92,6 +100,7 @@ class Gpu final : public Way {
   std::atomic<bool> warned_{false};
   std::atomic<bool> forked_since_last_call_{false};
   std::atomic<long> queued_microseconds_{0};  // The work of those who hold or await the lock.
+  std::atomic<std::int64_t> set_up_cpu_nanoseconds_{0};  // Of the background thread.
   std::timed_mutex mutex_;
   Background background_;
   std::mutex starting_;

@@ -13,11 +13,11 @@ constexpr std::size_t largest_ring_bytes = 16 * mebibyte;
 constexpr int default_copy_threads = 8;
 
 // A rank that starts late gets as much as the first.
-std::size_t device_cap(Device& device, const Settings& settings) {
+std::size_t device_cap(Device& device, const Settings& settings, int ranks) {
   if (settings.memory_cap) return *settings.memory_cap;
+  const std::size_t share = device.total_bytes() / static_cast<std::size_t>(ranks);
   // Device memory takes addresses too.
-  return std::min(std::min(device.share_bytes(), device.free_bytes()) / 4 * 3,
-                  address_space_limit() / 8);
+  return std::min(std::min(share, device.free_bytes()) / 4 * 3, address_space_limit() / 8);
 }
 
 Pipeline::Options pipeline_options(const Settings& settings) {
@@ -36,10 +36,10 @@ Pipeline::Options pipeline_options(const Settings& settings) {
 
 }  // namespace
 
-GpuSession::GpuSession(std::unique_ptr<Device> device, const Settings& settings,
+GpuSession::GpuSession(std::unique_ptr<Device> device, const Settings& settings, int ranks,
                        PinnedArrays::Listeners listeners)
     : device_(std::move(device)),
-      store_(*device_, device_cap(*device_, settings)),
+      store_(*device_, device_cap(*device_, settings, ranks)),
       pipeline_(*device_, pipeline_options(settings), std::move(listeners)),
       posted_(device_->make_event()) {}
 

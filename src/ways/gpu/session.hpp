@@ -14,7 +14,8 @@ namespace fftlift {
 // calls throw DeviceError or OverMemoryCap, after which the pipeline must be drained.
 class GpuSession final : public Executor {
  public:
-  GpuSession(std::unique_ptr<Device> device, const Settings& settings,
+  // `ranks` are those of the job that share the device.
+  GpuSession(std::unique_ptr<Device> device, const Settings& settings, int ranks,
              PinnedArrays::Listeners listeners);
 
   Device& device() { return *device_; }
@@ -36,7 +37,8 @@ class GpuSession final : public Executor {
   }
 
   Capacity capacity() const override {
-    return {store_.room(), device_->multiprocessors(), device_->shared_bytes()};
+    return {store_.room(), device_->multiprocessors(), device_->shared_bytes(),
+            device_->relative_speed(), device_->has_watchdog()};
   }
   void require(std::size_t bytes, const std::string& /*purpose*/) override {
     store_.require_room(bytes);

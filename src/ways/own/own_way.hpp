@@ -1,6 +1,8 @@
 // The program's own library, on the calling thread. It is always ready and never refuses.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/crew.hpp"
@@ -11,15 +13,22 @@ namespace fftlift {
 
 class OwnTransformer final : public Transformer {
  public:
+  explicit OwnTransformer(double least_seconds) : least_seconds_(least_seconds) {}
+
+  std::optional<double> expected_seconds() const override { return least_seconds_; }
+
   Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
     if (call.remainder) {
       for (const auto& [problem, arrays] : call.remainder->parts)
         call.own_plan.library.transform_once(problem, arrays);
     } else {
-      call.own_plan.execute(call.arrays);
+      call.run_as_asked();
     }
     return {};
   }
+
+ private:
+  const double least_seconds_;
 };
 
 class HostExecutor final : public Executor {
@@ -68,11 +77,19 @@ class HostExecutor final : public Executor {
 
 class OwnWay final : public Way {
  public:
-  explicit OwnWay(Crew* for_solvers) : Way(Processor::cpu), executor_(for_solvers) {}
+  // A report's verdict needs the library's true time, so then no other way is taken to be faster.
+  OwnWay(Crew* for_solvers, bool must_be_timed)
+      : Way(Processor::cpu), executor_(for_solvers), must_be_timed_(must_be_timed) {}
 
-  std::unique_ptr<Transformer> transformer_for(const Problem& /*problem*/,
+  // A transform of n points has about 5 n log2(n) operations, or half as many if they are real. No
+  // library does more than 30 Gflop/s in double precision on one core, or moves more than 40 GB/s.
+  std::unique_ptr<Transformer> transformer_for(const Problem& problem,
                                                const std::string& /*label*/) override {
-    return std::make_unique<OwnTransformer>();
+    const auto bytes = static_cast<double>(moved_bytes(problem));
+    const double length = std::max(1.0, static_cast<double>(count_of(problem.dims)));
+    const double operations = 5 * bytes / 32 * std::log2(length);
+    return std::make_unique<OwnTransformer>(
+        must_be_timed_ ? 0 : std::max(operations / 30e9, bytes / 40e9));
   }
 
   bool has_executor() const override { return true; }
@@ -81,10 +98,47 @@ class OwnWay final : public Way {
     return {};
   }
 
+  // Problems are shared out almost without loss, but the steps of one wait for memory.
+  Estimate estimate(const SolveSize& size) const override {
+    constexpr double seconds_of_an_element = 1.5e-6;
+    constexpr double elements_for_a_thread = 1 << 14;
+    const double threads = executor_.capacity().processors;
+    const double speedup =
+        size.problems > 1 ? std::min(threads, size.problems)
+                          : std::sqrt(std::min(threads, 1 + size.elements / elements_for_a_thread));
+    return {size.elements * seconds_of_an_element / speedup};
+  }
+
   bool was_asked_for() const override { return true; }
 
  private:
   HostExecutor executor_;
+  const bool must_be_timed_;
+};
+
+// FFTW 3, for a program whose own library is older.
+class NewerLibrary final : public Way {
+ public:
+  NewerLibrary() : Way(Processor::cpu, {0, 0, 20e-6, 0, 2}) {}
+
+  std::unique_ptr<Transformer> transformer_for(const Problem& /*problem*/,
+                                               const std::string& /*label*/) override {
+    return std::make_unique<OnItsPlan>();
+  }
+  bool serves_only_older_libraries() const override { return true; }
+  bool was_asked_for() const override { return true; }
+
+ private:
+  struct OnItsPlan final : Transformer {
+    bool keeps_bits() const override { return false; }
+    Attempt run(TransformCall& call, const std::optional<Budget>& /*budget*/) override {
+      call.own_plan.execute(call.arrays);
+      Attempt attempt;
+      attempt.ran_as = Reason::newer_library;
+      attempt.may_have_allocated = false;
+      return attempt;
+    }
+  };
 };
 
 }  // namespace fftlift

@@ -1,0 +1,33 @@
+// What mpirun, srun and their like say of this process's place in a job.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <initializer_list>
+
+namespace fftlift {
+
+using Environment = std::function<const char*(const char* name)>;
+
+struct Launch {
+  int local_rank = 0;   // This process among those that its launcher put on this machine,
+  int local_ranks = 1;  // and how many they are.
+  int rank = 0;         // The same in the whole job.
+  int ranks = 1;
+  int local_gpus = 0;                   // That the launcher gave those ranks, if it says so.
+  const char* rank_variable = nullptr;  // The one that gave `local_rank`.
+};
+
+Launch launch_of(const Environment& environment);
+
+// The number at the start of the first of these variables that has one of `least` or more, or else
+// `least`.
+int leading_number(const Environment& environment, std::initializer_list<const char*> names,
+                   int least);
+
+// The process that started this machine's ranks, whatever scripts stand between it and them. It is
+// this process itself where there is no other rank.
+pid_t launcher_process(const Launch& launch);
+
+}  // namespace fftlift
