@@ -4,9 +4,9 @@
 #include "base/clock.hpp"
 #include "bench/families.hpp"
 #include "bench/on_device.hpp"
-#include "convolve/grid_rows.hpp"
-#include "convolve/kernels.hpp"
+#include "device/convolution_kernels.hpp"
 #include "fftlift/convolver.h"
+#include "layout/grid_rows.hpp"
 
 namespace fftlift::bench {
 namespace {

@@ -27,7 +27,7 @@ target_link_options(fftlift_base INTERFACE LINKER:--gc-sections)
 target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${FFTLIFT_FILESYSTEM_LIBRARY})
 
 add_library(fftlift_ways STATIC)
-fftlift_folders(fftlift_ways report device ways/own ways/cpu ways/gpu ways/gpu/transfer)
+fftlift_folders(fftlift_ways report device ways ways/* ways/*/*)
 target_link_libraries(fftlift_ways PUBLIC fftlift_base)
 
 # The lane kernels, once for each instruction set.
@@ -144,7 +144,7 @@ endfunction()
 
 if(FFTLIFT_HAS_CUDA)
   fftlift_cuda_module(fftlift_cuda fftlift cuda/context.cpp cuda/cuda_device.cpp cuda/cufft_plan.cpp
-    cuda/stream.cpp ways/gpu/kernels.cu convolve/kernels.cu)
+    cuda/stream.cpp ways/gpu/kernels.cu ways/gpu/convolution/kernels.cu)
   target_link_libraries(fftlift_cuda PRIVATE CUDA::cuda_driver "${FFTLIFT_CUFFT_LIBRARY}")
   fftlift_cuda_module(fftlift_cuda_solvers fftlift_solvers solvers/kernels.cu)
 endif()

@@ -17,8 +17,7 @@ Engine::Engine(Settings settings, DeviceOpener open_device, const StartThreshold
           std::make_unique<Router>(settings_, statistics_, process_start, allowance.share_of_run)),
       crew_(allowance.threads, settings_.threads.has_value()) {
   if (allowance.may_keep_arrays) heap_.emplace(statistics_);
-  add_way(std::make_unique<OwnWay>(settings_.route == RouteMode::automatic ? &crew_ : nullptr,
-                                   settings_.reporting()));
+  add_way(std::make_unique<OwnWay>(crew_, settings_));
   add_way(std::make_unique<NewerLibrary>());
   if (allowance.may_use_kernels)
     add_way(std::make_unique<Cpu>(crew_, lane_kernels_up_to(settings_.vector_bits)));

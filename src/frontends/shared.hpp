@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "convolve/method.hpp"
 #include "engine/engine.hpp"
 #include "fftlift/fftlift.h"
 #include "fingerprint.hpp"
@@ -12,7 +11,6 @@ namespace fftlift {
 
 struct Shared {
   Engine& engine;
-  decltype(&make_method) make_convolution_method;
 };
 
 }  // namespace fftlift

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/clock.hpp"
-#include "convolve/method.hpp"
 #include "engine/engine.hpp"
 
 namespace fftlift {
@@ -15,7 +14,6 @@ namespace fftlift {
 // What the solvers of a process share.
 struct SolverContext {
   Engine& engine;
-  decltype(&make_method) make_convolution_method;
   std::atomic<std::int64_t> forgone_nanoseconds{0};  // As for choose_by_estimates.
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/function_ref.hpp"
 #include "device/device.hpp"
+#include "ways/convolution_method.hpp"
 
 namespace fftlift {
 
@@ -31,6 +32,7 @@ class Executor : public Resource {
   virtual void put(void* to, const void* host, std::size_t bytes) = 0;
   virtual void get(void* host, const void* from, std::size_t bytes) = 0;
 
+  virtual std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution) = 0;
   virtual void launch(const Kernel& kernel) = 0;
   // Does kernels, convolutions and a `post` that are the same on every call with this `recording`.
   virtual void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) = 0;

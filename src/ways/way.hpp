@@ -81,6 +81,9 @@ class Transformer : public Resource {
   virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
 };
 
+class Convolver;
+struct ConvolutionTask;
+
 // The size of a solve, from which each way reckons its time.
 struct SolveSize {
   double elements;          // Of a contact problem without friction that would take a core as long.
@@ -98,6 +101,8 @@ class Way : public Resource {
   virtual std::unique_ptr<Transformer> transformer_for(const Problem& problem,
                                                        const std::string& label) = 0;
   virtual bool serves_only_older_libraries() const { return false; }
+  // Likewise for a convolution.
+  virtual std::unique_ptr<Convolver> convolver_for(const ConvolutionTask& task);
 
   // A way that runs solvers lends them its executor, however long they must wait for that, and
   // destroys what they have made with it.

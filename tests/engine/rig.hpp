@@ -52,7 +52,7 @@ class Rig {
   // Destroyed just after the engine, which must have given everything back.
   const std::unique_ptr<StandIn, void (*)(StandIn*)> leak_check;
   Engine engine;
-  SolverContext solvers{engine, make_method};
+  SolverContext solvers{engine};
 };
 
 inline TransformPlan& as_transform(const PlanPointer& plan) {

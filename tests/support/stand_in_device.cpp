@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "convolve/line_block.hpp"
 #include "device/spectrum_kernels.hpp"
 #include "support/stand_in_work.hpp"
+#include "ways/gpu/convolution/line_block.hpp"
 #include "ways/gpu/kernels.hpp"
 
 namespace fftlift::test {

@@ -1,7 +1,7 @@
 #include <vector>
 
-#include "convolve/line_block.hpp"
 #include "support/stand_in_work.hpp"
+#include "ways/gpu/convolution/line_block.hpp"
 
 namespace fftlift::test {
 namespace {

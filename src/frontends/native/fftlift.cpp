@@ -22,7 +22,7 @@ void fftlift_private_set_message(const char* text) {
 
 const fftlift::Shared* fftlift_private_engine(const char* fingerprint) {
   if (std::strcmp(fingerprint, FFTLIFT_FINGERPRINT) != 0) return nullptr;
-  static const fftlift::Shared shared{fftlift::Process::get().engine, fftlift::make_method};
+  static const fftlift::Shared shared{fftlift::Process::get().engine};
   return &shared;
 }
 

@@ -45,7 +45,7 @@ static_assert(sizeof(fftlift_contact_friction) >= first_friction_size &&
               sizeof(fftlift_contact_result) >= first_size_of_a_result_with_status);
 
 SolverContext& context() {
-  static SolverContext one{shared().engine, shared().make_convolution_method};
+  static SolverContext one{shared().engine};
   return one;
 }
 

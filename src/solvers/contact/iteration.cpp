@@ -19,14 +19,13 @@ Executor& with_room_for(const Model& model, std::size_t bytes_per_element, Execu
 
 }  // namespace
 
-Iteration::Iteration(const Model& model, Executor& executor, const SolverContext& context)
+Iteration::Iteration(const Model& model, Executor& executor)
     : model_(model),
       executor_(executor),
       operators_(model,
                  with_room_for(
                      model, model.periodic ? bytes_per_element_periodic : bytes_per_element_bounded,
-                     executor),
-                 context) {
+                     executor)) {
   state_.set_grid(model.mx, model.my);
   normal_arrays_ = place([](State& state, Arena& arena) {
     state.s = arena.take<Scalars>(1);

@@ -11,7 +11,7 @@ namespace fftlift::contact {
 // The phases of one solve after another, on any executor, with a kernel for each body.
 class Iteration final : public Resource {
  public:
-  Iteration(const Model& model, Executor& executor, const SolverContext& context);
+  Iteration(const Model& model, Executor& executor);
 
   void begin(const Task& task);
   Scalars perform(Phase phase);

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "convolve/lane_convolution.hpp"
 #include "solvers/contact/patch_block.hpp"
+#include "ways/cpu/convolution/lane_convolution.hpp"
 
 namespace fftlift::contact {
 

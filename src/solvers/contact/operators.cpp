@@ -50,12 +50,8 @@ void write_kernel(const Model& model, const Centred& kernel, Executor& executor)
 
 }  // namespace
 
-Operators::Operators(const Model& model, Executor& executor, const SolverContext& context)
-    : model_(model),
-      executor_(executor),
-      context_(context),
-      extents_{model.mx, model.my, 1},
-      order_(extents_) {
+Operators::Operators(const Model& model, Executor& executor)
+    : model_(model), executor_(executor), extents_{model.mx, model.my, 1}, order_(extents_) {
   model.periodic ? set_up_periodic(model, executor) : set_up_bounded(model, executor);
   scalar_.scratch = executor.allocate(scalar_.method->needs().scratch_bytes);
 }
@@ -67,12 +63,12 @@ void Operators::set_up_bounded(const Model& model, Executor& executor) {
   const Centred centred{volume_of(periods), periods[0], periods[1],
                         reinterpret_cast<double*>(values.get())};
   const Grid kernel = order_.of(dense_grid(values.get(), periods));
-  scalar_.method = method_for(convolution_of(extents_, false, periods, true), executor);
+  scalar_.method = executor.method_for(convolution_of(extents_, false, periods, true));
 
   write_kernel(model, centred, executor);
   spectrum(Operator::influence).memory = spectrum_of(*scalar_.method, kernel, executor);
   {
-    const auto periodic = method_for(convolution_of(periods, true, periods, true), executor);
+    const auto periodic = executor.method_for(convolution_of(periods, true, periods, true));
     const Memory inverse = inverse_spectrum_of(*periodic, kernel, model, executor);
     executor.launch(Kernels::of(Impulse{centred}));
     periodic->apply(inverse.get(), executor.allocate(periodic->needs().scratch_bytes).get(), kernel,
@@ -84,7 +80,7 @@ void Operators::set_up_bounded(const Model& model, Executor& executor) {
 void Operators::set_up_periodic(const Model& model, Executor& executor) {
   const Memory values = executor.allocate(model.grid_bytes());
   const Grid kernel = order_.of(dense_grid(values.get(), extents_));
-  scalar_.method = method_for(convolution_of(extents_, true, extents_, false), executor);
+  scalar_.method = executor.method_for(convolution_of(extents_, true, extents_, false));
   executor.put(values.get(), model.kernel.data(), model.grid_bytes());
   spectrum(Operator::influence).memory = spectrum_of(*scalar_.method, kernel, executor);
 
@@ -113,7 +109,7 @@ void Operators::provide_for(const Task& task) {
     if (!vector_.scratch) {
       Convolution convolution = convolution_of(extents_, false, sizes, true);
       convolution.inputs = convolution.outputs = 2;
-      vector_.method = method_for(convolution, executor_);
+      vector_.method = executor_.method_for(convolution);
       vector_.scratch = executor_.allocate(vector_.method->needs().scratch_bytes);
     }
     const auto needed = vector_.method->needs();

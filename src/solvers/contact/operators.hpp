@@ -6,7 +6,7 @@
 
 #include "solvers/contact/kernels.hpp"
 #include "solvers/contact/task.hpp"
-#include "solvers/driver.hpp"
+#include "ways/executor.hpp"
 
 namespace fftlift::contact {
 
@@ -14,7 +14,7 @@ namespace fftlift::contact {
 class Operators {
  public:
   // Sets up the two of the normal problem.
-  Operators(const Model& model, Executor& executor, const SolverContext& context);
+  Operators(const Model& model, Executor& executor);
 
   // Sets up the others that a task needs, unless an earlier one has.
   void provide_for(const Task& task);
@@ -23,10 +23,6 @@ class Operators {
  private:
   void set_up_bounded(const Model& model, Executor& executor);
   void set_up_periodic(const Model& model, Executor& executor);
-  std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution,
-                                                Executor& executor) const {
-    return context_.make_convolution_method(convolution, executor, context_.engine);
-  }
 
   // A method, and the scratch that its spectra share.
   struct Method {
@@ -41,7 +37,6 @@ class Operators {
 
   const Model& model_;
   Executor& executor_;
-  const SolverContext& context_;
   const Extents extents_;
   const AxisOrder order_;
   Method scalar_, vector_;

@@ -29,11 +29,10 @@ Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
                std::optional<RouteMode> wish)
     : context_(context),
       model_(options, context.engine),
-      driver_(context,
-              {"fftlift contact", Operation::contact, Precision::f64, model_.mx, model_.my, wish},
-              [this](Executor& executor) {
-                return std::make_unique<Iteration>(model_, executor, context_);
-              }) {
+      driver_(
+          context,
+          {"fftlift contact", Operation::contact, Precision::f64, model_.mx, model_.my, wish},
+          [this](Executor& executor) { return std::make_unique<Iteration>(model_, executor); }) {
   driver_.prepare({static_cast<double>(model_.elements())});
 }
 
@@ -104,7 +103,7 @@ std::optional<Check> Solver::check_displacement(const Task& task) {
   const Memory expected = allocate_on_host(bytes);
   auto* const pressure = static_cast<double*>(task.fields[found_pressure]);
   context_.engine.ways()[own_way]->with_executor("", [&](Executor& executor) {
-    Operators(model_, executor, context_)
+    Operators(model_, executor)
         .apply(Operator::influence, pressure, reinterpret_cast<double*>(expected.get()));
   });
   return compare(Precision::f64, task.fields[found_displacement], expected.get(), bytes,

@@ -10,6 +10,7 @@
 #include "base/guest.hpp"
 #include "device/cut_off.hpp"
 #include "device/module.hpp"
+#include "ways/gpu/convolution/gpu_convolver.hpp"
 #include "ways/gpu/transformer.hpp"
 
 namespace fftlift {
@@ -107,6 +108,10 @@ Attempt Gpu::run_in_turn(const Turn& turn, GpuCall call) {
 std::unique_ptr<Transformer> Gpu::transformer_for(const Problem& problem,
                                                   const std::string& label) {
   return std::make_unique<GpuTransformer>(*this, problem, label);
+}
+
+std::unique_ptr<Convolver> Gpu::convolver_for(const ConvolutionTask& task) {
+  return std::make_unique<GpuConvolver>(*this, task);
 }
 
 Attempt Gpu::with_executor(const char* label, FunctionRef<void(Executor&)> work) {

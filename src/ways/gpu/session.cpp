@@ -5,6 +5,7 @@
 
 #include "base/cores.hpp"
 #include "base/guest.hpp"
+#include "ways/gpu/convolution/gpu_convolver.hpp"
 
 namespace fftlift {
 namespace {
@@ -59,6 +60,10 @@ void GpuSession::put(void* to, const void* host, std::size_t bytes) {
 void GpuSession::get(void* host, const void* from, std::size_t bytes) {
   pipeline_.download(
       host_array({0, bytes, {}}, host, static_cast<std::byte*>(const_cast<void*>(from))));
+}
+
+std::unique_ptr<ConvolutionMethod> GpuSession::method_for(const Convolution& convolution) {
+  return make_device_method(convolution, *this, make_fft_at_once);
 }
 
 void GpuSession::repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) {

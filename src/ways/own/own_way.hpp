@@ -7,6 +7,8 @@
 
 #include "base/crew.hpp"
 #include "base/guest.hpp"
+#include "base/settings.hpp"
+#include "ways/cpu/convolution/host_convolver.hpp"
 #include "ways/way.hpp"
 
 namespace fftlift {
@@ -33,8 +35,9 @@ class OwnTransformer final : public Transformer {
 
 class HostExecutor final : public Executor {
  public:
-  // Without a crew, sums are added one by one.
-  explicit HostExecutor(Crew* crew) : crew_(crew) {}
+  // Unless it `shares_out_loops`, sums are added one by one.
+  HostExecutor(const HostCores& cores, bool shares_out_loops)
+      : cores_(cores), crew_(shares_out_loops ? &cores.crew : nullptr) {}
 
   void require(std::size_t bytes, const std::string& purpose) override {
     require_host_memory(bytes, purpose);
@@ -46,6 +49,9 @@ class HostExecutor final : public Executor {
   void put(void* to, const void* host, std::size_t bytes) override { std::memcpy(to, host, bytes); }
   void get(void* host, const void* from, std::size_t bytes) override { put(host, from, bytes); }
 
+  std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution) override {
+    return make_cpu_method(convolution, cores_);
+  }
   void launch(const Kernel& kernel) override {
     constexpr std::int64_t chunk = 2048;
     const auto share_out = [&](std::int64_t chunks, std::int64_t threads,
@@ -72,14 +78,18 @@ class HostExecutor final : public Executor {
   }
 
  private:
+  const HostCores cores_;
   Crew* const crew_;
 };
 
 class OwnWay final : public Way {
  public:
   // A report's verdict needs the library's true time, so then no other way is taken to be faster.
-  OwnWay(Crew* for_solvers, bool must_be_timed)
-      : Way(Processor::cpu), executor_(for_solvers), must_be_timed_(must_be_timed) {}
+  OwnWay(Crew& crew, const Settings& settings)
+      : Way(Processor::cpu),
+        cores_{crew, settings.vector_bits},
+        executor_(cores_, settings.route == RouteMode::automatic),
+        must_be_timed_(settings.reporting()) {}
 
   // A transform of n points has about 5 n log2(n) operations, or half as many if they are real. No
   // library does more than 30 Gflop/s in double precision on one core, or moves more than 40 GB/s.
@@ -90,6 +100,11 @@ class OwnWay final : public Way {
     const double operations = 5 * bytes / 32 * std::log2(length);
     return std::make_unique<OwnTransformer>(
         must_be_timed_ ? 0 : std::max(operations / 30e9, bytes / 40e9));
+  }
+
+  // The program has no library for this, so our kernels are the way of last resort.
+  std::unique_ptr<Convolver> convolver_for(const ConvolutionTask& task) override {
+    return std::make_unique<HostConvolver>(task, cores_);
   }
 
   bool has_executor() const override { return true; }
@@ -112,6 +127,7 @@ class OwnWay final : public Way {
   bool was_asked_for() const override { return true; }
 
  private:
+  const HostCores cores_;
   HostExecutor executor_;
   const bool must_be_timed_;
 };

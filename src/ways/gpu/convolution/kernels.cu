@@ -1,6 +1,6 @@
-#include "convolve/kernels.hpp"
-#include "convolve/line_block.hpp"
 #include "cuda/launch.cuh"
+#include "device/convolution_kernels.hpp"
+#include "ways/gpu/convolution/line_block.hpp"
 
 namespace fftlift {
 

@@ -1,10 +1,10 @@
 // All in our own kernels. docs/methods.md explains it.
 #pragma once
 
-#include "convolve/kernels.hpp"
-#include "convolve/line_block.hpp"
-#include "convolve/method.hpp"
+#include "device/convolution_kernels.hpp"
 #include "layout/fused_plan.hpp"
+#include "ways/convolution_method.hpp"
+#include "ways/gpu/convolution/line_block.hpp"
 #include "ways/gpu/session.hpp"
 
 namespace fftlift {

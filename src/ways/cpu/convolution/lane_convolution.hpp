@@ -15,9 +15,9 @@
 
 #include "base/crew.hpp"
 #include "base/numbers.hpp"
-#include "convolve/grid_rows.hpp"
 #include "fft/lane_twiddles.hpp"
 #include "fft/line_plan.hpp"
+#include "layout/grid_rows.hpp"
 
 namespace fftlift {
 

@@ -2,14 +2,12 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 
-#include "engine/engine.hpp"
+#include "device/device.hpp"
 #include "problem/convolution.hpp"
-#include "ways/gpu/device_store.hpp"
 
 namespace fftlift {
-
-class GpuSession;
 
 // One convolution on one executor. The large memory is the caller's, on that executor, so that
 // several kernels can share a method. A device's method only queues its work on the session's
@@ -33,13 +31,14 @@ class ConvolutionMethod : public Resource {
                      bool adds) = 0;
 };
 
-// On our own kernels, so it needs no FFT library.
-std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolution, Engine& engine);
-// Fused if the sizes suit, and otherwise in three steps.
-std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
-                                                      GpuSession& session, const MakeFft& make_fft);
-// Whichever of the two suits the executor.
-std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution, Executor& executor,
-                                               Engine& engine);
+// `Method` for the convolution's type of element.
+template <template <class> class Method, class... Arguments>
+std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution,
+                                               Arguments&&... arguments) {
+  return with_element(convolution, [&](auto zero) -> std::unique_ptr<ConvolutionMethod> {
+    return std::make_unique<Method<decltype(zero)>>(convolution,
+                                                    std::forward<Arguments>(arguments)...);
+  });
+}
 
 }  // namespace fftlift

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "convolve/kernels.hpp"
-#include "convolve/method.hpp"
+#include "device/convolution_kernels.hpp"
 #include "device/spectrum_kernels.hpp"
+#include "ways/convolution_method.hpp"
 #include "ways/gpu/session.hpp"
 
 namespace fftlift {

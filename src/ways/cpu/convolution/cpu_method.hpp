@@ -3,10 +3,11 @@
 
 #include <algorithm>
 
+#include "base/crew.hpp"
 #include "base/guest.hpp"
-#include "convolve/kernels.hpp"
-#include "convolve/lane_convolution.hpp"
-#include "convolve/method.hpp"
+#include "device/convolution_kernels.hpp"
+#include "ways/convolution_method.hpp"
+#include "ways/cpu/convolution/lane_convolution.hpp"
 
 namespace fftlift {
 
@@ -15,11 +16,11 @@ class CpuMethod final : public ConvolutionMethod {
  public:
   using Real = RealOf<Element>;
 
-  CpuMethod(const Convolution& convolution, Engine& engine)
-      : crew_(engine.crew()),
+  CpuMethod(const Convolution& convolution, Crew& crew, int vector_bits)
+      : crew_(crew),
         convolution_(convolution),
         periods_(smooth_periods(convolution)),
-        lanes_(convolution.extents(), periods_, kernels_for(engine.settings().vector_bits)) {}
+        lanes_(convolution.extents(), periods_, kernels_for(vector_bits)) {}
 
   Needs needs() const override {
     return {
