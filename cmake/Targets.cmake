@@ -5,6 +5,17 @@ function(fftlift_folders target)
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
+# A program that the command starts, of the files in `folder` and these libraries.
+function(fftlift_program target name folder)
+  add_executable(${target})
+  fftlift_folders(${target} ${folder})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fftlift")
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS ${target} DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift" ${if_built})
+endfunction()
+
 # Hides all but the names in `map`. Threads and exit handlers outlive a dlclose, hence nodelete.
 function(fftlift_limit_exports target map)
   set(path "${PROJECT_SOURCE_DIR}/src/${map}")

@@ -2,9 +2,9 @@
 # Functions for the scripts that take a fresh Debian or Ubuntu machine to a finished build.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build_packages=(build-essential cmake ninja-build ccache gfortran libfftw3-dev)
+build_packages=(build-essential cmake ninja-build ccache gfortran libfftw3-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034 # For the scripts that source this one.
-test_packages=("${build_packages[@]}" libgtest-dev nlohmann-json3-dev pkg-config file git
+test_packages=("${build_packages[@]}" libgtest-dev pkg-config file git
   openmpi-bin libopenmpi-dev libfftw3-mpi-dev fftw2 sfftw2 iproute2)
 # A compiler spends a tenth of its time on page faults without them.
 huge_pages=glibc.malloc.hugetlb=1

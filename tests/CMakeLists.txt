@@ -131,7 +131,8 @@ fftlift_suite(huge BACKENDS cpu gpu LIBRARIES api_caller SOURCES api/huge_test.c
 set_tests_properties(huge.cpu huge.gpu PROPERTIES RESOURCE_LOCK memory)
 fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohmann_json SOURCES
   programs/bench_test.cpp programs/command_test.cpp programs/lifetimes_test.cpp
-  programs/heap_test.cpp programs/interruptions_test.cpp programs/linking_test.cpp programs/released_test.cpp)
+  programs/heap_test.cpp programs/interruptions_test.cpp programs/job_report_test.cpp
+  programs/linking_test.cpp programs/released_test.cpp)
 # These judge the whole card's memory, and one fills it.
 set_tests_properties(programs.gpu PROPERTIES RUN_SERIAL ON)
 fftlift_suite(differential BACKENDS cpu stand-in gpu SOURCES
@@ -157,6 +158,11 @@ foreach(program loop crowded)
   add_executable(${program} ../bench/${program}.c)
   target_link_libraries(${program} PRIVATE system_fftw::headers system_fftw::fftw3)
 endforeach()
+
+if(FFTLIFT_HAS_MPI)
+  add_executable(node_loop ../bench/node_loop.c)
+  target_link_libraries(node_loop PRIVATE system_fftw::headers system_fftw::fftw3 MPI::MPI_C)
+endif()
 
 foreach(caller lifetimes interruptions)
   add_executable(${caller} callers/${caller}.cpp)

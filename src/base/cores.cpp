@@ -38,6 +38,12 @@ int cores_in_common(int local_ranks, const std::string& root) {
   return smallest;
 }
 
+int share_of(int cores, int local_ranks, const std::string& root) {
+  if (cores == INT_MAX) cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  if (const auto quota = cgroup_quota(root)) cores = std::min(cores, static_cast<int>(*quota));
+  return std::max(cores / local_ranks, 1);
+}
+
 }  // namespace
 
 std::optional<double> cgroup_quota(const std::string& root) {
@@ -50,14 +56,13 @@ std::optional<double> cgroup_quota(const std::string& root) {
 }
 
 int cores_for_each_rank(int local_ranks, const std::string& root) {
-  int cores = local_ranks > 1 ? cores_in_common(local_ranks, root) : INT_MAX;
-  if (cores == INT_MAX) cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  if (const auto quota = cgroup_quota(root)) cores = std::min(cores, static_cast<int>(*quota));
-  return std::max(cores / local_ranks, 1);
+  return share_of(cores_in_common(local_ranks, root), local_ranks, root);
 }
 
+// The affinity lies within the cpuset, so a process alone need not read that.
 int usable_cores(int local_ranks) {
-  return std::min(cores_for_each_rank(local_ranks), cores_of_this_thread());
+  return std::min(local_ranks > 1 ? cores_for_each_rank(local_ranks) : share_of(INT_MAX, 1, ""),
+                  cores_of_this_thread());
 }
 
 }  // namespace fftlift

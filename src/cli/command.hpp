@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/launcher.hpp"
+
 namespace fftlift::cli {
 
 struct Option {
@@ -22,7 +24,9 @@ struct Command {
 // Returns the words that are no options. --help prints the usage and exits. Throws Error.
 std::vector<std::string> parse_options(const Command& command, int argc, char** argv);
 
-// Before this process becomes the program.
+// Before this process becomes the program. The first returns false if each rank has to print its
+// own table.
+bool report_for_the_node(const Launch& launch, const std::string& program);
 void say_if_no_call_arrives(const std::string& program);
 
 // Each command's arguments begin with its name. `run` returns only if the program cannot start.

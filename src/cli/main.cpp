@@ -16,6 +16,7 @@ constexpr const char* usage =
     "usage: fftlift run [options] -- program     run an unchanged program on fftlift\n"
     "       fftlift doctor [program]             check this machine, and whether a program can be "
     "reached\n"
+    "       fftlift report FILE ...              sum up the JSON reports of a job\n"
     "       fftlift bench [options] [case ...]   compare fftlift with FFTW and cuFFT here\n"
     "       fftlift --version\n"
     "Each command says more with --help.\n";
@@ -24,9 +25,10 @@ int dispatch(int argc, char** argv) {
   const std::string command = argc > 0 ? argv[0] : "--help";
   if (command == "run") return fftlift::cli::run_program(argc, argv);
   if (command == "doctor") return fftlift::cli::run_doctor(argc, argv);
-  if (command == "bench") {
-    const std::string program = fftlift::cli::library_folder() + "/fftlift/bench";
+  if (command == "bench" || command == "report") {
+    const std::string program = fftlift::cli::library_folder() + "/fftlift/" + command;
     execv(program.c_str(), argv);
+    if (errno == ENOENT) throw fftlift::Error("this fftlift was built without " + program);
     throw fftlift::Error("cannot run " + program + ": " + std::strerror(errno));
   }
   if (command == "--version") {

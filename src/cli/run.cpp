@@ -24,7 +24,7 @@ Runs an unchanged program with its calls to FFTW and to MKL's DFTI served by fft
 takes this command's place, so signals and the exit status are its own.
 With MPI: mpirun -n 4 fftlift run -- program
 
-  --report         print a table of the program's FFTs on stderr at exit
+  --report         print a table of the program's FFTs on stderr at exit, one for each machine
   --json FILE      write that report as JSON instead; %p is the process id and %r the rank
   --verify         check the results of the GPU and our CPU kernels against the own library
   --route MODE     auto, cpu, gpu or repeatable
@@ -128,7 +128,13 @@ int run_program(int argc, char** argv) {
   check(variables);
   if (const char* const library = fftw2_library_for(words[0])) libraries.insert(library);
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  if (variables.count("FFTLIFT_REPORT") != 0) say_if_no_call_arrives(words[0]);
+  std::vector<std::string> left_to_the_library;
+  const Settings settings = parse_settings(getenv, left_to_the_library);
+  const bool asks_for_report = variables.count("FFTLIFT_REPORT") != 0;
+  const bool is_summed = (asks_for_report || variables.count("FFTLIFT_VERIFY") != 0) &&
+                         settings.report_table && !settings.table_on_stdout &&
+                         report_for_the_node(settings, words[0]);
+  if (asks_for_report && !is_summed) say_if_no_call_arrives(words[0]);
   preload(libraries);
 
   char** const program = argv + argc - words.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/clock.hpp"
 #include "distributed/distributed_transform.hpp"
 
 namespace fftlift::mpi {
@@ -103,6 +104,7 @@ SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call) {
   if (!was_known) handle = plan_on_fftw_mpi(library, call, call.flags);
   if (handle == nullptr && !only_wisdom) return {};
   std::unique_ptr<DistributedTransform> steps;
+  const double start = now();
   library.fftw.leaving_no_wisdom([&] {
     // A file from an earlier release may have the steps, and not the whole.
     if (handle == nullptr) {
@@ -113,6 +115,7 @@ SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call) {
       steps = distribute(library, call, was_known || only_wisdom ? quick : call.flags);
     }
   });
+  library.engine.count_cost(now() - start);
   if (!steps) return {handle};
   auto whole = library.fftw.own_mpi_plan(handle);
   if (on_all_ranks(library.engine.settings().route == RouteMode::automatic, call.comm))

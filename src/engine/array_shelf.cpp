@@ -42,6 +42,7 @@ std::atomic<Keeper*> keeper{nullptr};
 std::array<std::atomic<std::size_t>, 8> sizes{};
 std::atomic<std::size_t> newest_size{0};
 std::atomic<std::size_t> other_bytes{0};  // Allocated since the last transform.
+std::atomic<std::uint64_t> bytes_reused{0};
 
 std::uintptr_t address_of(void* block) { return reinterpret_cast<std::uintptr_t>(block); }
 
@@ -105,7 +106,10 @@ bool heap_has_room(std::size_t bytes) {
   }
   if (alignment < sizeof(void*) || block_alignment % alignment != 0) return nullptr;
   for (Place& place : shelf) {
-    if (void* const block = take_from(place, claimed)) return lend_from(place, block, bytes, false);
+    if (void* const block = take_from(place, claimed)) {
+      bytes_reused += bytes;
+      return lend_from(place, block, bytes, false);
+    }
   }
   for (Place& place : shelf) {
     if (std::uintptr_t held = empty; !place.compare_exchange_strong(held, claimed)) continue;
@@ -208,6 +212,8 @@ bool open(Keeper& its_keeper) {
   }
   return is_open = is_reached;
 }
+
+std::uint64_t reused_bytes() { return bytes_reused; }
 
 void close() {
   if (is_open.exchange(false)) free_idle_blocks();

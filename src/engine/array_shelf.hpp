@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "base/numbers.hpp"
 
@@ -39,5 +40,8 @@ void expect(std::size_t bytes);
 bool open(Keeper& keeper);
 // Gives back all that the program does not have, and the rest as it frees them.
 void close();
+
+// Of all the arrays that were handed back so far.
+std::uint64_t reused_bytes();
 
 }  // namespace fftlift::array_shelf

@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include "base/clock.hpp"
+#include "base/cores.hpp"
 #include "base/guest.hpp"
 #include "fft/instruction_sets.hpp"
 #include "ways/cpu/cpu.hpp"
@@ -59,6 +60,8 @@ const LaneKernels& Engine::lane_kernels() const {
 
 void Engine::count_exchange(double seconds) { statistics_.count_exchange(seconds); }
 
+void Engine::count_cost(double seconds) { statistics_.count_cost(seconds); }
+
 void Engine::note(const std::string& text) { statistics_.note(text); }
 
 Summary Engine::summary() const {
@@ -69,7 +72,14 @@ Summary Engine::summary() const {
   summary.run_seconds = now() - run_start_;
   summary.threads = crew_.peak_threads();
   summary.most_threads = crew_.most_threads();
-  if (settings_.route == RouteMode::automatic) summary.gained_seconds = router_->account.saved();
+  summary.exit_seconds = gpu_->exit_seconds();
+  if (settings_.route != RouteMode::automatic) return summary;
+  // With no other core, setting up the GPU has had the program's own core.
+  const double costs =
+      statistics_.cost_seconds() + summary.exit_seconds +
+      (usable_cores(settings_.local_ranks) == 1 ? gpu_->set_up_seconds() : 0) +
+      static_cast<double>(totals_of(summary).calls()) * router_->seconds_to_count_a_call();
+  summary.gained_seconds = router_->account.saved() + (heap_ ? heap_->saved_seconds() : 0) - costs;
   return summary;
 }
 

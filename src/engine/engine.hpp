@@ -74,6 +74,8 @@ class Engine : public Resource {
 
   std::uint64_t gpu_calls() const { return router_->gpu_calls; }
   virtual void count_exchange(double seconds);
+  // Time outside calls that the program alone would not have spent.
+  virtual void count_cost(double seconds);
   virtual Summary summary() const;
   virtual void note(const std::string& text);
 

@@ -1,6 +1,7 @@
 #include "engine/heap.hpp"
 
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -157,7 +158,23 @@ bool Heap::give_back_free_pages(double& paid_until) {
   return true;
 }
 
+// Machines differ severalfold in what a fault costs, so it is measured.
+double Heap::saved_seconds() const {
+  const std::uint64_t reused = array_shelf::reused_bytes() - reused_by_parent_;
+  if (reused == 0) return 0;
+  constexpr std::size_t bytes = 4 * mebibyte;
+  const double start = now();
+  void* const pages =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return 0;
+  for (std::size_t at = 0; at < bytes; at += static_cast<std::size_t>(getpagesize()))
+    static_cast<volatile char*>(pages)[at] = 1;
+  munmap(pages, bytes);
+  return (now() - start) * static_cast<double>(reused) / bytes;
+}
+
 void Heap::after_fork_in_child() {
+  reused_by_parent_ = array_shelf::reused_bytes();
   reset_after_fork(mutex_);
   array_shelf::close();
   is_keeping_ = will_tidy_ = false;

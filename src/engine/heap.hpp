@@ -26,6 +26,9 @@ class Heap final : array_shelf::Keeper {
   // We keep something in the heap that the program alone would not have. Any thread may call.
   void tidy_later();
 
+  // What the arrays that were kept would have cost in page faults.
+  double saved_seconds() const;
+
   void after_fork_in_child();
 
  private:
@@ -53,6 +56,7 @@ class Heap final : array_shelf::Keeper {
   double pauses_paid_until_ = 0;
   double other_work_paid_until_ = 0;
   Sample first_;
+  std::uint64_t reused_by_parent_ = 0;
 };
 
 }  // namespace fftlift

@@ -44,7 +44,9 @@ class ScratchArrays {
 }  // namespace
 
 PostponedPlanning::PostponedPlanning(PlanRequest request, const Site& site)
-    : request_(std::move(request)), site_(site) {}
+    : request_(std::move(request)), site_(site) {
+  site_.statistics.count_unmeasured_plans(1);
+}
 
 bool PostponedPlanning::is_for(const PlanRequest& request) const {
   const auto others = [](unsigned flags) { return flag::with_rigour(flags, 0); };
@@ -54,6 +56,7 @@ bool PostponedPlanning::is_for(const PlanRequest& request) const {
 
 void PostponedPlanning::ask_again(const PlanRequest& request) {
   if (flag::rigour_of(request.flags) <= rigour_asked()) return;
+  if (rigour_ == rigour_asked()) site_.statistics.count_unmeasured_plans(1);
   request_ = request;
   next_review_ = 1;
 }
@@ -99,7 +102,10 @@ bool PostponedPlanning::measure(int rigour) {
   last_price_ = now() - start;
   site_.statistics.count_planning(last_price_);
   rigour_ = rigour;
-  if (rigour_ == rigour_asked()) next_review_ = never;
+  if (rigour_ == rigour_asked()) {
+    next_review_ = never;
+    site_.statistics.count_unmeasured_plans(-1);
+  }
   if (made) best_ = measured_.emplace_back(std::move(made)).get();
   return true;
 }

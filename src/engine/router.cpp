@@ -74,16 +74,18 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
   const Route* const told = std::get_if<Route>(&policy);
   const bool timed = told == nullptr || work.counters != nullptr;
   std::optional<Budget> budget;
-  Decision decision = told != nullptr
-                          ? choose_as_told(work, *told)
-                          : choose_by_timing(work, account.balance(now() - process_start_), budget);
+  const bool has_choice = told == nullptr && work.settled_way == Work::unsettled;
+  const double balance = has_choice ? account.balance(now() - process_start_) : 0;
+  Decision decision =
+      told != nullptr ? choose_as_told(work, *told) : choose_by_timing(work, balance, budget);
   double total_seconds = 0;
   for (bool whole = true;;) {
     const bool verifying = verifies(work, decision.way) && !work.ways[decision.way]->retired();
     if (verifying) call.keep_input();
     const double start = timed ? now() : 0;
     Attempt attempt = call.run(decision.way, budget);
-    const double seconds = timed ? now() - start : 0;
+    const double end = timed ? now() : 0;
+    const double seconds = end - start;
     total_seconds += seconds;
 
     if (verifying && !attempt.refusal && !result_stands(work, decision.way, call))
@@ -92,7 +94,8 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
     if (!attempt.refusal)
       return {{work.ways[decision.way]->processor, attempt.ran_as.value_or(decision.reason)},
               total_seconds,
-              attempt.split};
+              attempt.split,
+              end};
 
     decision.reason = *attempt.refusal;
     whole = !attempt.partial;
@@ -176,13 +179,39 @@ void Router::count(const Work& work, const Outcome& outcome) {
   work.counters->count_call(outcome.route, outcome.seconds);
   if (outcome.route.on_gpu())
     work.counters->count_split(outcome.split.value_or(GpuSplit{0, outcome.seconds}));
+  after_counting(outcome.ended_at > 0 ? outcome.ended_at : now());
+}
+
+double Router::seconds_to_count_a_call() {
+  constexpr int calls = 32;
+  struct Idle final : Way {
+    Idle() : Way(Processor::cpu) {}
+    std::unique_ptr<Transformer> transformer_for(const Problem&, const std::string&) override {
+      return nullptr;
+    }
+  } way;
+  Counters counters;
+  Work work;
+  work.ways.push_back(&way);
+  work.counters = &counters;
+  const auto nothing = [](std::size_t, const std::optional<Budget>&) { return Attempt{}; };
+  double least = 1;
+  for (int round = 0; round < 3; ++round) {
+    const double start = now();
+    for (int call = 0; call < calls; ++call)
+      counters.count_call({}, run(work, {nothing}, Route{}).seconds);
+    least = std::min(least, (now() - start) / calls);
+  }
+  return least;
 }
 
 void Router::run_foreign(FunctionRef<void()> call_library) {
   if (!settings_.reporting()) return call_library();
   const double start = now();
   call_library();
-  statistics_.others().count_call({Processor::cpu, Reason::foreign_plan}, now() - start);
+  const double end = now();
+  statistics_.others().count_call({Processor::cpu, Reason::foreign_plan}, end - start);
+  after_counting(end);
 }
 
 }  // namespace fftlift

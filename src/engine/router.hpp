@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -70,6 +71,7 @@ struct Outcome {
   Route route;
   double seconds = 0;  // Only if they are needed.
   std::optional<GpuSplit> split = std::nullopt;
+  double ended_at = 0;  // On the clock of now(), if it has been read.
 };
 
 // Chooses among any number of ways, falls back down their list, verifies, and counts.
@@ -97,6 +99,11 @@ class Router : public Resource {
   // For a plan that the engine knows nothing about.
   virtual void run_foreign(FunctionRef<void()> call_library);
 
+  // What timing and counting add to a call that could have gone straight to the own library.
+  double seconds_to_count_a_call();
+
+  // Is told the time after each call that is counted. It is set before the first.
+  std::function<void(double time)> after_counting = [](double) {};
   std::atomic<std::uint64_t> gpu_calls{0};
   Account account;
 

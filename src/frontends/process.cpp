@@ -7,14 +7,14 @@
 
 #include "base/clock.hpp"
 #include "base/cores.hpp"
+#include "base/end_of_rank.hpp"
 #include "base/error.hpp"
 #include "base/guest.hpp"
 #include "base/no_call.hpp"
+#include "base/shared_object.hpp"
 #include "base/threads.hpp"
 #include "device/cards.hpp"
 #include "device/module.hpp"
-#include "report/report.hpp"
-#include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
 namespace {
@@ -27,21 +27,6 @@ constexpr int most_exit_handlers = 4096;
 
 // Still 0 if another library's constructor calls in before ours have run.
 const double load_time = now();
-
-// Where the process was at the first call of this, with a slash at its end. It outlives the
-// destructors of static objects.
-const std::string& first_folder() {
-  static const auto* const folder = [] {
-    const std::unique_ptr<char, void (*)(void*)> path(getcwd(nullptr, 0), std::free);
-    return new std::string(path ? path.get() + std::string("/") : "");
-  }();
-  return *folder;
-}
-
-// A program that sets the variable itself means the folder of its first call.
-__attribute__((constructor)) void fix_report_folder() {
-  if (std::getenv("FFTLIFT_REPORT") != nullptr) first_folder();
-}
 
 // CUDA takes itself down in exit handlers, so we must be out of it before they run.
 void leave_gpu() {
@@ -94,18 +79,9 @@ bool is_under_thread_sanitizer() {
 // Later than the program's exit handlers, so that their transforms count too.
 __attribute__((destructor)) void report_at_exit() {
   const NoCancellation writing;
-  const Process* const process = Process::if_started();
-  if (process == nullptr) no_call::say(getpid());
-  if (process == nullptr || !process->engine.settings().reporting()) return;
-  try {
-    const CallerStateGuard guard;
-    Summary summary = process->engine.summary();
-    if (summary.device.empty() && !process->engine.gpu().may_be_present())
-      say_there_is_no_gpu(summary);
-    write_report(summary, process->engine.settings(), process->forked, first_folder());
-  } catch (const std::exception& error) {
-    warn(std::string("cannot write the report: ") + error.what());
-  }
+  Process* const process = Process::if_started();
+  process != nullptr ? process->reporter.write_last() : no_call::say(getpid());
+  end_of_rank::announce(getpid(), [] { return own_folder(); });
 }
 
 void before_fork() {
@@ -116,7 +92,7 @@ void before_fork() {
 template <bool InChild>
 void after_fork() {
   Process& process = Process::get();
-  if (InChild) process.forked = true;
+  if (InChild) process.reporter.after_fork_in_child();
   process.registry.after_fork();
   process.engine.after_fork(InChild);
 }
@@ -137,7 +113,6 @@ Process& Process::start() {
   static Process* const process = [] {
     Settings settings = read_settings();
     if (is_under_thread_sanitizer()) settings.threads = 1;
-    if (settings.reporting()) first_folder();
     instance = new Process(settings, usable_cores(settings.local_ranks));
     no_call::cancel();
     pthread_atfork(before_fork, after_fork<false>, after_fork<true>);

@@ -5,6 +5,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/plan_registry.hpp"
+#include "frontends/reporter.hpp"
 
 namespace fftlift {
 
@@ -19,7 +20,7 @@ class Process {
 
   Engine engine;
   PlanRegistry registry;
-  bool forked = false;
+  Reporter reporter{engine};
 
  private:
   Process(const Settings& settings, int cores);

@@ -12,6 +12,9 @@ using Row = Summary::Row;
 constexpr std::uint64_t fewest_calls_to_judge = 20;
 constexpr double share_worth_advice = 0.05;
 constexpr double share_worth_a_rewrite = 0.25;
+constexpr std::int64_t least_points_for_two_cores = 1 << 14;
+// An estimated plan has taken up to this many times as long as a measured one.
+constexpr double worst_estimate = 5;
 
 std::string percent(double share) { return with_decimals(100 * share, 0) + " %"; }
 
@@ -44,6 +47,25 @@ bool has_way_back(const Row& forward, const Summary& summary) {
   });
 }
 
+// In calls on the CPU that idle cores could have shared.
+double seconds_worth_more_cores(const Summary& summary) {
+  double seconds = 0;
+  for (const Row& row : summary.rows) {
+    if (row.problem && points_of(*row.problem) >= least_points_for_two_cores)
+      seconds += totals_of(row).cpu_seconds;
+  }
+  return seconds;
+}
+
+std::string advice_on_planning(const Summary& summary, const Totals& totals) {
+  const bool measures = std::any_of(summary.rows.begin(), summary.rows.end(),
+                                    [](const Row& row) { return row.planning.rigour > 0; });
+  if (!measures) return "Keeping plans and using them again would spare that";
+  return summary.planning_seconds > (worst_estimate - 1) * totals.fft_seconds()
+             ? "Saved wisdom would spare that, and so would FFTW_ESTIMATE in a run this short"
+             : "Saved wisdom would spare that";
+}
+
 bool has_new_arrays(const Row& row) {
   const std::uint64_t calls = totals_of(row).gpu_calls;
   return row.problem && calls >= fewest_calls_to_judge && 4 * row.new_array_calls >= 3 * calls;
@@ -55,14 +77,15 @@ bool has_new_arrays(const Row& row) {
 // up to more than they delay it.
 Verdict verdict_on(const Summary& summary) {
   const Totals totals = totals_of(summary);
-  const double rest = summary.run_seconds - totals.seconds() - summary.exchange_seconds;
+  const double rest = summary.run_seconds - totals.fft_seconds() - summary.exchange_seconds;
   // A program that calls only fftlift's own functions cannot run alone.
   const bool has_transforms =
       std::any_of(summary.rows.begin(), summary.rows.end(),
                   [](const Row& row) { return row.operation == Operation::transform; });
   if (!has_transforms || rest <= 0 || (!summary.gained_seconds && totals.gpu_calls > 0)) return {};
-  const double alone = summary.run_seconds + summary.gained_seconds.value_or(0);
-  return {alone / summary.run_seconds, alone / rest};
+  const double whole = summary.run_seconds + summary.exit_seconds;
+  const double alone = whole + summary.gained_seconds.value_or(0);
+  return {alone / whole, alone / std::min(rest, alone)};
 }
 
 std::vector<Advice> advice_for(const Summary& summary) {
@@ -89,7 +112,10 @@ std::vector<Advice> advice_for(const Summary& summary) {
                             " goes there and back. If that is a convolution with a fixed kernel, "
                             "fftlift's convolver does it in one call, and much faster"});
   }
-  if (share(totals.seconds()) < share_worth_advice && totals.gpu_calls == 0) {
+  // By the time that they would have taken alone.
+  const double gained = std::max(0.0, summary.gained_seconds.value_or(0));
+  if (totals.seconds() + gained < share_worth_advice * (summary.run_seconds + gained) &&
+      totals.gpu_calls == 0) {
     advice.push_back(
         {"few_ffts", "FFTs are under 5 % of this run, so no FFT library can speed it up much"});
   }
@@ -99,17 +125,22 @@ std::vector<Advice> advice_for(const Summary& summary) {
                       percent(small) + " of the run is transforms too small for a GPU. Only as "
                                        "large batches, through plan_many, could they gain"});
   }
-  if (summary.most_threads == 1 && summary.route_mode == "auto" && totals.gpu_calls == 0 &&
-      share(seconds_for(summary, Reason::absent)) >= share_worth_a_rewrite) {
-    advice.push_back({"one_core",
-                      "fftlift could use only one core. If the job has more, FFTLIFT_THREADS lets "
-                      "it, whatever OMP_NUM_THREADS says"});
+  if (summary.core_limit != CoreLimit::none &&
+      share(seconds_worth_more_cores(summary)) >= share_worth_a_rewrite) {
+    advice.push_back(
+        {"one_core",
+         summary.core_limit == CoreLimit::binding
+             ? "fftlift could use only one core, since the process is bound to it. If the job's "
+               "other cores are idle, mpirun --bind-to none or srun --cpu-bind=none lets it use "
+               "them"
+             : "fftlift could use only one core, as OMP_NUM_THREADS or MKL_NUM_THREADS says. If "
+               "the "
+               "job's other cores are idle, FFTLIFT_THREADS lets it use them"});
   }
   if (summary.planning_seconds >
-      std::max(totals.seconds(), share_worth_advice * summary.run_seconds)) {
-    advice.push_back({"planning",
-                      "FFTW's planner took longer than the transforms. FFTW_ESTIMATE or "
-                      "saved wisdom would spare that"});
+      std::max(totals.fft_seconds(), share_worth_advice * summary.run_seconds)) {
+    advice.push_back({"planning", "FFTW's planner took longer than the transforms. " +
+                                      advice_on_planning(summary, totals)});
   }
   return advice;
 }

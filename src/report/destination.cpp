@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -33,19 +34,39 @@ bool keep_earlier_report(const std::string& name, const std::string& json) {
   const auto same = [&](const char* key) { return field_of(earlier, key) == field_of(json, key); };
   const std::string process = field_of(earlier, "process");
   if (process.empty() || process.find_first_not_of("0123456789") != std::string::npos) return true;
+  if (same("process") && same("process_group") && field_of(earlier, "complete") == "false")
+    return true;
   return (same("program") && !same("process_group")) || write_file(name + "." + process, earlier);
 }
 
-bool write_json(const std::string& name, const std::string& json) {
+// The file is never empty or cut short, whenever the process is killed.
+bool replace_contents(const FileDescriptor& file, const std::string& json) {
+  struct stat status {};
+  if (fstat(file.number(), &status) != 0) return false;
+  std::string padded = json;
+  padded.resize(std::max(json.size(), static_cast<std::size_t>(status.st_size)), ' ');
+  for (std::size_t done = 0; done < padded.size();) {
+    const ssize_t bytes = write(file.number(), padded.data() + done, padded.size() - done);
+    if (bytes < 0) return false;
+    done += static_cast<std::size_t>(bytes);
+  }
+  return ftruncate(file.number(), static_cast<off_t>(json.size())) == 0;
+}
+
+bool write_json(const std::string& name, const std::string& json, bool is_complete) {
   struct stat status {};
   if (name.rfind("/dev/std", 0) == 0 ||
       (stat(name.c_str(), &status) == 0 && !S_ISREG(status.st_mode)))
-    return write_file(name, json);
-  const FileDescriptor turn(open(name.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  flock(turn.number(), LOCK_EX);
+    return !is_complete || write_file(name, json);
+  const FileDescriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (file.number() < 0) return false;
+  flock(file.number(), LOCK_EX);
   if (!keep_earlier_report(name, json))
     warn("cannot keep the earlier report in " + name + ": " + std::strerror(errno));
-  return write_file(name, json);
+  // Another process may have put aside what this one had written so far.
+  const std::string put_aside = name + "." + std::to_string(getpid());
+  if (field_of(line_after(put_aside), "complete") == "false") unlink(put_aside.c_str());
+  return replace_contents(file, json);
 }
 
 }  // namespace
@@ -68,12 +89,12 @@ std::string report_file_name(std::string pattern, long process_id, const Setting
 void write_report(const Summary& summary, const Settings& settings, bool forked,
                   const std::string& folder) {
   if (forked && summary.rows.empty()) return;
-  if (settings.report_table)
+  if (settings.report_table && summary.is_complete)
     std::fputs(report_table(summary).c_str(), settings.table_on_stdout ? stdout : stderr);
   if (settings.report_file.empty()) return;
   std::string name = report_file_name(settings.report_file, getpid(), settings, forked);
   if (name[0] != '/') name.insert(0, folder);
-  if (!write_json(name, report_json(summary))) {
+  if (!write_json(name, report_json(summary), summary.is_complete) && summary.is_complete) {
     warn("cannot write the report to " + name + " (FFTLIFT_REPORT): " + std::strerror(errno));
   }
 }

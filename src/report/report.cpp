@@ -16,12 +16,6 @@ constexpr std::size_t most_table_problems = 40;
 
 const char* route_name(Route route) { return route.on_gpu() ? "gpu" : "cpu"; }
 
-std::vector<std::string> sizes_of(const Problem& problem) {
-  std::vector<std::string> sizes;
-  for (const Dim& dim : problem.dims) sizes.push_back(std::to_string(dim.n));
-  return sizes;
-}
-
 std::vector<std::string> r2r_names(const Problem& problem) {
   std::vector<std::string> names;
   for (const int kind : problem.r2r_kinds) names.emplace_back(name_of(static_cast<R2r>(kind)));
@@ -36,9 +30,29 @@ const char* subject_of(const Summary::Row& row) {
   return row.problem ? name_of(*row.problem, row.operation) : "others";
 }
 
-const char* flag_name(int rigour) {
-  return std::array{"estimate", "measure", "patient", "exhaustive"}.at(
-      static_cast<std::size_t>(rigour));
+const char* flag_name(int rigour) { return rigour_names.at(static_cast<std::size_t>(rigour)); }
+
+std::vector<std::string> numbers_of(const std::vector<Dim>& dims, std::ptrdiff_t Dim::*field) {
+  std::vector<std::string> numbers;
+  numbers.reserve(dims.size());
+  for (const Dim& dim : dims) numbers.push_back(std::to_string(dim.*field));
+  return numbers;
+}
+
+// Those of the shape, and after a bar those of the batch. The output's follow if they differ.
+std::string strides_text(const Summary::Row& row) {
+  const Problem& problem = *row.problem;
+  const auto of_side = [&](std::ptrdiff_t Dim::*stride) {
+    return join(numbers_of(problem.dims, stride), ",") +
+           (problem.batch.empty() ? "" : "|" + join(numbers_of(problem.batch, stride), ","));
+  };
+  // A report of an earlier release has none.
+  if (row.operation != Operation::transform || problem.dims.empty() ||
+      (problem.dims[0].in_stride == 0 && problem.dims[0].out_stride == 0))
+    return "";
+  const std::string in = of_side(&Dim::in_stride);
+  const std::string out = of_side(&Dim::out_stride);
+  return in == out ? in : in + " to " + out;
 }
 
 std::string planning_text(const Planning& planning) {
@@ -50,13 +64,16 @@ std::string planning_text(const Planning& planning) {
 std::string verdict_line(const Summary& summary, const Totals& totals) {
   const auto [speedup, ceiling] = verdict_on(summary);
   if (ceiling == 0 || totals.calls() == 0) return "";
-  const auto seconds = [](double value) { return with_decimals(value, 3) + " s"; };
-  return "verdict: about " + with_decimals(speedup, 2) +
-         " times as fast as alone, where free FFTs would give " + with_decimals(ceiling, 2) +
-         ". Left are " + seconds(totals.cpu_seconds) + " of FFTs on up to " +
-         std::to_string(summary.threads) + " of " + std::to_string(summary.most_threads) +
-         " allowed cores, " + seconds(totals.gpu_seconds) + " on the GPU, and " +
-         seconds(summary.run_seconds - totals.seconds()) + " of other work\n";
+  const auto seconds = [&](double sum) { return with_decimals(sum / summary.processes, 3) + " s"; };
+  std::string text = "verdict: about " + with_decimals(speedup, 2) +
+                     " times as fast as alone, where free FFTs would give " +
+                     with_decimals(ceiling, 2) + ". Left are " + seconds(totals.fft_seconds()) +
+                     " of FFTs and " + seconds(summary.run_seconds - totals.fft_seconds()) +
+                     " of other work, on up to " + std::to_string(summary.threads) + " of " +
+                     std::to_string(summary.most_threads) + " allowed cores";
+  if (summary.unmeasured_plans > 0)
+    text += ". This leaves out the measuring of plans, which fftlift put off";
+  return text + "\n";
 }
 
 std::vector<std::string> problem_cells(const Summary::Row& row) {
@@ -76,6 +93,7 @@ std::vector<std::string> problem_cells(const Summary::Row& row) {
 
 void add_table_rows(const Summary::Row& row, std::vector<std::vector<std::string>>& table) {
   std::vector<std::string> lead = problem_cells(row);
+  lead.insert(lead.begin() + 3, row.problem ? strides_text(row) : "");
   if (row.routes.empty()) {
     lead.emplace_back("0");
     table.push_back(lead);
@@ -127,8 +145,10 @@ std::string share_line(const Summary& summary, const Totals& totals) {
   const auto share = [&](double seconds) {
     return with_decimals(100 * seconds / summary.run_seconds, 1) + " %";
   };
-  std::string text = "Of the run's " + with_decimals(summary.run_seconds, 3) + " s, FFTs took " +
-                     share(totals.seconds()) + " and planning " + share(summary.planning_seconds);
+  std::string text = "Of the run's " + with_decimals(summary.run_seconds / summary.processes, 3) +
+                     " s, FFTs took " + share(totals.fft_seconds()) + " and planning " +
+                     share(summary.planning_seconds);
+  if (totals.solver_seconds > 0) text += ", fftlift's solvers " + share(totals.solver_seconds);
   if (summary.exchange_seconds > 0) text += ", exchanges " + share(summary.exchange_seconds);
   if (totals.seconds() > summary.run_seconds) text += ", summed over threads";
   if (totals.saved_seconds) {
@@ -151,6 +171,7 @@ void add_totals(JsonObject& object, const Totals& totals) {
   object.add("gpu_calls", totals.gpu_calls)
       .add("cpu_calls", totals.cpu_calls)
       .add("pinned_calls", totals.pinned_calls)
+      .add("new_array_calls", totals.new_array_calls)
       .add("gpu_seconds", totals.gpu_seconds)
       .add("cpu_seconds", totals.cpu_seconds)
       .add("copy_seconds", totals.copy_seconds)
@@ -166,9 +187,16 @@ std::string row_json(const Summary::Row& row) {
   if (row.problem && row.operation != Operation::patches) {
     const Problem& problem = *row.problem;
     object.add("precision", name_of(problem.precision))
-        .raw("shape", json_list(sizes_of(problem)))
+        .raw("shape", json_list(numbers_of(problem.dims, &Dim::n)))
         .add("batch", count_of(problem.batch))
         .add("in_place", problem.in_place);
+    if (row.operation == Operation::transform) {
+      object.raw("in_strides", json_list(numbers_of(problem.dims, &Dim::in_stride)))
+          .raw("out_strides", json_list(numbers_of(problem.dims, &Dim::out_stride)))
+          .raw("batch_shape", json_list(numbers_of(problem.batch, &Dim::n)))
+          .raw("batch_in_strides", json_list(numbers_of(problem.batch, &Dim::in_stride)))
+          .raw("batch_out_strides", json_list(numbers_of(problem.batch, &Dim::out_stride)));
+    }
     if (row.operation == Operation::transform && problem.kind != Kind::r2r && !problem.split) {
       object.add("direction", direction_of(problem));
     }
@@ -208,13 +236,15 @@ std::string report_table(const Summary& summary) {
                      std::to_string(totals.cpu_calls) + " on the CPU (" +
                      with_decimals(totals.cpu_seconds, 3) + " s); route " + summary.route_mode;
   if (!summary.device.empty()) text += "; " + summary.device;
+  if (summary.processes > 1)
+    text += "; summed over " + std::to_string(summary.processes) + " processes";
   text += "\n";
 
-  std::vector<std::vector<std::string>> table{
-      {"transform", "shape", "batch", "plans", "flags", "calls", "route", "seconds", "reason"}};
+  std::vector<std::vector<std::string>> table{{"transform", "shape", "batch", "strides", "plans",
+                                               "flags", "calls", "route", "seconds", "reason"}};
   const std::size_t shown = std::min(summary.rows.size(), most_table_problems);
   for (std::size_t r = 0; r < shown; ++r) add_table_rows(summary.rows[r], table);
-  if (shown > 0) text += align_columns(table, "llrrlrlrl");
+  if (shown > 0) text += align_columns(table, "llrlrlrlrl");
   if (shown < summary.rows.size()) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
@@ -223,6 +253,8 @@ std::string report_table(const Summary& summary) {
           share_line(summary, totals) + verdict_line(summary, totals);
   if (summary.rows.empty())
     text += "No transform reached fftlift; fftlift doctor PROGRAM may say why\n";
+  if (!summary.is_complete)
+    text += "note: a process had not ended by itself, so its last calls may be missing\n";
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
   for (const Advice& advice : advice_for(summary)) text += "advice: " + advice.text + "\n";
   return summary.rank ? with_rank(*summary.rank, text) : text;
@@ -244,6 +276,12 @@ std::string report_json(const Summary& summary) {
   const Verdict verdict = verdict_on(summary);
   object.add("run_seconds", summary.run_seconds)
       .add("gained_seconds", summary.gained_seconds.value_or(NAN))
+      .add("exit_seconds", summary.exit_seconds)
+      .add("solver_seconds", totals.solver_seconds)
+      .add("unmeasured_plans", summary.unmeasured_plans)
+      .add("complete", summary.is_complete)
+      .add("core_limit", core_limit_names.at(static_cast<std::size_t>(summary.core_limit)))
+      .add("verifies", summary.verifies)
       .add("speedup", verdict.ceiling > 0 ? verdict.speedup : NAN)
       .add("ceiling", verdict.ceiling > 0 ? verdict.ceiling : NAN)
       .add("threads", summary.threads)

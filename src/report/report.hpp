@@ -25,6 +25,9 @@ struct Verdict {
 };
 Verdict verdict_on(const Summary& summary);
 
+// One summary for all of these processes. If they are ranks, they gain what the slowest do.
+Summary sum_of(const std::vector<Summary>& processes);
+
 std::string report_table(const Summary& summary);
 std::string report_json(const Summary& summary);
 
@@ -33,7 +36,8 @@ std::string report_json(const Summary& summary);
 std::string report_file_name(std::string pattern, long process_id, const Settings& settings,
                              bool forked);
 
-// Writes the form that the settings ask for. `folder` goes in front of a relative name.
+// Writes the form that the settings ask for. `folder` goes in front of a relative name. A summary
+// that is not complete goes only to an ordinary file, where the next replaces it.
 void write_report(const Summary& summary, const Settings& settings, bool forked,
                   const std::string& folder);
 

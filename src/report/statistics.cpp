@@ -36,8 +36,7 @@ std::optional<double> saved_by(const Summary::Row& row) {
 
 const char* name_of(const Problem& problem, Operation operation) {
   if (operation == Operation::transform) return name_of(problem.kind);
-  constexpr std::array names{"", "convolution", "contact", "five_point", "acoustics", "patches"};
-  return names.at(static_cast<std::size_t>(operation));
+  return operation_names.at(static_cast<std::size_t>(operation));
 }
 
 std::string label_of(const Problem& problem, Operation operation) {
@@ -45,17 +44,22 @@ std::string label_of(const Problem& problem, Operation operation) {
          (operation == Operation::patches ? "" : " " + shape_text(problem));
 }
 
+void Figures::add(const Figures& more) {
+  pinned_calls += more.pinned_calls;
+  new_array_calls += more.new_array_calls;
+  copy_seconds += more.copy_seconds;
+  transform_seconds += more.transform_seconds;
+  verified_calls += more.verified_calls;
+  wrong_calls += more.wrong_calls;
+}
+
 void Totals::add(const Summary::Row& row) {
-  pinned_calls += row.pinned_calls;
-  new_array_calls += row.new_array_calls;
-  copy_seconds += row.copy_seconds;
-  transform_seconds += row.transform_seconds;
-  verified_calls += row.verified_calls;
-  wrong_calls += row.wrong_calls;
+  Figures::add(row);
   if (const auto saved = saved_by(row)) saved_seconds = saved_seconds.value_or(0) + *saved;
   for (const auto& route : row.routes) {
     (route.on_gpu() ? gpu_calls : cpu_calls) += route.calls;
     (route.on_gpu() ? gpu_seconds : cpu_seconds) += route.seconds;
+    if (row.operation > Operation::convolution) solver_seconds += route.seconds;
   }
 }
 
@@ -69,6 +73,12 @@ Totals totals_of(const Summary& summary) {
   Totals totals;
   for (const auto& row : summary.rows) totals.add(row);
   return totals;
+}
+
+void sort_rows(Summary& summary) {
+  std::stable_sort(summary.rows.begin(), summary.rows.end(), [](const auto& a, const auto& b) {
+    return totals_of(a).seconds() > totals_of(b).seconds();
+  });
 }
 
 void say_there_is_no_gpu(Summary& summary) {
@@ -161,6 +171,10 @@ void Statistics::count_planning(double seconds) { add_seconds(planning_nanosecon
 
 void Statistics::count_exchange(double seconds) { add_seconds(exchange_nanoseconds_, seconds); }
 
+void Statistics::count_cost(double seconds) { add_seconds(cost_nanoseconds_, seconds); }
+
+double Statistics::cost_seconds() const { return seconds_in(cost_nanoseconds_); }
+
 void Statistics::record_device_use(std::uint64_t plans, std::size_t peak_bytes) {
   gpu_plans_.store(plans, std::memory_order_relaxed);
   peak_device_bytes_.store(peak_bytes, std::memory_order_relaxed);
@@ -179,13 +193,13 @@ Summary Statistics::summary() const {
   Summary summary{{},         device_,           notes_, {}, 0, seconds_in(planning_nanoseconds_),
                   gpu_plans_, peak_device_bytes_};
   summary.exchange_seconds = seconds_in(exchange_nanoseconds_);
+  summary.unmeasured_plans =
+      static_cast<std::uint64_t>(std::max<std::int64_t>(unmeasured_plans_, 0));
   for (const Counters& counters : rows_) {
     Summary::Row row = counters.read();
     if (row.plans > 0 || !row.routes.empty()) summary.rows.push_back(std::move(row));
   }
-  std::stable_sort(summary.rows.begin(), summary.rows.end(), [](const auto& a, const auto& b) {
-    return totals_of(a).seconds() > totals_of(b).seconds();
-  });
+  sort_rows(summary);
   return summary;
 }
 
@@ -194,6 +208,8 @@ void Statistics::after_fork(bool in_child) {
     for (Counters& counters : rows_) counters.clear();
     planning_nanoseconds_ = 0;
     exchange_nanoseconds_ = 0;
+    cost_nanoseconds_ = 0;
+    unmeasured_plans_ = 0;
     record_device_use(0, 0);
   }
   mutex_.unlock();

@@ -26,6 +26,10 @@ enum class Operation : std::uint8_t {
   patches
 };
 
+inline constexpr std::array operation_names{"",           "convolution", "contact",
+                                            "five_point", "acoustics",   "patches"};
+inline constexpr std::array rigour_names{"estimate", "measure", "patient", "exhaustive"};
+
 const char* name_of(const Problem& problem, Operation operation);
 // Such as "r2c double 648x576".
 std::string label_of(const Problem& problem, Operation operation);
@@ -46,6 +50,8 @@ struct Figures {
   std::uint64_t wrong_calls = 0;
   double copy_seconds = 0;
   double transform_seconds = 0;
+
+  void add(const Figures& more);
 };
 
 // How the program has last asked for a problem's plan.
@@ -54,7 +60,11 @@ struct alignas(8) Planning {
   int threads = 1;
 };
 
-// A still copy of the statistics.
+// Why a process has only one core, where the user could change that.
+enum class CoreLimit : std::uint8_t { none, binding, thread_variables };
+inline constexpr std::array core_limit_names{"none", "binding", "thread_variables"};
+
+// A still copy of the statistics, or the sum of those of several processes.
 struct Summary {
   struct Calls : Route {
     std::uint64_t calls;
@@ -81,9 +91,14 @@ struct Summary {
   int threads = 1;       // The most that have computed at once,
   int most_threads = 1;  // and that might have.
   bool verifies = false;
-  std::optional<double> gained_seconds =
-      std::nullopt;                        // Against the own library, where calls were timed.
+  // Against the program alone, where calls were timed. fftlift's own costs have been taken off.
+  std::optional<double> gained_seconds = std::nullopt;
+  double exit_seconds = 0;             // That ending CUDA will add to the run.
+  std::uint64_t unmeasured_plans = 0;  // That the program alone would have had measured.
+  CoreLimit core_limit = CoreLimit::none;
   std::optional<int> rank = std::nullopt;  // In a job of several.
+  int processes = 1;
+  bool is_complete = true;  // False until the process ends.
 };
 
 struct Totals : Figures {
@@ -91,14 +106,18 @@ struct Totals : Figures {
   std::uint64_t cpu_calls = 0;
   double gpu_seconds = 0;
   double cpu_seconds = 0;
+  double solver_seconds = 0;            // The part of those two that is whole solves.
   std::optional<double> saved_seconds;  // On problems that were timed on both processors.
 
   void add(const Summary::Row& row);
   std::uint64_t calls() const { return gpu_calls + cpu_calls; }
   double seconds() const { return gpu_seconds + cpu_seconds; }
+  double fft_seconds() const { return seconds() - solver_seconds; }
 };
 Totals totals_of(const Summary::Row& row);
 Totals totals_of(const Summary& summary);
+// Most time first.
+void sort_rows(Summary& summary);
 // For a machine with no driver, where calls were counted as waiting for a GPU.
 void say_there_is_no_gpu(Summary& summary);
 
@@ -153,6 +172,10 @@ class Statistics {
   void name_device(const std::string& name);
   void count_planning(double seconds);
   void count_exchange(double seconds);
+  // Time outside calls that the program alone would not have spent.
+  void count_cost(double seconds);
+  double cost_seconds() const;
+  void count_unmeasured_plans(int change) { unmeasured_plans_ += change; }
   void record_device_use(std::uint64_t plans, std::size_t peak_bytes);
   // A sentence for the foot of the report. Repeats are dropped.
   void note(const std::string& text);
@@ -177,6 +200,8 @@ class Statistics {
   std::vector<std::string> notes_;
   std::atomic<std::uint64_t> planning_nanoseconds_{0};
   std::atomic<std::uint64_t> exchange_nanoseconds_{0};
+  std::atomic<std::uint64_t> cost_nanoseconds_{0};
+  std::atomic<std::int64_t> unmeasured_plans_{0};
   std::atomic<std::uint64_t> gpu_plans_{0};
   std::atomic<std::size_t> peak_device_bytes_{0};
 };

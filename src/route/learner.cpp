@@ -15,6 +15,9 @@ constexpr double share_for_trials = 0.01;
 constexpr int calls_in_a_trial = 3;
 // Below this, two readings of the clock and a lock would cost more than 1 %.
 constexpr double shortest_timed_call = 10e-6;
+// A shorter call is slowed by cold caches when it follows one on another way.
+constexpr double shortest_steady_call = 1e-3;
+constexpr int most_own_samples = 64;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
 constexpr double savings_for_a_check = 60;  // In calls on the own library.
@@ -69,6 +72,7 @@ void Learner::begin_trial(std::size_t way, double best) {
 
 void Learner::time_again(std::size_t way) {
   ways_[way].calls = 0;
+  if (way == own_way) own_samples_ = 0;
   if (count_ready() > 1) begin_trial(way, seconds_of_rival(way));
 }
 
@@ -132,6 +136,7 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     ways_[way].spent +=
         std::max(0.0, seconds_at_stake(way, seconds) - ways_[way].guess(least_share_of_guess));
   record_speed(decision.way, seconds);
+  if (decision.way == own_way && decision.reason != Reason::trial) own_samples_ = 0;
   if (decision.reason != Reason::trial)
     calls_in_a_row_ =
         std::exchange(last_way_, decision.way) == decision.way ? calls_in_a_row_ + 1 : 1;
@@ -155,14 +160,27 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     own.credit -= std::max(0.0, seconds - 2 * rival);
     own.add(seconds, rival);
   } else {
-    trial_.best = trial_.best == 0 ? seconds : std::min(trial_.best, seconds);
-    own.credit -= std::max(seconds - rival, std::min(seconds, rival) / 4);
-    const bool as_before = seconds < 1.25 * own.seconds && seconds > 1.5 * rival;
-    trial_.calls_left = as_before || is_hopeless ? 0 : trial_.calls_left - 1;
-    if (trial_.calls_left > 0) return;
-    own.seconds = trial_.best;
-    own.patience = own.seconds < rival ? 1 : std::min(2 * own.patience, ranks_);
+    record_in_trial(seconds, rival, is_hopeless);
   }
+}
+
+// A way is judged by its best call. But savings are against the own library's mean, over all
+// trials, since a machine's speed drifts.
+void Learner::record_in_trial(double seconds, double rival, bool is_hopeless) {
+  WayRecord& tried = ways_[trial_.way];
+  const bool is_typical = std::exchange(trial_.is_warm, true) || seconds >= shortest_steady_call;
+  if (trial_.way == own_way && is_typical) {
+    own_samples_ = std::min(own_samples_ + 1, most_own_samples);
+    own_in_trials_ += (std::min(seconds, 2 * tried.fastest) - own_in_trials_) / own_samples_;
+  }
+  trial_.best = trial_.best == 0 ? seconds : std::min(trial_.best, seconds);
+  tried.credit -= std::max(seconds - rival, std::min(seconds, rival) / 4);
+  const bool as_before = (is_typical || trial_.way != own_way) && seconds < 1.25 * tried.seconds &&
+                         seconds > 1.5 * rival;
+  trial_.calls_left = as_before || is_hopeless ? 0 : trial_.calls_left - 1;
+  if (trial_.calls_left > 0) return;
+  tried.seconds = trial_.best;
+  tried.patience = tried.seconds < rival ? 1 : std::min(2 * tried.patience, ranks_);
 }
 
 // A way that cannot answer as quickly as another has is given up.

@@ -29,7 +29,10 @@ class Learner {
   // Stands for the own library's time until that has been timed.
   void guess_own(double seconds);
   // Over the own library, by what is known of it now.
-  double saved() const { return calls_elsewhere_ * seconds_of(own_way) - seconds_elsewhere_; }
+  double saved() const {
+    return calls_elsewhere_ * (own_samples_ > 0 ? own_in_trials_ : seconds_of(own_way)) -
+           seconds_elsewhere_;
+  }
   // An `atypical` call was slowed by something that will not recur, such as pinning.
   void record(Decision decision, double seconds, bool atypical = false);
 
@@ -82,6 +85,7 @@ class Learner {
     int atypical_left = 0;
     double best = 0;
     int hopeless_calls = 0;
+    bool is_warm = false;
   };
 
   bool beats(std::size_t way, std::size_t earlier) const;
@@ -92,10 +96,13 @@ class Learner {
   double loss_in_trial(std::size_t way, double best) const;
   void record_speed(std::size_t way, double seconds);
   void record_alone(double seconds);
+  void record_in_trial(double seconds, double rival, bool is_hopeless);
 
   int ranks_;
   std::vector<WayRecord> ways_;
   bool own_is_guessed_ = false;
+  double own_in_trials_ = 0;  // The mean of so many calls, since it last had the work.
+  int own_samples_ = 0;
   double calls_elsewhere_ = 0;
   double seconds_elsewhere_ = 0;
   std::size_t last_way_ = own_way;

@@ -78,6 +78,62 @@ TEST(Report, GivesAVerdictWhereTheProgramCouldRunAlone) {
   EXPECT_TRUE(report_on(Operation::contact, 0)["ceiling"].is_null());
 }
 
+// So many seconds in one transform, in a run of ten.
+Summary run_with(double fft_seconds, double gained, Planning planning = {}) {
+  Statistics statistics;
+  Counters& counters = statistics.counters_for(dense_problem(Kind::c2c, {64, 48}));
+  counters.count_plan(planning);
+  counters.count_call({Processor::cpu, Reason::kernels}, fft_seconds);
+  Summary summary = statistics.summary();
+  summary.run_seconds = 10;
+  summary.gained_seconds = gained;
+  return summary;
+}
+
+TEST(Report, TheVerdictCountsTheEndOfTheGpu) {
+  Summary summary = run_with(4, 3 - 2);
+  summary.exit_seconds = 2;
+  EXPECT_DOUBLE_EQ(verdict_on(summary).speedup, 13.0 / 12);
+}
+
+TEST(Report, ASolversTimeIsNoFft) {
+  Summary summary = run_with(2, 2);
+  Statistics statistics;
+  statistics.counters_for(dense_problem(Kind::r2c, {64, 48}), Operation::contact)
+      .count_call({Processor::cpu, Reason::small}, 5);
+  summary.rows.push_back(statistics.summary().rows.at(0));
+  EXPECT_DOUBLE_EQ(verdict_on(summary).ceiling, 12.0 / 8);
+  EXPECT_NE(
+      report_table(summary).find("FFTs took 20.0 % and planning 0.0 %, fftlift's solvers 50.0 %"),
+      std::string::npos);
+}
+
+TEST(Report, RanksGainWhatTheSlowestDoAndUnrelatedJobsTheirMean) {
+  const auto verdict = [](std::vector<Summary> processes, bool are_ranks) {
+    for (std::size_t rank = 0; are_ranks && rank < processes.size(); ++rank)
+      processes[rank].rank = static_cast<int>(rank);
+    const Summary sum = sum_of(processes);
+    EXPECT_EQ(sum.rows.size(), 1U);
+    EXPECT_EQ(totals_of(sum).calls(), processes.size());
+    return verdict_on(sum).speedup;
+  };
+  EXPECT_DOUBLE_EQ(verdict({run_with(4, 5), run_with(4, 7)}, true), 1.6);
+  EXPECT_DOUBLE_EQ(verdict({run_with(4, 6), run_with(0.1, 0)}, true), 1.6);
+  EXPECT_DOUBLE_EQ(verdict({run_with(2, 6), run_with(8, 0)}, true), 1.0);
+  EXPECT_DOUBLE_EQ(verdict({run_with(2, 6), run_with(8, 0)}, false), 1.3);
+}
+
+TEST(Report, AdvisesEstimatingOnlyWhereItCannotBeSlower) {
+  const auto advice = [](int rigour, double planning_seconds) {
+    Summary summary = run_with(1, 0, {rigour, 1});
+    summary.planning_seconds = planning_seconds;
+    return advice_for(summary).at(0).text;
+  };
+  EXPECT_NE(advice(1, 8).find("FFTW_ESTIMATE"), std::string::npos);
+  EXPECT_EQ(advice(1, 2).find("FFTW_ESTIMATE"), std::string::npos);
+  EXPECT_NE(advice(0, 8).find("Keeping plans"), std::string::npos);
+}
+
 TEST(Report, AdvisesOnlyWhereItApplies) {
   const auto advice = [](Kind back, Reason reason, double run_seconds) {
     Statistics statistics;

@@ -231,12 +231,14 @@ Seat Gpu::seat(const Account& account, bool is_about_to_start) {
   return node_.seat(account, now(), is_about_to_start);
 }
 
+double Gpu::set_up_seconds() const {
+  return state_ != State::forked ? static_cast<double>(set_up_cpu_nanoseconds_) * 1e-9 : 0;
+}
+
 // The end comes after the report, so it can only be reckoned.
-double Gpu::overhead_seconds(bool had_idle_cores) const {
-  const double set_up = had_idle_cores ? 0 : static_cast<double>(set_up_cpu_nanoseconds_) * 1e-9;
-  return started_ && state_ != State::forked
-             ? set_up + node_.started_processes() * seconds_to_end_a_context
-             : 0;
+double Gpu::exit_seconds() const {
+  return started_ && state_ != State::forked ? node_.started_processes() * seconds_to_end_a_context
+                                             : 0;
 }
 
 void Gpu::ask_for_it() {

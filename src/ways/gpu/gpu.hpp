@@ -62,8 +62,9 @@ class Gpu final : public Way {
   }
   Estimate estimate(const SolveSize& size) const override;
   Seat seat(const Account& account, bool is_about_to_start) override;
-  // What starting it has cost the program so far, and what ending it will.
-  double overhead_seconds(bool had_idle_cores) const;
+  // The time that a core has spent on it in the background, and what ending it will take.
+  double set_up_seconds() const;
+  double exit_seconds() const;
 
   bool may_be_present() const override;
   bool was_asked_for() const override { return asked_for_; }

@@ -104,7 +104,7 @@ Node::Census Node::take_census(double time) {
     census.present_ranks += is_our_rank;
     started += claim.has_started ? 1 : 0;
   }
-  started_ = std::max(started, 1);
+  started_ = std::max<int>(started, started_);
   census.present_ranks = std::max(census.present_ranks, 1);
   census.absent_ranks =
       std::max(0, std::min(settings_.local_ranks - ranks_seen,

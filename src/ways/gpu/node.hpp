@@ -39,7 +39,7 @@ class Node {
   int ranks_dealt_our_card() const;
   int ranks_on_our_card(double time);
 
-  // At the last look, with this one.
+  // The most that were seen on our card at once, with this one.
   int started_processes() const { return started_; }
 
   void leave();
