@@ -1,6 +1,7 @@
 #include "solvers/contact/solver.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -23,6 +24,14 @@ std::vector<Memory> copy_inputs_at_risk(Task& task, bool verifies) {
   return copies;
 }
 
+// Beyond a friction problem of 81 x 71, each element takes longer: there are more iterations, and
+// the arrays leave the cache.
+SolveSize size_of_solve(std::int64_t work) {
+  const CallerStateGuard guard;
+  const auto elements = static_cast<double>(work);
+  return {elements * std::max(1.0, std::pow(elements / 17000, 0.3))};
+}
+
 }  // namespace
 
 Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
@@ -33,7 +42,7 @@ Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
           context,
           {"fftlift contact", Operation::contact, Precision::f64, model_.mx, model_.my, wish},
           [this](Executor& executor) { return std::make_unique<Iteration>(model_, executor); }) {
-  driver_.prepare({static_cast<double>(model_.elements())});
+  driver_.prepare(size_of_solve(model_.elements()));
 }
 
 void Solver::solve(Request request, fftlift_contact_result& result) {
@@ -70,8 +79,8 @@ void Solver::solve(Request request, fftlift_contact_result& result) {
       return cancelled || last.outcome != Outcome::converged ? std::nullopt
                                                              : check_by_solving_again(task, last);
     };
-    const std::int64_t work = work_of(model_.elements(), task.variant.has_friction());
-    driver_.solve({static_cast<double>(work)}, began, steps, verify);
+    driver_.solve(size_of_solve(work_of(model_.elements(), task.variant.has_friction())), began,
+                  steps, verify);
   }
   const std::optional<Error> failure = cancelled ? cancelled_by_callback() : task.failure_of(last);
   if (last.has_iterate()) {

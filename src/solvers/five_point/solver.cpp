@@ -86,7 +86,7 @@ class SolverOf final : public Solver {
 
   // The other methods take tens of times as many iterations.
   SolveSize work() const {
-    return {static_cast<double>(matrix_.count) / (method_ == FFTLIFT_METHOD_RRB ? 16 : 4)};
+    return {static_cast<double>(matrix_.count) / (method_ == FFTLIFT_METHOD_RRB ? 10 : 4)};
   }
 
   Start begin(std::size_t way, const Real* b, const Real* guess) {
