@@ -51,6 +51,7 @@ struct Crew::State : std::enable_shared_from_this<State> {
   State(int most_threads, bool insisting)
       : insists(insisting), seats(static_cast<std::size_t>(most_threads)) {}
 
+  int count_idle_cores();
   int idle_cores();
   int helpers_allowed();
   void call_helpers(int helpers);
@@ -69,7 +70,9 @@ struct Crew::State : std::enable_shared_from_this<State> {
   std::atomic<double> looked_at{-1};
   std::atomic<int> idle{0};
   std::atomic<bool> counting{false};
-  IdleCores counter;  // For whoever has set that.
+  IdleCores counter;  // These three are for whoever has set that.
+  cpu_set_t first_threads_cores{};
+  cpu_set_t process_cores{};
   std::atomic<std::int64_t> helpers_cpu_nanoseconds{0};
   std::atomic<double> followed_at{-1};
   std::atomic<int> allowed_cores{1};
@@ -96,15 +99,27 @@ struct Crew::State : std::enable_shared_from_this<State> {
   std::atomic<std::int64_t> busy_nanoseconds{0};
 };
 
+// This may be in the middle of a transform, which must go on without memory too.
+int Crew::State::count_idle_cores() try {
+  const auto first = affinity_of(getpid());
+  if (!first) return 0;
+  if (!CPU_EQUAL(&*first, &first_threads_cores)) {
+    process_cores = process_affinity().value_or(*first);
+    first_threads_cores = *first;
+  }
+  return counter.count(process_cores, {awake, static_cast<double>(helpers_cpu_nanoseconds) * 1e-9},
+                       now());
+} catch (const std::bad_alloc&) {
+  return 0;
+}
+
 int Crew::State::idle_cores() {
   if (insists) return INT_MAX - 1;
   if (now() - looked_at > seconds_between_counts) {
     const Uninterrupted with_a_file_open;
     const CallerStateGuard guard;
     if (!counting.exchange(true)) {
-      const auto cores = process_affinity();
-      const double cpu_seconds = static_cast<double>(helpers_cpu_nanoseconds) * 1e-9;
-      idle = cores ? counter.count(*cores, {awake, cpu_seconds}, now()) : 0;
+      idle = count_idle_cores();
       looked_at = now();
       counting = false;
     }

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/affinity.hpp"
+#include "base/clock.hpp"
 #include "base/file_descriptor.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -19,7 +20,7 @@ namespace fftlift {
 
 int IdleCores::count(const cpu_set_t& ours, const Helpers& helpers, double time) {
   if (!CPU_EQUAL(&ours, &ours_)) learn_topology(ours);
-  if (!has_whole_machine_) take_sample(helpers, time);
+  if (!has_whole_machine_ && physical_cores_ > 1) take_sample(helpers, time);
   const int others =
       std::min(running_threads() - 1 - helpers.awake, others_on_our_cores_.value_or(INT_MAX));
   if (others <= 0) return CPU_COUNT(&ours_) - 1;
@@ -30,7 +31,7 @@ int IdleCores::count(const cpu_set_t& ours, const Helpers& helpers, double time)
 
 void IdleCores::learn_topology(const cpu_set_t& ours) {
   const std::string folder = root_ + "/sys/devices/system/cpu/";
-  ours_ = ours;
+  ours_ = {};
   with_siblings_ = {};
   physical_cores_ = 0;
   for (std::size_t core = 0; core < CPU_SETSIZE; ++core) {
@@ -43,6 +44,7 @@ void IdleCores::learn_topology(const cpu_set_t& ours) {
   }
   const cpu_set_t online = parse_core_list(line_after(folder + "online"));
   has_whole_machine_ = CPU_COUNT(&with_siblings_) >= CPU_COUNT(&online);
+  ours_ = ours;
   sample_.reset();
   others_on_our_cores_.reset();
 }
@@ -74,9 +76,12 @@ double IdleCores::idle_seconds() const {
 }
 
 // A tick is 10 ms, so the first figure comes as soon as it means anything and later ones are finer.
+// On a large machine the file takes milliseconds to read, and is read less often.
 void IdleCores::take_sample(const Helpers& helpers, double time) {
-  if (sample_ && time - sample_->time < (others_on_our_cores_ ? 0.1 : 0.03)) return;
+  if (sample_ && time < next_sample_) return;
+  const double start = now();
   const Sample next{time, idle_seconds(), helpers.cpu_seconds};
+  next_sample_ = time + (sample_ ? std::clamp(300 * (now() - start), 0.1, 1.0) : 0.03);
   if (sample_) {
     const double unused = (next.idle_seconds - sample_->idle_seconds + next.helpers_seconds -
                            sample_->helpers_seconds) /

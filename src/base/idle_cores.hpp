@@ -24,7 +24,7 @@ class IdleCores {
     int awake;
     double cpu_seconds;  // Of all of them, ever.
   };
-  // In hardware threads, without the caller's. `time` is in seconds on any clock.
+  // In hardware threads, without the caller's. `time` is in seconds, and never negative.
   int count(const cpu_set_t& ours, const Helpers& helpers, double time);
 
  private:
@@ -45,6 +45,7 @@ class IdleCores {
   int physical_cores_ = 0;
   bool has_whole_machine_ = true;
   std::optional<Sample> sample_;
+  double next_sample_ = 0;
   std::optional<int> others_on_our_cores_;  // On average, between the last two samples.
 };
 

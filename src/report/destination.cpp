@@ -66,7 +66,10 @@ bool write_json(const std::string& name, const std::string& json, bool is_comple
   // Another process may have put aside what this one had written so far.
   const std::string put_aside = name + "." + std::to_string(getpid());
   if (field_of(line_after(put_aside), "complete") == "false") unlink(put_aside.c_str());
-  return replace_contents(file, json);
+  const bool is_written = replace_contents(file, json);
+  flock(file.number(),
+        LOCK_UN);  // A child that another thread has just forked would keep the lock.
+  return is_written;
 }
 
 }  // namespace

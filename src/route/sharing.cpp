@@ -65,7 +65,8 @@ Seat seat_among(const std::vector<Claim>& claims, std::size_t ours) {
   const auto started = std::count_if(claims.begin(), claims.end(),
                                      [](const Claim& claim) { return claim.has_started; });
   Outlook best = outlook_with(claims, ours, std::max(1, static_cast<int>(started)));
-  for (int sharers = best.seat.sharers + 1; sharers <= static_cast<int>(claims.size()); ++sharers) {
+  const int most = std::min(static_cast<int>(claims.size()), 1 << Demand::levels);
+  for (int sharers = best.seat.sharers + 1; sharers <= most; ++sharers) {
     const Outlook next = outlook_with(claims, ours, sharers);
     // More sharers cost more to start, so a tie goes to the fewer.
     if (is_faster(best.total_gain, next.total_gain)) best = next;

@@ -7,6 +7,7 @@
 
 #include <deque>
 
+#include "base/clock.hpp"
 #include "engine/rig.hpp"
 #include "support/backend.hpp"
 #include "ways/gpu/gpu.hpp"
@@ -113,6 +114,17 @@ TEST_F(Machine, ARankOfAFullNodeLeavesTheGpuAloneWhereOneProcessStartsIt) {
       plan->execute(sample.arrays());
     }
     EXPECT_EQ(rig.engine.gpu().was_asked_for(), ranks == 1);
+  }
+}
+
+TEST_F(Machine, OnlyARankThatIsAloneOnACardMayLockOthersOut) {
+  FFTLIFT_STAND_IN_ONLY();
+  for (const bool shares : {false, true}) {
+    Member other(of_rank(1, 2), around(shares ? "a" : "b", 1), 1e-3);
+    other.seat_at(now());
+    Rig rig(of_rank(0, 2), {}, {}, around("a", 1));
+    rig.engine.gpu().with_executor("", [](Executor&) {});
+    EXPECT_EQ(rig.stand_in.could_lock_out_others, !shares);
   }
 }
 

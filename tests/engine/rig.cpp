@@ -52,6 +52,7 @@ Rig::Rig(const Settings& settings, const StartThresholds& thresholds, const Allo
       engine(
           settings,
           [this](const DeviceChoice& choice) {
+            stand_in.could_lock_out_others = choice.may_lock_out_others;
             if (backend() != Backend::gpu) return make_stand_in_device(stand_in);
             return open_device_module(library_folder(), choice);
           },

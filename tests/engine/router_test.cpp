@@ -91,6 +91,28 @@ TEST(Router, FallsBackDownTheListAndOffersAWayOnlyWhatItTakes) {
   EXPECT_EQ(rig.engine.gpu_calls(), 3U);
 }
 
+TEST(Router, AnOlderLibraryHasTheFirstCallsAndIsTimedAgainstFftw3) {
+  Rig rig(automatic_settings(), no_gpu, {});
+  Sample sample(dense_problem(Kind::c2c, {256}));
+  const auto plan = rig.plan(sample);
+  const OwnPlan& fftw3 = *as_transform(plan).own;
+  const auto transform = rig.engine.planner(Precision::f64).transform_of(sample.problem(), true);
+  std::uint64_t older_calls = 0;
+  const auto slowly = [&] {
+    ++older_calls;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    fftw3.execute(sample.arrays());
+  };
+  const FunctionRef<void()> older = slowly;
+  for (int call = 0; call < 5; ++call) {
+    sample.restore();
+    transform->execute(sample.problem(), fftw3, sample.arrays(), &older);
+    ASSERT_EQ(sample.fault(), "");
+  }
+  EXPECT_EQ(older_calls, 2U);
+  EXPECT_EQ(rig.calls("fftw3"), 3U);
+}
+
 TEST(Router, VerifiesAThirdWay) {
   const QuietStderr quiet;
   Rig rig(verifying_settings());

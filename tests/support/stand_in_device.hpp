@@ -23,7 +23,8 @@ struct StandIn {
   std::size_t shared_bytes = 227 * kibibyte;
   double relative_speed = 1;
   bool has_watchdog = false;
-  std::atomic<long> failing_call{0};  // Counted from 1.
+  std::atomic<bool> could_lock_out_others{false};  // As the engine said when it opened the device.
+  std::atomic<long> failing_call{0};               // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 
   std::atomic<bool> flips_bits{false};              // One in each large download, with no error.

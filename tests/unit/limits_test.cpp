@@ -74,6 +74,8 @@ TEST_F(Limits, TheSiblingsOfBusyCoresAreNotIdle) {
   EXPECT_EQ(with(16, 15), 15);
   EXPECT_EQ(with(5, 0), 7);
   EXPECT_EQ(with(8, 0), 0);
+  for (const double time : {0.0, 1.0})
+    EXPECT_EQ(idle.count(parse_core_list("3,11"), {0, 0}, time), 0) << "a rank bound to its core";
 }
 
 TEST_F(Limits, OnlyTheCoresOfTheCpusetCanBeIdle) {

@@ -184,6 +184,13 @@ bool Gpu::could_lock_out_managed_memory() {
   return true;
 }
 
+// A rank that has posted nothing may have a card of its own. That is not risked if it has CUDA
+// code.
+bool Gpu::could_lock_out_ranks() {
+  const Node::Ranks ranks = node_.ranks_on_our_card(now());
+  return ranks.present > 1 || (ranks.absent > 0 && other_users_.are_loaded());
+}
+
 // CUDA's descriptors went with ours, and their numbers may be the program's files by now.
 void Gpu::notice_closed_descriptors() {
   if (!started_ || witness_->is_still_ours() || std::exchange(abandoned_, true)) return;
@@ -259,8 +266,7 @@ std::unique_ptr<GpuSession> Gpu::start() {
   };
   try {
     DeviceChoice choice{settings_.device, settings_.local_rank, [this] { return !retired(); }};
-    choice.may_lock_out_others =
-        settings_.route == RouteMode::gpu || node_.ranks_on_our_card(now()) == 1;
+    choice.may_lock_out_others = settings_.route == RouteMode::gpu || !could_lock_out_ranks();
     auto device = open_(choice);
     if (retired()) {
       static_cast<void>(device.release());  // The process is ending; this would only delay it.
@@ -270,8 +276,9 @@ std::unique_ptr<GpuSession> Gpu::start() {
     if (witness_.emplace(memfd_create("fftlift", MFD_CLOEXEC)).number() < 0)
       throw Error("the process may open no more files");
     background_.start();
+    const Node::Ranks ranks = node_.ranks_on_our_card(now());
     auto session = std::make_unique<GpuSession>(
-        std::move(device), settings_, node_.ranks_on_our_card(now()),
+        std::move(device), settings_, ranks.present + ranks.absent,
         PinnedArrays::Listeners{[this] { background_.poke(); }, cannot_pin});
     statistics_.name_device(name);
     return session;

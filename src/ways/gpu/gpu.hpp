@@ -86,6 +86,7 @@ class Gpu final : public Way {
   std::optional<Reason> prepare_now(const Preparation& work);
   bool look_after_pins();
   bool could_lock_out_managed_memory();
+  bool could_lock_out_ranks();
   void notice_closed_descriptors();
   Reason record_failure(const DeviceError& error);
   void retire(State to);

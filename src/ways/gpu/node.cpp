@@ -15,6 +15,7 @@ constexpr double seconds_between_looks = 0.05;
 constexpr double share_for_looks = 0.001;
 // For this long, the ranks that have posted nothing are taken to have the same work ahead of them.
 constexpr double seconds_to_await_ranks = 2;
+constexpr int most_ranks_to_await = 1 << Demand::levels;  // With so many, no one gains.
 
 }  // namespace
 
@@ -25,30 +26,38 @@ Seat Node::seat(const Account& account, double time, bool afresh) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return {false, sharers_};
     const double began = now();
-    // Once it has started, a process is judged by the demand that it had until then.
-    const Demand demand = account.demand();
-    if (!busy_since_) busy_since_ = time - std::max(demand.busy, least_busy_seconds);
-    if (!notice_.claim.has_started) {
-      Demand& each_second = notice_.claim.each_second = demand;
-      each_second.busy /= time - *busy_since_;
-      for (double& forgone : each_second.forgone) forgone /= time - *busy_since_;
+    try {
+      look(account.demand(), time);
+    } catch (const std::bad_alloc&) {
+      is_ours_ = false;
     }
-
-    Census census = take_census(time);
-    if (time - *busy_since_ < seconds_to_await_ranks) {
-      census.claims.insert(census.claims.end(),
-                           static_cast<std::size_t>(std::exchange(census.absent_ranks, 0)),
-                           {notice_.claim.job, false, census.claims[census.ours].each_second});
-    }
-    const Seat seat = seat_among(census.claims, census.ours);
-    is_ours_ = seat.is_ours;
-    sharers_ = seat.sharers;
-    absent_ = census.absent_ranks;
-    share_of_gain_ = seat.share_of_gain;
     const double cost = std::min(now() - began, 1e-3);
     next_look_ = time + std::max(seconds_between_looks, cost / share_for_looks);
   }
   return {is_ours_, sharers_, absent_, share_of_gain_};
+}
+
+// Once it has started, a process is judged by the demand that it had until then.
+void Node::look(const Demand& demand, double time) {
+  if (!busy_since_) busy_since_ = time - std::max(demand.busy, least_busy_seconds);
+  const double seconds = std::max(time - *busy_since_, least_busy_seconds);
+  if (!notice_.claim.has_started) {
+    Demand& each_second = notice_.claim.each_second = demand;
+    each_second.busy /= seconds;
+    for (double& forgone : each_second.forgone) forgone /= seconds;
+  }
+
+  Census census = take_census(time);
+  if (seconds < seconds_to_await_ranks) {
+    const Claim like_ours{notice_.claim.job, false, census.claims[census.ours].each_second};
+    const int awaited = std::min(std::exchange(census.ranks.absent, 0), most_ranks_to_await);
+    census.claims.insert(census.claims.end(), static_cast<std::size_t>(awaited), like_ours);
+  }
+  const Seat seat = seat_among(census.claims, census.ours);
+  is_ours_ = seat.is_ours;
+  sharers_ = seat.sharers;
+  absent_ = census.ranks.absent;
+  share_of_gain_ = seat.share_of_gain;
 }
 
 void Node::start(double time) {
@@ -56,13 +65,16 @@ void Node::start(double time) {
   const CallerStateGuard guard;
   const std::lock_guard lock(mutex_);
   notice_.claim.has_started = true;
-  take_census(time);
+  try {
+    take_census(time);
+  } catch (const std::bad_alloc&) {
+    next_look_ = 0;
+  }
 }
 
-int Node::ranks_on_our_card(double time) {
+Node::Ranks Node::ranks_on_our_card(double time) {
   const std::lock_guard lock(mutex_);
-  const Census census = take_census(time);
-  return census.present_ranks + census.absent_ranks;
+  return take_census(time).ranks;
 }
 
 int Node::ranks_dealt_our_card() const {
@@ -101,14 +113,14 @@ Node::Census Node::take_census(double time) {
     if (card != notice_.card && index != reading.ours) continue;
     if (index == reading.ours) census.ours = census.claims.size();
     census.claims.push_back(claim);
-    census.present_ranks += is_our_rank;
+    census.ranks.present += is_our_rank;
     started += claim.has_started ? 1 : 0;
   }
   started_ = std::max<int>(started, started_);
-  census.present_ranks = std::max(census.present_ranks, 1);
-  census.absent_ranks =
+  census.ranks.present = std::max(census.ranks.present, 1);
+  census.ranks.absent =
       std::max(0, std::min(settings_.local_ranks - ranks_seen,
-                           ranks_dealt_one_of(visible_cards_) - census.present_ranks));
+                           ranks_dealt_one_of(visible_cards_) - census.ranks.present));
   return census;
 }
 

@@ -37,7 +37,11 @@ class Node {
   // The ranks of this job that would use our card, this one included. The first goes by the
   // launcher alone, and is the same in every run. The second knows what the ranks have posted.
   int ranks_dealt_our_card() const;
-  int ranks_on_our_card(double time);
+  struct Ranks {
+    int present = 0;
+    int absent = 0;  // They have posted nothing, so they may yet come.
+  };
+  Ranks ranks_on_our_card(double time);
 
   // The most that were seen on our card at once, with this one.
   int started_processes() const { return started_; }
@@ -49,9 +53,9 @@ class Node {
   struct Census {
     std::vector<Claim> claims;  // On our card.
     std::size_t ours = 0;
-    int present_ranks = 0;
-    int absent_ranks = 0;
+    Ranks ranks;
   };
+  void look(const Demand& demand, double time);
   Census take_census(double time);
   int ranks_dealt_one_of(std::size_t cards) const;
 
