@@ -53,6 +53,7 @@ struct Crew::State : std::enable_shared_from_this<State> {
 
   int count_idle_cores();
   int idle_cores();
+  void follow_process();
   int helpers_allowed();
   void call_helpers(int helpers);
   void hire();
@@ -127,12 +128,15 @@ int Crew::State::idle_cores() {
   return std::min<int>(idle, static_cast<int>(seats.size()) - 1 - resting);
 }
 
+void Crew::State::follow_process() {
+  if (now() - followed_at <= stint_seconds) return;
+  const int cores = follow_affinity();
+  allowed_cores = cores < cores_at_start ? cores : INT_MAX;
+  followed_at = now();
+}
+
 int Crew::State::helpers_allowed() {
-  if (now() - followed_at > stint_seconds) {
-    const int cores = follow_affinity();
-    allowed_cores = cores < cores_at_start ? cores : INT_MAX;
-    followed_at = now();
-  }
+  follow_process();
   return allowed_cores > 1 ? std::min(idle_cores(), allowed_cores - 1) : 0;
 }
 
@@ -264,6 +268,10 @@ Crew::~Crew() {
 
 bool Crew::has_room() const {
   return most_threads_ > 1 && !state_->held && state_->helpers_allowed() > 0;
+}
+
+void Crew::follow_process() {
+  if (state_->hired > 0) state_->follow_process();
 }
 
 int Crew::peak_threads() const { return state_->peak; }

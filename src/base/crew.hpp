@@ -28,6 +28,8 @@ class Crew {
 
   // Whether a shift would get a helper now.
   bool has_room() const;
+  // Moves any helpers onto the process's CPU affinity. A shift does that too.
+  void follow_process();
 
   struct State;
 

@@ -33,7 +33,7 @@ class RoutedConvolution final : public Work {
   // Another way's result that is to be added comes here first, so that no failure can leave half a
   // sum.
   Memory result_;
-  std::vector<std::unique_ptr<Convolver>> convolvers_;  // One for each way.
+  std::vector<std::unique_ptr<WayConvolver>> convolvers_;  // One for each way.
   Processor last_ran_on_ = Processor::cpu;
 };
 

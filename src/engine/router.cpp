@@ -74,10 +74,8 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
   const Route* const told = std::get_if<Route>(&policy);
   const bool timed = told == nullptr || work.counters != nullptr;
   std::optional<Budget> budget;
-  const bool has_choice = told == nullptr && work.settled_way == Work::unsettled;
-  const double balance = has_choice ? account.balance(now() - process_start_) : 0;
-  Decision decision =
-      told != nullptr ? choose_as_told(work, *told) : choose_by_timing(work, balance, budget);
+  Decision decision = told != nullptr ? choose_as_told(work, *told)
+                                      : choose_by_timing(work, balance_for(work), budget);
   double total_seconds = 0;
   for (bool whole = true;;) {
     const bool verifying = verifies(work, decision.way) && !work.ways[decision.way]->retired();
@@ -105,6 +103,11 @@ Outcome Router::run(Work& work, const Call& call, const Policy& policy) {
       decision.way = whole ? decision.way - 1 : own_way;
     }
   }
+}
+
+// Work that has settled needs no reading of the clock.
+double Router::balance_for(const Work& work) const {
+  return work.settled_way == Work::unsettled ? account.balance(now() - process_start_) : 0;
 }
 
 // Counting the idle cores takes system calls, so that is done only where it decides.

@@ -108,6 +108,7 @@ class Router : public Resource {
   Account account;
 
  private:
+  double balance_for(const Work& work) const;
   bool should_start(const Work& work, const Way& way, const Seat& seat) const;
   bool buy(const Work& work, Way& way, const Seat& offered);
   void learn(Work& work, Decision decision, const Attempt& attempt, double elapsed);

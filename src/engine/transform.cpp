@@ -9,6 +9,15 @@
 #include "ways/gpu/gpu.hpp"
 
 namespace fftlift {
+namespace {
+
+// A call that the GPU was told to do falls back on the own library, and on no other way.
+bool is_open_to(const Way& way, const Route* told, bool has_older_library) {
+  return (told == nullptr || way.processor == told->processor) &&
+         (has_older_library || !way.serves_only_older_libraries());
+}
+
+}  // namespace
 
 Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary& library,
                      bool replaces_older_library)
@@ -16,6 +25,7 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
       gpu(engine.gpu()),
       device_arrays(engine.device_arrays()),
       router(engine.router()),
+      crew(engine.crew()),
       problem(std::move(canonical_problem)),
       threads(library.threads),
       has_older_library(replaces_older_library),
@@ -34,10 +44,7 @@ Transform::Transform(Engine& engine, Problem canonical_problem, const OwnLibrary
   if (told == nullptr || told->on_gpu())
     label = "fftlift " + label_of(problem, Operation::transform);
   for (const auto& way : engine.ways()) {
-    // A call that the GPU was told to do falls back on the own library.
-    if (told != nullptr && !ways.empty() && (stays_on_own || way->processor != told->processor))
-      continue;
-    if (way->serves_only_older_libraries() && !has_older_library) continue;
+    if (!ways.empty() && (stays_on_own || !is_open_to(*way, told, has_older_library))) continue;
     auto transformer = way->transformer_for(problem, label);
     if (!transformer || (told != nullptr && !transformer->keeps_bits())) continue;
     add_way(*way, bytes, transformer->expected_seconds());
@@ -70,6 +77,7 @@ void Transform::execute(const Problem& as_asked, const OwnPlan& own, const Array
   if (needs_own || std::fetestexcept(FE_INEXACT) == 0) apart.emplace();
 
   if (heap != nullptr) heap->observe(array_bytes);
+  crew.follow_process();
   std::unique_ptr<SavedInput> input;
   const auto run = [&](std::size_t way, const std::optional<Budget>& budget) {
     if (way != own_way && !own.follows_problem(on)) return Attempt{Reason::foreign_plan};

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/crew.hpp"
 #include "base/guest.hpp"
 #include "engine/device_arrays.hpp"
 #include "engine/plan.hpp"
@@ -34,6 +35,7 @@ struct Transform : Work {
   Gpu& gpu;
   DeviceArrays& device_arrays;
   Router& router;
+  Crew& crew;
   const Problem problem;
   const int threads;
   const bool has_older_library;

@@ -57,7 +57,7 @@ struct ReadyMethod : Resource {
 
 // As a Transformer is to a transform. One thread calls at a time, besides the way's own in
 // `prepare`.
-class Convolver : public Resource {
+class WayConvolver : public Resource {
  public:
   // Returns at once.
   virtual void prepare(const Prepared& done) { done(std::nullopt); }

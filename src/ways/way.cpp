@@ -4,6 +4,8 @@
 
 namespace fftlift {
 
-std::unique_ptr<Convolver> Way::convolver_for(const ConvolutionTask& /*task*/) { return nullptr; }
+std::unique_ptr<WayConvolver> Way::convolver_for(const ConvolutionTask& /*task*/) {
+  return nullptr;
+}
 
 }  // namespace fftlift

@@ -81,7 +81,7 @@ class Transformer : public Resource {
   virtual Attempt run(TransformCall& call, const std::optional<Budget>& budget) = 0;
 };
 
-class Convolver;
+class WayConvolver;
 struct ConvolutionTask;
 
 // The size of a solve, from which each way reckons its time.
@@ -102,7 +102,7 @@ class Way : public Resource {
                                                        const std::string& label) = 0;
   virtual bool serves_only_older_libraries() const { return false; }
   // Likewise for a convolution.
-  virtual std::unique_ptr<Convolver> convolver_for(const ConvolutionTask& task);
+  virtual std::unique_ptr<WayConvolver> convolver_for(const ConvolutionTask& task);
 
   // A way that runs solvers lends them its executor, however long they must wait for that, and
   // destroys what they have made with it.

@@ -15,7 +15,7 @@
 namespace fftlift::test {
 namespace {
 
-class Machine : public testing::Test {
+class SharedGpu : public testing::Test {
  protected:
   void TearDown() override { EXPECT_LT(shmget(key, 0, 0), 0) << "the board was left behind"; }
 
@@ -44,7 +44,7 @@ struct Member {
   Node node;
 };
 
-TEST_F(Machine, RanksThatHaveNotComeYetAreCounted) {
+TEST_F(SharedGpu, RanksThatHaveNotComeYetAreCounted) {
   Member first(of_rank(0, 8), around("a", 1), 50e-3);
   EXPECT_EQ(first.seat_at(100).share_of_gain > 0 ? first.seat_at(100).sharers : 0, 8);
   const Seat later = first.seat_at(103);
@@ -52,7 +52,7 @@ TEST_F(Machine, RanksThatHaveNotComeYetAreCounted) {
   EXPECT_EQ(later.absent, 7);
 }
 
-TEST_F(Machine, UnrelatedJobsSeeEachOtherOnTheSameCardOnly) {
+TEST_F(SharedGpu, UnrelatedJobsSeeEachOtherOnTheSameCardOnly) {
   Member first(of_rank(0, 1), around("a", 1), 0.2e-3);
   Member second(of_rank(0, 1), around("a", 2), 0.2e-3);
   Member elsewhere(of_rank(0, 1), around("b", 3), 0.2e-3);
@@ -67,7 +67,7 @@ TEST_F(Machine, UnrelatedJobsSeeEachOtherOnTheSameCardOnly) {
   EXPECT_TRUE(second.seat_at(200).is_ours);
 }
 
-TEST_F(Machine, AKilledProcessLosesItsSeatAtOnce) {
+TEST_F(SharedGpu, AKilledProcessLosesItsSeatAtOnce) {
   if (fork() == 0) {
     Member doomed(of_rank(0, 1), around("a", 1), 0.2e-3);
     doomed.seat_at(100);
@@ -79,7 +79,7 @@ TEST_F(Machine, AKilledProcessLosesItsSeatAtOnce) {
   EXPECT_TRUE(Member(of_rank(0, 1), around("a", 2), 0.2e-3).seat_at(100).is_ours);
 }
 
-TEST_F(Machine, ARankWithACardOfItsOwnGetsAllOfItsMemory) {
+TEST_F(SharedGpu, ARankWithACardOfItsOwnGetsAllOfItsMemory) {
   FFTLIFT_STAND_IN_ONLY();
   const auto room_of_last = [&](int started, int local_gpus, bool own_cards) {
     std::deque<Rig> ranks;
@@ -102,7 +102,7 @@ TEST_F(Machine, ARankWithACardOfItsOwnGetsAllOfItsMemory) {
 }
 
 // The stand-in is slow, but the choice to start it goes by the bytes alone.
-TEST_F(Machine, ARankOfAFullNodeLeavesTheGpuAloneWhereOneProcessStartsIt) {
+TEST_F(SharedGpu, ARankOfAFullNodeLeavesTheGpuAloneWhereOneProcessStartsIt) {
   FFTLIFT_STAND_IN_ONLY();
   Sample sample(dense_problem(Kind::c2c, {160, 160}));
   for (const int ranks : {1, 100}) {
@@ -117,7 +117,7 @@ TEST_F(Machine, ARankOfAFullNodeLeavesTheGpuAloneWhereOneProcessStartsIt) {
   }
 }
 
-TEST_F(Machine, OnlyARankThatIsAloneOnACardMayLockOthersOut) {
+TEST_F(SharedGpu, OnlyARankThatIsAloneOnACardMayLockOthersOut) {
   FFTLIFT_STAND_IN_ONLY();
   for (const bool shares : {false, true}) {
     Member other(of_rank(1, 2), around(shares ? "a" : "b", 1), 1e-3);
@@ -128,7 +128,7 @@ TEST_F(Machine, OnlyARankThatIsAloneOnACardMayLockOthersOut) {
   }
 }
 
-TEST_F(Machine, ASolveIsDearerOnACardThatRanksShare) {
+TEST_F(SharedGpu, ASolveIsDearerOnACardThatRanksShare) {
   const SolveSize size{1e6};
   const Estimate alone = Rig(of_rank(0, 1)).engine.gpu().estimate(size);
   const Estimate shared = Rig(of_rank(0, 16)).engine.gpu().estimate(size);

@@ -110,7 +110,7 @@ std::unique_ptr<Transformer> Gpu::transformer_for(const Problem& problem,
   return std::make_unique<GpuTransformer>(*this, problem, label);
 }
 
-std::unique_ptr<Convolver> Gpu::convolver_for(const ConvolutionTask& task) {
+std::unique_ptr<WayConvolver> Gpu::convolver_for(const ConvolutionTask& task) {
   return std::make_unique<GpuConvolver>(*this, task);
 }
 

@@ -49,7 +49,7 @@ class Gpu final : public Way {
 
   std::unique_ptr<Transformer> transformer_for(const Problem& problem,
                                                const std::string& label) override;
-  std::unique_ptr<Convolver> convolver_for(const ConvolutionTask& task) override;
+  std::unique_ptr<WayConvolver> convolver_for(const ConvolutionTask& task) override;
 
   bool has_executor() const override { return true; }
   Attempt with_executor(const char* label, FunctionRef<void(Executor&)> work) override;

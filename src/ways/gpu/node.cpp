@@ -11,8 +11,8 @@ namespace {
 
 // A process with less work than this posts nothing, so a short program never meets the board.
 constexpr double least_busy_seconds = 0.01;
-constexpr double seconds_between_looks = 0.05;
-constexpr double share_for_looks = 0.001;
+constexpr double seconds_between_posts = 0.05;
+constexpr double share_for_posts = 0.001;
 // For this long, the ranks that have posted nothing are taken to have the same work ahead of them.
 constexpr double seconds_to_await_ranks = 2;
 constexpr int most_ranks_to_await = 1 << Demand::levels;  // With so many, no one gains.
@@ -32,7 +32,7 @@ Seat Node::seat(const Account& account, double time, bool afresh) {
       is_ours_ = false;
     }
     const double cost = std::min(now() - began, 1e-3);
-    next_look_ = time + std::max(seconds_between_looks, cost / share_for_looks);
+    next_look_ = time + std::max(seconds_between_posts, cost / share_for_posts);
   }
   return {is_ours_, sharers_, absent_, share_of_gain_};
 }

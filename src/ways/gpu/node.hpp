@@ -57,7 +57,7 @@ class Node {
   };
   void look(const Demand& demand, double time);
   Census take_census(double time);
-  int ranks_dealt_one_of(std::size_t cards) const;
+  int ranks_dealt_one_of(std::size_t visible) const;
 
   const Settings& settings_;
   const Surroundings surroundings_;

@@ -103,7 +103,7 @@ class OwnWay final : public Way {
   }
 
   // The program has no library for this, so our kernels are the way of last resort.
-  std::unique_ptr<Convolver> convolver_for(const ConvolutionTask& task) override {
+  std::unique_ptr<WayConvolver> convolver_for(const ConvolutionTask& task) override {
     return std::make_unique<HostConvolver>(task, cores_);
   }
 

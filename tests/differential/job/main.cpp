@@ -121,7 +121,6 @@ void bind_later(long /*unused*/) {
   for (const cpu_set_t& cores : {all, one, all}) {
     sched_setaffinity(0, sizeof cores, &cores);
     job.run();
-    job.run();  // One of two calls may be spent on timing the own library.
     std::printf("%d elsewhere\n", threads_elsewhere(cores));
   }
 }

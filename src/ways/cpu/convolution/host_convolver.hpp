@@ -15,7 +15,7 @@ std::unique_ptr<ConvolutionMethod> make_cpu_method(const Convolution& convolutio
                                                    const HostCores& cores);
 
 // It never refuses, but throws Error if memory is short.
-class HostConvolver final : public Convolver {
+class HostConvolver final : public WayConvolver {
  public:
   HostConvolver(const ConvolutionTask& task, const HostCores& cores) : task_(task), cores_(cores) {}
 

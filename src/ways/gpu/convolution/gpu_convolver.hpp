@@ -12,7 +12,7 @@ std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolu
                                                       GpuSession& session, const MakeFft& make_fft);
 
 // It adds only to an output on the GPU, since a failure could leave half a sum on the host.
-class GpuConvolver final : public Convolver {
+class GpuConvolver final : public WayConvolver {
  public:
   GpuConvolver(Gpu& gpu, const ConvolutionTask& task) : gpu_(gpu), task_(task) {}
   ~GpuConvolver() override { gpu_.discard(std::move(ready_)); }
