@@ -44,6 +44,14 @@ bool began_with_variable(pid_t process, const std::string& name) {
   return false;
 }
 
+// In clock ticks since the boot. It is the twentieth field after the name, which may hold spaces.
+double start_of(pid_t process) {
+  std::string line;
+  LineReader("/proc/" + std::to_string(process) + "/stat").read(line);
+  const std::vector<std::string> fields = split(line.substr(line.rfind(") ") + 1), ' ');
+  return fields.size() > 20 ? std::strtod(fields[20].c_str(), nullptr) : 0;
+}
+
 }  // namespace
 
 int leading_number(const Environment& environment, std::initializer_list<const char*> names,
@@ -92,6 +100,16 @@ pid_t launcher_process(const Launch& launch) {
     process = number_at(line_after(status, "PPid:").c_str(), 0).value_or(0);
   }
   return process;
+}
+
+double seconds_to_launch(const Launch& launch) {
+  // An older parent is a daemon that serves many jobs.
+  constexpr double longest_launch = 10;
+  if (launch.rank_variable == nullptr || began_with_variable(getppid(), launch.rank_variable))
+    return 0;
+  const double seconds =
+      (start_of(getpid()) - start_of(getppid())) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  return seconds > 0 && seconds < longest_launch ? seconds : 0;
 }
 
 }  // namespace fftlift

@@ -30,4 +30,8 @@ int leading_number(const Environment& environment, std::initializer_list<const c
 // this process itself where there is no other rank.
 pid_t launcher_process(const Launch& launch);
 
+// How long the launcher ran before it started this process. That is 0 if there is none, or if a
+// script stands between them, which may have done other work.
+double seconds_to_launch(const Launch& launch);
+
 }  // namespace fftlift

@@ -75,6 +75,7 @@ void Reporter::write(bool is_complete) const {
   try {
     Summary summary = engine_.summary();
     summary.is_complete = is_complete;
+    summary.launch_seconds = seconds_to_launch(engine_.settings());
     summary.core_limit = core_limit_of(engine_.settings(), summary.most_threads);
     if (summary.device.empty() && !engine_.gpu().may_be_present()) say_there_is_no_gpu(summary);
     write_report(summary, engine_.settings(), forked_, first_folder());

@@ -83,9 +83,9 @@ Verdict verdict_on(const Summary& summary) {
       std::any_of(summary.rows.begin(), summary.rows.end(),
                   [](const Row& row) { return row.operation == Operation::transform; });
   if (!has_transforms || rest <= 0 || (!summary.gained_seconds && totals.gpu_calls > 0)) return {};
-  const double whole = summary.run_seconds + summary.exit_seconds;
+  const double whole = summary.launch_seconds + summary.run_seconds + summary.exit_seconds;
   const double alone = whole + summary.gained_seconds.value_or(0);
-  return {alone / whole, alone / std::min(rest, alone)};
+  return {alone / whole, alone / std::min(summary.launch_seconds + rest, alone)};
 }
 
 std::vector<Advice> advice_for(const Summary& summary) {

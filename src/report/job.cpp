@@ -100,6 +100,7 @@ Summary sum_of(const std::vector<Summary>& processes) {
     sum.run_seconds += process.run_seconds;
     sum.planning_seconds += process.planning_seconds;
     sum.exchange_seconds += process.exchange_seconds;
+    sum.launch_seconds += process.launch_seconds;
     sum.exit_seconds += process.exit_seconds;
     sum.unmeasured_plans += process.unmeasured_plans;
     sum.threads = std::max(sum.threads, process.threads);

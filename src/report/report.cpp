@@ -276,6 +276,7 @@ std::string report_json(const Summary& summary) {
   const Verdict verdict = verdict_on(summary);
   object.add("run_seconds", summary.run_seconds)
       .add("gained_seconds", summary.gained_seconds.value_or(NAN))
+      .add("launch_seconds", summary.launch_seconds)
       .add("exit_seconds", summary.exit_seconds)
       .add("solver_seconds", totals.solver_seconds)
       .add("unmeasured_plans", summary.unmeasured_plans)

@@ -93,6 +93,7 @@ struct Summary {
   bool verifies = false;
   // Against the program alone, where calls were timed. fftlift's own costs have been taken off.
   std::optional<double> gained_seconds = std::nullopt;
+  double launch_seconds = 0;           // That mpirun or its like took before the run.
   double exit_seconds = 0;             // That ending CUDA will add to the run.
   std::uint64_t unmeasured_plans = 0;  // That the program alone would have had measured.
   CoreLimit core_limit = CoreLimit::none;

@@ -20,6 +20,7 @@ constexpr double shortest_steady_call = 1e-3;
 constexpr int most_own_samples = 64;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
+constexpr double clear_loss = 2;            // Noise seldom makes a way look this many times slower.
 constexpr double savings_for_a_check = 60;  // In calls on the own library.
 // A batch on the GPU overlaps its copies. Preparing one problem is cheap enough to hope for that.
 constexpr double least_share_of_guess = 0.4;
@@ -154,8 +155,10 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
     own.credit -= std::max(0.0, seconds - rival);
   } else if (!in_trial) {
     // Each has its own share, so that a close loser does not wait behind a hopeless one.
-    for (WayRecord& way : ways_)
-      way.credit += share_for_trials * seconds / std::max(losers, 1) / way.patience;
+    for (WayRecord& way : ways_) {
+      const int patience = way.seconds > clear_loss * seconds ? ranks_ : way.patience;
+      way.credit += share_for_trials * seconds / std::max(losers, 1) / patience;
+    }
     // A way that proves slower than its trial promised pays for that too.
     own.credit -= std::max(0.0, seconds - 2 * rival);
     own.add(seconds, rival);

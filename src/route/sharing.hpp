@@ -25,8 +25,9 @@ constexpr double shared_seconds(double alone, int sharers) {
   return sharers > 1 ? std::max(alone, sharers * std::max(seconds_of_a_turn, alone / 3)) : alone;
 }
 
+// Nothing is gained until the last sharer has started, and a job ends with its last rank.
 constexpr StartThresholds priced_for(StartThresholds alone, int sharers) {
-  alone.price += (sharers - 1) * seconds_to_end_a_context;
+  alone.price += (sharers - 1) * (seconds_to_start_a_context + seconds_to_end_a_context);
   if (sharers > 1) alone.total_seconds = std::max(alone.total_seconds, alone.price);
   return alone;
 }

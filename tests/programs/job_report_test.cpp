@@ -46,6 +46,16 @@ TEST_F(JobReport, RanksEndWithOneSummaryHoweverTheyEnd) {
   EXPECT_EQ(count(on_three_ranks("true"), "no FFT call reached fftlift"), 1);
 }
 
+TEST_F(JobReport, TheLaunchersTimeCountsButAScriptsDoesNot) {
+  const std::string rank = fftlift + " run " + loop + " 48 64 5";
+  const auto launch_seconds = [](const std::string& command) {
+    return nlohmann::json::parse(run(command + "; true").report).at("launch_seconds").get<double>();
+  };
+  EXPECT_GT(launch_seconds("sleep 0.1; MPI_LOCALRANKID=0 " + rank), 0.05);
+  EXPECT_EQ(launch_seconds("MPI_LOCALRANKID=0 bash -c \"sleep 0.1; " + rank + "; true\""), 0);
+  EXPECT_EQ(launch_seconds("sleep 0.1; " + rank), 0);
+}
+
 TEST_F(JobReport, TheTableOfOneFileIsThatOfItsProcess) {
   for (const std::string& command :
        {loop + " 48 64 5", program("tests/c_caller_threads"), program("tests/released_source")}) {
@@ -66,8 +76,9 @@ TEST_F(JobReport, TheTableOfOneFileIsThatOfItsProcess) {
 TEST_F(JobReport, FilesMayBeJoinedOrSavedByAnEditorOrOfTheLastRelease) {
   const Outcome made = run(fftlift + " run " + loop + " 48 64 5");
   auto older = nlohmann::json::parse(made.report);
-  for (const char* const key : {"exit_seconds", "solver_seconds", "unmeasured_plans", "complete",
-                                "core_limit", "verifies", "new_array_calls"})
+  for (const char* const key :
+       {"launch_seconds", "exit_seconds", "solver_seconds", "unmeasured_plans", "complete",
+        "core_limit", "verifies", "new_array_calls"})
     ASSERT_EQ(older.erase(key), 1U) << key;
   for (auto& row : older["problems"]) {
     for (const char* const key : {"in_strides", "out_strides", "batch_shape", "batch_in_strides",

@@ -229,6 +229,14 @@ TEST(Learner, RanksComeToTryLosersLessOften) {
   EXPECT_LT(16 * loss, 0.011);
 }
 
+TEST(Learner, RanksTryAClearLoserSeldomFromTheStart) {
+  Simulation simulation{2, Learner(16)};
+  for (int way = 0; way < 2; ++way) simulation.learner.add_way({});
+  simulation.noise = decltype(simulation.noise)(1, 1);
+  simulation.run(20, 30e-3, 8e-3);
+  EXPECT_LT(16 * (simulation.run(1500, 30e-3, 8e-3) / 8e-3 - 1), 0.011);
+}
+
 TEST(Learner, PreparesNoWayThatIsTooCrowdedToGain) {
   for (const int sharers : {1, 16}) {
     Learner learner;

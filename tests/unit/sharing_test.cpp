@@ -79,11 +79,12 @@ TEST(Sharing, RanksThatEndAsTheyStartItLoseUnderThreePercent) {
       double alone = 0;
       for (; !account.should_start(gpu_thresholds(1), {true, ranks}, age, false);
            age += on_core + other_work, alone += on_fftw + other_work) {
-        ASSERT_LT(age, 200);
+        ASSERT_LT(age, 400);
         account.save(on_fftw - on_core);
         account.forgo(1, on_core, 1.2e-3);
       }
-      const double with_gpu = age + 0.3 + ranks * seconds_to_end_a_context;
+      const double with_gpu =
+          age + 0.15 + ranks * (seconds_to_start_a_context + seconds_to_end_a_context);
       EXPECT_LT(with_gpu, 1.03 * alone) << ranks << " ranks, " << gain_of_kernels;
     }
   }

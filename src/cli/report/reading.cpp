@@ -114,6 +114,7 @@ Summary summary_of(const Json& json) {
   summary.run_seconds = json.at("run_seconds").get<double>();
   summary.planning_seconds = json.at("planning_seconds").get<double>();
   summary.exchange_seconds = json.value("exchange_seconds", 0.0);
+  summary.launch_seconds = json.value("launch_seconds", 0.0);
   summary.exit_seconds = json.value("exit_seconds", 0.0);
   summary.threads = json.value("threads", 1);
   summary.most_threads = json.value("most_threads", 1);

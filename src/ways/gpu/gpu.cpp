@@ -230,8 +230,7 @@ Estimate Gpu::estimate(const SolveSize& size) const {
   const int sharers = settings_.route == RouteMode::automatic ? node_.ranks_dealt_our_card() : 1;
   const double round_trip = sharers > 1 ? seconds_of_a_turn : seconds_of_a_round_trip;
   return {sharers * (size.elements * seconds_of_an_element + size.round_trips * round_trip),
-          gpu_thresholds(1).price +
-              (sharers - 1) * (seconds_to_start_a_context + seconds_to_end_a_context)};
+          priced_for(gpu_thresholds(1), sharers).price};
 }
 
 Seat Gpu::seat(const Account& account, bool is_about_to_start) {
