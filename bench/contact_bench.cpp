@@ -12,7 +12,7 @@
 #include "bench/device_memory.hpp"
 #include "bench/families.hpp"
 #include "fftlift/contact.h"
-#include "solvers/contact/influence.hpp"
+#include "solvers/contact/compliance.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -157,8 +157,8 @@ class Solver {
 
   // Like the example, a timed solve does not ask for the displacement.
   void solve(bool with_displacement) {
-    const fftlift_contact_load load{sizeof load, problem_.force, FFTLIFT_GIVEN_FORCE, 0, 0, 0,
-                                    nullptr,     nullptr};
+    const fftlift_contact_load load{
+        sizeof load, problem_.force, FFTLIFT_GIVEN_FORCE, 0, 0, 0, nullptr, nullptr, 0, nullptr};
     library_.check(solve_(solver_.get(), problem_.gap.data(), &load, pressure_.data(),
                           with_displacement ? displacement_.data() : nullptr, &result_));
   }

@@ -8,7 +8,7 @@
 #include "bench/device_memory.hpp"
 #include "bench/families.hpp"
 #include "fftlift/contact.h"
-#include "solvers/contact/influence.hpp"
+#include "solvers/contact/compliance.hpp"
 
 namespace fftlift::bench {
 namespace {
@@ -95,7 +95,8 @@ class SingleSolver {
 
   const fftlift_contact_result& solve() {
     const fftlift_contact_load load{
-        sizeof load, ellipse_.patch.load, FFTLIFT_GIVEN_FORCE, 0, 0, 0, nullptr, nullptr};
+        sizeof load, ellipse_.patch.load, FFTLIFT_GIVEN_FORCE, 0, 0, 0, nullptr, nullptr, 0,
+        nullptr};
     library_.check(solve_(solver_.get(), gap_.data(), &load, &ellipse_.friction, pressure_.data(),
                           traction_.data(), nullptr, nullptr, &result_));
     return result_;

@@ -110,7 +110,7 @@ fftlift_companion(fftw2 fftw2 fftlift_fftw2_code)
 fftlift_companion(sfftw2 fftw2 fftlift_fftw2_code)
 
 add_library(fftlift_solvers_core STATIC)
-fftlift_folders(fftlift_solvers_core solvers solvers/*)
+fftlift_folders(fftlift_solvers_core solvers solvers/* solvers/*/*)
 target_link_libraries(fftlift_solvers_core PRIVATE fftlift_beside_engine)
 fftlift_companion(solvers solvers fftlift_solvers_core)
 fftlift_folders(fftlift_solvers frontends/solvers)

@@ -4,7 +4,7 @@
  * Given the gap h, it finds pressures p >= 0 with e = h - approach + A*p >= 0 and p e = 0, and with
  * friction the tangential tractions too. Grids are my rows of mx values in host memory, in any
  * consistent units. One thread at a time may use a solver or a batch. The manual is
- * docs/contact.md, friction.md and patches.md. */
+ * docs/contact.md, friction.md, laws.md, stress.md and patches.md. */
 #ifndef FFTLIFT_CONTACT_H
 #define FFTLIFT_CONTACT_H
 
@@ -58,6 +58,8 @@ typedef struct fftlift_contact_result {
   double creepage[2];
   int64_t slipping; /* Elements. */
   int64_t friction_iterations;
+  int64_t flowing; /* Elements whose layer flows, and that do not slip. */
+  int64_t capped;  /* Elements at the hardness. */
 } fftlift_contact_result;
 
 enum { FFTLIFT_GIVEN_APPROACH = 1, FFTLIFT_GIVEN_FORCE = 2 };
@@ -72,14 +74,17 @@ typedef struct fftlift_contact_load {
   /* Called after each iteration. Any result but 0 cancels the solve. */
   int (*progress)(const fftlift_contact_result* so_far, void* data);
   void* progress_data;
+  double hardness; /* No pressure exceeds it. 0 for none. */
+  /* A grid, or null. Where it is not 0 the gap was not measured, and nothing touches. */
+  const int* missing;
 } fftlift_contact_load;
 
 enum { FFTLIFT_SHIFT = 1, FFTLIFT_TRANSIENT_ROLLING = 2, FFTLIFT_STEADY_ROLLING = 3 };
-enum { FFTLIFT_OUTSIDE = 0, FFTLIFT_ADHESION = 1, FFTLIFT_SLIP = 2 };
+enum { FFTLIFT_OUTSIDE = 0, FFTLIFT_ADHESION = 1, FFTLIFT_SLIP = 2, FFTLIFT_FLOW = 3 };
+enum { FFTLIFT_COULOMB = 0, FFTLIFT_EXPONENTIAL = 1, FFTLIFT_LINEAR = 2, FFTLIFT_RATIONAL = 3 };
 
-/* Coulomb's. Tractions are on the first body, and its motion is relative to the second. In rolling
- * the contact advances towards +x. A field of vectors is a grid of x components and then one of y.
- */
+/* Tractions are on the first body, and its motion is relative to the second. A field of vectors is
+ * a grid of x components and then one of y. docs/laws.md explains all from `direction` on. */
 typedef struct fftlift_contact_friction {
   size_t size;
   int motion; /* FFTLIFT_SHIFT, FFTLIFT_TRANSIENT_ROLLING or FFTLIFT_STEADY_ROLLING. */
@@ -96,6 +101,33 @@ typedef struct fftlift_contact_friction {
   /* Of the step before, or null at the first. They may be this step's outputs. */
   const double* previous_pressure;
   const double* previous_traction;
+
+  double direction;           /* Of rolling, in radians from +x. In steady rolling, 0 or pi. */
+  const double* coefficients; /* A grid, in place of `coefficient`. */
+  const double* creepages;    /* A field of vectors, which is added to `creepage`. */
+  int force_is_share; /* Not 0: `force` is a share of the most that static friction carries. */
+
+  /* Friction that falls with the speed of slip, down to the coefficient above. */
+  int law;        /* FFTLIFT_COULOMB, FFTLIFT_EXPONENTIAL, FFTLIFT_LINEAR or FFTLIFT_RATIONAL. */
+  double fall[2]; /* Two terms that it has more at rest, */
+  double half_speed[2]; /* and the speeds at which they are halved. */
+  double memory;        /* The distance of slip over which it follows a change. */
+  double least_speed;   /* The memory fades as if the slip were at least this fast. */
+  double speed;         /* Of rolling, */
+  double duration;      /* or the time that a shift takes. */
+
+  /* A layer between the bodies. Without a yield stress it is elastic. */
+  double layer_modulus, layer_thickness;
+  double layer_yield;
+  double layer_hardening; /* The rise of the yield stress for each length that it flows. */
+
+  /* With a previous step, a memory needs the first of these grids and a hardening the second. */
+  const double* previous_coefficient;
+  const double* previous_yield;
+  /* Outputs, or null: those two for this step, and the vectors by which the layer has flowed. */
+  double* found_coefficient;
+  double* found_yield;
+  double* flow;
 } fftlift_contact_friction;
 
 /* One of a batch. Its first fields are as in the options and the load. */
@@ -117,6 +149,8 @@ typedef struct fftlift_contact_patch {
   double* traction;
   double* slip;
   int* state;
+  double hardness;
+  const int* missing;
 } fftlift_contact_patch;
 
 typedef struct fftlift_contact_batch_control {
@@ -127,6 +161,31 @@ typedef struct fftlift_contact_batch_control {
   int (*progress)(int64_t done, int64_t count, void* data);
   void* progress_data;
 } fftlift_contact_batch_control;
+
+/* What to find below the surface. z points into the first body, so z < 0 is in the second. Tension
+ * is positive. */
+typedef struct fftlift_contact_subsurface {
+  size_t size;
+  const double* pressure;
+  const double* traction; /* Null for none. */
+  /* Either so many depths, with a value under the centre of each element, or so many points, each
+   * x, y and z. */
+  int64_t count;
+  const double* depths;
+  const double* points;
+  double centre[2]; /* Of the grid, from the origin of the points and the peak's place. */
+  /* Outputs, or null. Each depth in turn has a grid for each component, and each point a value. */
+  double* stress; /* xx, yy, zz, xy, xz and yz. */
+  double* von_mises;
+  double* displacement; /* x, y and z. */
+} fftlift_contact_subsurface;
+
+typedef struct fftlift_contact_peak {
+  size_t size;
+  double von_mises; /* The greatest, of the places that were asked for. NaN after a failure. */
+  double place[3];
+  int on_gpu;
+} fftlift_contact_peak;
 
 /* NOLINTEND(modernize-*) */
 
@@ -145,12 +204,17 @@ FFTLIFT_API fftlift_status fftlift_contact_solve(fftlift_contact* solver, const 
                                                  fftlift_contact_result* result);
 
 /* The same with friction, for a solver of two materials that is not periodic. `traction` and
- * `slip`, which is that of one step, are vectors. `state` is FFTLIFT_OUTSIDE, _ADHESION or _SLIP.
- * The last three arguments may be null. */
+ * `slip`, which is that of one step, are vectors. `state` is FFTLIFT_OUTSIDE, _ADHESION, _SLIP or
+ * _FLOW. The last three arguments may be null. */
 FFTLIFT_API fftlift_status fftlift_contact_solve_friction(
     fftlift_contact* solver, const double* gap, const fftlift_contact_load* load,
     const fftlift_contact_friction* friction, double* pressure, double* traction, double* slip,
     int* state, fftlift_contact_result* result);
+
+/* The stress that these loads cause, for a solver with materials. `peak` may be null. */
+FFTLIFT_API fftlift_status fftlift_contact_stress(fftlift_contact* solver,
+                                                  const fftlift_contact_subsurface* request,
+                                                  fftlift_contact_peak* peak);
 
 /* A batch only keeps memory between calls. `route` is as in the options. */
 FFTLIFT_API fftlift_status fftlift_contact_batch_create(fftlift_contact_batch** batch, int route);

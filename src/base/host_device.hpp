@@ -22,3 +22,15 @@
 #else
 #define FFTLIFT_UNROLL
 #endif
+
+// For a loop whose body is large, and for one whose body folds to little once its index is known.
+#ifdef __CUDA_ARCH__
+#define FFTLIFT_NO_UNROLL _Pragma("unroll 1")
+#define FFTLIFT_UNROLL_EVERYWHERE _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define FFTLIFT_NO_UNROLL
+#define FFTLIFT_UNROLL_EVERYWHERE
+#else
+#define FFTLIFT_NO_UNROLL
+#define FFTLIFT_UNROLL_EVERYWHERE _Pragma("GCC unroll 16")
+#endif

@@ -116,6 +116,7 @@ struct ThreadsOf {
   static __device__ __forceinline__ unsigned draw(unsigned& counter) {
     return atomicAdd(&counter, 1);
   }
+  static __device__ __forceinline__ std::int64_t ticks() { return clock64(); }
 };
 using BlockThreads = ThreadsOf<false>;
 

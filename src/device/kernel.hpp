@@ -147,6 +147,11 @@ struct HostThreads {
   static unsigned draw(unsigned& counter) {
     return __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
   }
+  // A GPU's cycles, for one thread. The host counts its readings instead, so that a run repeats.
+  static std::int64_t ticks() {
+    thread_local std::int64_t readings = 0;
+    return ++readings;
+  }
 };
 
 // The same, for a block that is meant for the CPU alone.

@@ -23,11 +23,12 @@ enum class Operation : std::uint8_t {
   contact,
   five_point,
   acoustics,
-  patches
+  patches,
+  stress
 };
 
-inline constexpr std::array operation_names{"",           "convolution", "contact",
-                                            "five_point", "acoustics",   "patches"};
+inline constexpr std::array operation_names{"",          "convolution", "contact", "five_point",
+                                            "acoustics", "patches",     "stress"};
 inline constexpr std::array rigour_names{"estimate", "measure", "patient", "exhaustive"};
 
 const char* name_of(const Problem& problem, Operation operation);

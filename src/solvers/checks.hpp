@@ -13,6 +13,7 @@
 #include "base/host_memory.hpp"
 #include "base/text.hpp"
 #include "fftlift/fftlift.h"
+#include "problem/accuracy.hpp"
 #include "problem/problem.hpp"
 
 namespace fftlift {
@@ -51,9 +52,26 @@ void require_finite(const Real* values, std::int64_t count, std::int64_t width, 
   reject_element(std::string(name) + " is not finite", bad - values, width);
 }
 
+inline double finite(double value, const char* name) {
+  if (!std::isfinite(value)) reject_argument(std::string(name) + " is not finite");
+  return value;
+}
+
+inline double not_negative(double value, const char* name) {
+  if (finite(value, name) < 0) reject_argument(std::string(name) + " cannot be negative");
+  return value;
+}
+
 inline double positive(double value, std::string_view name) {
   if (std::isfinite(value) && value > 0) return value;
   reject_argument(std::string(name) + " must be finite and above 0, not " + number_text(value));
+}
+
+// For a result from the GPU that has this relative error against the CPU's.
+inline Check check_of_solve(double error, double allowed) {
+  if (error <= allowed) return {error, std::nullopt};
+  return {error, "differs from the CPU's by " + number_text(error) + ", above the tolerance of " +
+                     number_text(allowed) + "; the program gets the CPU's result"};
 }
 
 inline Precision checked_precision(int precision) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/function_ref.hpp"
 #include "device/device.hpp"
@@ -31,6 +32,16 @@ class Executor : public Resource {
   // These are done on return.
   virtual void put(void* to, const void* host, std::size_t bytes) = 0;
   virtual void get(void* host, const void* from, std::size_t bytes) = 0;
+  // Gets what the kernels so far have made, while those of `next_steps` run if they can.
+  struct Fetch {
+    void* host;
+    const void* from;
+    std::size_t bytes;
+  };
+  virtual void get_beside(const std::vector<Fetch>& fetches, FunctionRef<void()> next_steps) {
+    for (const Fetch& fetch : fetches) get(fetch.host, fetch.from, fetch.bytes);
+    next_steps();
+  }
 
   virtual std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution) = 0;
   virtual void launch(const Kernel& kernel) = 0;

@@ -64,8 +64,8 @@ TEST(OwnInterface, NoSolverTripsTheCallersTrapsAndCallbacksKeepThem) {
   const auto touch = [&](double spacing, double force) {
     fftlift_contact_options options{sizeof options, 2,        2,       spacing, 0,
                                     {1, 0},         {0.3, 0}, nullptr, 0,       0};
-    const fftlift_contact_load load{sizeof load, force, FFTLIFT_GIVEN_FORCE, 0,
-                                    0,           0,     has_traps,           nullptr};
+    const fftlift_contact_load load{
+        sizeof load, force, FFTLIFT_GIVEN_FORCE, 0, 0, 0, has_traps, nullptr, 0, nullptr};
     std::array<double, 4> gap{0, 1, 1, 2};
     std::array<double, 4> pressure{};
     fftlift_contact* solver = nullptr;
@@ -212,7 +212,8 @@ TEST(OwnInterface, TheContactSolverSharesTheEngineAndTheMessage) {
   const std::uint64_t before = fftlift_gpu_calls();
   const double gap = 1;
   double pressure = 0;
-  fftlift_contact_load load{sizeof load, 4, FFTLIFT_GIVEN_APPROACH, 0, 0, 0, nullptr, nullptr};
+  fftlift_contact_load load{sizeof load, 4,      FFTLIFT_GIVEN_APPROACH, 0, 0, 0, nullptr, nullptr,
+                            0,           nullptr};
   fftlift_contact_result result{};
   EXPECT_TRUE(refused(fftlift_contact_solve(solver, &gap, &load, &pressure, nullptr, &result),
                       "`size` of the result"));

@@ -121,8 +121,8 @@ TEST_F(Friction, RandomCasesMeetTheConditionsByDirectSums) {
     c.friction.centre[1] = round % 3;
     solve();
     if (c.friction.motion != FFTLIFT_STEADY_ROLLING) c.step_on();
-    c.load = {sizeof c.load, 0.8 * c.result.force, FFTLIFT_GIVEN_FORCE, round % 2, 0, 0, nullptr,
-              nullptr};
+    c.give_force(0.8 * c.result.force);
+    c.load.warm_start = round % 2;
     for (const int axis : {0, 1}) {
       c.friction.force_given[axis] = round >> axis & 1;
       c.friction.force[axis] = -0.6 * c.result.tangential_force[axis];
@@ -282,7 +282,7 @@ TEST_F(Friction, VerifyPassesItsResultAndCatchesAPlantedError) {
   move(FFTLIFT_SHIFT, 0.01);
   EXPECT_EQ(totals_of(rig->engine.summary()).verified_calls, 1U);
   rig->stand_in.after_kernel = [](const Kernel& kernel) {
-    if (const auto* const body = body_as<contact::Evaluate>(kernel)) body->t.x[80] *= 0.9;
+    if (const auto* const body = body_as<contact::Evaluate>(kernel)) body->traction.x[80] *= 0.9;
   };
   EXPECT_EQ(c.solve(*rig), "");
   EXPECT_EQ(c.faults(), "");

@@ -28,7 +28,7 @@ Matrix influence_at(const fftlift_contact_options& o, double big_x, double big_y
   };
   const auto line = [](double x, double y) { return y == 0 ? 0 : y * std::asinh(x / std::abs(y)); };
   const auto fan = [](double x, double y) {
-    return y * std::log(std::hypot(x, y)) + (x == 0 ? 0 : x * std::atan(y / x));
+    return (y == 0 ? 0 : y * std::log(std::hypot(x, y))) + (x == 0 ? 0 : x * std::atan(y / x));
   };
   const double p = corners(line);
   const double q = corners([&](double x, double y) { return line(y, x); });
@@ -44,13 +44,13 @@ Matrix influence_at(const fftlift_contact_options& o, double big_x, double big_y
 
 std::vector<Triple> displacements(const fftlift_contact_options& o,
                                   const std::vector<double>& pressure,
-                                  const std::vector<double>& traction, double ahead) {
+                                  const std::vector<double>& traction, std::complex<double> ahead) {
   const auto count = static_cast<std::size_t>(o.mx * o.my);
   std::vector<Triple> all(count);
   for (std::int64_t j = 1 - o.my; j < o.my && !pressure.empty(); ++j) {
     for (std::int64_t i = 1 - o.mx; i < o.mx; ++i) {
-      const Matrix a =
-          influence_at(o, static_cast<double>(i) * o.dx + ahead, static_cast<double>(j) * o.dy);
+      const Matrix a = influence_at(o, static_cast<double>(i) * o.dx + ahead.real(),
+                                    static_cast<double>(j) * o.dy + ahead.imag());
       for (std::int64_t y = std::max<std::int64_t>(0, -j); y < std::min(o.my, o.my - j); ++y) {
         for (std::int64_t x = std::max<std::int64_t>(0, -i); x < std::min(o.mx, o.mx - i); ++x) {
           const auto from = static_cast<std::size_t>(y * o.mx + x);

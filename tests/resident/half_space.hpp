@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <vector>
 
 #include "fftlift/contact.h"
@@ -10,9 +11,9 @@ namespace fftlift::test {
 
 using Triple = std::array<double, 3>;
 
-// (ux, uy, uz) at each centre, moved ahead along x.
+// (ux, uy, uz) at each centre, moved ahead by (x, y).
 std::vector<Triple> displacements(const fftlift_contact_options& o,
                                   const std::vector<double>& pressure,
-                                  const std::vector<double>& traction, double ahead);
+                                  const std::vector<double>& traction, std::complex<double> ahead);
 
 }  // namespace fftlift::test

@@ -5,7 +5,7 @@
 
 #include "callers/caller.hpp"
 #include "resident/friction_case.hpp"
-#include "solvers/contact/batch.hpp"
+#include "solvers/contact/batch/batch.hpp"
 #include "solvers/contact/kernels.hpp"
 #include "support/backend.hpp"
 
@@ -18,10 +18,7 @@ class Patches : public testing::Test {
     for (int k = 0; k < count; ++k) cases.push_back(FrictionCase::random(random, least, most));
   }
   std::string attempt(const fftlift_contact_batch_control& control = {}) {
-    std::vector<FrictionCase*> all;
-    all.reserve(cases.size());
-    for (FrictionCase& c : cases) all.push_back(&c);
-    return FrictionCase::solve_all(*rig, all, control);
+    return FrictionCase::solve_all(*rig, pointers_to(cases), control);
   }
   void solve() {
     const std::uint64_t before = rig->engine.gpu_calls();
@@ -56,9 +53,8 @@ TEST_F(Patches, EveryKindAgreesWithDirectSumsAndWithTheSingleSolver) {
   for (std::size_t k = 0; k < cases.size(); ++k) {
     FrictionCase& c = cases[k];
     if (c.friction.motion != FFTLIFT_STEADY_ROLLING) c.step_on();
-    c.load = {
-        sizeof c.load, 1.1 * c.result.force, FFTLIFT_GIVEN_FORCE, k % 3 == 0 ? 1 : 0, 0, 0, nullptr,
-        nullptr};
+    c.give_force(1.1 * c.result.force);
+    c.load.warm_start = k % 3 == 0 ? 1 : 0;
     c.friction.force_given[0] = k % 4 < 2 ? 1 : 0;
     c.friction.force[0] = -0.5 * c.result.tangential_force[0];
   }
@@ -276,20 +272,31 @@ TEST_F(Patches, AfterAnyFailedDeviceCallTheCpuSolvesThemWithNothingLost) {
   EXPECT_EQ(cases.back().result.on_gpu, 1);
 }
 
-TEST_F(Patches, ASlowCardWithADisplayGetsShorterKernels) {
+TEST_F(Patches, ASlowCardGetsSmallerChunks) {
   FFTLIFT_STAND_IN_ONLY();
-  const auto chunks_on = [&](double speed, bool has_watchdog) {
-    cases.assign(64, FrictionCase(5, 5));
-    rig = std::make_unique<Rig>();
-    rig->stand_in.relative_speed = speed;
-    rig->stand_in.has_watchdog = has_watchdog;
-    EXPECT_EQ(attempt(), "");
-    return rig->engine.gpu_calls();
-  };
-  const double speed_for_64 = 64 * 3 * 25.0 / (1 << 25);
-  EXPECT_EQ(chunks_on(1, true), 1U);
-  EXPECT_EQ(chunks_on(speed_for_64 / 2, false), 2U);
-  EXPECT_EQ(chunks_on(speed_for_64, true), 8U);
+  cases.assign(64, FrictionCase(5, 5));
+  rig->stand_in.relative_speed = 32 * 3 * 25.0 / (1 << 25);
+  EXPECT_EQ(attempt(), "");
+  EXPECT_EQ(rig->engine.gpu_calls(), 2U);
+}
+
+// With no time at all, each launch does one phase of each block's patch.
+TEST_F(Patches, KernelsThatRunOutOfTimeGoOnInTheNextWithTheSameBits) {
+  if (!has_device()) GTEST_SKIP() << "needs a device";
+  for (int k = 0; k < 6; ++k) cases.push_back(FrictionCase::with_laws(random, 4, 16));
+  if (backend() == Backend::gpu) add_random(300, 30, 50);
+  solve();
+  const std::vector<FrictionCase> whole = cases;
+  int launches = 0;
+  rig->stand_in.after_kernel = [&](const Kernel& /*kernel*/) { ++launches; };
+  for (const std::size_t count : {cases.size(), std::size_t{3}}) {  // A few are given clusters.
+    cases.assign(whole.end() - static_cast<std::ptrdiff_t>(count), whole.end());
+    const std::vector<FrictionCase> expected = cases;
+    for (FrictionCase& c : cases) c.traction.assign(c.traction.size(), NAN);
+    EXPECT_EQ(FrictionCase::solve_all(*rig, pointers_to(cases), {}, -1), "");
+    EXPECT_TRUE(same_bits(expected));
+  }
+  EXPECT_TRUE(backend() == Backend::gpu || launches > 20) << launches;
 }
 
 TEST_F(Patches, VerifyPassesThemAndCatchesAPlantedError) {

@@ -4,7 +4,7 @@
 #include "frontends/status.hpp"
 #include "solvers/acoustics/medium.hpp"
 #include "solvers/acoustics/stepper.hpp"
-#include "solvers/contact/batch.hpp"
+#include "solvers/contact/batch/batch.hpp"
 #include "solvers/contact/solver.hpp"
 #include "solvers/five_point/solver.hpp"
 
@@ -33,6 +33,8 @@ constexpr std::size_t first_load_size = 56;
 constexpr std::size_t first_result_size = 48;
 constexpr std::size_t first_friction_size = 112;
 constexpr std::size_t first_patch_size = 152;
+constexpr std::size_t first_subsurface_size = 88;
+constexpr std::size_t first_peak_size = 48;
 constexpr std::size_t first_batch_control_size = 40;
 constexpr std::size_t first_size_of_a_result_with_status = 120;
 constexpr std::size_t first_five_point_options_size = 72;
@@ -64,6 +66,22 @@ fftlift_status with_result(Result* result, std::size_t first_size, Solve solve) 
   return status;
 }
 
+// A result that is left from an earlier call, or full of zeros, must not read as a success.
+void mark_as_failed(fftlift_contact_result* results, std::int64_t count, fftlift_status status) {
+  if (status == FFTLIFT_OK || results == nullptr) return;
+  const std::size_t size = results->size;
+  if (size < offsetof(fftlift_contact_result, touches_edge) || size > 4096) return;
+  for (auto* place = reinterpret_cast<char*>(&results->status); count > 0; --count, place += size)
+    std::memcpy(place, &status, sizeof results->status);
+}
+
+template <class Solve>
+fftlift_status with_contact_result(fftlift_contact_result* result, Solve solve) {
+  const fftlift_status status = with_result(result, first_result_size, solve);
+  mark_as_failed(result, 1, status);
+  return status;
+}
+
 fftlift_contact_friction read_friction(const fftlift_contact_friction* friction) {
   return read_sized(friction, first_friction_size, "the friction");
 }
@@ -89,7 +107,7 @@ void fftlift_contact_destroy(fftlift_contact* solver) { delete solver; }
 fftlift_status fftlift_contact_solve(fftlift_contact* solver, const double* gap,
                                      const fftlift_contact_load* load, double* pressure,
                                      double* displacement, fftlift_contact_result* result) {
-  return with_result(result, first_result_size, [&](fftlift_contact_result& found) {
+  return with_contact_result(result, [&](fftlift_contact_result& found) {
     required(solver, "the solver")
         ->solve({gap, read_sized(load, first_load_size, "the load"), std::nullopt,
                  required(pressure, "the pressure"), displacement},
@@ -102,12 +120,22 @@ fftlift_status fftlift_contact_solve_friction(fftlift_contact* solver, const dou
                                               const fftlift_contact_friction* friction,
                                               double* pressure, double* traction, double* slip,
                                               int* state, fftlift_contact_result* result) {
-  return with_result(result, first_result_size, [&](fftlift_contact_result& found) {
+  return with_contact_result(result, [&](fftlift_contact_result& found) {
     required(solver, "the solver")
         ->solve({gap, read_sized(load, first_load_size, "the load"), read_friction(friction),
                  required(pressure, "the pressure"), nullptr, required(traction, "the traction"),
                  slip, state},
                 found);
+  });
+}
+
+fftlift_status fftlift_contact_stress(fftlift_contact* solver,
+                                      const fftlift_contact_subsurface* request,
+                                      fftlift_contact_peak* peak) {
+  return with_result(peak, first_peak_size, [&](fftlift_contact_peak& found) {
+    found = {sizeof found, NAN, {NAN, NAN, NAN}, 0};
+    found = required(solver, "the solver")
+                ->find_stress(read_sized(request, first_subsurface_size, "the request"));
   });
 }
 
@@ -124,7 +152,8 @@ fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
                                            const fftlift_contact_patch* patches, int64_t count,
                                            const fftlift_contact_batch_control* control,
                                            fftlift_contact_result* results) {
-  return status_of([&] {
+  std::int64_t delivered = 0;
+  const fftlift_status status = status_of([&] {
     required(batch, "the batch");
     if (count < 0) reject_argument("the count of patches is negative");
     if (count == 0) return;
@@ -137,6 +166,7 @@ fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
           patch_size, "the patches");
     };
     const auto deliver = [&](std::int64_t index, fftlift_contact_result result) {
+      ++delivered;
       result.size = result_size;
       std::memcpy(reinterpret_cast<char*>(results) + static_cast<std::size_t>(index) * result_size,
                   &result, std::min(result_size, sizeof result));
@@ -148,6 +178,8 @@ fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
                  control != nullptr ? read_sized(control, first_batch_control_size, "the control")
                                     : fftlift_contact_batch_control{});
   });
+  if (delivered < count) mark_as_failed(results, count, status);
+  return status;
 }
 
 fftlift_status fftlift_five_point_create(fftlift_five_point** solver,

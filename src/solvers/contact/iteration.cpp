@@ -1,5 +1,7 @@
 #include "solvers/contact/iteration.hpp"
 
+#include <cstring>
+
 namespace fftlift::contact {
 namespace {
 
@@ -7,13 +9,14 @@ namespace {
 constexpr std::size_t bytes_per_element_bounded = 168;
 constexpr std::size_t bytes_per_element_periodic = 80;
 constexpr std::size_t more_bytes_per_element_with_friction = 512;
+constexpr std::size_t more_bytes_per_element_with_laws = 96;
+constexpr std::size_t most_recordings = 256;
 
 static_assert(sizeof(Scalars) <= Executor::most_posted_bytes);
 
 Executor& with_room_for(const Model& model, std::size_t bytes_per_element, Executor& executor) {
   executor.require(static_cast<std::size_t>(model.elements()) * bytes_per_element,
-                   "a contact problem of " + std::to_string(model.mx) + " x " +
-                       std::to_string(model.my) + " elements");
+                   "a contact problem of " + model.grid_text());
   return executor;
 }
 
@@ -30,8 +33,8 @@ Iteration::Iteration(const Model& model, Executor& executor)
   normal_arrays_ = place([](State& state, Arena& arena) {
     state.s = arena.take<Scalars>(1);
     state.partials = arena.take<Partials>(1);
-    state.anderson = arena.take<Anderson>(1);
-    state.place_normal(arena);
+    state.searches = arena.take<Searches>(1);
+    state.place_normal(arena, state.count);
   });
   executor_.launch(Kernels::of(Clear<double>{sizeof(Partials) / sizeof(double),
                                              reinterpret_cast<double*>(state_.partials)}));
@@ -52,12 +55,17 @@ void Iteration::begin(const Task& task) {
   operators_.provide_for(task);
   if (first_with_friction)
     friction_arrays_ = place([](State& state, Arena& arena) {
-      state.place_friction(arena);
+      state.place_friction(arena, state.count);
       if (auto* const trial = arena.take<double>(State::trial_numbers(state.width, state.height)))
         state.place_trial(trial);
     });
+  if (task.variant.has_laws && !law_arrays_) {
+    with_room_for(model_, more_bytes_per_element_with_laws, executor_);
+    law_arrays_ = place([](State& state, Arena& arena) { state.place_laws(arena, state.count); });
+  }
+  if (recordings_.size() > most_recordings) recordings_.clear();
   state_.variant = task.variant;
-  led_in_ = Phase::done;
+  led_in_ = LeadIn::none;
   executor_.put(state_.s, &task.first, sizeof task.first);
   for (int f = 0; f < input_count; ++f) {
     const void* const input = task.fields.at(static_cast<std::size_t>(f));
@@ -65,36 +73,34 @@ void Iteration::begin(const Task& task) {
   }
   if (task.fields[given_gap] != nullptr) return;
   executor_.launch(Kernels::of(HertzGap{state_.count, model_.mx, model_.my, model_.dx, model_.dy,
-                                        task.curvature.x, task.curvature.y, state_.h}));
+                                        task.curvature.x, task.curvature.y, state_.gap}));
 }
 
 // Only the start depends on what the caller has given to start from.
-std::unique_ptr<Recording>& Iteration::recording_of(Phase phase, bool is_lead_in) {
-  const Variant& v = state_.variant;
-  const bool starts = phase == Phase::start;
-  return recordings_[{phase, is_lead_in, v.motion, v.force_given, v.coupled, starts && v.warm,
-                      starts && v.has_history}];
+std::unique_ptr<Recording>& Iteration::recording_of(Phase phase) {
+  Variant variant = state_.variant;
+  if (phase != Phase::start) variant.warm = variant.has_history = variant.masked = false;
+  std::array<char, sizeof variant> key{};
+  std::memcpy(key.data(), &variant, sizeof variant);
+  return recordings_[{phase, key}];
 }
 
-void Iteration::lead_in(Phase phase) {
-  if (phase != Phase::press && phase != Phase::slide) return;
-  executor_.repeat(recording_of(phase, true), [&] {
-    Phases<Iteration>{*this, state_}.lead_in(phase);
-  });
+void Iteration::lead_in(LeadIn which) {
+  if (which == LeadIn::none) return;
+  executor_.repeat(lead_ins_[which], [&] { Phases<Iteration>{*this, state_}.lead_in(which); });
 }
 
 Scalars Iteration::perform(Phase phase) {
-  if (led_in_ != phase) lead_in(phase);
-  executor_.repeat(recording_of(phase, false), [&] {
+  if (led_in_ != lead_in_of(phase)) lead_in(lead_in_of(phase));
+  executor_.repeat(recording_of(phase), [&] {
     Phases<Iteration>{*this, state_}.perform(phase);
     executor_.post(state_.s, sizeof(Scalars));
   });
-  const bool slides = phase == Phase::begin_friction || phase == Phase::slide;
-  const Phase likely = slides ? Phase::slide : phase <= Phase::press ? Phase::press : Phase::done;
+  const LeadIn likely = likely_after(phase);
   Scalars scalars{};
   const bool started =
       executor_.collect(&scalars, state_.s, sizeof scalars, [&] { lead_in(likely); });
-  led_in_ = started ? likely : Phase::done;
+  led_in_ = started ? likely : LeadIn::none;
   return scalars;
 }
 

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <tuple>
 
 #include "solvers/contact/operators.hpp"
 
@@ -26,16 +25,17 @@ class Iteration final : public Resource {
 
  private:
   Memory place(void (*in_arena)(State&, Arena&));
-  void lead_in(Phase phase);
-  std::unique_ptr<Recording>& recording_of(Phase phase, bool is_lead_in);
+  void lead_in(LeadIn which);
+  std::unique_ptr<Recording>& recording_of(Phase phase);
 
   const Model& model_;
   Executor& executor_;
   Operators operators_;
   State state_{};
-  Memory normal_arrays_, friction_arrays_;
-  Phase led_in_ = Phase::done;
-  std::map<std::tuple<Phase, bool, Motion, bool, bool, bool, bool>, std::unique_ptr<Recording>>
+  Memory normal_arrays_, friction_arrays_, law_arrays_;
+  LeadIn led_in_ = LeadIn::none;
+  std::map<LeadIn, std::unique_ptr<Recording>> lead_ins_;
+  std::map<std::pair<Phase, std::array<char, sizeof(Variant)>>, std::unique_ptr<Recording>>
       recordings_;
 };
 

@@ -12,19 +12,18 @@
 namespace fftlift::contact {
 namespace {
 
+Material material_of(const fftlift_contact_options& options, std::size_t body) {
+  const std::size_t given = options.shear_modulus[1] == 0 ? 0 : body;
+  const double ratio = options.poisson_ratio[given];
+  if (!std::isfinite(ratio) || ratio <= -1 || ratio > 0.5)
+    reject_argument("Poisson's ratio must be above -1 and at most 0.5, not " + number_text(ratio));
+  return {positive(options.shear_modulus[given], "the shear modulus"), ratio};
+}
+
 // The two bodies' compliances 1 / (2 G) add, and weigh their ratios.
-Elasticity combined(const fftlift_contact_options& options) {
-  std::array<double, 2> compliance{};
-  std::array<double, 2> ratio{};
-  for (const std::size_t body : {0U, 1U}) {
-    const std::size_t given = options.shear_modulus[1] == 0 ? 0 : body;
-    ratio[body] = options.poisson_ratio[given];
-    if (!std::isfinite(ratio[body]) || ratio[body] <= -1 || ratio[body] > 0.5) {
-      reject_argument("Poisson's ratio must be above -1 and at most 0.5, not " +
-                      number_text(ratio[body]));
-    }
-    compliance[body] = 0.5 / positive(options.shear_modulus[given], "the shear modulus");
-  }
+Elasticity combined(const std::array<Material, 2>& bodies) {
+  const std::array compliance{0.5 / bodies[0].shear_modulus, 0.5 / bodies[1].shear_modulus};
+  const std::array ratio{bodies[0].poisson_ratio, bodies[1].poisson_ratio};
   const double g = positive(1 / (compliance[0] + compliance[1]), "the combined modulus");
   const bool alike = compliance[0] == compliance[1] && ratio[0] == ratio[1];
   return {g, g * (ratio[0] * compliance[0] + ratio[1] * compliance[1]),
@@ -95,7 +94,8 @@ Model::Model(const fftlift_contact_options& options, Engine& engine)
     self_influence = kernel[periodic ? 0 : kernel.size() / 2];
     modulus = unit_influence / self_influence;
   } else {
-    elastic = combined(options);
+    bodies = {material_of(options, 0), material_of(options, 1)};
+    elastic = combined(bodies);
     modulus = elastic.modulus();
     self_influence = positive(unit_influence / modulus, "an element's compliance");
     if (periodic) kernel = periodic_half_space(*this, engine);

@@ -5,16 +5,6 @@
 namespace fftlift::contact {
 namespace {
 
-// A grid and a kernel with its centre at half of its sizes, or at 0.
-Convolution convolution_of(const Extents& grid, bool periodic, const Extents& kernel,
-                           bool centred) {
-  Convolution convolution;
-  for (std::size_t a = 0; a < 2; ++a) {
-    convolution.axes[a] = {grid[a], periodic, kernel[a], centred ? kernel[a] / 2 : 0};
-  }
-  return AxisOrder(grid).of(convolution);
-}
-
 // M is the inverse of A on a periodic grid of twice the size. Rounding that up to a size of the
 // fused convolution spares the set-up a cuFFT plan, which can take longer than a hundred solves.
 std::int64_t inverting_period(std::int64_t m) {
@@ -49,6 +39,15 @@ void write_kernel(const Model& model, const Centred& kernel, Executor& executor)
 }
 
 }  // namespace
+
+Convolution convolution_of(const Extents& grid, bool periodic, const Extents& kernel,
+                           bool centred) {
+  Convolution convolution;
+  for (std::size_t a = 0; a < 2; ++a) {
+    convolution.axes[a] = {grid[a], periodic, kernel[a], centred ? kernel[a] / 2 : 0};
+  }
+  return AxisOrder(grid).of(convolution);
+}
 
 Operators::Operators(const Model& model, Executor& executor)
     : model_(model), executor_(executor), extents_{model.mx, model.my, 1}, order_(extents_) {
@@ -98,14 +97,10 @@ void Operators::set_up_periodic(const Model& model, Executor& executor) {
 
 void Operators::provide_for(const Task& task) {
   const Extents sizes{2 * model_.mx - 1, 2 * model_.my - 1, 1};
-  for (int index = static_cast<int>(Operator::tangential); index < operator_count; ++index) {
-    const auto which = static_cast<Operator>(index);
-    const bool steady = task.variant.steady();
-    const bool has_step = which != Operator::to_gap && (which != Operator::tangential || steady);
-    const double step = has_step ? task.step : 0;
-    Spectrum& made = spectrum(which);
-    if (!needs(task.variant, which) || made.step == step) continue;
-
+  const Centred centred{volume_of(sizes), sizes[0], sizes[1], nullptr};
+  for_each_friction_kernel(task.variant, task.compliance, centred, [&](FrictionKernel kernel) {
+    Spectrum& made = spectrum(kernel.which);
+    if (made.from && made.from->is_like(kernel)) return;
     if (!vector_.scratch) {
       Convolution convolution = convolution_of(extents_, false, sizes, true);
       convolution.inputs = convolution.outputs = 2;
@@ -116,15 +111,13 @@ void Operators::provide_for(const Task& task) {
     if (!made.memory) made.memory = executor_.allocate(needed.spectrum_bytes);
     const Memory values =
         executor_.allocate(4 * static_cast<std::size_t>(volume_of(sizes)) * sizeof(double));
-    const Centred centred{volume_of(sizes), sizes[0], sizes[1],
-                          reinterpret_cast<double*>(values.get())};
-    made.step.reset();
-    executor_.launch(Kernels::of(
-        FrictionKernel{centred, which, steady, model_.dx, model_.dy, step, model_.elastic}));
+    kernel.values = reinterpret_cast<double*>(values.get());
+    made.from.reset();
+    executor_.launch(Kernels::of(kernel));
     vector_.method->load(order_.of(dense_grid(values.get(), sizes)), made.memory.get(),
                          executor_.allocate(needed.load_scratch_bytes).get());
-    made.step = step;
-  }
+    made.from = kernel;
+  });
 }
 
 void Operators::apply(Operator which, double* in, double* out) {

@@ -10,6 +10,9 @@
 
 namespace fftlift::contact {
 
+// A grid and a kernel with its centre at half of its sizes, or at 0.
+Convolution convolution_of(const Extents& grid, bool periodic, const Extents& kernel, bool centred);
+
 // A solve's convolutions on one executor.
 class Operators {
  public:
@@ -30,8 +33,8 @@ class Operators {
     Memory scratch;
   };
   struct Spectrum {
-    Memory memory;               // It never moves, since recordings hold its address.
-    std::optional<double> step;  // For which it was made.
+    Memory memory;  // It never moves, since recordings hold its address.
+    std::optional<FrictionKernel> from;
   };
   Spectrum& spectrum(Operator which) { return spectra_.at(static_cast<std::size_t>(which)); }
 

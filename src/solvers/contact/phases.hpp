@@ -1,112 +1,171 @@
 // The whole iteration, for the single solver and for a patch of a batch. `Steps` runs a body with
 // `run<Body>()`, and an operator with `apply(which, in, out)`. The last body of a phase names the
 // next one.
+//
+//   start, resume    the first pressures, or those of the round before
+//   press            an iteration of the normal problem,
+//   press_freely     or one that goes on with `level`, as often as it takes, and `clip`
+//   begin_friction
+//   slide            an iteration of the tangential problem,
+//   aim              or one that goes on with `balance`, as often as it takes, and `slide_balanced`
+//   evaluate         the check of the tractions
+//   couple           their effect on the gap, if the materials differ
+//   give_up          results from the last iterate
 #pragma once
 
-#include "solvers/contact/friction_kernels.hpp"
-#include "solvers/contact/influence.hpp"
-#include "solvers/contact/normal_kernels.hpp"
+#include "solvers/contact/compliance.hpp"
+#include "solvers/contact/normal/bounds.hpp"
+#include "solvers/contact/normal/descent.hpp"
+#include "solvers/contact/normal/start.hpp"
+#include "solvers/contact/tangential/acceleration.hpp"
+#include "solvers/contact/tangential/balance.hpp"
+#include "solvers/contact/tangential/coefficients.hpp"
+#include "solvers/contact/tangential/evaluation.hpp"
+#include "solvers/contact/tangential/sliding.hpp"
+#include "solvers/contact/tangential/start.hpp"
 
 namespace fftlift::contact {
 
-// Whether a solve needs this operator. A shift's history takes the tangential one.
-FFTLIFT_INLINE bool needs(const Variant& variant, Operator which) {
-  if (which < Operator::tangential) return true;
-  if (which == Operator::history) return variant.motion == Motion::transient && variant.has_history;
-  return which == Operator::tangential ? variant.has_friction() : variant.coupled;
+template <class... Others>
+FFTLIFT_INLINE bool is_any(Phase phase, Others... others) {
+  return ((phase == others) || ...);
 }
 
+// The product that an iteration begins with. It spoils nothing, so it can start before it is known
+// to be wanted.
+enum class LeadIn : std::uint8_t { none, normal, tangential };
+
+FFTLIFT_INLINE LeadIn lead_in_of(Phase phase) {
+  if (is_any(phase, Phase::press, Phase::press_freely)) return LeadIn::normal;
+  return is_any(phase, Phase::slide, Phase::aim) ? LeadIn::tangential : LeadIn::none;
+}
+
+inline LeadIn likely_after(Phase phase) {
+  if (is_any(phase, Phase::start, Phase::resume, Phase::press, Phase::clip)) return LeadIn::normal;
+  const bool slides = is_any(phase, Phase::begin_friction, Phase::slide, Phase::slide_balanced);
+  return slides ? LeadIn::tangential : LeadIn::none;
+}
+
+// Each body is named once, since a batch's kernel has a copy of it for each.
 template <class Steps>
 struct Phases {
   Steps& steps;
   const State& a;
 
-  // The product that an iteration begins with. It spoils nothing, so it can start before it is
-  // known to be wanted.
-  FFTLIFT_INLINE void lead_in(Phase phase) const {
-    if (phase == Phase::press) steps.apply(Operator::preconditioner, a.r, a.z);
-    if (phase == Phase::slide) steps.apply(Operator::tangential, a.t.x, a.u.x);
+  FFTLIFT_INLINE void lead_in(LeadIn which) const {
+    if (which == LeadIn::normal)
+      steps.apply(Operator::preconditioner, a.residual, a.preconditioned);
+    if (which == LeadIn::tangential) displace();
   }
 
   FFTLIFT_INLINE void perform(Phase phase) const {
     if (phase == Phase::start) start();
-    if (phase == Phase::start || phase == Phase::resume) run<Begin>();
-    if (phase == Phase::press) press();
-    if (phase <= Phase::press) evaluate_gap();
-    if (phase == Phase::give_up) run<GiveUp>();
-    if (phase == Phase::begin_friction || phase == Phase::give_up) begin_friction();
-    if (phase == Phase::slide) slide();
-    if (phase == Phase::evaluate || phase == Phase::give_up) evaluate();
-    if (phase == Phase::couple) couple();
+    if (is_any(phase, Phase::start, Phase::resume)) run<Begin>();
+    const bool lifts_at_start = phase == Phase::start && a.variant.coupled && a.variant.warm;
+    if (lifts_at_start) run<BoundWarmTraction>();
+    if (lifts_at_start || phase == Phase::couple) couple();
+    perform_normal(phase);
+    perform_tangential(phase);
   }
 
  private:
   template <class Body>
-  FFTLIFT_INLINE void run() const {
-    steps.template run<Body>();
+  FFTLIFT_INLINE void run(int times = 1) const {
+    FFTLIFT_NO_UNROLL
+    for (; times > 0; --times) steps.template run<Body>();
+  }
+  FFTLIFT_INLINE void displace() const {
+    steps.apply(Operator::tangential, a.traction.x, a.elastic.x);
+  }
+  FFTLIFT_INLINE void displace_by_pressures() const {
+    steps.apply(Operator::from_pressure, a.pressure_pair.x, a.by_pressure().x);
   }
 
   FFTLIFT_INLINE void start() const {
     const Variant& variant = a.variant;
+    if (variant.masked) run<ExcludeMissing>();
+    if (variant.force_given && !variant.warm) run<NarrowDepth>(3);
     if (variant.has_friction()) run<ClearFriction>();
-    if (variant.has_history) {
-      steps.apply(variant.motion == Motion::shift ? Operator::tangential : Operator::history,
-                  a.image.x, a.before.x);
+    if (variant.remembers || variant.yields) run<RecallLaws>();
+    if (!variant.has_history) return;
+    steps.apply(variant.motion == Motion::shift ? Operator::tangential : Operator::history,
+                a.past_traction().x, a.carried.x);
+    if (variant.long_step) steps.apply(Operator::tangential, a.past_traction().x, a.unshifted.x);
+    if (!variant.coupled) return;
+    displace_by_pressures();
+    run<CarryPastPressure>();
+    if (!variant.long_step) return;
+    displace_by_pressures();
+    run<AddPastPressure>();
+  }
+
+  FFTLIFT_INLINE void perform_normal(Phase phase) const {
+    if (is_any(phase, Phase::press, Phase::press_freely)) {
+      run<WeighDirection>();
+      run<TurnDirection>();
+      steps.apply(Operator::influence, a.direction, a.response());
+      run<FindStep>();
+      phase == Phase::press ? run<TakeStep>() : run<TakeFreeStep>();
     }
-    if (variant.coupled && variant.warm) couple();
-    for (int i = 0; variant.force_given && !variant.warm && i < 3; ++i) run<NarrowDepth>();
+    if (is_any(phase, Phase::press_freely, Phase::level)) run<Level>(3);
+    if (phase == Phase::clip) run<Clip>();
+    const bool is_level = !a.variant.capped || !a.variant.force_given;
+    if (is_any(phase, Phase::resume, Phase::press, Phase::clip) ||
+        (phase == Phase::start && is_level)) {
+      steps.apply(Operator::influence, a.pressure, a.displacement);
+      if (a.variant.force_given) run<FindApproach>();
+      run<UpdateGap>();
+      if (a.variant.force_given) run<CentreResidual>();
+    }
   }
 
-  // Vollebregt's bound-constrained conjugate gradients. On the contact area, with A the influence,
-  // M its preconditioner, h the gap and z = M r:
-  FFTLIFT_INLINE void press() const {
-    run<WeighDirection>();                       // beta = max(0, z.(r - r_old) / z_old.r_old)
-    run<TurnDirection>();                        // v = z + beta v
-    steps.apply(Operator::influence, a.v, a.w);  // q = A v
-    run<FindStep>();                             // alpha = r.v / v.q
-    run<TakeStep>();                             // p = max(0, p + alpha v)
-  }
-
-  // r = approach - h - A p
-  FFTLIFT_INLINE void evaluate_gap() const {
-    steps.apply(Operator::influence, a.p, a.w);
-    if (a.variant.force_given) run<FindApproach>();
-    run<UpdateGap>();
-    if (a.variant.force_given) run<CentreResidual>();
+  FFTLIFT_INLINE void perform_tangential(Phase phase) const {
+    const Variant& variant = a.variant;
+    const bool evaluates = is_any(phase, Phase::evaluate, Phase::give_up);
+    if (phase == Phase::give_up) run<GiveUp>();
+    if (is_any(phase, Phase::begin_friction, Phase::give_up)) begin_friction();
+    if (evaluates) displace();
+    if (variant.falls && (evaluates || is_any(phase, Phase::slide, Phase::aim))) {
+      run<FindCoefficients>();
+      if (variant.remembers && variant.steady()) run<CarryCoefficients>();
+    }
+    if (variant.yields && variant.steady() && (evaluates || phase == Phase::aim)) run<CarryYield>();
+    if (is_any(phase, Phase::aim, Phase::balance)) run<Balance>(3);
+    if (is_any(phase, Phase::slide, Phase::slide_balanced))
+      slide(variant.steady() && phase == Phase::slide);
+    if (evaluates) run<Evaluate>();
   }
 
   FFTLIFT_INLINE void begin_friction() const {
     if (a.variant.coupled) {
       run<PairPressures>();
-      steps.apply(Operator::from_pressure, a.pressures.x, a.u.x);
+      displace_by_pressures();
     }
     run<BeginFriction>();
   }
 
-  // With the slip S = shift + offset + u, and a flexibility L:
-  FFTLIFT_INLINE void slide() const {
-    run<Trial>();                          // t'(i) = project(t(i) - S(i) / L), or in steady rolling
-    if (a.variant.steady()) run<March>();  // project(t(i) - S(i) / L + t'(i+1) - t(i+1))
-    run<KeepPair>();  // shift' = shift + gain (sum(t') - target) / sqrt(elements)
+  FFTLIFT_INLINE void slide(bool marches) const {
+    run<Trial>();
+    if (marches) a.variant.yields ? run<March<YieldingParticle>>() : run<March<SlidingParticle>>();
+    run<KeepPair>();
     run<Accelerate>();
     run<Combine>();
   }
 
-  FFTLIFT_INLINE void evaluate() const {
-    steps.apply(Operator::tangential, a.t.x, a.u.x);
-    run<Evaluate>();
-  }
-
   FFTLIFT_INLINE void couple() const {
-    steps.apply(Operator::to_gap, a.t.x, a.offset.x);
+    steps.apply(Operator::to_gap, a.traction.x, a.fresh_lift());
     run<Lift>();
   }
 };
 
-// A body on this state. Each derives from it through one class of helpers.
+// A body on this state. Each derives from it through classes that only add functions.
 template <class Body>
 FFTLIFT_INLINE Body body_on(const State& state) {
-  return Body{{state}};
+  if constexpr (std::is_base_of_v<HistoryBody, Body> || std::is_base_of_v<LevelledBody, Body>) {
+    return Body{{{state}}};
+  } else {
+    return Body{{state}};
+  }
 }
 
 }  // namespace fftlift::contact

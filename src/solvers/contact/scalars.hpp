@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "base/host_device.hpp"
+#include "solvers/contact/tangential/scalars.hpp"
 
 namespace fftlift::contact {
 
@@ -15,8 +15,14 @@ enum class Phase : std::uint8_t {
   start,
   resume,
   press,
+  press_freely,
+  level,
+  clip,
   begin_friction,
   slide,
+  aim,
+  balance,
+  slide_balanced,
   evaluate,
   couple,
   give_up,
@@ -31,52 +37,16 @@ enum class Outcome : std::uint8_t {
   overloaded
 };
 
-// A tangential vector.
-struct Vector {
-  double x, y;
-};
-
-FFTLIFT_INLINE Vector operator+(Vector a, Vector b) { return {a.x + b.x, a.y + b.y}; }
-FFTLIFT_INLINE Vector operator-(Vector a, Vector b) { return {a.x - b.x, a.y - b.y}; }
-FFTLIFT_INLINE Vector operator*(double factor, Vector a) { return {factor * a.x, factor * a.y}; }
-FFTLIFT_INLINE double dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y; }
-
-struct FrictionScalars {
-  double coefficient;
-  Vector spacing;
-  Vector first_centre;
-  double lead;        // Where along the step the spin is sampled.
-  double turn;        // The spin of one step.
-  double compliance;  // The mean of A_xx(0) and A_yy(0).
-  Vector shift;       // The rigid slip of one step at the origin.
-  Vector is_given;    // 1 for a component whose force is given, and whose shift is sought.
-  Vector target;      // Its sum of tractions.
-  double shortfall;   // The share of that which this round leaves out.
-
-  double stiffness;  // 1 / L.
-  double caution;    // What the safeguard has multiplied L by.
-  double gain;       // The shift that answers a unit of `excess`.
-  double unit;       // A typical bound.
-  double per_unit;
-  double least_squares;  // A residual is relative to the tractions, or to the root of this if they
-                         // vanish.
-  double goal;           // For the update.
-  Vector sum;            // Of the tractions.
-  double moment, work, slipping;
-  int iterations;
-
-  FFTLIFT_INLINE bool seeks_shift() const { return is_given.x + is_given.y > 0; }
-  // The force's share in a residual, as of equal tractions on so many elements.
-  FFTLIFT_INLINE Vector excess(double elements) const {
-    const Vector all = 1 / std::sqrt(elements) * (sum - (1 - shortfall) * target);
-    return {is_given.x * all.x, is_given.y * all.y};
-  }
-};
-
 struct Scalars {
   Phase next;
+  Phase pressing, sliding;  // The phases with which an iteration of each problem begins.
   Outcome outcome;
   bool has_friction;
+  bool floats;  // The model does, and the approach is given.
+  bool warm;
+  bool may_join;
+  bool has_stepped;  // Since the gap was last evaluated.
+  std::uint8_t edges;
   int iterations, most_iterations;
   double tolerance;
   double residual;
@@ -86,28 +56,32 @@ struct Scalars {
   double goal;
   double change, relaxation;
 
-  double load;  // The sum of the pressures, if the force is given.
+  double load;      // The sum of the pressures, if the force is given.
+  double hardness;  // Infinite for none.
   double lowest_gap;
   double self_influence;  // A(0).
   double hertz_factor;    // Pressure sum per depth and square root of the elements in contact.
   double depth, least_depth, depth_ratio;  // Of the approach below the lowest gap.
-  bool floats;                             // The model does, and the approach is given.
-  bool warm;
-  bool may_join;
-  std::uint8_t edges;
 
+  // Two letters are a product of two arrays, with the letters of normal/descent.hpp.
   double approach;
   double z_mean, v_mean, r_mean, r_sum;
   double beta, alpha, scale;
   double zr, rv, vv, vq, pp, rr, ww;
+  double energy;
   double pressure_sum;
   double elements;  // With a pressure.
-  double changes;   // Of the contact area in this iteration.
+  double capped;    // Those of them at the hardness.
+  double changes;   // Of the free elements in this iteration.
 
   FrictionScalars friction;
 
+  FFTLIFT_INLINE bool balances() const { return sliding == Phase::aim; }
+
   // Whether the arrays hold an answer, or at least an iterate.
-  FFTLIFT_INLINE bool has_iterate() const { return outcome < Outcome::out_of_range; }
+  FFTLIFT_INLINE bool has_iterate() const {
+    return outcome != Outcome::out_of_range && outcome != Outcome::overloaded;
+  }
 
   FFTLIFT_INLINE void end(Outcome why) {
     outcome = why;
@@ -133,7 +107,7 @@ struct Scalars {
     if (vv > 0 && vq <= 0) return end(Outcome::indefinite);
     const double rounding = 1e-14 * (displacement() + std::fabs(approach) * std::sqrt(elements));
     if (changes > 0 || residual > goal || std::sqrt(rr) > goal * displacement() + rounding)
-      return go_on(Phase::press);
+      return go_on(pressing);
     next = has_friction ? Phase::begin_friction : Phase::done;
   }
 

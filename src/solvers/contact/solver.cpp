@@ -17,7 +17,10 @@ std::vector<Memory> copy_inputs_at_risk(Task& task, bool verifies) {
   std::vector<Memory> copies;
   for (int f = verifies ? warm_pressure : previous_pressure; f < input_count; ++f) {
     void*& input = task.fields.at(static_cast<std::size_t>(f));
-    if (input == nullptr) continue;
+    bool is_at_risk = false;
+    for (int output = input_count; output < field_count; ++output)
+      is_at_risk |= task.overlap(f, output);
+    if (!is_at_risk) continue;
     copies.push_back(allocate_on_host(task.bytes_of(f)));
     input = std::memcpy(copies.back().get(), input, task.bytes_of(f));
   }
@@ -38,6 +41,7 @@ Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
                std::optional<RouteMode> wish)
     : context_(context),
       model_(options, context.engine),
+      wish_(wish),
       driver_(
           context,
           {"fftlift contact", Operation::contact, Precision::f64, model_.mx, model_.my, wish},
@@ -88,6 +92,11 @@ void Solver::solve(Request request, fftlift_contact_result& result) {
     if (failure) result.status = static_cast<int>(failure->status());
   }
   if (failure) throw Error(*failure);
+}
+
+fftlift_contact_peak Solver::find_stress(const fftlift_contact_subsurface& request) {
+  if (!subsurface_) subsurface_.emplace(context_, model_, wish_);
+  return subsurface_->find(request);
 }
 
 Scalars Solver::iterate(std::size_t way, const Task& task, const Fields& outputs,

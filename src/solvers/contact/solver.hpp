@@ -5,6 +5,7 @@
 #include "base/guest.hpp"
 #include "fftlift/contact.h"
 #include "solvers/contact/iteration.hpp"
+#include "solvers/contact/stress/subsurface.hpp"
 #include "solvers/driver.hpp"
 
 namespace fftlift::contact {
@@ -17,6 +18,7 @@ class Solver {
 
   // `result` is filled in whenever the arrays are, even if an error follows.
   void solve(Request request, fftlift_contact_result& result);
+  fftlift_contact_peak find_stress(const fftlift_contact_subsurface& request);
 
  private:
   using Listener = FunctionRef<bool(const Scalars&)>;  // True cancels.
@@ -25,9 +27,11 @@ class Solver {
   std::optional<Check> check_displacement(const Task& task);
   std::optional<Check> check_by_solving_again(const Task& task, const Scalars& found);
 
-  const SolverContext& context_;
+  SolverContext& context_;
   const Model model_;
+  const std::optional<RouteMode> wish_;
   Driver driver_;
+  std::optional<Subsurface> subsurface_;
 };
 
 }  // namespace fftlift::contact

@@ -25,6 +25,7 @@ struct Request {
   double* slip = nullptr;
   int* state = nullptr;
   std::optional<Vector> curvature = std::nullopt;  // In place of the gap.
+  bool history_is_carried = false;  // The laws' previous fields have moved with their particles.
 };
 
 // In the elements of a SolveSize.
@@ -48,6 +49,8 @@ class Task {
   std::optional<Error> failure_of(const Scalars& s) const;
   std::size_t bytes_of(int field) const { return elements_ * element_bytes(field); }
 
+  bool overlap(int field, int other) const;
+
   struct Answer {
     const Scalars& scalars;
     Fields fields;
@@ -58,19 +61,32 @@ class Task {
   Variant variant{};
   Scalars first{};
   Fields fields{};
-  double step = 0;     // dq / dx.
+  Compliance compliance{};
   Vector curvature{};  // If there is no gap.
 
  private:
+  // normal/inputs.cpp has these,
   void take_gap(const Model& model, const Request& request);
   void take_load(const Model& model, const fftlift_contact_load& load);
-  void take_friction(const Model& model, const fftlift_contact_friction& friction);
-  void take_starts(const Model& model, const Request& request);
+  void take_force(const Model& model, double force);
+  void take_starts(const Request& request);
+  // and tangential/inputs.cpp these.
+  void take_friction(const Model& model, const Request& request);
+  void take_motion(const Model& model, const fftlift_contact_friction& friction);
+  void take_tangential_force(const fftlift_contact_friction& friction);
+  void take_layer(const fftlift_contact_friction& friction);
+  void take_falling(const fftlift_contact_friction& friction);
+  void take_history(const fftlift_contact_friction& friction);
+  void write_laws_at_rest() const;
+
+  // The array becomes that input, if all its values are finite and have a sign that it can have.
+  void take_field(Field field, const double* values);
   void check_outputs() const;
 
   std::size_t elements_;
+  std::int64_t width_;
+  std::int64_t measured_;  // Elements.
   double area_;
-  double rolled_ = 1;  // Turns a creepage into a shift.
   bool periodic_;
   bool touches_ = false;
 };

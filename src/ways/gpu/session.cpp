@@ -62,6 +62,16 @@ void GpuSession::get(void* host, const void* from, std::size_t bytes) {
       host_array({0, bytes, {}}, host, static_cast<std::byte*>(const_cast<void*>(from))));
 }
 
+void GpuSession::get_beside(const std::vector<Fetch>& fetches, FunctionRef<void()> next_steps) {
+  stream().record(*posted_);
+  next_steps();
+  for (const auto& [host, from, bytes] : fetches) {
+    pipeline_.download_after(
+        *posted_,
+        host_array({0, bytes, {}}, host, static_cast<std::byte*>(const_cast<void*>(from))));
+  }
+}
+
 std::unique_ptr<ConvolutionMethod> GpuSession::method_for(const Convolution& convolution) {
   return make_device_method(convolution, *this, make_fft_at_once);
 }

@@ -48,6 +48,7 @@ class GpuSession final : public Executor {
   void put(void* to, const void* host, std::size_t bytes) override;
   void get(void* host, const void* from, std::size_t bytes) override;
 
+  void get_beside(const std::vector<Fetch>& fetches, FunctionRef<void()> next_steps) override;
   std::unique_ptr<ConvolutionMethod> method_for(const Convolution& convolution) override;
   void launch(const Kernel& kernel) override { stream().launch(kernel); }
   void repeat(std::unique_ptr<Recording>& recording, FunctionRef<void()> steps) override;

@@ -131,11 +131,18 @@ void Pipeline::upload(const HostArray& array) {
   compute_stream_->finish();
 }
 
-void Pipeline::download(const HostArray& array) {
+void Pipeline::download(const HostArray& array) { download_on(*compute_stream_, array); }
+
+void Pipeline::download_after(Event& made, const HostArray& array) {
+  download_stream_->wait_for(made);
+  download_on(*download_stream_, array);
+}
+
+void Pipeline::download_on(Stream& stream, const HostArray& array) {
   call_helpers(array, options_.copy_threads);
   StagedDownloader downloader(array, down_, threads_);
-  for (Backoff backoff; !downloader.finished(*compute_stream_); help_or_pause(backoff)) {
-    downloader.advance(*compute_stream_, array.runs.image_bytes());
+  for (Backoff backoff; !downloader.finished(stream); help_or_pause(backoff)) {
+    downloader.advance(stream, array.runs.image_bytes());
   }
 }
 

@@ -38,6 +38,8 @@ class Pipeline {
   // One way only, staged, and done on return. They throw DeviceError.
   void upload(const HostArray& array);
   void download(const HostArray& array);
+  // The same, beside whatever the compute stream does after this event.
+  void download_after(Event& made, const HostArray& array);
 
   // Pinned memory that is free between transfers.
   std::byte* mailbox() const { return down_.queue.in_ring(0); }
@@ -66,6 +68,7 @@ class Pipeline {
   bool clear_for_download(const TransferJob& job, std::size_t slice, Guard& guard);
   std::size_t recover(const TransferJob& job, std::size_t written, std::size_t touched,
                       const DeviceError& cause);
+  void download_on(Stream& stream, const HostArray& array);
   void download_plainly(const HostArray& array, std::size_t from, std::size_t to);
 
   Device& device_;

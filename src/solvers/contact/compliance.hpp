@@ -1,15 +1,16 @@
-// Influence coefficients of two half-spaces, and the bodies that lay them out. docs/methods.md has
-// the formulas.
+// How two half-spaces and a layer between them give way: their influence coefficients, and the
+// bodies that lay those out. docs/methods.md has the formulas.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
 #include "base/complex.hpp"
+#include "solvers/contact/rectangle.hpp"
+#include "solvers/contact/variant.hpp"
+#include "solvers/contact/vector.hpp"
 
 namespace fftlift::contact {
-
-constexpr double pi = 3.14159265358979323846;
 
 // Two materials in one: Kalker's G, nu and K.
 struct Elasticity {
@@ -29,8 +30,28 @@ enum class Operator : std::uint8_t {
 };
 constexpr int operator_count = 6;
 
-FFTLIFT_INLINE int components_of(Operator which) { return which < Operator::tangential ? 1 : 2; }
-FFTLIFT_INLINE bool is_symmetric(Operator which) { return which < Operator::from_pressure; }
+FFTLIFT_INLINE int components_of(Operator which) {
+  return which == Operator::influence || which == Operator::preconditioner ? 1 : 2;
+}
+FFTLIFT_INLINE bool is_symmetric(Operator which) {
+  return which != Operator::from_pressure && which != Operator::to_gap;
+}
+
+// Whether a solve needs this operator. A shift's history takes the tangential one.
+FFTLIFT_INLINE bool needs(const Variant& variant, Operator which) {
+  if (components_of(which) == 1) return true;
+  if (which == Operator::history) return variant.motion == Motion::transient && variant.has_history;
+  return which == Operator::tangential ? variant.has_friction() : variant.coupled;
+}
+
+// All that the operators depend on.
+struct Compliance {
+  double dx, dy;
+  Elasticity elastic;
+  double flexibility;  // The layer's thickness over its shear modulus.
+  Vector step;         // Of rolling, in elements.
+  bool steady;
+};
 
 // An array of width x height offsets, with offset 0 at half of each.
 struct Centred {
@@ -39,54 +60,6 @@ struct Centred {
 
   FFTLIFT_INLINE std::int64_t x_at(std::int64_t i) const { return i % width - width / 2; }
   FFTLIFT_INLINE std::int64_t y_at(std::int64_t i) const { return i / width - height / 2; }
-};
-
-// Integrals over a rectangle whose centre is at (x, y) from the observer. No corner has y = 0.
-class Rectangle {
- public:
-  FFTLIFT_INLINE Rectangle(double x, double y, double dx, double dy)
-      : sign_x_(x < 0 ? -1 : 1),
-        sign_y_(y < 0 ? -1 : 1),
-        x0_(std::fabs(x) - dx / 2),
-        x1_(std::fabs(x) + dx / 2),
-        y0_(std::fabs(y) - dy / 2),
-        y1_(std::fabs(y) + dy / 2),
-        r00_(std::sqrt(x0_ * x0_ + y0_ * y0_)),
-        r01_(std::sqrt(x0_ * x0_ + y1_ * y1_)),
-        r10_(std::sqrt(x1_ * x1_ + y0_ * y0_)),
-        r11_(std::sqrt(x1_ * x1_ + y1_ * y1_)) {}
-
-  // Of x^2 / r^3, y^2 / r^3 and x y / r^3.
-  FFTLIFT_INLINE double xx() const {
-    return side(y1_, x0_, r01_, x1_, r11_) - side(y0_, x0_, r00_, x1_, r10_);
-  }
-  FFTLIFT_INLINE double yy() const {
-    return side(x1_, y0_, r10_, y1_, r11_) - side(x0_, y0_, r00_, y1_, r01_);
-  }
-  FFTLIFT_INLINE double xy() const { return sign_x_ * sign_y_ * ((r10_ - r11_) + (r01_ - r00_)); }
-  // Of x / r^2 and y / r^2.
-  FFTLIFT_INLINE double x() const {
-    return sign_x_ * (y1_ * std::log(r11_ / r01_) - y0_ * std::log(r10_ / r00_) +
-                      arc(x1_, y0_, y1_) - arc(x0_, y0_, y1_));
-  }
-  FFTLIFT_INLINE double y() const {
-    return sign_y_ * (x1_ * std::log(r11_ / r10_) - x0_ * std::log(r01_ / r00_) +
-                      arc(y1_, x0_, x1_) - arc(y0_, x0_, x1_));
-  }
-
- private:
-  // c (asinh(b / |c|) - asinh(a / |c|)), with a + r = c^2 / (r - a) where that would cancel.
-  FFTLIFT_INLINE static double side(double c, double a, double ra, double b, double rb) {
-    return c == 0 ? 0 : c * std::log(a < 0 ? (b + rb) / c * (ra - a) / c : (b + rb) / (a + ra));
-  }
-  // c (atan(b / c) - atan(a / c)).
-  FFTLIFT_INLINE static double arc(double c, double a, double b) {
-    return std::fabs(c) * std::atan2(std::fabs(c) * (b - a), c * c + a * b);
-  }
-
-  double sign_x_, sign_y_;
-  double x0_, x1_, y0_, y1_;
-  double r00_, r01_, r10_, r11_;
 };
 
 // The displacement at (x, y) elements from one with unit pressure, times pi and the modulus.
@@ -113,13 +86,10 @@ struct HalfSpaceKernel : Centred {
 };
 
 // The four pairs of an operator with two components, `count` apart and the input varying fastest.
-// It computes the offsets with y <= 0, and mirrors them.
+// Unless the rolling is oblique, it computes the offsets with y <= 0 and mirrors them.
 struct FrictionKernel : Centred {
   Operator which;
-  bool steady;
-  double dx, dy;
-  double step;  // dq / dx.
-  Elasticity elastic;
+  Compliance of;
 
   struct Matrix {
     double xx, xy, yx, yy;
@@ -127,9 +97,10 @@ struct FrictionKernel : Centred {
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     const std::int64_t y = y_at(i);
-    if (y > 0) return;
-    const Matrix value = at(static_cast<double>(x_at(i)), static_cast<double>(y) * (dy / dx));
-    const double scale = dx / (pi * elastic.shear_modulus);
+    const bool mirrors = of.step.y == 0;
+    if (y > 0 && mirrors) return;
+    const Matrix value = at({static_cast<double>(x_at(i)), static_cast<double>(y)});
+    const double scale = unit();
     // In y, each component is even or odd.
     const double second_input = which == Operator::from_pressure ? 1 : -1;
     const auto write = [&](std::int64_t place, double input_sign, double output_sign) {
@@ -139,27 +110,61 @@ struct FrictionKernel : Centred {
       values[place + 3 * count] = scale * value.yy * input_sign * output_sign;
     };
     write(i, 1, 1);
-    if (y < 0 && height / 2 - y < height) write(i - 2 * y * width, second_input, -1);
+    if (mirrors && y < 0 && height / 2 - y < height) write(i - 2 * y * width, second_input, -1);
+  }
+
+  // Whether the other writes the same values.
+  bool is_like(const FrictionKernel& other) const {
+    const Compliance& b = other.of;
+    const bool tangential = which == Operator::tangential;
+    if (which == Operator::to_gap) return true;
+    if (tangential && of.steady != b.steady) return false;
+    return (!is_symmetric(which) || of.flexibility == b.flexibility) &&
+           ((tangential && !of.steady) || (of.step.x == b.step.x && of.step.y == b.step.y));
   }
 
  private:
-  FFTLIFT_INLINE Matrix at(double x, double y) const {
-    const Rectangle now(x, y, 1, dy / dx);
-    const Rectangle before(x + step, y, 1, dy / dx);
-    const double k = elastic.difference;
+  FFTLIFT_INLINE double unit() const { return of.dx / (pi * of.elastic.shear_modulus); }
+  FFTLIFT_INLINE Rectangle element_at(Vector offset) const {
+    return {offset.x, offset.y * (of.dy / of.dx), 1, of.dy / of.dx};
+  }
+  // The layer gives way only under the element itself. Between centres that is interpolated.
+  FFTLIFT_INLINE double layer_at(Vector offset) const {
+    return of.flexibility / unit() * std::fmax(0.0, 1 - std::fabs(offset.x)) *
+           std::fmax(0.0, 1 - std::fabs(offset.y));
+  }
+
+  FFTLIFT_INLINE Matrix at(Vector offset) const {
+    const Vector ahead = offset + of.step;
+    const Rectangle now = element_at(offset);
+    const Rectangle before = element_at(ahead);
+    const double k = of.elastic.difference;
     if (which == Operator::to_gap) return {k * now.x(), k * now.y(), 0, 0};
     if (which == Operator::from_pressure)
       return {-k * now.x(), k * before.x(), -k * now.y(), k * before.y()};
     const bool history = which == Operator::history;
-    const bool differenced = steady && !history;
+    const bool differenced = of.steady && !history;
     const Rectangle& first = history ? before : now;
     const double p = first.xx() - (differenced ? before.xx() : 0);
     const double q = first.yy() - (differenced ? before.yy() : 0);
     const double r = first.xy() - (differenced ? before.xy() : 0);
-    const double nu = elastic.poisson_ratio;
-    return {p + (1 - nu) * q, nu * r, nu * r, q + (1 - nu) * p};
+    const double layer = layer_at(history ? ahead : offset) - (differenced ? layer_at(ahead) : 0);
+    const double nu = of.elastic.poisson_ratio;
+    return {p + (1 - nu) * q + layer, nu * r, nu * r, q + (1 - nu) * p + layer};
   }
 };
+
+// Calls set_up(body) with the body that lays out each operator of friction that a solve needs.
+template <class SetUp>
+FFTLIFT_INLINE void for_each_friction_kernel(const Variant& variant, const Compliance& compliance,
+                                             const Centred& place, SetUp set_up) {
+  FFTLIFT_NO_UNROLL
+  for (int index = 0; index < operator_count; ++index) {
+    const auto which = static_cast<Operator>(index);
+    if (components_of(which) == 2 && needs(variant, which))
+      set_up(FrictionKernel{place, which, compliance});
+  }
+}
 
 // The caller's kernel, with offsets up to these reaches, and its edge repeated beyond them.
 struct ExtendKernel : Centred {

@@ -1,4 +1,4 @@
-#include "solvers/contact/batch.hpp"
+#include "solvers/contact/batch/batch.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -13,12 +13,6 @@ namespace {
 constexpr double chunk_work_on_an_h100 = 1 << 25;
 constexpr std::int64_t chunk_work_on_a_core = 1 << 17;
 constexpr std::size_t most_chunk_bytes = 32 * mebibyte;
-
-// A chunk of hard patches takes an H100 up to 0.6 s, and a display should not stand still for 0.1.
-std::int64_t chunk_work_on(const Executor::Capacity& gpu) {
-  return static_cast<std::int64_t>(chunk_work_on_an_h100 * std::min(1.0, gpu.relative_speed) /
-                                   (gpu.has_watchdog ? 8 : 1));
-}
 
 fftlift_contact_options options_of(const fftlift_contact_patch& patch) {
   fftlift_contact_options options{sizeof options, patch.mx, patch.my, patch.dx, patch.dy, {}, {},
@@ -100,8 +94,9 @@ class Batch::Call {
   }
 
   fftlift_contact_load load_of(const fftlift_contact_patch& patch) const {
-    return {sizeof(fftlift_contact_load), patch.load,          patch.given, patch.warm_start,
-            control_.tolerance,           control_.iterations, nullptr,     nullptr};
+    return {
+        sizeof(fftlift_contact_load), patch.load, patch.given, patch.warm_start, control_.tolerance,
+        control_.iterations,          nullptr,    nullptr,     patch.hardness,   patch.missing};
   }
 
   Request request_of(const fftlift_contact_patch& patch) const {
@@ -124,7 +119,7 @@ class Batch::Call {
       if (task.settle_without_contact())
         return deliver(index, task.result_of(task.first, false), task.failure_of(task.first));
       if (const auto shape = BlockShape::of(model.mx, model.my))
-        return chunk_.add(index, model, task, *shape);
+        return chunk_.add(index, task, *shape);
       single_work_ += 8 * work_of(model.elements(), task.variant.has_friction());
       Solver(batch_.context_, options_of(patch), route_.on_gpu() ? RouteMode::gpu : RouteMode::cpu)
           .solve(request, result);
@@ -200,15 +195,22 @@ class Batch::Call {
   std::optional<std::pair<std::int64_t, Error>> first_failure_;
 };
 
-Batch::Batch(SolverContext& context, std::optional<RouteMode> wish)
+Batch::Batch(SolverContext& context, std::optional<RouteMode> wish, std::int64_t slice)
     : context_(context),
+      slice_(slice),
       driver_(context, {"fftlift patches", Operation::patches, Precision::f64, 1, 1, wish},
-              [this, &context](Executor& executor) {
-                if (const Executor::Capacity capacity = executor.capacity();
-                    capacity.shared_bytes > 0)
-                  chunk_work_on_gpu_ = std::max<std::int64_t>(chunk_work_on(capacity), 1);
-                return std::make_unique<Chunk::Workspace>(executor, context.engine.lane_kernels());
-              }) {}
+              [this](Executor& executor) { return workspace_on(executor); }) {}
+
+// A display should hardly stand still at all.
+std::unique_ptr<Chunk::Workspace> Batch::workspace_on(Executor& executor) {
+  auto space = std::make_unique<Chunk::Workspace>(executor, context_.engine.lane_kernels());
+  const Executor::Capacity capacity = executor.capacity();
+  if (capacity.shared_bytes == 0) return space;
+  const double work = chunk_work_on_an_h100 * std::min(1.0, capacity.relative_speed);
+  chunk_work_on_gpu_ = std::max<std::int64_t>(static_cast<std::int64_t>(work), 1);
+  space->slice = slice_ / (capacity.has_watchdog ? 4 : 1);
+  return space;
+}
 
 void Batch::solve(const Patches& patches, const fftlift_contact_batch_control& control) {
   const auto held = driver_.hold();

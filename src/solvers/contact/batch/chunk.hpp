@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "solvers/contact/batch/lane_patches.hpp"
 #include "solvers/contact/kernels.hpp"
-#include "solvers/contact/lane_patches.hpp"
 #include "solvers/contact/task.hpp"
 #include "ways/executor.hpp"
 
@@ -17,6 +17,7 @@ class Chunk {
   struct Patch {
     std::int64_t index;  // In the batch.
     Task task;
+    BlockShape shape;
     std::size_t job;
   };
 
@@ -25,16 +26,17 @@ class Chunk {
     Workspace(Executor& own, const LaneKernels& kernels) : executor(own), on_lanes(kernels) {}
 
     Executor& executor;
-    LanePatches on_lanes;  // For the host.
+    LanePatches on_lanes;                // For the host.
+    std::int64_t slice = INT64_MAX / 2;  // Of a launch, as in SolvePatches.
     Memory buffer, blocks;
     std::size_t buffer_bytes = 0, blocks_bytes = 0;
   };
 
   void clear();
-  void add(std::int64_t index, const Model& model, const Task& task, const BlockShape& shape);
+  void add(std::int64_t index, const Task& task, const BlockShape& shape);
   const std::vector<Patch>& patches() const { return patches_; }
   std::int64_t work() const { return work_; }
-  std::size_t bytes() const { return input_bytes_ + jobs_.size() * sizeof(Job) + output_bytes_; }
+  std::size_t bytes() const { return input_bytes_ + patches_.size() * sizeof(Job) + output_bytes_; }
 
   // After the last `add`.
   void pack();
@@ -50,7 +52,6 @@ class Chunk {
   }
 
   std::vector<Patch> patches_;
-  std::vector<Job> jobs_;  // Their offsets count from the inputs or the outputs, until packed.
   std::size_t input_bytes_ = 0;
   std::size_t output_bytes_ = 0;
   std::int64_t work_ = 0;

@@ -2,6 +2,9 @@
 // then takes the next from a queue. On the host a block is one thread. Where
 // a few patches would leave a GPU idle, the others of a cluster help it to convolve, which changes
 // no bit.
+//
+// A launch has a slice of time, so that no kernel holds the GPU for long. When that is over, each
+// block leaves its patch between two phases, and the next launch goes on with it.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +21,7 @@ struct Job {
   Scalars scalars;  // The first, and then the last.
   Variant variant;
   BlockShape shape;
-  double dx, dy, step;
-  Elasticity elastic;
+  Compliance compliance;
   Vector curvature;
   std::uint32_t offsets[field_count];  // 0 for a field that is absent.
 
@@ -45,6 +47,14 @@ struct ConvolverRoom {
   std::int64_t spectrum, work;
 };
 
+// What a block that has left a patch keeps of its shared memory. It begins the block's memory.
+struct Bookmark {
+  static constexpr unsigned none = ~0U;
+
+  unsigned job;
+  Searches searches;
+};
+
 // A patch's part of a block's memory.
 struct PatchArrays {
   State state;
@@ -57,7 +67,8 @@ struct PatchArrays {
     const std::int64_t pairs = job.variant.has_friction() ? 4 : 1;
     state.set_grid(shape.x.elements, shape.y.elements);
     state.variant = job.variant;
-    state.place_normal(arena);
+    arena.take<Bookmark>(1);
+    state.place_normal(arena, state.count);
     for (int k = 0; k < operator_count; ++k) {
       const auto which = static_cast<Operator>(k);
       const std::int64_t own = components_of(which) == 1 ? 1 : 4;
@@ -67,7 +78,8 @@ struct PatchArrays {
     // Only set-up needs the kernel, and it needs none of friction's arrays.
     Arena overlaid = arena;
     kernel = overlaid.take<double>(pairs * shape.kernel_width() * shape.y.length);
-    if (job.variant.has_friction()) state.place_friction(arena);
+    if (job.variant.has_friction()) state.place_friction(arena, state.count);
+    if (job.variant.has_laws) state.place_laws(arena, state.count);
     if (overlaid.bytes > arena.bytes) arena = overlaid;
   }
 };
@@ -78,9 +90,10 @@ struct alignas(16) PatchSteps {
   using Cluster = typename Threads::Cluster;
 
   Job job;
-  Anderson anderson;
+  Searches searches;
   PatchArrays arrays;
   Convolver convolver;
+  std::int64_t deadline;
   unsigned told[2];
 
   // The part of a phase before its convolution number `wanted`, which it only notes. So a GPU's
@@ -111,7 +124,7 @@ struct alignas(16) PatchSteps {
     for (int wanted = 0;; ++wanted) {
       Part part{arrays.state, wanted};
       const Phases<Part> phases{part, arrays.state};
-      phases.lead_in(phase);
+      phases.lead_in(lead_in_of(phase));
       phases.perform(phase);
       if (part.seen == wanted) return;
       if (part.has_run && Cluster::blocks_log2() > 0) Cluster::sync();
@@ -127,8 +140,9 @@ struct alignas(16) PatchSteps {
                           shape.y.length, arrays.kernel};
     Complex<double>* const influence = arrays.spectra[static_cast<int>(Operator::influence)];
     Complex<double>* const inverse = arrays.spectra[static_cast<int>(Operator::preconditioner)];
-    convolver.make_tables();
-    Cluster::run(HalfSpaceKernel{centred, job.dx, job.dy, job.elastic.modulus()});
+    const Compliance& compliance = job.compliance;
+    Cluster::run(
+        HalfSpaceKernel{centred, compliance.dx, compliance.dy, compliance.elastic.modulus()});
     convolver.load(arrays.kernel, influence);
     // M inverts the kernel's own spectrum. A GPU's period changes its sign in x, so it must end at
     // 0.
@@ -141,16 +155,14 @@ struct alignas(16) PatchSteps {
     Cluster::run(InvertSpectrum{size, &inverse->re, convolver.scale(), job.scalars.self_influence,
                                 convolver.lanes()});
 
-    for (int k = static_cast<int>(Operator::tangential); k < operator_count; ++k) {
-      const auto which = static_cast<Operator>(k);
-      if (!needs(job.variant, which)) continue;
-      Cluster::run(FrictionKernel{centred, which, job.variant.steady(), job.dx, job.dy, job.step,
-                                  job.elastic});
+    for_each_friction_kernel(job.variant, compliance, centred, [&](const FrictionKernel& kernel) {
+      Cluster::run(kernel);
+      Complex<double>* const spectra = arrays.spectra[static_cast<int>(kernel.which)];
       for (std::int64_t pair = 0; pair < 4; ++pair) {
-        if (pair != 2 || !is_symmetric(which))
-          convolver.load(arrays.kernel + pair * centred.count, arrays.spectra[k] + pair * size);
+        if (pair != 2 || !is_symmetric(kernel.which))
+          convolver.load(arrays.kernel + pair * centred.count, spectra + pair * size);
       }
-    }
+    });
   }
 };
 
@@ -179,6 +191,8 @@ struct SolvePatches : PortableBlockBody {
   unsigned* drawn;
   std::byte* memory;
   std::size_t memory_bytes;  // For each cluster.
+  std::int64_t slice;        // In the ticks of Threads.
+  bool goes_on;              // With what the launch before it has left.
 
   std::int64_t blocks() const { return block_count; }
   std::size_t shared_bytes() const { return fixed_shared_bytes + more_shared_bytes; }
@@ -210,19 +224,32 @@ class PatchBlock {
 
   FFTLIFT_INLINE void run() {
     Cluster::sync();  // All blocks have started.
-    for (;;) {
-      const unsigned drawn = from_leader([&] { return Threads::draw(*queue_.drawn); });
-      if (drawn >= queue_.job_count) return;
+    unsigned drawn = from_leader([&] {
+      steps_.deadline = Threads::ticks() + queue_.slice;
+      const unsigned left = queue_.goes_on ? bookmark().job : Bookmark::none;
+      bookmark().job = Bookmark::none;
+      return left != Bookmark::none ? left : Threads::draw(*queue_.drawn);
+    });
+    while (drawn < queue_.job_count) {
       Job& job = queue_.jobs[drawn];
       copy<Threads>(&steps_.job, &job, sizeof job);
-      solve();
-      if (Cluster::rank() == 0)
+      const bool is_done = solve();
+      if (Cluster::rank() == 0) {
         copy<Threads>(&job.scalars, &steps_.job.scalars, sizeof job.scalars);
+        if (!is_done) copy<Threads>(&bookmark().searches, &steps_.searches, sizeof(Searches));
+      }
+      drawn = from_leader([&] {
+        if (!is_done) bookmark().job = drawn;
+        return !is_done || is_late() ? Bookmark::none : Threads::draw(*queue_.drawn);
+      });
     }
   }
 
  private:
   using AnyWord [[gnu::may_alias]] = std::uint32_t;
+
+  FFTLIFT_INLINE Bookmark& bookmark() const { return *reinterpret_cast<Bookmark*>(memory_); }
+  FFTLIFT_INLINE bool is_late() const { return Threads::ticks() > steps_.deadline; }
 
   // With a barrier. Two places take turns, since a block may be slow to read.
   template <class Find>
@@ -261,7 +288,7 @@ class PatchBlock {
     Arena arena{memory_};
     arrays.place(steps_.job, queue_.room_for(steps_.job), arena);
     arrays.state.s = &steps_.job.scalars;
-    arrays.state.anderson = &steps_.anderson;
+    arrays.state.searches = &steps_.searches;
     const Job& job = steps_.job;
     auto* const tables = reinterpret_cast<Complex<double>*>(&steps_ + 1);
     const auto place_for = [&](bool transforms) {
@@ -274,23 +301,37 @@ class PatchBlock {
       arrays.state.place_trial(reinterpret_cast<double*>(place_for(false)));
   }
 
-  FFTLIFT_INLINE void solve() {
+  FFTLIFT_INLINE void set_up() const {
     const Job& job = steps_.job;
     const State& state = steps_.arrays.state;
-    Threads::each(1, [&](int) { place(); });
-    Threads::sync();
     steps_.set_up_operators();
     move_fields(0, input_count);
-    if (job.offsets[given_gap] == 0) {
-      Cluster::run(HertzGap{state.count, state.width, state.height, job.dx, job.dy, job.curvature.x,
-                            job.curvature.y, state.h});
-    }
-    for (Phase phase = Phase::start; phase != Phase::done;) {
+    if (job.offsets[given_gap] != 0) return;
+    Cluster::run(HertzGap{state.count, state.width, state.height, job.compliance.dx,
+                          job.compliance.dy, job.curvature.x, job.curvature.y, state.gap});
+  }
+
+  // Returns false if the slice has ended first.
+  FFTLIFT_INLINE bool solve() {
+    constexpr unsigned late = ~0U;
+    const Scalars& scalars = steps_.job.scalars;
+    Phase phase = scalars.next;
+    Threads::each(1, [&](int) { place(); });
+    Threads::sync();
+    steps_.convolver.make_tables();
+    phase == Phase::start ? set_up()
+                          : copy<Threads>(&steps_.searches, &bookmark().searches, sizeof(Searches));
+    while (phase != Phase::done) {
       steps_.perform(phase);
-      phase =
-          static_cast<Phase>(from_leader([&] { return static_cast<unsigned>(job.scalars.next); }));
+      const unsigned next = from_leader([&] {
+        return scalars.next != Phase::done && is_late() ? late
+                                                        : static_cast<unsigned>(scalars.next);
+      });
+      if (next == late) return false;
+      phase = static_cast<Phase>(next);
     }
     move_fields(input_count, field_count);
+    return true;
   }
 
   const Queue& queue_;

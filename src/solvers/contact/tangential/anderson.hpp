@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "solvers/contact/scalars.hpp"
+#include "solvers/contact/vector.hpp"
 
 namespace fftlift::contact {
 

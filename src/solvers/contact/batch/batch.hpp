@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/guest.hpp"
-#include "solvers/contact/chunk.hpp"
+#include "solvers/contact/batch/chunk.hpp"
 #include "solvers/driver.hpp"
 
 namespace fftlift::contact {
@@ -20,7 +20,9 @@ class Batch {
     FunctionRef<void(std::int64_t, const fftlift_contact_result&)> deliver;
   };
 
-  Batch(SolverContext& context, std::optional<RouteMode> wish);
+  // No kernel lasts much longer than a slice of the GPU's cycles, which are over 10^9 a second.
+  static constexpr std::int64_t usual_slice = 90'000'000;
+  Batch(SolverContext& context, std::optional<RouteMode> wish, std::int64_t slice = usual_slice);
 
   // Every patch gets its result. Then it throws Error, if any has failed.
   void solve(const Patches& patches, const fftlift_contact_batch_control& control);
@@ -28,7 +30,10 @@ class Batch {
  private:
   class Call;
 
+  std::unique_ptr<Chunk::Workspace> workspace_on(Executor& executor);
+
   SolverContext& context_;
+  const std::int64_t slice_;
   std::int64_t chunk_work_on_gpu_ = 1;  // Until the GPU has been asked.
   Driver driver_;
   Chunk chunk_;

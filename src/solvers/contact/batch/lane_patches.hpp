@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "solvers/contact/patch_block.hpp"
+#include "solvers/contact/batch/patch_block.hpp"
 #include "ways/cpu/convolution/lane_convolution.hpp"
 
 namespace fftlift::contact {

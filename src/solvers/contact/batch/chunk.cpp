@@ -1,4 +1,4 @@
-#include "solvers/contact/chunk.hpp"
+#include "solvers/contact/batch/chunk.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -12,10 +12,14 @@ namespace {
 constexpr std::size_t counter_bytes = 64;
 
 // By the patch alone, since the order of its sums depends on it.
-int threads_for(const Job& job) {
-  const int elements = job.shape.x.elements * job.shape.y.elements;
+int threads_for(const BlockShape& shape) {
+  const int elements = shape.x.elements * shape.y.elements;
   if (elements <= 500) return elements <= 160 ? 64 : 128;
   return elements <= 1200 ? 256 : SolvePatches::max_threads;
+}
+
+std::size_t packed_bytes(const Task& task, int field) {
+  return round_up(task.bytes_of(field), sizeof(double));
 }
 
 std::size_t memory_bytes_of(const Job& job, ConvolverRoom room) {
@@ -37,56 +41,43 @@ void grow(Executor& executor, Memory& memory, std::size_t& bytes, std::size_t wa
 
 void Chunk::clear() {
   patches_.clear();
-  jobs_.clear();
   input_bytes_ = counter_bytes;
   output_bytes_ = 0;
   work_ = 0;
 }
 
-void Chunk::add(std::int64_t index, const Model& model, const Task& task, const BlockShape& shape) {
-  patches_.push_back({index, task, jobs_.size()});
-  Job& job = jobs_.emplace_back(Job{task.first,
-                                    task.variant,
-                                    shape,
-                                    model.dx,
-                                    model.dy,
-                                    task.step,
-                                    model.elastic,
-                                    task.curvature,
-                                    {}});
+void Chunk::add(std::int64_t index, const Task& task, const BlockShape& shape) {
+  patches_.push_back({index, task, shape, 0});
   for (int f = 0; f < field_count; ++f) {
-    if (task.fields.at(static_cast<std::size_t>(f)) == nullptr) continue;
-    std::size_t& bytes = f < input_count ? input_bytes_ : output_bytes_;
-    job.offsets[f] = static_cast<std::uint32_t>(bytes);
-    bytes += round_up(task.bytes_of(f), sizeof(double));
+    if (task.fields.at(static_cast<std::size_t>(f)) != nullptr)
+      (f < input_count ? input_bytes_ : output_bytes_) += packed_bytes(task, f);
   }
-  work_ += work_of(model.elements(), task.variant.has_friction());
+  work_ += work_of(std::int64_t{shape.x.elements} * shape.y.elements, task.variant.has_friction());
 }
 
 // Jobs go in the order of their launches.
 void Chunk::pack() {
-  const std::size_t outputs = input_bytes_ + jobs_.size() * sizeof(Job);
-  sent_.resize(std::max(sent_.size(), outputs));
+  std::size_t input = counter_bytes;
+  std::size_t output = bytes() - output_bytes_;
+  sent_.resize(std::max(sent_.size(), output));
   std::fill_n(sent_.begin(), counter_bytes, std::byte{0});
-  std::vector<Patch*> order;
+  std::vector<std::pair<int, Patch*>> order;
   order.reserve(patches_.size());
-  for (Patch& patch : patches_) order.push_back(&patch);
-  std::stable_sort(order.begin(), order.end(), [&](const Patch* a, const Patch* b) {
-    return threads_for(jobs_[a->job]) > threads_for(jobs_[b->job]);
-  });
+  for (Patch& patch : patches_) order.emplace_back(-threads_for(patch.shape), &patch);
+  std::sort(order.begin(), order.end());
   for (std::size_t place = 0; place < order.size(); ++place) {
-    const Task& task = order[place]->task;
-    Job& job = jobs_[std::exchange(order[place]->job, place)];
+    Patch& patch = *order[place].second;
+    const Task& task = patch.task;
+    patch.job = place;
+    Job& job = *new (&sent_[input_bytes_ + place * sizeof(Job)])
+                   Job{task.first, task.variant, patch.shape, task.compliance, task.curvature, {}};
     for (int f = 0; f < field_count; ++f) {
       const void* const field = task.fields.at(static_cast<std::size_t>(f));
       if (field == nullptr) continue;
-      if (f < input_count) {
-        std::memcpy(&sent_[job.offsets[f]], field, task.bytes_of(f));
-      } else {
-        job.offsets[f] += static_cast<std::uint32_t>(outputs);
-      }
+      if (f < input_count) std::memcpy(&sent_[input], field, task.bytes_of(f));
+      std::size_t& end = f < input_count ? input : output;
+      job.offsets[f] = static_cast<std::uint32_t>(std::exchange(end, end + packed_bytes(task, f)));
     }
-    std::memcpy(&sent_[input_bytes_ + place * sizeof(Job)], &job, sizeof job);
   }
 }
 
@@ -95,8 +86,8 @@ std::vector<SolvePatches> Chunk::plan_launches(
     const Executor::Capacity& capacity, FunctionRef<ConvolverRoom(const Job&)> room_for) const {
   constexpr std::size_t overhead = SolvePatches::fixed_shared_bytes + SolvePatches::bytes_for_sums;
   std::vector<SolvePatches> launches;
-  for (const Job* job = packed_jobs(); job < packed_jobs() + jobs_.size(); ++job) {
-    const int threads = threads_for(*job);
+  for (const Job* job = packed_jobs(); job < packed_jobs() + patches_.size(); ++job) {
+    const int threads = threads_for(job->shape);
     const int side_by_side = capacity.shared_bytes > 0 ? SolvePatches::max_threads / threads : 1;
     if (launches.empty() || launches.back().threads != threads)
       launches.emplace_back().threads = threads;
@@ -145,17 +136,27 @@ void Chunk::solve(Workspace& space, std::vector<std::byte>& returned) const {
   executor.put(buffer, sent_.data(), bytes() - output_bytes_);
   auto* jobs = reinterpret_cast<Job*>(buffer + input_bytes_);
   auto* counter = reinterpret_cast<unsigned*>(buffer);
+  returned.resize(std::max(returned.size(), bytes() - input_bytes_));
+  auto* came_back = reinterpret_cast<Job*>(returned.data());
   for (SolvePatches& launch : launches) {
     launch.buffer = buffer;
     launch.jobs = std::exchange(jobs, jobs + launch.job_count);
     launch.drawn = counter++;
     launch.memory = space.blocks.get();
-    const SolvePatchesOnLanes on_lanes{launch, &space.on_lanes};
-    executor.launch(is_host ? KernelList<nullptr, SolvePatchesOnLanes>::of(on_lanes)
-                            : Kernels::of(launch));
+    launch.slice = space.slice;
+    // The outputs follow the jobs of the last launch.
+    const std::size_t wanted =
+        launch.job_count * sizeof(Job) + (&launch == &launches.back() ? output_bytes_ : 0);
+    Job* const own = std::exchange(came_back, came_back + launch.job_count);
+    do {
+      const SolvePatchesOnLanes on_lanes{launch, &space.on_lanes};
+      executor.launch(is_host ? KernelList<nullptr, SolvePatchesOnLanes>::of(on_lanes)
+                              : Kernels::of(launch));
+      executor.get(own, launch.jobs, wanted);
+      launch.goes_on = std::any_of(own, came_back,
+                                   [](const Job& job) { return job.scalars.next != Phase::done; });
+    } while (launch.goes_on);
   }
-  returned.resize(std::max(returned.size(), bytes() - input_bytes_));
-  executor.get(returned.data(), buffer + input_bytes_, bytes() - input_bytes_);
 }
 
 Task::Answer Chunk::answer_for(const Patch& patch, std::vector<std::byte>& returned) const {
