@@ -54,6 +54,8 @@ void parse_word(Case& parsed, const std::string& word) {
       {"periodic", &Case::periodic}, {"rough", &Case::rough},
       {"mix", &Case::mix},           {"diagonal", &Case::diagonal},
       {"shift", &Case::shift},       {"warm", &Case::warm},
+      {"fields", &Case::fields},     {"layer", &Case::layer},
+      {"falling", &Case::falling},   {"stress", &Case::stress},
       {"estimate", &Case::estimate}, {"transposed", &Case::transposed}};
   const std::map<std::string, Family> families{
       {"conv", Family::convolution}, {"device", Family::device},
@@ -92,6 +94,9 @@ void check_family(const Case& parsed) {
           "estimate and transposed are for ranks=N");
   require(!parsed.warm || (parsed.family == Family::friction && shape.batch > 1),
           "warm is for a batch of patches");
+  require(!(parsed.fields || parsed.layer || parsed.falling || parsed.stress) ||
+              (parsed.family == Family::friction && shape.batch == 1),
+          "fields, layer, falling and stress are for steady or shift, without a batch");
   require(
       parsed.columns == 1 || (parsed.family == Family::core && shape.batch % parsed.columns == 0),
       "columns=N is for core, with a batch that N divides");
@@ -219,6 +224,10 @@ std::vector<Case> parse_cases(const std::string& text) {
        "device:c2c:1024x1024:inplace device:c2c:1024x1024:single device:64x64x64 "
        "device:256x256x256 device:c2r:256x256x256 device:redft10:1024x1024"},
       {"friction", "steady:81x71 steady:163x143 steady:323x287 shift:323x287 shift:647x575"},
+      {"laws",
+       "steady:323x287 steady:323x287:fields steady:323x287:layer steady:323x287:falling "
+       "shift:647x575 shift:647x575:fields shift:647x575:layer shift:647x575:falling "
+       "shift:647x575:stress"},
       {"patches", "steady:11x11:batch=3220 steady:50x50:batch=10000 steady:50x50:batch=8:warm"},
       {"solvers", "contact:81x71 contact:163x143 contact:323x287 contact:647x575 rough:512x512"}};
   const auto set = sets.find(text);

@@ -35,6 +35,8 @@ struct Case {
   bool rough = false;
   bool shift = false;  // Instead of steady rolling.
   bool warm = false;
+  bool fields = false, layer = false, falling = false;  // Laws of friction.
+  bool stress = false;                                  // Time the stress below the answer instead.
   std::int64_t ranks = 1;
   bool diagonal = false;
   bool estimate = false;

@@ -58,6 +58,31 @@ struct Ellipse {
     friction.creepage[0] = creepage * std::cos(direction);
     friction.creepage[1] = creepage * std::sin(direction);
     friction.spin = 0.5 * creepage / radius;
+    add_laws(benchmark);
+  }
+
+  // The layer and the fall are those of CONTACT's example of a locomotive's traction curve.
+  void add_laws(const Case& benchmark) {
+    if (benchmark.layer) {
+      friction.layer_modulus = 8200;
+      friction.layer_thickness = 0.02;
+    }
+    if (benchmark.falling) {
+      friction.law = FFTLIFT_EXPONENTIAL;
+      friction.coefficient = 0.14;
+      friction.fall[0] = coefficient - friction.coefficient;
+      friction.half_speed[0] = 1250;
+      friction.memory = 0.003;
+      friction.least_speed = 1;
+      friction.speed = 30000;
+      friction.duration = 2e-4;
+    }
+    for (std::size_t k = 0; k < elements() && benchmark.fields; ++k) {
+      const double across = static_cast<double>(k) / static_cast<double>(elements()) - 0.5;
+      coefficients.push_back(coefficient * (1 + across));
+      creepages.push_back(friction.creepage[0] * across * across);
+    }
+    creepages.resize(2 * creepages.size());
   }
 
   std::size_t elements() const { return static_cast<std::size_t>(patch.mx * patch.my); }
@@ -72,6 +97,7 @@ struct Ellipse {
 
   fftlift_contact_patch patch = sized<fftlift_contact_patch>();
   fftlift_contact_friction friction = sized<fftlift_contact_friction>();
+  std::vector<double> coefficients, creepages;
 };
 
 void* solvers_library() { return cli::open_library(cli::solvers_library_name); }
@@ -91,20 +117,27 @@ class SingleSolver {
     fftlift_contact* made = nullptr;
     library.check(FFTLIFT_FIND(solvers_, fftlift_contact_create)(&made, &options));
     solver_.reset(made);
+    if (ellipse.coefficients.empty()) return;
+    friction_.coefficients = ellipse.coefficients.data();
+    friction_.creepages = ellipse.creepages.data();
   }
 
   const fftlift_contact_result& solve() {
     const fftlift_contact_load load{
         sizeof load, ellipse_.patch.load, FFTLIFT_GIVEN_FORCE, 0, 0, 0, nullptr, nullptr, 0,
         nullptr};
-    library_.check(solve_(solver_.get(), gap_.data(), &load, &ellipse_.friction, pressure_.data(),
+    library_.check(solve_(solver_.get(), gap_.data(), &load, &friction_, pressure_.data(),
                           traction_.data(), nullptr, nullptr, &result_));
     return result_;
   }
 
   // How far t = project(t - S / A(0)) is from holding along the middle row, with the slip S by
   // direct sums, relative to the peak bound.
-  double error() const {
+  double error() {
+    std::vector<double> coefficients(gap_.size());
+    friction_.found_coefficient = coefficients.data();
+    solve();
+    friction_.found_coefficient = nullptr;
     const fftlift_contact_patch& patch = ellipse_.patch;
     const fftlift_contact_friction& f = ellipse_.friction;
     const double rolled = f.motion == FFTLIFT_SHIFT ? 0 : patch.dx;
@@ -115,20 +148,55 @@ class SingleSolver {
       const double x = static_cast<double>(2 * column + 1 - patch.mx) / 2 * patch.dx + rolled / 6;
       const double y = static_cast<double>(2 * row + 1 - patch.my) / 2 * patch.dy;
       std::complex<double> slip(f.creepage[0] - f.spin * y, f.creepage[1] + f.spin * x);
+      const auto at = static_cast<std::size_t>(row * patch.mx + column);
+      if (!ellipse_.creepages.empty()) slip += ellipse_.creepages[at];
       slip = rolled > 0 ? slip * rolled + displacement(column, row) - displacement(column + 1, row)
                         : slip + displacement(column, row);
-      const auto at = static_cast<std::size_t>(row * patch.mx + column);
       const std::complex traction(traction_[at], traction_[gap_.size() + at]);
       const std::complex moved = traction - slip / compliance;
-      const double bound = f.coefficient * pressure_[at];
+      const double bound = coefficients[at] * pressure_[at];
       const double miss =
           std::abs(traction - (std::abs(moved) > bound ? moved * bound / std::abs(moved) : moved));
       worst = std::isnan(miss) ? INFINITY : std::max(worst, miss);
     }
-    return worst / (f.coefficient * *std::max_element(pressure_.begin(), pressure_.end()));
+    return worst / (Ellipse::coefficient * peak_pressure());
+  }
+
+  // Down to 8 mm, which is well below the peak.
+  void find_stress() {
+    const std::size_t values = depth_count * gap_.size();
+    stress_.resize(7 * values);
+    std::array<double, depth_count> depths{};
+    for (std::size_t k = 0; k < depth_count; ++k) depths.at(k) = static_cast<double>(k) / 4;
+    const fftlift_contact_subsurface request{sizeof request,
+                                             pressure_.data(),
+                                             traction_.data(),
+                                             depth_count,
+                                             depths.data(),
+                                             nullptr,
+                                             {},
+                                             stress_.data(),
+                                             &stress_[6 * values],
+                                             nullptr};
+    library_.check(FFTLIFT_FIND(solvers_, fftlift_contact_stress)(solver_.get(), &request, &peak_));
+  }
+  // At the peak, against a direct sum there, relative to the peak pressure.
+  double error_of_stress() const {
+    double direct = 0;
+    const fftlift_contact_subsurface point{
+        sizeof point, pressure_.data(), traction_.data(), 1,      nullptr, peak_.place,
+        {},           nullptr,          &direct,          nullptr};
+    library_.check(FFTLIFT_FIND(solvers_, fftlift_contact_stress)(solver_.get(), &point, nullptr));
+    const auto von_mises =
+        stress_.begin() + static_cast<std::ptrdiff_t>(6 * depth_count * gap_.size());
+    return std::abs(*std::max_element(von_mises, stress_.end()) - direct) / peak_pressure();
   }
 
  private:
+  static constexpr std::size_t depth_count = 32;
+
+  double peak_pressure() const { return *std::max_element(pressure_.begin(), pressure_.end()); }
+
   // A_xx, A_xy and A_yy.
   std::array<double, 3> influence(std::int64_t columns, std::int64_t rows) const {
     const fftlift_contact_patch& patch = ellipse_.patch;
@@ -136,8 +204,10 @@ class SingleSolver {
                                static_cast<double>(rows) * patch.dy, patch.dx, patch.dy);
     constexpr double nu = Ellipse::poisson_ratio;
     constexpr double scale = 1 / (contact::pi * Ellipse::shear_modulus);
-    return {scale * (r.xx() + (1 - nu) * r.yy()), scale * nu * r.xy(),
-            scale * (r.yy() + (1 - nu) * r.xx())};
+    const bool has_layer = columns == 0 && rows == 0 && friction_.layer_thickness > 0;
+    const double layer = has_layer ? friction_.layer_thickness / friction_.layer_modulus : 0;
+    return {scale * (r.xx() + (1 - nu) * r.yy()) + layer, scale * nu * r.xy(),
+            scale * (r.yy() + (1 - nu) * r.xx()) + layer};
   }
 
   std::complex<double> displacement(std::int64_t column, std::int64_t row) const {
@@ -155,7 +225,9 @@ class SingleSolver {
 
   const Library& library_;
   const Ellipse& ellipse_;
-  std::vector<double> gap_, pressure_, traction_;
+  std::vector<double> gap_, pressure_, traction_, stress_;
+  fftlift_contact_friction friction_ = ellipse_.friction;
+  fftlift_contact_peak peak_ = sized<fftlift_contact_peak>();
   fftlift_contact_result result_ = sized<fftlift_contact_result>();
   void* const solvers_ = solvers_library();
   decltype(&fftlift_contact_solve_friction) solve_ =
@@ -187,6 +259,18 @@ void note_results(Row& row, const std::vector<fftlift_contact_result>& results, 
     row.figures["share_slipping"] +=
         static_cast<double>(result.slipping) / static_cast<double>(result.elements) / count;
   }
+}
+
+Row measure_stress(const Library& library, const Case& benchmark, int route) {
+  const Ellipse ellipse(benchmark, 0);
+  SingleSolver solver(library, ellipse, route);
+  const fftlift_contact_result result = solver.solve();
+  solver.find_stress();
+  const double seconds = median_seconds(
+      library, [] {}, [&] { solver.find_stress(); });
+  Row row{benchmark, {}, {}};
+  note_results(row, {result}, seconds, solver.error_of_stress());
+  return row;
 }
 
 Row measure_single(const Library& library, const Case& benchmark, Device* device, int route) {
@@ -280,6 +364,7 @@ Row measure_batch(const Library& library, const Case& benchmark, int route) {
 Row measure_friction(const Library& library, const Case& benchmark, Device* device) {
   // A small problem would wait for more work before it took to the GPU.
   const int route = device != nullptr ? FFTLIFT_ROUTE_GPU : FFTLIFT_ROUTE_DEFAULT;
+  if (benchmark.stress) return measure_stress(library, benchmark, route);
   return benchmark.shape.batch > 1 ? measure_batch(library, benchmark, route)
                                    : measure_single(library, benchmark, device, route);
 }

@@ -56,6 +56,9 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   contact   the contact solver on a wheel, against the example contact_fftw of a build folder
   rough     the same on a rough surface
   steady, shift   contact with friction; with batch=N, as many patches in one call
+  fields, layer, falling   with friction: a coefficient and a creepage for each element; an elastic
+            layer; friction that falls with the speed of slip, with a memory
+  stress    with friction: the six stresses and von Mises's below the answer, at 32 depths
   warm      for a batch: each call starts from the last, after a change of 1 % in the loads
   rrb, diagonal, jacobi   the five-point solver on Poisson's matrix, by this method
   acoustics the acoustic stepper

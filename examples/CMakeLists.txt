@@ -11,7 +11,7 @@ if(NOT TARGET fftlift::fortran OR NOT FFTLIFT_HAS_FFTW)
   return()
 endif()
 
-add_library(example_common STATIC common/command_line.f90 common/picture.f90)
+add_library(example_common STATIC common/command_line.f90 common/output_file.f90 common/picture.f90)
 
 # The same objects twice: only the library differs.
 function(fftlift_relinked_example name library)
@@ -37,8 +37,8 @@ fftlift_relinked_example(poisson poisson_problem poisson/poisson.f90 poisson/sin
 add_executable(poisson_rrb poisson/poisson_rrb.f90)
 add_executable(harbour harbour/boussinesq.f90 harbour/harbour.f90)
 add_executable(acoustics acoustics/acoustics.f90)
-add_executable(contact_friction
-  friction/case_file.f90 friction/contact_friction.f90 friction/text_fields.f90 friction/zones.f90)
+add_executable(contact_friction friction/case_file.f90 friction/case_keys.f90 friction/contact_friction.f90
+  friction/result_file.f90 friction/stress_files.f90 friction/text_fields.f90 friction/zones.f90)
 add_executable(creep_table friction/creep_table.f90)
 target_link_libraries(poisson_rrb PRIVATE poisson_problem)
 foreach(example poisson_rrb harbour acoustics contact_friction creep_table)

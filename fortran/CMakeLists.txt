@@ -1,6 +1,7 @@
 # In the order of compiling. A .mod file suits one compiler, so the sources are installed too.
 set(sources fftlift_base.f90 fftlift_arrays.f90 fftlift_views.f90 fftlift_convolution.f90
-  fftlift_contact_types.f90 fftlift_contact_solver.f90 fftlift_contact_batches.f90
+  fftlift_contact_types.f90 fftlift_contact_subsurface.f90 fftlift_contact_solver.f90
+  fftlift_contact_patches.f90 fftlift_contact_batches.f90
   fftlift_five_point_solver.f90 fftlift_acoustic_stepper.f90 fftlift_distributed.f90
   fftlift.f90)
 if(FFTLIFT_INSTALL)

@@ -2,24 +2,11 @@
 module fftlift_contact_batches
   use, intrinsic :: iso_c_binding
   use fftlift_base
+  use fftlift_contact_patches
   use fftlift_contact_types
   implicit none
   private
   public :: fftlift_batch_progress
-
-  ! An array that is not allocated is not given, or not wanted. Vectors have the shape (mx, my, 2).
-  type, public :: fftlift_contact_patch
-    integer :: grid(2) = 0
-    real(c_double) :: spacing(2) = 0, shear_modulus(2) = 0, poisson_ratio(2) = 0
-    real(c_double) :: load = 0
-    integer :: given = 0
-    real(c_double) :: curvature(2) = 0
-    type(fftlift_friction) :: friction = fftlift_friction()
-    logical :: warm_start = .false.
-    real(c_double), allocatable :: gap(:, :), pressure(:, :), traction(:, :, :), slip(:, :, :)
-    real(c_double), allocatable :: previous_pressure(:, :), previous_traction(:, :, :)
-    integer(c_int), allocatable :: state(:, :)
-  end type fftlift_contact_patch
 
   type, public :: fftlift_contact_batch
     private
@@ -37,7 +24,16 @@ module fftlift_contact_batches
     real(c_double) :: curvature(2) = 0
     type(c_ptr) :: friction = c_null_ptr, pressure = c_null_ptr, traction = c_null_ptr, slip = c_null_ptr, &
                    state = c_null_ptr
+    real(c_double) :: hardness = 0
+    type(c_ptr) :: missing = c_null_ptr
   end type c_patch
+
+  ! What a packed patch points to.
+  type :: patch_parts
+    type(c_friction) :: friction
+    integer(c_int), allocatable :: missing(:, :)
+    character(:), allocatable :: fault
+  end type patch_parts
 
   type, bind(c) :: c_control
     integer(c_size_t) :: size = 0
@@ -104,21 +100,21 @@ contains
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
     type(c_patch), allocatable :: packed(:)
-    type(c_friction), allocatable, target :: frictions(:)
+    type(patch_parts), allocatable, target :: parts(:)
     type(listener), target :: told
     type(c_control) :: control
-    character(:), allocatable :: fault
     character(12) :: number
     integer(c_int) :: status
     integer :: k
 
+    results%status = FFTLIFT_BAD_ARGUMENT
     if (size(results) /= size(patches)) then
       call refuse('there must be as many results as patches', stat, errmsg)
       return
     end if
-    allocate (packed(size(patches)), frictions(size(patches)))
+    allocate (packed(size(patches)), parts(size(patches)))
     do k = 1, size(patches)
-      call pack_patch(patches(k), packed(k), frictions(k))
+      call pack_patch(patches(k), packed(k), parts(k))
       results(k)%size = c_sizeof(results(k))
     end do
     control = c_control(size=c_sizeof(control), iterations=c_option(iterations))
@@ -132,53 +128,48 @@ contains
     if (.not. c_associated(self%handle)) status = c_create(self%handle, FFTLIFT_ROUTE_DEFAULT)
     if (status == FFTLIFT_OK) status = c_solve(self%handle, packed, size(patches, kind=c_int64_t), control, results)
 
-    k = 0
-    if (status == FFTLIFT_BAD_ARGUMENT) k = findloc(results%status /= FFTLIFT_OK, .true., 1)
-    if (k > 0) call check_shapes(patches(k), fault)
-    if (allocated(fault)) then
-      write (number, '(i0)') k
-      call refuse('patch '//trim(number)//': '//fault, stat, errmsg)
-    else
-      call conclude(status, stat, errmsg)
+    if (status == FFTLIFT_BAD_ARGUMENT) then
+      k = findloc(results%status /= FFTLIFT_OK, .true., 1)
+      if (allocated(parts(max(k, 1))%fault)) then
+        write (number, '(i0)') k
+        call refuse('patch '//trim(number)//': '//parts(k)%fault, stat, errmsg)
+        return
+      end if
     end if
+    call conclude(status, stat, errmsg)
   end subroutine solve
 
-  subroutine check_shapes(patch, fault)
-    type(fftlift_contact_patch), intent(in) :: patch
-    character(:), allocatable, intent(out) :: fault
-    integer(c_int64_t) :: vectors(3)
-
-    vectors = [patch%grid, 2]
-    call shape_fault(fault, 'gap', patch%gap, vectors(:2))
-    call shape_fault(fault, 'pressure', patch%pressure, vectors(:2))
-    call shape_fault(fault, 'traction', patch%traction, vectors)
-    call shape_fault(fault, 'slip', patch%slip, vectors)
-    call shape_fault(fault, 'state', patch%state, vectors(:2))
-    call shape_fault(fault, 'previous pressure', patch%previous_pressure, vectors(:2))
-    call shape_fault(fault, 'previous traction', patch%previous_traction, vectors)
-  end subroutine check_shapes
-
   ! One with an array of a wrong shape goes with no grid, so that it alone is refused.
-  subroutine pack_patch(patch, packed, friction)
+  subroutine pack_patch(patch, packed, parts)
     type(fftlift_contact_patch), target, intent(in) :: patch
     type(c_patch), intent(out) :: packed
-    type(c_friction), target, intent(out) :: friction
-    character(:), allocatable :: fault
+    type(patch_parts), target, intent(inout) :: parts
+    integer(c_int64_t) :: vectors(3)
 
     packed%size = c_sizeof(packed)
-    call check_shapes(patch, fault)
-    if (allocated(fault)) return
+    vectors = [patch%grid, 2]
+    if (allocated(patch%gap)) call shape_fault(parts%fault, 'gap', patch%gap, vectors(:2))
+    if (allocated(patch%pressure)) call shape_fault(parts%fault, 'pressure', patch%pressure, vectors(:2))
+    if (allocated(patch%traction)) call shape_fault(parts%fault, 'traction', patch%traction, vectors)
+    if (allocated(patch%slip)) call shape_fault(parts%fault, 'slip', patch%slip, vectors)
+    if (allocated(patch%state)) call shape_fault(parts%fault, 'state', patch%state, vectors(:2))
+    if (allocated(patch%missing)) call shape_fault(parts%fault, 'mask `missing`', patch%missing, vectors(:2))
+    call pack_friction(parts%friction, parts%fault, patch%friction, vectors(:2), patch%previous_pressure, &
+                       patch%previous_traction, patch%coefficients, patch%creepages, patch%previous_coefficient, &
+                       patch%previous_yield, patch%found_coefficient, patch%found_yield, patch%flow)
+    if (allocated(parts%fault)) return
     packed = c_patch(packed%size, patch%grid, patch%spacing, patch%shear_modulus, patch%poisson_ratio, patch%load, &
-                     patch%given, c_flag(patch%warm_start), curvature=patch%curvature)
-    friction = c_friction_of(patch%friction)
-    if (friction%motion /= 0 .or. abs(friction%coefficient) > 0) packed%friction = c_loc(friction)
+                     patch%given, c_flag(patch%warm_start), curvature=patch%curvature, hardness=patch%hardness)
+    if (patch%friction%motion /= 0 .or. abs(patch%friction%coefficient) > 0 .or. allocated(patch%coefficients)) &
+      packed%friction = c_loc(parts%friction)
     if (allocated(patch%gap)) packed%gap = c_loc(patch%gap)
     if (allocated(patch%pressure)) packed%pressure = c_loc(patch%pressure)
     if (allocated(patch%traction)) packed%traction = c_loc(patch%traction)
     if (allocated(patch%slip)) packed%slip = c_loc(patch%slip)
     if (allocated(patch%state)) packed%state = c_loc(patch%state)
-    if (allocated(patch%previous_pressure)) friction%previous_pressure = c_loc(patch%previous_pressure)
-    if (allocated(patch%previous_traction)) friction%previous_traction = c_loc(patch%previous_traction)
+    if (.not. allocated(patch%missing)) return
+    parts%missing = merge(1_c_int, 0_c_int, patch%missing)
+    packed%missing = c_loc(parts%missing)
   end subroutine pack_patch
 
   subroutine destroy(self)

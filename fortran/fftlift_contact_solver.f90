@@ -2,6 +2,7 @@
 module fftlift_contact_solver
   use, intrinsic :: iso_c_binding
   use fftlift_base
+  use fftlift_contact_subsurface
   use fftlift_contact_types
   implicit none
   private
@@ -23,6 +24,8 @@ module fftlift_contact_solver
     integer(c_int64_t) :: iterations = 0
     type(c_funptr) :: progress = c_null_funptr
     type(c_ptr) :: progress_data = c_null_ptr
+    real(c_double) :: hardness = 0
+    type(c_ptr) :: missing = c_null_ptr
   end type c_load
 
   type, public :: fftlift_contact
@@ -31,6 +34,8 @@ module fftlift_contact_solver
     integer(c_int64_t) :: grid(2) = 0
   contains
     procedure :: create, solve, solve_friction, destroy
+    procedure, private :: stress_at_depths, stress_at_points
+    generic :: find_stress => stress_at_depths, stress_at_points
   end type fftlift_contact
 
   abstract interface
@@ -42,9 +47,11 @@ module fftlift_contact_solver
     end subroutine fftlift_contact_progress
   end interface
 
-  type :: listener
+  ! What a load points to.
+  type :: load_parts
     procedure(fftlift_contact_progress), pointer, nopass :: progress => null()
-  end type listener
+    integer(c_int), allocatable :: missing(:, :)
+  end type load_parts
 
   interface
     integer(c_int) function c_create(handle, options) bind(c, name='fftlift_contact_create')
@@ -132,27 +139,29 @@ contains
 
   ! Give either `approach` or `force`. `result` has both.
   recursive subroutine solve(self, gap, pressure, approach, force, displacement, result, warm_start, &
-                             tolerance, iterations, progress, stat, errmsg)
+                             tolerance, iterations, progress, stat, errmsg, hardness, missing)
     class(fftlift_contact), intent(inout) :: self
     real(c_double), contiguous, intent(in) :: gap(:, :)
     real(c_double), contiguous, intent(inout) :: pressure(:, :)
-    real(c_double), optional, intent(in) :: approach, force, tolerance
+    real(c_double), optional, intent(in) :: approach, force, tolerance, hardness
     real(c_double), optional, contiguous, intent(inout) :: displacement(:, :)
     type(fftlift_contact_result), optional, intent(out) :: result
-    logical, optional, intent(in) :: warm_start
+    logical, optional, intent(in) :: warm_start, missing(:, :)
     integer, optional, intent(in) :: iterations
     procedure(fftlift_contact_progress), optional :: progress
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
-    type(listener), target :: told
+    type(load_parts), target :: told
     type(c_load) :: load
     type(fftlift_contact_result) :: found
     character(:), allocatable :: fault
 
-    call make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress)
+    call make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress, &
+                   hardness, missing)
     call shape_fault(fault, 'gap', gap, self%grid)
     call shape_fault(fault, 'pressure', pressure, self%grid)
     call shape_fault(fault, 'displacement', displacement, self%grid)
+    if (present(result)) result%status = FFTLIFT_BAD_ARGUMENT
     if (refused(fault, stat, errmsg)) return
     found%size = c_sizeof(found)
     call conclude(c_solve(self%handle, gap, load, pressure, displacement, found), stat, errmsg)
@@ -162,53 +171,87 @@ contains
   ! The same with friction. Vectors have the shape (mx, my, 2).
   recursive subroutine solve_friction(self, gap, friction, pressure, traction, approach, force, slip, state, &
                                       previous_pressure, previous_traction, result, warm_start, &
-                                      tolerance, iterations, progress, stat, errmsg)
+                                      tolerance, iterations, progress, stat, errmsg, hardness, missing, &
+                                      coefficients, creepages, previous_coefficient, previous_yield, &
+                                      found_coefficient, found_yield, flow)
     class(fftlift_contact), intent(inout) :: self
     real(c_double), contiguous, intent(in) :: gap(:, :)
     type(fftlift_friction), intent(in) :: friction
     real(c_double), contiguous, intent(inout) :: pressure(:, :), traction(:, :, :)
-    real(c_double), optional, intent(in) :: approach, force, tolerance
+    real(c_double), optional, intent(in) :: approach, force, tolerance, hardness
     real(c_double), optional, contiguous, intent(inout) :: slip(:, :, :)
     integer(c_int), optional, contiguous, intent(inout) :: state(:, :)
-    real(c_double), optional, contiguous, target, intent(in) :: previous_pressure(:, :), previous_traction(:, :, :)
+    real(c_double), optional, contiguous, target, intent(in) :: previous_pressure(:, :), previous_traction(:, :, :), &
+      coefficients(:, :), creepages(:, :, :), previous_coefficient(:, :), previous_yield(:, :)
+    real(c_double), optional, contiguous, target, intent(inout) :: found_coefficient(:, :), found_yield(:, :), flow(:, :, :)
     type(fftlift_contact_result), optional, intent(out) :: result
-    logical, optional, intent(in) :: warm_start
+    logical, optional, intent(in) :: warm_start, missing(:, :)
     integer, optional, intent(in) :: iterations
     procedure(fftlift_contact_progress), optional :: progress
     integer, optional, intent(out) :: stat
     character(*), optional, intent(inout) :: errmsg
-    type(listener), target :: told
+    type(load_parts), target :: told
     type(c_load) :: load
     type(c_friction) :: motion
     type(fftlift_contact_result) :: found
     character(:), allocatable :: fault
     integer(c_int64_t) :: vectors(3)
 
-    call make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress)
+    call make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress, &
+                   hardness, missing)
     vectors = [self%grid, 2_c_int64_t]
     call shape_fault(fault, 'gap', gap, self%grid)
     call shape_fault(fault, 'pressure', pressure, self%grid)
     call shape_fault(fault, 'traction', traction, vectors)
     call shape_fault(fault, 'slip', slip, vectors)
     call shape_fault(fault, 'state', state, self%grid)
-    call shape_fault(fault, 'previous pressure', previous_pressure, self%grid)
-    call shape_fault(fault, 'previous traction', previous_traction, vectors)
+    call pack_friction(motion, fault, friction, self%grid, previous_pressure, previous_traction, coefficients, creepages, &
+                       previous_coefficient, previous_yield, found_coefficient, found_yield, flow)
+    if (present(result)) result%status = FFTLIFT_BAD_ARGUMENT
     if (refused(fault, stat, errmsg)) return
-    motion = c_friction_of(friction)
-    if (present(previous_pressure)) motion%previous_pressure = c_loc(previous_pressure)
-    if (present(previous_traction)) motion%previous_traction = c_loc(previous_traction)
     found%size = c_sizeof(found)
     call conclude(c_solve_friction(self%handle, gap, load, motion, pressure, traction, slip, state, found), stat, errmsg)
     if (present(result)) result = found
   end subroutine solve_friction
 
-  subroutine make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress)
+  ! The outputs have the shapes (mx, my, 6, depths), (mx, my, depths) and (mx, my, 3, depths).
+  subroutine stress_at_depths(self, pressure, depths, traction, stress, von_mises, displacement, peak, centre, stat, errmsg)
+    class(fftlift_contact), intent(inout) :: self
+    real(c_double), contiguous, intent(in) :: pressure(:, :), depths(:)
+    real(c_double), optional, contiguous, intent(in) :: traction(:, :, :)
+    real(c_double), optional, contiguous, intent(inout) :: stress(:, :, :, :), von_mises(:, :, :), displacement(:, :, :, :)
+    type(fftlift_contact_peak), optional, intent(out) :: peak
+    real(c_double), optional, intent(in) :: centre(2)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+
+    call find_below(self%handle, self%grid, pressure, depths, traction, stress, von_mises, displacement, peak, centre, &
+                    stat, errmsg)
+  end subroutine stress_at_depths
+
+  ! `points` has the shape (3, n), and the outputs (6, n), (n) and (3, n).
+  subroutine stress_at_points(self, pressure, points, traction, stress, von_mises, displacement, peak, centre, stat, errmsg)
+    class(fftlift_contact), intent(inout) :: self
+    real(c_double), contiguous, intent(in) :: pressure(:, :), points(:, :)
+    real(c_double), optional, contiguous, intent(in) :: traction(:, :, :)
+    real(c_double), optional, contiguous, intent(inout) :: stress(:, :), von_mises(:), displacement(:, :)
+    type(fftlift_contact_peak), optional, intent(out) :: peak
+    real(c_double), optional, intent(in) :: centre(2)
+    integer, optional, intent(out) :: stat
+    character(*), optional, intent(inout) :: errmsg
+
+    call find_below(self%handle, self%grid, pressure, points, traction, stress, von_mises, displacement, peak, centre, &
+                    stat, errmsg)
+  end subroutine stress_at_points
+
+  subroutine make_load(load, told, fault, self, approach, force, warm_start, tolerance, iterations, progress, &
+                   hardness, missing)
     type(c_load), intent(out) :: load
-    type(listener), target, intent(out) :: told
+    type(load_parts), target, intent(out) :: told
     character(:), allocatable, intent(out) :: fault
     class(fftlift_contact), intent(in) :: self
-    real(c_double), optional, intent(in) :: approach, force, tolerance
-    logical, optional, intent(in) :: warm_start
+    real(c_double), optional, intent(in) :: approach, force, tolerance, hardness
+    logical, optional, intent(in) :: warm_start, missing(:, :)
     integer, optional, intent(in) :: iterations
     procedure(fftlift_contact_progress), optional :: progress
 
@@ -219,6 +262,12 @@ contains
     if (present(approach)) load%value = approach
     if (present(force)) load%value = force
     if (present(tolerance)) load%tolerance = tolerance
+    if (present(hardness)) load%hardness = hardness
+    if (present(missing)) then
+      call shape_fault(fault, 'mask `missing`', missing, self%grid)
+      told%missing = merge(1_c_int, 0_c_int, missing)
+      load%missing = c_loc(told%missing)
+    end if
     if (present(progress)) then
       told%progress => progress
       load%progress = c_funloc(tell)
@@ -235,7 +284,7 @@ contains
   integer(c_int) function tell(so_far, whom) bind(c, name='')
     type(fftlift_contact_result), intent(in) :: so_far
     type(c_ptr), value, intent(in) :: whom
-    type(listener), pointer :: told
+    type(load_parts), pointer :: told
     logical :: cancel
 
     call c_f_pointer(whom, told)
@@ -243,14 +292,5 @@ contains
     call told%progress(so_far, cancel)
     tell = c_flag(cancel)
   end function tell
-
-  logical function refused(fault, stat, errmsg)
-    character(:), allocatable, intent(in) :: fault
-    integer, optional, intent(out) :: stat
-    character(*), optional, intent(inout) :: errmsg
-
-    refused = allocated(fault)
-    if (refused) call refuse(fault, stat, errmsg)
-  end function refused
 
 end module fftlift_contact_solver

@@ -98,7 +98,8 @@ fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_sol
   resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
   resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp
   resident/friction_case.cpp resident/friction_test.cpp resident/half_space.cpp
-  resident/conditions.cpp resident/patches_test.cpp resident/random_contact.cpp)
+  resident/conditions.cpp resident/laws_test.cpp resident/patches_test.cpp
+  resident/random_contact.cpp resident/stress_test.cpp)
 
 add_library(api_caller STATIC api/caller.cpp)
 target_link_libraries(api_caller PUBLIC test_support fftlift)

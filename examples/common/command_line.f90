@@ -4,7 +4,7 @@ module command_line
   use, intrinsic :: iso_fortran_env, only: dp => real64, error_unit, int64
   implicit none
   private
-  public :: argument, count_in, count_argument, fail, c_exit, wall_clock
+  public :: argument, count_in, count_argument, fail, error_prefix, c_exit, wall_clock
 
   interface
     ! STOP would print a line of its own.
@@ -18,11 +18,15 @@ contains
 
   subroutine fail(message)
     character(*), intent(in) :: message
-    character(:), allocatable :: path
-    path = argument(0)
-    write (error_unit, '(3a)') path(index(path, '/', back=.true.) + 1:), ': error: ', message
+    write (error_unit, '(2a)') error_prefix(), message
     call c_exit(1)
   end subroutine fail
+
+  function error_prefix() result(text)
+    character(:), allocatable :: text
+    text = argument(0)
+    text = text(index(text, '/', back=.true.) + 1:)//': error: '
+  end function error_prefix
 
   function argument(position) result(text)
     integer, intent(in) :: position

@@ -1,6 +1,6 @@
 module picture
   use, intrinsic :: iso_fortran_env, only: dp => real64
-  use command_line, only: fail
+  use output_file, only: output
   implicit none
   private
   public :: write_picture
@@ -15,12 +15,12 @@ contains
     character :: pixels(3, size(values, 1))
     character(40) :: header
     real(dp) :: level
-    integer :: unit, status, i, j
+    type(output) :: picture_file
+    integer :: i, j
 
-    open (newunit=unit, file=file, access='stream', status='replace', action='write', iostat=status)
-    if (status /= 0) call fail('cannot write '//file)
+    call picture_file%create(file)
     write (header, '(a, i0, 1x, i0, a)') 'P6 ', shape(values), ' 255'
-    write (unit) trim(header), new_line('')
+    call picture_file%put_line(trim(header))
     do j = size(values, 2), 1, -1
       do i = 1, size(values, 1)
         level = max(-1.0_dp, min(1.0_dp, values(i, j) / scale))
@@ -28,9 +28,9 @@ contains
         if (.not. present(solid)) cycle
         if (solid(i, j)) pixels(:, i) = char(110)
       end do
-      write (unit) pixels
+      call picture_file%put(transfer(pixels, repeat(' ', size(pixels))))
     end do
-    close (unit)
+    call picture_file%finish()
     print '(2a)', 'wrote ', file
   end subroutine write_picture
 

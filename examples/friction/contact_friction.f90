@@ -4,14 +4,18 @@ program contact_friction
   use case_file
   use command_line
   use fftlift
+  use result_file
+  use stress_files
   use zones
   implicit none
-  character(*), parameter :: usage = 'the arguments are [--draw] CASE RESULT [CASE RESULT ...]'
+  character(*), parameter :: usage = &
+    'the arguments are [--draw] [--section] [--depths Z,Z,...] [--points FILE] CASE RESULT [CASE RESULT ...]'
   integer, parameter :: most_steps = 10000  ! Of history.
 
   ! A case that was asked for, or a step before one.
   type :: job
     character(:), allocatable :: path, previous, result_path
+    character(:), allocatable :: file, written  ! The true paths.
     type(fftlift_contact_patch) :: patch
     type(fftlift_contact_result) :: found
     integer :: before = 0
@@ -21,20 +25,23 @@ program contact_friction
   type(job), allocatable :: jobs(:)
   type(fftlift_contact_batch) :: batch
   integer :: count, asked, first, k
-  logical :: draws
+  logical :: draws = .false., draws_section = .false.
+  real(dp), allocatable :: depths(:), points(:, :)
+  character(:), allocatable :: points_file
 
   if (command_argument_count() == 0) then
     call run_own_case()
   else
-    draws = argument(1) == '--draw'
-    first = merge(2, 1, draws)
+    call take_options()
     asked = (command_argument_count() - first + 1) / 2
-    if (asked == 0 .or. mod(command_argument_count() - first, 2) == 0) call fail(usage)
+    if (asked <= 0 .or. mod(command_argument_count() - first, 2) == 0) call fail(usage)
     if (any([(index(argument(k), '--') == 1, k=first, command_argument_count())])) call fail(usage)
     allocate (jobs(asked + most_steps))
     do count = 1, asked
       jobs(count)%path = argument(first + 2 * count - 2)
       jobs(count)%result_path = argument(first + 2 * count - 1)
+      jobs(count)%file = true_path(jobs(count)%path)
+      jobs(count)%written = true_path(jobs(count)%result_path)
       call read_case(jobs(count)%path, .false., jobs(count)%patch, jobs(count)%previous)
     end do
     count = asked
@@ -42,6 +49,9 @@ program contact_friction
     do while (k < count)
       k = k + 1
       if (jobs(k)%previous /= '' .and. .not. jobs(k)%done) call find_previous(k)
+    end do
+    do k = 1, asked
+      call check_outputs(k)
     end do
     do while (.not. all(jobs(:count)%done))
       call solve_those_ready()
@@ -51,6 +61,8 @@ program contact_friction
       call write_result(jobs(k)%result_path, jobs(k)%patch, jobs(k)%previous, jobs(k)%found)
       call describe(jobs(k)%result_path, jobs(k)%found)
       if (draws) call draw_zones(jobs(k)%result_path//'.ppm', jobs(k)%patch)
+      if (size(depths) + size(points) > 0) call write_stress(jobs(k)%result_path//'.stress', jobs(k)%patch, depths, points)
+      if (draws_section) call draw_section(jobs(k)%result_path//'.section.ppm', jobs(k)%patch)
     end do
     if (any(jobs(:count)%found%status /= FFTLIFT_OK)) call c_exit(1)
   end if
@@ -58,19 +70,71 @@ program contact_friction
 
 contains
 
+  subroutine take_options()
+    allocate (depths(0), points(3, 0))
+    points_file = ''
+    first = 1
+    do while (index(argument(first), '--') == 1)
+      first = first + 1
+      select case (argument(first - 1))
+      case ('--draw')
+        draws = .true.
+      case ('--section')
+        draws_section = .true.
+      case ('--depths')
+        depths = depths_in(argument(first))
+        first = first + 1
+      case ('--points')
+        points = points_in(argument(first))
+        points_file = true_path(argument(first))
+        first = first + 1
+      case default
+        call fail('the option '//argument(first - 1)//' is unknown; '//usage)
+      end select
+    end do
+  end subroutine take_options
+
+  ! A shell's pattern such as g?.txt makes every second case a result.
+  subroutine check_outputs(which)
+    integer, intent(in) :: which
+    integer :: other
+
+    associate (path => jobs(which)%result_path)
+      call check_output(path)
+      if (draws) call check_output(path//'.ppm')
+      if (draws_section) call check_output(path//'.section.ppm')
+      if (size(depths) + size(points) > 0) call check_output(path//'.stress')
+      do other = 1, which - 1
+        if (jobs(other)%written == jobs(which)%written) call fail(path//' is the result of two cases')
+      end do
+    end associate
+  end subroutine check_outputs
+
+  subroutine check_output(path)
+    character(*), intent(in) :: path
+    character(:), allocatable :: file
+    integer :: other
+
+    file = true_path(path)
+    if (file == points_file .or. any([(jobs(other)%file == file, other=1, count)])) &
+      call fail('the output '//path//' would overwrite an input')
+    if (holds_a_case(path)) call fail('the output '//path//' would overwrite a case; delete that first if it is meant; '//usage)
+  end subroutine check_output
+
   ! The name is taken from the case's folder, and may lack ".txt". The file's own tractions serve if it
   ! has any, unless this run solves it anyway.
   subroutine find_previous(later)
     integer, intent(in) :: later
-    character(:), allocatable :: path
+    character(:), allocatable :: path, file
     logical :: exists
     integer :: attempt, other
 
     path = jobs(later)%previous
     if (index(path, '/') /= 1) path = jobs(later)%path(:index(jobs(later)%path, '/', back=.true.))//path
     do attempt = 1, 2
+      file = true_path(path)
       do other = 1, count
-        if (jobs(other)%path == path .or. jobs(other)%result_path == path) jobs(later)%before = other
+        if (jobs(other)%file == file .or. jobs(other)%written == file) jobs(later)%before = other
       end do
       if (jobs(later)%before > 0) return
       inquire (file=path, exist=exists)
@@ -82,6 +146,8 @@ contains
     count = count + 1
     jobs(count)%path = path
     jobs(count)%result_path = path
+    jobs(count)%file = file
+    jobs(count)%written = file
     call read_case(path, .true., jobs(count)%patch, jobs(count)%previous)
     jobs(count)%done = allocated(jobs(count)%patch%pressure)
     jobs(later)%before = count
@@ -128,12 +194,33 @@ contains
       else if (any(a%grid /= b%grid) .or. any(abs(a%spacing - b%spacing) > 1e-9_dp * a%spacing) .or. &
                any(abs(a%friction%centre - b%friction%centre) > 1e-6_dp * a%spacing)) then
         call complain(next, 'its previous step has another grid')
+      else if (a%friction%memory > 0 .and. b%friction%law /= FFTLIFT_COULOMB .and. .not. allocated(b%found_coefficient)) then
+        call complain(next, 'its previous step has no column mu_now, which the memory needs')
+      else if (a%friction%layer_hardening > 0 .and. b%friction%layer_hardening > 0 .and. .not. allocated(b%found_yield)) then
+        call complain(next, 'its previous step has no column yield, which the hardening needs')
       else
         a%previous_pressure = b%pressure
         a%previous_traction = b%traction
+        call recall_laws(a, b)
       end if
     end associate
   end subroutine prepare
+
+  ! After a step that did not have the law, all particles are new to it.
+  subroutine recall_laws(next, before)
+    type(fftlift_contact_patch), intent(inout) :: next
+    type(fftlift_contact_patch), intent(in) :: before
+
+    if (next%friction%memory > 0) then
+      next%previous_coefficient = 0 * before%pressure + next%friction%coefficient + sum(next%friction%fall)
+      if (allocated(next%coefficients)) next%previous_coefficient = next%coefficients + sum(next%friction%fall)
+      if (allocated(before%found_coefficient)) next%previous_coefficient = before%found_coefficient
+    end if
+    if (next%friction%layer_hardening > 0) then
+      next%previous_yield = 0 * before%pressure + next%friction%layer_yield
+      if (allocated(before%found_yield)) next%previous_yield = before%found_yield
+    end if
+  end subroutine recall_laws
 
   subroutine complain(failed, why)
     type(job), intent(inout) :: failed
@@ -146,6 +233,8 @@ contains
     type(fftlift_contact_patch), intent(inout) :: patch
     associate (mx => patch%grid(1), my => patch%grid(2))
       allocate (patch%pressure(mx, my), patch%traction(mx, my, 2), patch%slip(mx, my, 2), patch%state(mx, my))
+      if (patch%friction%law /= FFTLIFT_COULOMB) allocate (patch%found_coefficient(mx, my))
+      if (patch%friction%layer_yield > 0) allocate (patch%found_yield(mx, my))
     end associate
   end subroutine ask_for_fields
 
@@ -170,6 +259,7 @@ contains
     call batch%solve(wheel, found)
     call describe('a wheel in a curve', found(1))
     call draw_zones('contact_friction.ppm', wheel(1))
+    call draw_section('contact_friction.section.ppm', wheel(1))
   end subroutine run_own_case
 
 end program contact_friction

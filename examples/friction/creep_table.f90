@@ -41,9 +41,10 @@ program creep_table
   use command_line
   use creep_table_parts
   use fftlift
+  use output_file, only: output
   implicit none
   character(*), parameter :: usage = '[FILE [elements along a side, from 3]]'
-  integer :: i, j, k, r, n, row, unit, status
+  integer :: i, j, k, r, n, row, status
   real(dp), parameter :: mu = 0.3_dp, nu = 0.25_dp
   real(dp), parameter :: ratios(*) = [0.2_dp, 0.5_dp, 1.0_dp, 2.0_dp, 5.0_dp], spins(*) = [0.0_dp, 0.25_dp, 0.5_dp, 1.0_dp]
   real(dp), parameter :: xis(*) = [(0.05_dp * i, i=0, 22)], etas(*) = [(0.2_dp * i, i=-3, 3)]
@@ -52,6 +53,7 @@ program creep_table
   type(fftlift_contact_batch) :: batch
   character(:), allocatable :: file
   character(500) :: message
+  type(output) :: table
   character(9) :: cells(8)
   real(dp) :: axes(2), curvature(2), start
 
@@ -59,8 +61,7 @@ program creep_table
   if (command_argument_count() > 0) file = argument(1)
   if (command_argument_count() > 2 .or. index(file, '--') == 1) call fail('the arguments are '//usage)
   n = count_argument(2, 20, 3, usage)
-  open (newunit=unit, file=file, status='replace', action='write', iostat=status, iomsg=message)
-  if (status /= 0) call fail(trim(message))
+  call table%create(file)
 
   row = size(ratios) * size(spins) * size(etas) * size(xis)
   allocate (patches(row), found(row))
@@ -86,18 +87,17 @@ program creep_table
     ' s on the '//merge('GPU', 'CPU', found(1)%on_gpu /= 0)
   call batch%destroy()
 
-  write (unit, '(a)', iostat=status) 'a_over_b,xi,eta,phi,fx,fy,mz,slipping'
+  call table%put_line('a_over_b,xi,eta,phi,fx,fy,mz,slipping')
   do row = 1, size(patches)
     associate (patch => patches(row), result => found(row))
       cells = decimals([patch%spacing(1) / patch%spacing(2), &
                         [patch%friction%creepage, patch%friction%spin, result%tangential_force, result%moment] / mu, &
                         real(result%slipping, dp) / result%elements])
     end associate
-    if (status == 0) write (unit, '(*(a, :, ","))', iostat=status) (trim(adjustl(cells(i))), i=1, size(cells))
+    write (message, '(*(a, :, ","))') (trim(adjustl(cells(i))), i=1, size(cells))
+    call table%put_line(trim(message))
   end do
-  if (status == 0) flush (unit, iostat=status)
-  if (status /= 0) call fail('cannot write '//file)
-  close (unit)
+  call table%finish()
   print '(2a)', 'wrote ', file
 
 contains

@@ -5,7 +5,7 @@ module text_fields
   use command_line, only: fail
   implicit none
   private
-  public :: whole_file, next_line, split_fields, stripped, lower, read_number, text_of
+  public :: whole_file, next_line, split_fields, stripped, lower, read_number, text_of, is_row, digits_of, fail_at, number_at
 
   integer(int64), parameter :: most_bytes = 2000000000_int64
   character(*), parameter :: tab = achar(9), line_feed = achar(10), carriage_return = achar(13)
@@ -145,5 +145,48 @@ contains
     write (buffer, '(i0)') number
     text = trim(buffer)
   end function text_of
+
+  ! It begins with two numbers. A title may begin with one.
+  pure logical function is_row(line)
+    character(*), intent(in) :: line
+    character(:), allocatable :: numbers
+
+    numbers = stripped(line(:verify(line//'#', '0123456789+-.eEdD,; ') - 1), ' ,;')
+    is_row = scan(numbers, '0123456789+-.') == 1 .and. scan(numbers, ' ,;') > 0 .and. &
+             scan(numbers, '0123456789', back=.true.) > scan(numbers, ' ,;')
+  end function is_row
+
+  ! To 15 digits, less the zeros at their end.
+  pure function digits_of(value) result(text)
+    real(dp), intent(in) :: value
+    character(:), allocatable :: text
+    character(24) :: buffer
+    integer :: power
+
+    text = '0'
+    if (abs(value) <= 0) return
+    write (buffer, '(es24.14e3)') value
+    read (buffer(21:), '(i4)') power
+    if (power >= -4 .and. power < 14) then
+      write (buffer, '(f24.'//text_of(14 - power)//')') value
+      text = stripped(buffer(:verify(buffer, '0', back=.true.)), ' .')
+    else
+      text = stripped(buffer(:verify(buffer(:19), '0', back=.true.)), ' .')//'e'//text_of(power)
+    end if
+  end function digits_of
+
+  subroutine fail_at(path, line, why)
+    character(*), intent(in) :: path, why
+    integer, intent(in) :: line
+    call fail(path//', line '//text_of(line)//': '//why)
+  end subroutine fail_at
+
+  real(dp) function number_at(path, line, word, name) result(value)
+    character(*), intent(in) :: path, word, name
+    integer, intent(in) :: line
+    character(:), allocatable :: fault
+    call read_number(word, value, fault)
+    if (allocated(fault)) call fail_at(path, line, 'for '//trim(name)//', '//fault)
+  end function number_at
 
 end module text_fields

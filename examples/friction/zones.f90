@@ -8,7 +8,7 @@ module zones
 
 contains
 
-  ! Adhesion is blue and slip red, deeper with the traction. A grey line from a dot is a traction.
+  ! Adhesion is blue and slip or flow red, deeper with the traction. A grey line from a dot is a traction.
   subroutine draw_zones(file, patch)
     character(*), intent(in) :: file
     type(fftlift_contact_patch), intent(in) :: patch
@@ -28,7 +28,7 @@ contains
         at = 1 + int(([i, j] - 0.5_dp) / pixels * patch%grid)
         if (patch%state(at(1), at(2)) == FFTLIFT_OUTSIDE) cycle
         traction = patch%traction(at(1), at(2), :) / peak
-        shade(i, j) = merge(1, -1, patch%state(at(1), at(2)) == FFTLIFT_SLIP) * (0.15_dp + 0.4_dp * norm2(traction))
+        shade(i, j) = merge(-1, 1, patch%state(at(1), at(2)) == FFTLIFT_ADHESION) * (0.15_dp + 0.4_dp * norm2(traction))
         if (any(mod([i, j], pitch) /= pitch / 2)) cycle
         marked(i - 2:min(i + 2, pixels(1)), j - 2:min(j + 2, pixels(2))) = .true.
         do k = 1, pitch - 3

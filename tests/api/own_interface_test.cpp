@@ -224,6 +224,13 @@ TEST(OwnInterface, TheContactSolverSharesTheEngineAndTheMessage) {
   EXPECT_NEAR(pressure, 6, 1e-13);
   EXPECT_NEAR(result.force, 24, 1e-12);
   EXPECT_EQ(fftlift_gpu_calls() - before, has_device() ? 1U : 0U);
+  load.tolerance = -1;
+  EXPECT_TRUE(refused(fftlift_contact_solve(solver, &gap, &load, &pressure, nullptr, &result),
+                      "tolerance"));
+  EXPECT_EQ(result.status, FFTLIFT_BAD_ARGUMENT);
+  fftlift_contact_peak peak{sizeof peak, 0, {}, 0};
+  EXPECT_TRUE(refused(fftlift_contact_stress(solver, nullptr, &peak), "the request"));
+  EXPECT_TRUE(std::isnan(peak.von_mises));
   fftlift_contact_destroy(solver);
 }
 
@@ -256,6 +263,11 @@ TEST(OwnInterface, ABatchStepsThroughTheStructsOfALaterRelease) {
   EXPECT_NEAR(results[1].force, 2, 1e-12);
   EXPECT_EQ(results[1].on_gpu != 0, has_device());
   EXPECT_EQ(results[0].later, 7);
+  const fftlift_contact_batch_control control{sizeof control, -1, 0, nullptr, nullptr};
+  EXPECT_TRUE(
+      refused(fftlift_contact_batch_solve(batch, patches.data(), 2, &control, results.data()),
+              "tolerance"));
+  for (const Result& result : results) EXPECT_EQ(result.status, FFTLIFT_BAD_ARGUMENT);
   patches[1].later = 1;
   EXPECT_TRUE(refused(solve(2), "patch 1, counted from 0: the patches use fields of a later"));
   fftlift_contact_batch_destroy(batch);

@@ -5,7 +5,8 @@ module module_checks
   use fftlift
   implicit none
   private
-  public :: check_convolver, check_blocks, check_complex, check_contact, check_friction, check_grids, fail_without_stat
+  public :: check_convolver, check_blocks, check_complex, check_contact, check_friction, check_laws, check_grids, &
+            fail_without_stat
 
   character(200) :: message
   integer :: status
@@ -150,6 +151,46 @@ contains
     call solver%destroy()
   end subroutine check_friction
 
+  ! With arrays that are sections, by the solver and as a patch.
+  subroutine check_laws()
+    type(fftlift_contact) :: solver
+    type(fftlift_contact_batch) :: batch
+    type(fftlift_contact_patch) :: patch(1)
+    type(fftlift_contact_result) :: found(1)
+    type(fftlift_contact_peak) :: peak
+    type(fftlift_friction) :: law
+    real(dp) :: a(2, 5, 3), p(5, 3), t(5, 3, 2), flow(5, 3, 2), mu(5, 3), stress(5, 3, 6, 2), at_point(6, 1)
+    integer :: i, j
+
+    a(1, :, :) = reshape([(((i**2 + j**2) / 200.0_dp, i=-2, 2), j=-1, 1)], [5, 3])
+    a(2, :, :) = spread([0.1_dp, 0.2_dp, 0.3_dp], 1, 5)
+    law = fftlift_friction(FFTLIFT_SHIFT, creepage=[10.0_dp, 0.0_dp], law=FFTLIFT_LINEAR, fall=0.1_dp, half_speed=1.0_dp, &
+                           duration=1.0_dp, layer_yield=0.15_dp)
+    call solver%create([5, 3], [1.0_dp], [100.0_dp], [0.3_dp])
+    call solver%solve_friction(a(1, :, :), law, p, t, force=5.0_dp, hardness=0.6_dp, missing=a(1, :, :) <= 0, &
+                               coefficients=a(2, :, :), found_coefficient=mu, flow=flow)
+    call expect(p(3, 2) <= 0 .and. abs(maxval(p) - 0.6_dp) <= 0, 'the mask and the hardness')
+    call expect(all(abs(t(:, :, 1) + min(a(2, :, :) * p, 0.15_dp)) < 1e-6_dp), 'the bounds')
+    call expect(abs(mu(3, 1) - 0.1_dp) < 1e-9_dp .and. flow(3, 3, 1) < -9, 'the outputs of the laws')
+    patch = fftlift_contact_patch([5, 3], 1, 100.0, 0.3_dp, 5, FFTLIFT_GIVEN_FORCE, friction=law, gap=a(1, :, :), traction=t, &
+                                  hardness=0.6_dp, missing=a(1, :, :) <= 0, coefficients=a(2, :, :))
+    call batch%solve(patch, found)
+    call expect(all(abs(patch(1)%traction - t) < 1e-6_dp) .and. found(1)%capped == count(p >= 0.6_dp), 'the patch')
+    call batch%solve(patch, found, tolerance=-1.0_dp, stat=status)
+    call expect(found(1)%status == FFTLIFT_BAD_ARGUMENT, 'the result of a batch that has failed')
+    call solver%solve(a(1, :, :), p, result=found(1), stat=status)
+    call expect(found(1)%status == FFTLIFT_BAD_ARGUMENT, 'the result of a solve that is refused')
+
+    call solver%find_stress(p, [0.0_dp, 0.5_dp], t, stress, peak=peak)
+    call expect(all(abs(stress(:, :, 3, 1) + p) + abs(stress(:, :, 5, 1) + t(:, :, 1)) < 1e-12_dp), 'the stress at the surface')
+    call solver%find_stress(p, reshape([1.0_dp, 0.0_dp, 0.5_dp], [3, 1]), t, at_point)
+    call expect(all(abs(at_point(:, 1) - stress(4, 2, :, 2)) < 1e-12_dp) .and. peak%von_mises > 0, 'the stress at a point')
+    call solver%find_stress(p, [1.0_dp], stress=stress, stat=status, errmsg=message)
+    call expect_refusal('the stress has the shape (5, 3, 6, 2), but the solver needs (5, 3, 6, 1)')
+    call batch%destroy()
+    call solver%destroy()
+  end subroutine check_laws
+
   subroutine check_complex()
     complex(sp), parameter :: i = (0, 1)
     type(fftlift_convolver) :: c
@@ -228,6 +269,7 @@ program module_caller
   call check_complex()
   call check_contact()
   call check_friction()
+  call check_laws()
   call check_grids()
   print '(2a)', 'version ', fftlift_version()
 end program module_caller

@@ -68,7 +68,7 @@ TEST(Fortran, AnFftw2ProgramIsServedRelinkedOrByTheCommand) {
 
 TEST(Fortran, TheModuleConvolvesAndSolves) {
   const Outcome outcome = run(program("tests/module_caller"));
-  EXPECT_TRUE(served(outcome, 16));
+  EXPECT_TRUE(served(outcome, 20));
   EXPECT_EQ(outcome.out, "version " FFTLIFT_VERSION "\n");
   EXPECT_TRUE(has(outcome.report, R"("transform": "convolution", "precision": "single")"));
 

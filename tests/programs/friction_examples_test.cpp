@@ -47,7 +47,7 @@ class FrictionExample : public testing::Test {
 
 TEST_F(FrictionExample, ItsOwnCaseIsDrawn) {
   const Outcome outcome = solve("");
-  EXPECT_TRUE(served(outcome, 1));
+  EXPECT_TRUE(served(outcome, 1 + 80));  // The section has so many depths.
   EXPECT_EQ(file("contact_friction.ppm").rfind("P6 720 560", 0), 0U);
 }
 
@@ -84,6 +84,7 @@ TEST_F(FrictionExample, AFileAsPeopleSaveItGivesTheSameResult) {
        {"\xef\xbb\xbf" + changed(clean, "\n", "\r\n\r\n"), changed(clean, " ", "\t"),
         changed(clean, " ", ","), changed(changed(clean, " ", ";"), "\\.", ","),
         changed(clean, "\\.", ","), changed(clean, " 0 0 0 0\n", "\n"),
+        "Case 2\n" + changed(clean, "# dq", "! Approach 2\n# this is a comment\n# dq"),
         "3 cases of a sphere\n" + changed(clean, "# kind shift", "KIND = Shift  # or steady"),
         changed(changed(clean, "# columns.*", "Gap,IY,IX"), "\n(\\d) (\\d) 0 (\\S+) .*",
                 "\n$3,$2,$1")}) {
@@ -104,12 +105,68 @@ TEST_F(FrictionExample, AFaultyFileGetsAMessageThatNamesTheCause) {
         {"\n2 1 .*", "", "no line for the element ix = 2, iy = 1"},
         {"\n2 1 0 \\S+", "\n2 1 0 NaN", "line 21: for the gap"},
         {"\n2 1 0", "\n2 1", "7 values for 8 columns"},
+        {"previous", "previus", "line 18: the key \"previus\" is unknown"},
+        {"# dq 0", "# hardnes 500", "the key \"hardnes\" is unknown"},
+        {"py slip", "py mue", "the column \"mue\" is unknown"},
+        {"^([^]*)# approach 0.02", "Approach 2\n$1# Fn 9000", "line 1: this could be a title"},
+        {"^([^]*)# approach 0.02", "# Approach 2\n$1# Fn 9000", "line 1: this could be a title"},
+        {"# dq 0", "# layer_h 0.1", "no line \"# layer_g VALUE\""},
+        {"# dq 0", "# law coulombe", "the law is not"},
         {"none", "lost", "lost.txt, which does not exist"},
         {"none", "case", "run in a circle"}}) {
     EXPECT_TRUE(said_once(solve_text(changed(clean, pattern, to)), 1, part)) << part;
   }
   EXPECT_TRUE(said_once(solve("case"), 1, "CASE RESULT"));
   EXPECT_TRUE(said_once(solve("missing result"), 1, "missing"));
+}
+
+TEST_F(FrictionExample, NoInputIsOverwrittenAndAFullDiskIsAFailure) {
+  write_file(scratch.path("g1.txt"), clean);
+  write_file(scratch.path("g2.txt"), case_text("# xi -0.003\n# eta 0", "a.out"));
+  EXPECT_TRUE(said_once(solve("g1.txt g2.txt"), 1, "g2.txt would overwrite a case"));
+  EXPECT_TRUE(said_once(solve("g1.txt ./g1.txt"), 1, "would overwrite an input"));
+  EXPECT_TRUE(said_once(solve("g1.txt a.out g2.txt ./a.out"), 1, "run in a circle"));
+  EXPECT_TRUE(said_once(solve("g1.txt b g1.txt ./b"), 1, "the result of two cases"));
+  EXPECT_TRUE(said_once(solve("g1.txt /dev/full"), 1, "cannot write /dev/full: No space left"));
+  EXPECT_EQ(file("g1.txt"), clean);
+
+  // An older a.out is replaced, and this run's is the step before.
+  write_file(scratch.path("older"), case_text("# xi 0\n# eta 0.004"));
+  ASSERT_EQ(solve("older a.out").status, 0);
+  ASSERT_EQ(solve("g2.txt b g1.txt ./a.out").status, 0);
+  EXPECT_NEAR(total("b", "Fy"), 0, 1e-3);
+}
+
+TEST_F(FrictionExample, TheLawsAndTheirFieldsPassThroughAResult) {
+  const std::string laws =
+      "\n# law rational\n# m1 0.1\n# h1 0.01\n# memory 0.01\n# layer_G 8200\n# layer_h 0.01\n"
+      "# layer_yield 50\n# layer_hardening 20000\n# hardness 400";
+  const auto with_fields = [&](const std::string& text) {
+    return changed(changed(changed(text, "state gap .*", "state gap mu wx missing"), " 0 0 0 0\n",
+                           " 0.2 1e-4 0\n"),
+                   "\n5 4 .*", "\n5 4 0 NaN 0.2 0 1");
+  };
+  write_file(scratch.path("one"), with_fields(case_text("# xi 0.004\n# eta 0" + laws)));
+  write_file(scratch.path("two"), with_fields(case_text("# Fx_share 0.5\n# eta 0" + laws, "a")));
+  ASSERT_TRUE(served(solve("one a two b"), 2));
+  EXPECT_NEAR(total("b", "Fx") / total("b", "Fn"), 0.5 * (0.2 + 0.1), 1e-6);
+  EXPECT_TRUE(total("a", "flow") > 0 && has(file("a"), "\n5 4 0 0 0 ") && has(file("a"), " 400 "));
+  ASSERT_TRUE(served(solve("b c"), 1));
+  EXPECT_NEAR(total("c", "Fx") / total("b", "Fx"), 1, 1e-5);
+}
+
+TEST_F(FrictionExample, TheStressIsWrittenAndDrawn) {
+  write_file(scratch.path("case"), case_text("# xi 0\n# eta 0"));
+  write_file(scratch.path("points"), "X;Y;Z\r\n0;0;1,44\r\n\r\n");
+  const Outcome outcome = solve("--section --depths 0,1.44 --points points case result");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const double hertz = 0.62 * 1.5 * total("result", "Fn") / (9 * M_PI);
+  EXPECT_NEAR(outcome.printed("result.stress: the greatest von Mises stress is") / hertz, 1, 0.03);
+  const std::string table = file("result.stress");
+  EXPECT_EQ(std::count(table.begin(), table.end(), '\n'), 1 + 2 * 63 + 1);
+  EXPECT_EQ(file("result.section.ppm").rfind("P6 720 480", 0), 0U);
+  write_file(scratch.path("points"), "0 0 1\n0 1\n");
+  EXPECT_TRUE(said_once(solve("--points points case result"), 1, "line 2: a point needs"));
 }
 
 TEST_F(FrictionExample, TheCreepTableRunsFromTheLinearTheoryToFullSlip) {

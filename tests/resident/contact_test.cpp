@@ -65,11 +65,15 @@ class ContactSolver : public testing::Test {
   }
 
   void expect_contact_conditions() const {
-    const double depth = result.approach - *std::min_element(gap.begin(), gap.end());
+    const double lowest = std::accumulate(gap.begin(), gap.end(), HUGE_VAL,
+                                          [](double a, double b) { return std::fmin(a, b); });
+    const double allowed = 1e-6 * std::abs(result.approach - lowest);
+    const double hardness = load.hardness > 0 ? load.hardness : HUGE_VAL;
     for (std::size_t i = 0; i < gap.size(); ++i) {
       const double deformed = gap[i] - result.approach + displacement[i];
-      ASSERT_GE(pressure[i], 0);
-      ASSERT_LE(pressure[i] > 0 ? std::abs(deformed) : -deformed, 1e-6 * depth) << i;
+      ASSERT_TRUE(pressure[i] >= 0 && pressure[i] <= (std::isnan(gap[i]) ? 0 : hardness)) << i;
+      ASSERT_TRUE(pressure[i] == 0 || deformed <= allowed) << i;
+      ASSERT_FALSE(pressure[i] < hardness && deformed < -allowed) << i;
     }
     EXPECT_EQ(result.elements,
               std::count_if(pressure.begin(), pressure.end(), [](double p) { return p > 0; }));
@@ -221,6 +225,49 @@ TEST_F(ContactSolver, RandomSurfacesOfAnySizeMeetTheConditions) {
     solve(FFTLIFT_GIVEN_APPROACH, result.approach);
     EXPECT_NEAR(result.force / force, 1, 1e-5);
   }
+}
+
+TEST_F(ContactSolver, SurfacesWithSpikesAHardnessOrMissingPointsTakeFewIterations) {
+  const int trials = trials_or(8);
+  const std::int64_t side = trials > 8 || backend() == Backend::gpu ? 128 : 32;
+  options.shear_modulus[0] = 1 - options.poisson_ratio[0];
+  int most = 0;
+  for (int seed = 0; seed < trials; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(static_cast<unsigned>(seed));
+    std::normal_distribution<double> heights(0, 0.05);
+    options.periodic = seed % 2;
+    make_gap(side, side, 1, 1, [&](double, double) { return heights(random); });
+    for (int spike = 0; spike < 8; ++spike) gap[random() % gap.size()] = -8 - spike / 4.0;
+    std::vector<int> missing(gap.size());
+    for (std::size_t i = 0; i < gap.size() && seed % 8 >= 4; ++i) {
+      missing[i] = random() % 10 == 0 ? 1 : 0;
+      if (missing[i] != 0) gap[i] = NAN;
+    }
+    load.missing = seed % 8 >= 4 ? missing.data() : nullptr;
+    load.hardness = seed % 4 >= 2 ? std::array{0.25, 0.7, 3.0}.at(random() % 3) : 0;
+    solve(FFTLIFT_GIVEN_FORCE, 96);
+    EXPECT_NEAR(result.force, 96, 1e-9);
+    EXPECT_EQ(result.capped > 0, load.hardness > 0);
+    most = std::max(most, result.iterations);
+    if (options.periodic != 0) continue;
+    solve(FFTLIFT_GIVEN_APPROACH, result.approach);
+    EXPECT_NEAR(result.force, 96, 1e-3);
+    most = std::max(most, result.iterations);
+  }
+  EXPECT_LT(most, 100);
+  if (trials > 8) std::printf("the most iterations were %d\n", most);
+}
+
+TEST_F(ContactSolver, ASoftSphereCarriesItsHardnessAllOver) {
+  make_sphere(21, 21, 0.25, 0.25);
+  load.hardness = 0.125;
+  for (const double elements : {100.0, 100.5, 0.25, 440.5}) {
+    solve(FFTLIFT_GIVEN_FORCE, elements / 128);
+    EXPECT_NEAR(static_cast<double>(result.elements), elements, 8);
+    EXPECT_LE(result.elements - result.capped, 8);
+  }
+  expect_refusal("not below the 3.44", FFTLIFT_GIVEN_FORCE, 441.0 / 128);
 }
 
 TEST_F(ContactSolver, ProgressCanCancelAndAWarmStartGoesOn) {

@@ -38,7 +38,7 @@ struct StressCorners : GroupAtDepth {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     const std::int64_t row = i / width;
     const Corner corner((static_cast<double>(i - row * width) - 0.5) * spacing.x,
-                        (static_cast<double>(row) - 0.5) * spacing.y, depth.z, spacing.x);
+                        (static_cast<double>(row) - 0.5) * spacing.y, depth.z, spacing);
     for_each_pair([&](std::int64_t pair, int load, int response) {
       corners[pair * count + i] = response_to(load, response, corner, depth);
     });
@@ -187,7 +187,7 @@ struct SumOverCorners {
     if (weights[0] == 0 && weights[1] == 0 && weights[2] == 0) return;
     const Corner corner((observer.place.x - static_cast<double>(x)) * spacing.x,
                         (observer.place.y - static_cast<double>(y)) * spacing.y, observer.depth.z,
-                        spacing.x);
+                        spacing);
     FFTLIFT_UNROLL_EVERYWHERE
     for (int response = 0; response < response_count; ++response) {
       FFTLIFT_UNROLL_EVERYWHERE

@@ -70,21 +70,23 @@ FFTLIFT_INLINE auto response_to(int load, int response, const Potential& d, cons
 // centre. (x, y, z) is the observer from a corner.
 class Corner {
  public:
-  // `side` is an element's, and `least` times it stands for 0 where the stress has no finite value.
-  FFTLIFT_INLINE Corner(double x, double y, double z, double side)
+  // On an element's edge at the surface, a jump in the load makes a logarithm infinite. It is then
+  // taken at a distance of 1 / pi elements, which gives about the mean of the centres beside it.
+  FFTLIFT_INLINE Corner(double x, double y, double z, Vector spacing)
       : x_(x),
         y_(y),
         z_(z),
-        rho_(x == 0 && y == 0 && z == 0 ? least * side : std::sqrt(x * x + y * y + z * z)),
-        log_x_(line(x, y * y + z * z)),
-        log_y_(line(y, x * x + z * z)),
-        log_z_(std::log(rho_ + z)),
+        rho_(std::sqrt(x * x + y * y + z * z)),
+        reach_(rho_ > 0 ? rho_ : length(spacing) / pi),
+        log_x_(line(x, y * y + z * z, spacing.y)),
+        log_y_(line(y, x * x + z * z, spacing.x)),
+        log_z_(std::log(reach_ + z)),
         angle_(std::atan2(x * y, z * rho_)),
         angle_x_(std::atan2(x * y * (rho_ - z), x * x * rho_ + y * y * z)),
-        per_xz_(z > 0 ? 1 / ((x * x + z * z) * rho_) : 0),
-        per_yz_(z > 0 ? 1 / ((y * y + z * z) * rho_) : 0),
-        per_sum_(1 / (rho_ + z)),
-        per_rho_(1 / rho_) {}
+        per_xz_(z * z > 0 ? 1 / ((x * x + z * z) * rho_) : 0),
+        per_yz_(z * z > 0 ? 1 / ((y * y + z * z) * rho_) : 0),
+        per_sum_(1 / (reach_ + z)),
+        per_rho_(1 / reach_) {}
 
   FFTLIFT_INLINE double operator()(int axes) const {
     const double angle_y = angle_ - angle_x_;
@@ -121,16 +123,13 @@ class Corner {
   }
 
  private:
-  static constexpr double least = 5e-7;
-
-  // The integral of 1 / rho along a line at this squared distance. On the line itself, which is an
-  // element's edge at the surface, it is cut off as CONTACT does it.
-  FFTLIFT_INLINE double line(double along, double distance_squared) const {
-    if (distance_squared == 0) return -std::log(std::fmax(rho_ - along, least * least * rho_));
+  // The integral of 1 / rho along a line at this squared distance.
+  FFTLIFT_INLINE double line(double along, double distance_squared, double across) const {
+    if (distance_squared == 0) return std::asinh(pi * along / across);
     return std::copysign(std::log((std::fabs(along) + rho_) / std::sqrt(distance_squared)), along);
   }
 
-  double x_, y_, z_, rho_;
+  double x_, y_, z_, rho_, reach_;
   double log_x_, log_y_, log_z_;
   double angle_, angle_x_;
   double per_xz_, per_yz_, per_sum_, per_rho_;
