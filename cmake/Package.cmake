@@ -9,11 +9,6 @@ write_basic_package_version_file(fftliftConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES "${PROJECT_BINARY_DIR}/fftliftConfig.cmake" "${PROJECT_BINARY_DIR}/fftliftConfigVersion.cmake"
   DESTINATION "${config_folder}")
 
-file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-function(fftlift_pkg_config name description requires flags libraries)
-  configure_file(cmake/fftlift.pc.in ${name}.pc @ONLY)
-  install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
-endfunction()
 fftlift_pkg_config(fftlift "FFTW's interface and a convolver on a GPU" "" "-I\${includedir}" -lfftlift)
 fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lfftlift_solvers)
 fftlift_pkg_config(fftlift-dfti "MKL's DFTI interface on a GPU" fftlift "" -lfftlift_dfti)

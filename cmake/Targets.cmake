@@ -37,3 +37,11 @@ function(fftlift_build_only_if_used)
     endif()
   endforeach()
 endfunction()
+
+# A file for pkg-config.
+function(fftlift_pkg_config name description requires flags libraries)
+  file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  set(file "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/pkgconfig/${name}.pc")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/fftlift.pc.in" "${file}" @ONLY)
+  install(FILES "${file}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()

@@ -23,3 +23,5 @@ if(FFTLIFT_INSTALL)
   install(TARGETS fftlift_fortran)
   install(DIRECTORY "${modules}" TYPE INCLUDE)
 endif()
+
+add_subdirectory(contact)

@@ -62,6 +62,11 @@ void Engine::count_exchange(double seconds) { statistics_.count_exchange(seconds
 
 void Engine::count_cost(double seconds) { statistics_.count_cost(seconds); }
 
+void Engine::count_handover(const Handover& handover) {
+  statistics_.count_handover(handover);
+  router_->after_counting(now());
+}
+
 void Engine::note(const std::string& text) { statistics_.note(text); }
 
 Summary Engine::summary() const {

@@ -76,6 +76,7 @@ class Engine : public Resource {
   virtual void count_exchange(double seconds);
   // Time outside calls that the program alone would not have spent.
   virtual void count_cost(double seconds);
+  virtual void count_handover(const Handover& handover);
   virtual Summary summary() const;
   virtual void note(const std::string& text);
 

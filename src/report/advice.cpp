@@ -66,6 +66,12 @@ std::string advice_on_planning(const Summary& summary, const Totals& totals) {
              : "Saved wisdom would spare that";
 }
 
+// Nobody knows how long the program's own solver would have taken.
+bool has_taken_over(const Summary& summary) {
+  return std::any_of(summary.handovers.begin(), summary.handovers.end(),
+                     [](const Handover& each) { return each.reason.empty(); });
+}
+
 bool has_new_arrays(const Row& row) {
   const std::uint64_t calls = totals_of(row).gpu_calls;
   return row.problem && calls >= fewest_calls_to_judge && 4 * row.new_array_calls >= 3 * calls;
@@ -82,7 +88,9 @@ Verdict verdict_on(const Summary& summary) {
   const bool has_transforms =
       std::any_of(summary.rows.begin(), summary.rows.end(),
                   [](const Row& row) { return row.operation == Operation::transform; });
-  if (!has_transforms || rest <= 0 || (!summary.gained_seconds && totals.gpu_calls > 0)) return {};
+  if (!has_transforms || has_taken_over(summary) || rest <= 0 ||
+      (!summary.gained_seconds && totals.gpu_calls > 0))
+    return {};
   const double whole = summary.launch_seconds + summary.run_seconds + summary.exit_seconds;
   const double alone = whole + summary.gained_seconds.value_or(0);
   return {alone / whole, alone / std::min(summary.launch_seconds + rest, alone)};
@@ -91,7 +99,7 @@ Verdict verdict_on(const Summary& summary) {
 std::vector<Advice> advice_for(const Summary& summary) {
   std::vector<Advice> advice;
   const Totals totals = totals_of(summary);
-  if (totals.calls() == 0 || summary.run_seconds <= 0) return advice;
+  if (totals.calls() == 0 || summary.run_seconds <= 0 || has_taken_over(summary)) return advice;
   const auto share = [&](double seconds) { return seconds / summary.run_seconds; };
   const auto first = [&](auto matches) {
     const auto found = std::find_if(summary.rows.begin(), summary.rows.end(), matches);

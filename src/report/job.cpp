@@ -97,6 +97,7 @@ Summary sum_of(const std::vector<Summary>& processes) {
           std::find(sum.notes.begin(), sum.notes.end(), note) == sum.notes.end())
         sum.notes.push_back(note);
     }
+    for (const Handover& handover : process.handovers) add_handover(sum.handovers, handover);
     sum.run_seconds += process.run_seconds;
     sum.planning_seconds += process.planning_seconds;
     sum.exchange_seconds += process.exchange_seconds;

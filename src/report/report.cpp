@@ -140,6 +140,18 @@ std::string verified_table(const Summary& summary, const Totals& totals, std::si
          " calls, and " + std::to_string(totals.wrong_calls) + " were wrong\n";
 }
 
+std::string handover_table(const Summary& summary) {
+  std::vector<std::vector<std::string>> table{{"the adapter", "count", "seconds", "outcome"}};
+  for (const Handover& each : summary.handovers) {
+    std::string outcome = each.reason.empty() ? "taken" : "left, since " + each.reason;
+    if (each.verified > 0)
+      outcome += "; the worst difference was " + number_text(each.worst_error, 2);
+    table.push_back(
+        {each.work, std::to_string(each.count), with_decimals(each.seconds, 6), outcome});
+  }
+  return table.size() > 1 ? align_columns(table, "lrrl") : "";
+}
+
 std::string share_line(const Summary& summary, const Totals& totals) {
   if (summary.run_seconds <= 0) return "";
   const auto share = [&](double seconds) {
@@ -227,6 +239,18 @@ std::string row_json(const Summary::Row& row) {
   return object.raw("routes", json_list(routes)).text();
 }
 
+std::string handover_json(const Handover& handover) {
+  return JsonObject()
+      .add("work", handover.work)
+      .raw("reason", handover.reason.empty() ? "null" : json_string(handover.reason))
+      .add("count", handover.count)
+      .add("seconds", handover.seconds)
+      .add("verified", handover.verified)
+      .add("wrong", handover.wrong)
+      .add("worst_error", std::min(handover.worst_error, 1e300))
+      .text();
+}
+
 }  // namespace
 
 std::string report_table(const Summary& summary) {
@@ -249,9 +273,10 @@ std::string report_table(const Summary& summary) {
     text += "and " + std::to_string(summary.rows.size() - shown) +
             " problems that took less time; FFTLIFT_REPORT=FILE lists them\n";
   }
-  text += gpu_table(summary, shown) + verified_table(summary, totals, shown) +
-          share_line(summary, totals) + verdict_line(summary, totals);
-  if (summary.rows.empty())
+  text += gpu_table(summary, shown) + handover_table(summary) +
+          verified_table(summary, totals, shown) + share_line(summary, totals) +
+          verdict_line(summary, totals);
+  if (summary.rows.empty() && summary.handovers.empty())
     text += "No transform reached fftlift; fftlift doctor PROGRAM may say why\n";
   if (!summary.is_complete)
     text += "note: a process had not ended by itself, so its last calls may be missing\n";
@@ -265,6 +290,8 @@ std::string report_json(const Summary& summary) {
   for (const std::string& note : summary.notes) notes.push_back(json_string(note));
   std::vector<std::string> rows;
   for (const auto& row : summary.rows) rows.push_back(row_json(row));
+  std::vector<std::string> handovers;
+  for (const Handover& handover : summary.handovers) handovers.push_back(handover_json(handover));
   std::vector<std::string> advice;
   for (const auto& [name, text] : advice_for(summary)) {
     advice.push_back(JsonObject().add("name", name).add("text", text).text());
@@ -300,6 +327,7 @@ std::string report_json(const Summary& summary) {
       .raw("device", summary.device.empty() ? "null" : json_string(summary.device))
       .raw("notes", json_list(notes))
       .raw("advice", json_list(advice))
+      .raw("handovers", json_list(handovers))
       .raw("problems", json_lines(rows));
   return object.text() + "\n";
 }

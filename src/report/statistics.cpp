@@ -1,6 +1,7 @@
 #include "report/statistics.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace fftlift {
 namespace {
@@ -53,6 +54,18 @@ void Figures::add(const Figures& more) {
   wrong_calls += more.wrong_calls;
 }
 
+void add_handover(std::vector<Handover>& list, const Handover& more) {
+  const auto key = [](const Handover& each) { return std::tie(each.work, each.reason); };
+  const auto same = std::lower_bound(list.begin(), list.end(), more,
+                                     [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  if (same == list.end() || key(*same) != key(more)) return void(list.insert(same, more));
+  same->count += more.count;
+  same->seconds += more.seconds;
+  same->verified += more.verified;
+  same->wrong += more.wrong;
+  same->worst_error = std::max(same->worst_error, more.worst_error);
+}
+
 void Totals::add(const Summary::Row& row) {
   Figures::add(row);
   if (const auto saved = saved_by(row)) saved_seconds = saved_seconds.value_or(0) + *saved;
@@ -72,6 +85,10 @@ Totals totals_of(const Summary::Row& row) {
 Totals totals_of(const Summary& summary) {
   Totals totals;
   for (const auto& row : summary.rows) totals.add(row);
+  for (const Handover& handover : summary.handovers) {
+    totals.verified_calls += handover.verified;
+    totals.wrong_calls += handover.wrong;
+  }
   return totals;
 }
 
@@ -175,6 +192,12 @@ void Statistics::count_cost(double seconds) { add_seconds(cost_nanoseconds_, sec
 
 double Statistics::cost_seconds() const { return seconds_in(cost_nanoseconds_); }
 
+void Statistics::count_handover(const Handover& handover) {
+  constexpr std::size_t most_kinds = 200;
+  const std::lock_guard lock(mutex_);
+  if (handovers_.size() < most_kinds) add_handover(handovers_, handover);
+}
+
 void Statistics::record_device_use(std::uint64_t plans, std::size_t peak_bytes) {
   gpu_plans_.store(plans, std::memory_order_relaxed);
   peak_device_bytes_.store(peak_bytes, std::memory_order_relaxed);
@@ -193,6 +216,7 @@ Summary Statistics::summary() const {
   Summary summary{{},         device_,           notes_, {}, 0, seconds_in(planning_nanoseconds_),
                   gpu_plans_, peak_device_bytes_};
   summary.exchange_seconds = seconds_in(exchange_nanoseconds_);
+  summary.handovers = handovers_;
   summary.unmeasured_plans =
       static_cast<std::uint64_t>(std::max<std::int64_t>(unmeasured_plans_, 0));
   for (const Counters& counters : rows_) {
@@ -206,6 +230,7 @@ Summary Statistics::summary() const {
 void Statistics::after_fork(bool in_child) {
   if (in_child) {
     for (Counters& counters : rows_) counters.clear();
+    handovers_.clear();
     planning_nanoseconds_ = 0;
     exchange_nanoseconds_ = 0;
     cost_nanoseconds_ = 0;

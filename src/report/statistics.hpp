@@ -65,6 +65,20 @@ struct alignas(8) Planning {
 enum class CoreLimit : std::uint8_t { none, binding, thread_variables };
 inline constexpr std::array core_limit_names{"none", "binding", "thread_variables"};
 
+// Work of a program's own solver that an adapter took over, or left to it for one reason.
+struct Handover {
+  std::string work;    // Such as "CONTACT's cases".
+  std::string reason;  // Empty if it was taken.
+  std::uint64_t count = 1;
+  double seconds = 0;
+  std::uint64_t verified = 0;
+  std::uint64_t wrong = 0;
+  double worst_error = 0;
+};
+// Adds it to the one with the same work and reason, if there is one. The list stays sorted by
+// those.
+void add_handover(std::vector<Handover>& list, const Handover& more);
+
 // A still copy of the statistics, or the sum of those of several processes.
 struct Summary {
   struct Calls : Route {
@@ -101,6 +115,7 @@ struct Summary {
   std::optional<int> rank = std::nullopt;  // In a job of several.
   int processes = 1;
   bool is_complete = true;  // False until the process ends.
+  std::vector<Handover> handovers = {};
 };
 
 struct Totals : Figures {
@@ -177,6 +192,7 @@ class Statistics {
   // Time outside calls that the program alone would not have spent.
   void count_cost(double seconds);
   double cost_seconds() const;
+  void count_handover(const Handover& handover);
   void count_unmeasured_plans(int change) { unmeasured_plans_ += change; }
   void record_device_use(std::uint64_t plans, std::size_t peak_bytes);
   // A sentence for the foot of the report. Repeats are dropped.
@@ -200,6 +216,7 @@ class Statistics {
   std::unordered_map<Key, Counters*, KeyHash> index_;
   std::string device_;
   std::vector<std::string> notes_;
+  std::vector<Handover> handovers_;
   std::atomic<std::uint64_t> planning_nanoseconds_{0};
   std::atomic<std::uint64_t> exchange_nanoseconds_{0};
   std::atomic<std::uint64_t> cost_nanoseconds_{0};

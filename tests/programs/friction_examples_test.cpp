@@ -125,7 +125,7 @@ TEST_F(FrictionExample, NoInputIsOverwrittenAndAFullDiskIsAFailure) {
   write_file(scratch.path("g2.txt"), case_text("# xi -0.003\n# eta 0", "a.out"));
   EXPECT_TRUE(said_once(solve("g1.txt g2.txt"), 1, "g2.txt would overwrite a case"));
   EXPECT_TRUE(said_once(solve("g1.txt ./g1.txt"), 1, "would overwrite an input"));
-  EXPECT_TRUE(said_once(solve("g1.txt a.out g2.txt ./a.out"), 1, "run in a circle"));
+  EXPECT_TRUE(said_once(solve("g2.txt ./a.out"), 1, "run in a circle"));
   EXPECT_TRUE(said_once(solve("g1.txt b g1.txt ./b"), 1, "the result of two cases"));
   EXPECT_TRUE(said_once(solve("g1.txt /dev/full"), 1, "cannot write /dev/full: No space left"));
   EXPECT_EQ(file("g1.txt"), clean);

@@ -15,8 +15,8 @@ TEST(Library, ExportsExactlyTheListedNames) {
   EXPECT_EQ(
       words(run("nm -D --defined-only " + program("lib/libfftlift_solvers.so") + names).out),
       words("contact_batch_create contact_batch_destroy contact_batch_solve contact_solve_friction "
-            "contact_create contact_destroy contact_solve five_point_create "
-            "five_point_destroy five_point_solve "
+            "contact_create contact_destroy contact_solve contact_stress five_point_create "
+            "five_point_destroy five_point_solve private_contact_case private_contact_stress "
             "acoustics_stable_step acoustics_create acoustics_destroy acoustics_set "
             "acoustics_get acoustics_advance"));
   const auto fftw2 = exports_of("libfftlift_fftw2.so");

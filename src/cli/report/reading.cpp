@@ -105,12 +105,24 @@ Summary::Row row_of(const Json& json) {
   return row;
 }
 
+Handover handover_of(const Json& json) {
+  return {json.at("work").get<std::string>(),
+          json.at("reason").is_null() ? "" : json.at("reason").get<std::string>(),
+          json.at("count").get<std::uint64_t>(),
+          json.at("seconds").get<double>(),
+          json.at("verified").get<std::uint64_t>(),
+          json.at("wrong").get<std::uint64_t>(),
+          json.at("worst_error").get<double>()};
+}
+
 Summary summary_of(const Json& json) {
   Summary summary;
   summary.route_mode = json.at("route_mode").get<std::string>();
   if (!json.at("device").is_null()) summary.device = json.at("device").get<std::string>();
   summary.notes = json.at("notes").get<std::vector<std::string>>();
   for (const Json& row : json.at("problems")) summary.rows.push_back(row_of(row));
+  for (const Json& handover : json.value("handovers", Json::array()))
+    summary.handovers.push_back(handover_of(handover));
   summary.run_seconds = json.at("run_seconds").get<double>();
   summary.planning_seconds = json.at("planning_seconds").get<double>();
   summary.exchange_seconds = json.value("exchange_seconds", 0.0);

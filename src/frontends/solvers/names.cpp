@@ -1,6 +1,6 @@
 // The C interfaces of the solvers.
 #include "base/guest.hpp"
-#include "frontends/shared.hpp"
+#include "frontends/solvers/context.hpp"
 #include "frontends/status.hpp"
 #include "solvers/acoustics/medium.hpp"
 #include "solvers/acoustics/stepper.hpp"
@@ -45,11 +45,6 @@ constexpr std::size_t first_acoustics_options_size = 120;
 static_assert(sizeof(fftlift_contact_friction) >= first_friction_size &&
               sizeof(fftlift_contact_patch) >= first_patch_size &&
               sizeof(fftlift_contact_result) >= first_size_of_a_result_with_status);
-
-SolverContext& context() {
-  static SolverContext one{shared().engine};
-  return one;
-}
 
 // `solve` fills in a result whenever it fills in the arrays, even if an error follows.
 template <class Result, class Solve>

@@ -25,8 +25,11 @@ struct Request {
   double* slip = nullptr;
   int* state = nullptr;
   std::optional<Vector> curvature = std::nullopt;  // In place of the gap.
-  bool history_is_carried = false;  // The laws' previous fields have moved with their particles.
 };
+
+// A further value of a load's `given`, for the adapter: the pressures of the warm start stay as
+// they are, and the load is the greatest. It needs friction and one material.
+constexpr int given_pressure = 1 << 30;
 
 // In the elements of a SolveSize.
 inline std::int64_t work_of(std::int64_t elements, bool has_friction) {

@@ -16,6 +16,7 @@ struct Variant {
   bool warm;
   bool capped;  // By a hardness.
   bool masked;
+  bool holds_pressure;  // The caller has solved the normal problem.
 
   Motion motion;
   bool coupled;  // The materials differ, so that each problem changes the other.

@@ -133,28 +133,32 @@ struct alignas(16) PatchSteps {
     }
   }
 
-  FFTLIFT_OUTLINE void set_up_operators() const {
+  // M inverts the kernel's own spectrum. A GPU's period changes its sign in x, so the kernel is
+  // tapered to 0 there.
+  FFTLIFT_INLINE void set_up_preconditioner(Centred centred) const {
     const BlockShape& shape = job.shape;
-    const int size = convolver.spectrum_values();
-    const Centred centred{std::int64_t{shape.kernel_width()} * shape.y.length, shape.kernel_width(),
-                          shape.y.length, arrays.kernel};
-    Complex<double>* const influence = arrays.spectra[static_cast<int>(Operator::influence)];
     Complex<double>* const inverse = arrays.spectra[static_cast<int>(Operator::preconditioner)];
-    const Compliance& compliance = job.compliance;
-    Cluster::run(
-        HalfSpaceKernel{centred, compliance.dx, compliance.dy, compliance.elastic.modulus()});
-    convolver.load(arrays.kernel, influence);
-    // M inverts the kernel's own spectrum. A GPU's period changes its sign in x, so it must end at
-    // 0.
     Cluster::each_in_rows(shape.y.length, Divisor(shape.kernel_width()), [=](int y, int x) {
       const double across = static_cast<double>(x) / shape.x.length - 1;
       centred.values[y * centred.width + x] *= 1 - across * across;
     });
     Cluster::sync();
     convolver.load(arrays.kernel, inverse);
-    Cluster::run(InvertSpectrum{size, &inverse->re, convolver.scale(), job.scalars.self_influence,
-                                convolver.lanes()});
+    Cluster::run(InvertSpectrum{convolver.spectrum_values(), &inverse->re, convolver.scale(),
+                                job.scalars.self_influence, convolver.lanes()});
+  }
 
+  FFTLIFT_OUTLINE void set_up_operators() const {
+    const BlockShape& shape = job.shape;
+    const int size = convolver.spectrum_values();
+    const Centred centred{std::int64_t{shape.kernel_width()} * shape.y.length, shape.kernel_width(),
+                          shape.y.length, arrays.kernel};
+    Complex<double>* const influence = arrays.spectra[static_cast<int>(Operator::influence)];
+    const Compliance& compliance = job.compliance;
+    Cluster::run(
+        HalfSpaceKernel{centred, compliance.dx, compliance.dy, compliance.elastic.modulus()});
+    convolver.load(arrays.kernel, influence);
+    if (!job.variant.holds_pressure) set_up_preconditioner(centred);
     for_each_friction_kernel(job.variant, compliance, centred, [&](const FrictionKernel& kernel) {
       Cluster::run(kernel);
       Complex<double>* const spectra = arrays.spectra[static_cast<int>(kernel.which)];

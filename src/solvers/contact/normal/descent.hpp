@@ -141,7 +141,7 @@ struct UpdateGap : NormalBody {
     if (variant.force_given && sums[energy] - s->energy > 1e-9 * std::fabs(sums[energy]))
       s->pressing = Phase::press_freely;
     s->energy = sums[energy];
-    s->next = s->pressing;
+    s->next = variant.holds_pressure ? Phase::begin_friction : s->pressing;
     if (s->has_stepped) s->after_press();
     s->has_stepped = false;
   }

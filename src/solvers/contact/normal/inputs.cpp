@@ -61,7 +61,10 @@ void Task::take_gap(const Model& model, const Request& request) {
 }
 
 void Task::take_load(const Model& model, const fftlift_contact_load& load) {
-  if (load.given != FFTLIFT_GIVEN_APPROACH && load.given != FFTLIFT_GIVEN_FORCE) {
+  variant.holds_pressure = load.given == given_pressure && variant.has_friction() &&
+                           !variant.coupled && load.warm_start != 0;
+  if (load.given != FFTLIFT_GIVEN_APPROACH && load.given != FFTLIFT_GIVEN_FORCE &&
+      !variant.holds_pressure) {
     reject_argument("the load's `given` is neither FFTLIFT_GIVEN_APPROACH nor FFTLIFT_GIVEN_FORCE");
   }
   finite(load.value, "the load");
@@ -79,10 +82,11 @@ void Task::take_load(const Model& model, const fftlift_contact_load& load) {
   first.hardness = variant.capped ? load.hardness : HUGE_VAL;
   first.pressing = variant.capped && variant.force_given ? Phase::press_freely : Phase::press;
   if (variant.force_given) return take_force(model, not_negative(load.value, "a force"));
-  touches_ = load.value > first.lowest_gap;
-  first.approach = load.value;
+  first.approach =
+      variant.holds_pressure ? first.lowest_gap + load.value * model.self_influence : load.value;
+  first.depth = first.approach - first.lowest_gap;
   first.floats = model.floats;
-  first.depth = load.value - first.lowest_gap;
+  touches_ = first.depth > 0;
 }
 
 void Task::take_force(const Model& model, double force) {

@@ -55,7 +55,7 @@ void Task::take_friction(const Model& model, const Request& request) {
   take_layer(friction);
   take_falling(friction);
   take_history(friction);
-  if (!request.history_is_carried) f.recall = compliance.step;
+  f.recall = compliance.step;
   f.is_static = variant.falls && request.load.warm_start == 0;
   variant.has_laws = variant.has_coefficients || variant.has_creepages || variant.falls ||
                      variant.yields || variant.long_step || friction.found_coefficient != nullptr;
