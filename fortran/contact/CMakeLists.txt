@@ -47,4 +47,4 @@ set(replaced m_scontc:contac m_solvpt:solvpt m_subsurf:subsur m_subsurf:subsur_c
 list(TRANSFORM replaced REPLACE "(.+):(.+)" "--wrap=${prefix}\\1${middle}\\2${suffix}")
 list(JOIN replaced "," replaced)
 fftlift_pkg_config(fftlift-contact "fftlift's solver inside the program CONTACT" "" ""
-  "-Wl,-rpath,\${libdir} -Wl,${replaced} -lfftlift_contact -lfftlift_solvers -lfftlift_dfti -lfftlift")
+  "-Wl,-rpath,\${libdir} -Wl,${replaced},--wrap=malloc -lfftlift_contact -lfftlift_solvers -lfftlift_dfti -lfftlift")

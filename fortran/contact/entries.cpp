@@ -8,17 +8,19 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 // The Fortran compiler's name for a module's routine, as text.
 #define SYMBOL(module, name) \
   FFTLIFT_MODULE_PREFIX #module FFTLIFT_MODULE_MIDDLE #name FFTLIFT_MODULE_SUFFIX
 
 // In the order of the type `routines` in adapter.f90. The first three are replaced.
-#define ROUTINES(REPLACED, OTHER)                                                      \
-  REPLACED(m_scontc, contac)                                                           \
-  REPLACED(m_solvpt, solvpt) REPLACED(m_subsurf, subsur_calc) OTHER(m_scontc, panprc)  \
-      OTHER(m_gridfunc, areas) OTHER(m_temperature, calc_temp) OTHER(m_soutpt, soutpt) \
-          OTHER(m_soutpt, writmt) OTHER(m_subsurf, subsur_matfil) OTHER(m_subsurf, subsur_outfile)
+#define ROUTINES(REPLACED, OTHER)                                                     \
+  REPLACED(m_scontc, contac)                                                          \
+  REPLACED(m_solvpt, solvpt)                                                          \
+  REPLACED(m_subsurf, subsur_calc) OTHER(m_scontc, panprc) OTHER(m_gridfunc, areas)   \
+      OTHER(m_temperature, calc_temp) OTHER(m_soutpt, soutpt) OTHER(m_soutpt, writmt) \
+          OTHER(m_subsurf, subsur_matfil) OTHER(m_subsurf, subsur_outfile)
 
 using Routine = void (*)();
 using Routines = std::array<Routine, 10>;
@@ -67,6 +69,18 @@ static Routines routines_of(const void* caller) {
 ROUTINES(DECLARE_REPLACED, DECLARE_OTHER)
 
 static Routines routines_of(const void* /*caller*/) { return {ROUTINES(ADDRESS, ADDRESS)}; }
+
+// CONTACT reads members of new structures that it has not set, such as a patch's count of
+// subsurface blocks. It is right only if they are 0, and any other library changes what a new block
+// of memory holds. So its small blocks begin as zeros.
+void* own_malloc(std::size_t bytes) __asm__("__real_malloc");
+void* cleared_malloc(std::size_t bytes) __asm__("__wrap_malloc");
+void* cleared_malloc(std::size_t bytes) {
+  constexpr std::size_t most_bytes_of_a_structure = 1 << 16;
+  void* const block = own_malloc(bytes);
+  return block != nullptr && bytes <= most_bytes_of_a_structure ? std::memset(block, 0, bytes)
+                                                                : block;
+}
 
 #endif
 

@@ -71,8 +71,10 @@ fftlift_contact_friction friction_of(const Case& c, double normal_force) {
   fftlift_contact_friction friction{};
   friction.size = sizeof friction;
   friction.motion = motion_of(c);
-  friction.step = c.dq;
-  friction.direction = c.chi;
+  if (friction.motion != FFTLIFT_SHIFT) {
+    friction.step = c.dq;
+    friction.direction = c.chi;
+  }
   friction.force_is_share = c.is_coupled() && c.digits[norm] == 0 ? 1 : 0;
   const double unit = c.muscal * (friction.force_is_share != 0 ? 1 / c.fstat[0] : normal_force);
   for (int axis = 0; axis < c.digits[force]; ++axis) {

@@ -76,13 +76,15 @@ bool has_our_coefficients(const Case& c) {
   for (const std::size_t corner : {0, 1, 2, 3}) {
     const std::size_t i = corner % 2;
     const std::size_t j = corner / 2;
+    if ((i == 0 && c.mx == 1) || (j == 0 && c.my == 1)) continue;
     const double x = (static_cast<double>(i) - 1) * c.dx;
     const double y = (static_cast<double>(j) - 1) * c.dy;
     const Rectangle now = element_at(x, y);
     const Rectangle before = element_at(x + step * std::cos(c.chi), y + step * std::sin(c.chi));
     same &= is(c.cs[2][2][j][i], (1 - c.nu) * (now.xx() + now.yy()));
     same &= !c.has_friction() || is(c.cs[0][0][j][i], now.xx() + (1 - c.nu) * now.yy());
-    same &= !c.is_coupled() || is(c.cs[0][2][j][i], c.ak * now.x());
+    same &= !c.is_coupled() ||
+            (is(c.cs[0][2][j][i], c.ak * now.x()) && is(c.cs[1][2][j][i], c.ak * now.y()));
     same &= !reads_cv || is(c.cv[0][0][j][i], before.xx() + (1 - c.nu) * before.yy());
   }
   return same;
@@ -112,6 +114,9 @@ const char* why_not_whole(const Case& c) {
 }
 
 const char* why_not_tangential(const Case& c) {
+  // On fewer, CONTACT's sweeps from the last round's answer are as quick.
+  constexpr std::size_t least_elements = 128;
+  if (c.elements() < least_elements) return "the grid is too small to gain";
   const bool has_layer = c.flx_3bl != 0 || c.yields();
   if (c.is_steady() && has_layer && c.digits[solver] != steady_gs)
     return "a layer in steady rolling needs the solver SteadyGS";
