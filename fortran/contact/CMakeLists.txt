@@ -13,12 +13,13 @@ else()
 endif()
 
 function(fftlift_contact_entries name preloaded)
-  add_library(${name} OBJECT entries.cpp)
+  add_library(${name} OBJECT entries.cpp thread_count.cpp ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)  # Only CONTACT's library has the threads' count.
   target_compile_options(${name} PRIVATE -fno-exceptions)  # So that it needs no C++ runtime.
   target_compile_definitions(${name} PRIVATE FFTLIFT_PRELOADED=${preloaded}
     FFTLIFT_MODULE_PREFIX="${prefix}" FFTLIFT_MODULE_MIDDLE="${middle}" FFTLIFT_MODULE_SUFFIX="${suffix}")
 endfunction()
-fftlift_contact_entries(fftlift_contact_wrapped 0)
+fftlift_contact_entries(fftlift_contact_wrapped 0 cleared_memory.cpp)
 fftlift_contact_entries(fftlift_contact_preloaded 1)
 add_library(fftlift_contact_adapter OBJECT plain.f90)
 if(NOT FFTLIFT_CONTACT_MODULES)
@@ -43,7 +44,8 @@ target_link_options(fftlift_contact_preload PRIVATE
 set_target_properties(fftlift_contact_preload PROPERTIES LINKER_LANGUAGE Fortran INSTALL_RPATH "$ORIGIN")
 install(TARGETS fftlift_contact fftlift_contact_preload DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 
-set(replaced m_scontc:contac m_solvpt:solvpt m_subsurf:subsur m_subsurf:subsur_calc)
+set(replaced m_scontc:contac m_solvpt:solvpt m_subsurf:subsur m_subsurf:subsur_calc
+  m_caddon_data:lock_contact_problem m_caddon_data:free_contact_problem)
 list(TRANSFORM replaced REPLACE "(.+):(.+)" "--wrap=${prefix}\\1${middle}\\2${suffix}")
 list(JOIN replaced "," replaced)
 fftlift_pkg_config(fftlift-contact "fftlift's solver inside the program CONTACT" "" ""

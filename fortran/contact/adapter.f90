@@ -1,7 +1,7 @@
 ! All that reads the types of the program CONTACT. It offers three kinds of work to fftlift: a whole case, the
 ! tangential problem of a case that was left to CONTACT, and subsurface stress.
 !
-! CONTACT's routines are called only through the addresses that entries.cpp has found, so that this can be preloaded.
+! CONTACT's routines are called only through the addresses that entries.cpp hands over, so that this can be preloaded.
 module fftlift_adapter
   use, intrinsic :: iso_c_binding
   use fftlift_adapter_plain

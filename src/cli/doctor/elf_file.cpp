@@ -209,10 +209,12 @@ ElfFile::ElfFile(std::string file, bool thorough) : path(std::move(file)) {
     if (segment.p_type != PT_LOAD) continue;
     loads.push_back(segment);
     if (!thorough) continue;
-    // Every FFTW 3 has the names of its solvers, for wisdom, and MKL those of its settings.
+    // Every FFTW 3 has the names of its solvers, for wisdom, MKL those of its settings, and CONTACT
+    // its messages.
     const std::string_view contents = bytes.from(segment.p_offset).substr(0, segment.p_filesz);
     has_fftw_inside |= holds(contents, "_dft_vrank", "_geq1_register");
     has_mkl_inside |= holds(contents, "MKL_DOMAIN", "_FFT");
+    has_contact_inside |= holds(contents, "Panag: Outer", " Loop Diverges");
   }
   for (const std::uint64_t offset : dynamics) DynamicSegment(bytes, loads, offset).read_into(*this);
   if (thorough) read_symbol_table(bytes, header, *this);

@@ -25,6 +25,7 @@ struct ElfFile {
   // Their own code, even if the symbols are stripped.
   bool has_fftw_inside = false;
   bool has_mkl_inside = false;
+  bool has_contact_inside = false;
 };
 
 // The program and the libraries that it needs, in the order in which the loader looks for a symbol.

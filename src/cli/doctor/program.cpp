@@ -134,6 +134,7 @@ class Examination {
     for (const std::string& name : map_.missing) {
       findings.fail("missing", name + ", which the loader would not find either");
     }
+    if (report_contact(findings)) return;
     if (!with_fftw_inside_.empty()) {
       findings.fail("static FFTW", "inside " + join(with_fftw_inside_, ", ") +
                                        ", where preloading cannot reach it");
@@ -187,6 +188,31 @@ class Examination {
   }
   bool suits_mpi_library() const {
     return callers_.count(&mpi_interface) != 0 && why_mpi_is_not_ours().empty();
+  }
+
+  // Its ordinary runs gain little from FFTs, and much from the adapter, which serves its FFTs too.
+  bool report_contact(Findings& findings) const {
+    const auto found = std::find_if(map_.files.begin(), map_.files.end(),
+                                    [](const ElfFile& file) { return file.has_contact_inside; });
+    if (found == map_.files.end()) return false;
+    if (any_starts_with(found->imports, {"fftlift_private_contact_case"})) {
+      findings.add("CONTACT", "inside " + file_name(*found) + ", with fftlift's solver");
+      findings.add("verdict",
+                   "it is linked to fftlift already; FFTLIFT_REPORT=1 shows which cases it takes");
+      return true;
+    }
+    findings.fail("CONTACT", "inside " + file_name(*found) + ", without fftlift's solver");
+    const std::string packages = library_folder() + "/pkgconfig";
+    if (!std::filesystem::exists(packages + "/fftlift-contact.pc")) {
+      findings.add("first",
+                   "build fftlift with -DFFTLIFT_CONTACT_MODULES=FOLDER, which names the module "
+                   "files of this CONTACT");
+    }
+    findings.add("relink with", "$(pkg-config --libs " + quoted(packages + "/fftlift-contact.pc") +
+                                    ") ahead of MKL's libraries");
+    if (found->loader.empty())
+      findings.add("or preload", quoted(library_folder() + "/libfftlift_contact_preload.so"));
+    return true;
   }
 
   // Without symbols, there is no telling whether it is there for FFTs.
