@@ -16,8 +16,12 @@ ROOT = Path(__file__).resolve().parent.parent
 # Only under a path with this word in it does Clang's analyzer look into the files of a batch.
 FOLDER = ROOT / "build-lint" / "UnifiedSource"
 # A batch is a top-level folder. The first of these defines names that another target in its own
-# does too, and the second needs its own options.
-MOVED = {"fftlift_mpi_module": "bench", "fftlift_avx512_kernels": "kernels"}
+# does too, and the others need their own options.
+MOVED = {
+    "fftlift_mpi_module": "bench",
+    "fftlift_avx512_kernels": "kernels",
+    "fftlift_contact_preloaded": "preloaded",
+}
 # The same file again, for other instruction sets.
 REPEATS = {"fftlift_avx2_kernels", "fftlift_basic_kernels"}
 

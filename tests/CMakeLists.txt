@@ -95,7 +95,7 @@ if(FFTLIFT_ARM_COMPILER AND FFTLIFT_ARM_EMULATOR AND NOT FFTLIFT_SANITIZE)
     "FFTLIFT_ON_ARM=\"${FFTLIFT_ARM_EMULATOR} ${CMAKE_CURRENT_BINARY_DIR}/on_arm\"")
 endif()
 fftlift_suite(resident OPTIMISED BACKENDS cpu stand-in gpu LIBRARIES fftlift_solvers_core engine_rig SOURCES
-  resident/acoustics_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
+  resident/acoustics_test.cpp resident/adapter_test.cpp resident/contact_test.cpp resident/convolution_sample.cpp
   resident/convolver_test.cpp resident/five_point_scaling_test.cpp resident/five_point_test.cpp
   resident/friction_case.cpp resident/friction_test.cpp resident/half_space.cpp
   resident/conditions.cpp resident/laws_test.cpp resident/patches_test.cpp
@@ -149,6 +149,7 @@ target_include_directories(job_caller PRIVATE .)
 target_link_libraries(job_caller PRIVATE fftlift_base)
 target_compile_options(job_caller PRIVATE -O1 -fno-builtin)  # Every malloc is meant.
 configure_file(exports.txt exports.txt COPYONLY)
+configure_file(../fortran/contact/release.cmake contact_release.cmake COPYONLY)
 foreach(way moved packages fetched sdk)
   add_test(NAME install.${way}
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh" ${way} "${PROJECT_BINARY_DIR}")

@@ -1,5 +1,6 @@
 # The adapter for the program CONTACT. All but adapter.f90 compiles without CONTACT.
 set(FFTLIFT_CONTACT_MODULES "" CACHE PATH "The module files of a built CONTACT, such as its src/obj/linux64_exe")
+set(FFTLIFT_CONTACT_SOURCES "" CACHE PATH "Its folder src, unless that is near the module files")
 
 # How the compiler names a module's routine.
 if(CMAKE_Fortran_COMPILER_ID MATCHES "Intel")
@@ -27,6 +28,7 @@ if(NOT FFTLIFT_CONTACT_MODULES)
 endif()
 
 include(release.cmake)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${version_file}")
 if(NOT CMAKE_Fortran_COMPILER_ID MATCHES "GNU|Intel")
   message(FATAL_ERROR "fftlift: the adapter for CONTACT needs gfortran or Intel's Fortran compiler")
 endif()

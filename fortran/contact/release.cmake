@@ -18,7 +18,6 @@ if(NOT version_file)
   message(FATAL_ERROR "fftlift: the release of CONTACT is not known, since its file VERSION is not near "
     "${FFTLIFT_CONTACT_MODULES}. Set FFTLIFT_CONTACT_SOURCES to the folder src from which it was built.")
 endif()
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${version_file}")
 file(READ "${version_file}" text)
 set(revision "none")
 if(text MATCHES "Revision: *([0-9]+)")

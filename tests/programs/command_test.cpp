@@ -251,6 +251,30 @@ TEST_F(Command, DoctorsLinkLineWorks) {
       0);
 }
 
+TEST_F(Command, DoctorRecognisesAContactAndSaysWhatToAdd) {
+  const std::string contact = "main() { puts(\" Panag: Outer Loop Diverges.\"); ";
+  const Outcome alone = examined(compiled(contact + "}", ""));
+  EXPECT_EQ(alone.status, 1);
+  EXPECT_TRUE(has(alone.out, "without fftlift's solver")) << alone.out;
+  EXPECT_TRUE(has(alone.out, "fftlift-contact.pc) ahead of MKL's libraries")) << alone.out;
+  const Outcome linked = examined(compiled(contact + "fftlift_private_contact_case(); }",
+                                           program("lib/libfftlift_solvers.so")));
+  EXPECT_TRUE(has(linked.out, "linked to fftlift already")) << linked.out;
+}
+
+TEST_F(Command, TheBuildRefusesAReleaseOfContactThatItDoesNotKnow) {
+  const auto checked = [](const std::string& preparation) {
+    return run("mkdir -p src/obj/exe && " + preparation +
+               " && cmake -DFFTLIFT_CONTACT_MODULES=$PWD/src/obj/exe -P " +
+               program("tests/contact_release.cmake"));
+  };
+  const std::string built = "touch src/obj/exe/m_scontc.mod";
+  EXPECT_TRUE(has(checked("true").err, "m_scontc.mod"));
+  EXPECT_TRUE(has(checked(built).err, "FFTLIFT_CONTACT_SOURCES"));
+  EXPECT_TRUE(has(checked(built + " && echo Revision: 2708 >src/VERSION").err, "2708"));
+  EXPECT_EQ(checked(built + " && echo Revision: 2707 >src/VERSION").status, 0);
+}
+
 TEST_F(Command, DoctorGivesAClearErrorForADamagedFile) {
   EXPECT_TRUE(said_once(examined("", "nothing"), 1, "no program 'nothing'"));
   EXPECT_TRUE(said_once(examined("", "/tmp"), 1, "not a file"));

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "base/numbers.hpp"
 #include "solvers/contact/rectangle.hpp"
+#include "solvers/contact/vector.hpp"
 
 namespace fftlift::contact::adapter {
 namespace {
