@@ -47,7 +47,8 @@ class StoppingRule {
     const bool gained = excess < least_excess_ / 2;
     least_excess_ = gained && excess > 1 ? excess : least_excess_;
     rounds_without_gain_ = gained ? 0 : rounds_without_gain_ + 1;
-    double depth = gained ? std::clamp(0.2 / excess, deepest_round_, 0.1) : deepest_round_;
+    // The error falls with the residual, so the next round aims at half of what is allowed.
+    double depth = gained ? std::clamp(0.5 / excess, deepest_round_, 0.1) : deepest_round_;
     is_confirming_ = is_confirming_ || looks_right;
     if (is_confirming_) depth = std::min(depth, confirming_round_);
     enough_ = std::min(tolerance_, true_residual * depth);
