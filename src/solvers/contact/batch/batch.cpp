@@ -121,7 +121,7 @@ class Batch::Call {
       if (const auto shape = BlockShape::of(model.mx, model.my))
         return chunk_.add(index, task, *shape);
       single_work_ += 8 * work_of(model.elements(), task.variant.has_friction());
-      Solver(batch_.context_, options_of(patch), route_.on_gpu() ? RouteMode::gpu : RouteMode::cpu)
+      Solver(batch_.context_, options_of(patch), route_.on_gpu() ? RouteMode::gpu : batch_.wish_)
           .solve(request, result);
       deliver(index, result, std::nullopt);
     } catch (const Error& error) {
@@ -197,6 +197,7 @@ class Batch::Call {
 
 Batch::Batch(SolverContext& context, std::optional<RouteMode> wish, std::int64_t slice)
     : context_(context),
+      wish_(wish),
       slice_(slice),
       driver_(context, {"fftlift patches", Operation::patches, Precision::f64, 1, 1, wish},
               [this](Executor& executor) { return workspace_on(executor); }) {}

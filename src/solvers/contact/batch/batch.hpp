@@ -33,6 +33,7 @@ class Batch {
   std::unique_ptr<Chunk::Workspace> workspace_on(Executor& executor);
 
   SolverContext& context_;
+  const std::optional<RouteMode> wish_;
   const std::int64_t slice_;
   std::int64_t chunk_work_on_gpu_ = 1;  // Until the GPU has been asked.
   Driver driver_;

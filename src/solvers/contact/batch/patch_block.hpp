@@ -94,6 +94,8 @@ struct alignas(16) PatchSteps {
   PatchArrays arrays;
   Convolver convolver;
   std::int64_t deadline;
+  std::byte* memory;  // The block's own. Kept here, this and the next hold no register.
+  unsigned drawn;
   unsigned told[2];
 
   // The part of a phase before its convolution number `wanted`, which it only notes. So a GPU's
@@ -120,8 +122,11 @@ struct alignas(16) PatchSteps {
     }
   };
 
-  FFTLIFT_INLINE void perform(Phase phase) const {
+  // The phase is read anew from shared memory for each part. Otherwise all that follows from it is
+  // worked out once, and takes the registers that the convolution needs.
+  FFTLIFT_INLINE void perform(const unsigned& told_phase) const {
     for (int wanted = 0;; ++wanted) {
+      const auto phase = static_cast<Phase>(told_phase);
       Part part{arrays.state, wanted};
       const Phases<Part> phases{part, arrays.state};
       phases.lead_in(lead_in_of(phase));
@@ -222,9 +227,11 @@ class PatchBlock {
   static_assert(sizeof(Steps) <= Queue::fixed_shared_bytes);
 
   FFTLIFT_INLINE PatchBlock(const Queue& queue, unsigned block, void* shared)
-      : queue_(queue),
-        memory_(queue.memory + (block >> Cluster::blocks_log2()) * queue.memory_bytes),
-        steps_(*static_cast<Steps*>(shared)) {}
+      : queue_(queue), steps_(*static_cast<Steps*>(shared)) {
+    Threads::each(1, [&](int) {
+      steps_.memory = queue.memory + (block >> Cluster::blocks_log2()) * queue.memory_bytes;
+    });
+  }
 
   FFTLIFT_INLINE void run() {
     Cluster::sync();  // All blocks have started.
@@ -235,15 +242,16 @@ class PatchBlock {
       return left != Bookmark::none ? left : Threads::draw(*queue_.drawn);
     });
     while (drawn < queue_.job_count) {
-      Job& job = queue_.jobs[drawn];
-      copy<Threads>(&steps_.job, &job, sizeof job);
+      Threads::each(1, [&](int) { steps_.drawn = drawn; });
+      copy<Threads>(&steps_.job, &queue_.jobs[drawn], sizeof(Job));
       const bool is_done = solve();
+      Job& job = queue_.jobs[steps_.drawn];
       if (Cluster::rank() == 0) {
         copy<Threads>(&job.scalars, &steps_.job.scalars, sizeof job.scalars);
         if (!is_done) copy<Threads>(&bookmark().searches, &steps_.searches, sizeof(Searches));
       }
       drawn = from_leader([&] {
-        if (!is_done) bookmark().job = drawn;
+        if (!is_done) bookmark().job = steps_.drawn;
         return !is_done || is_late() ? Bookmark::none : Threads::draw(*queue_.drawn);
       });
     }
@@ -252,12 +260,12 @@ class PatchBlock {
  private:
   using AnyWord [[gnu::may_alias]] = std::uint32_t;
 
-  FFTLIFT_INLINE Bookmark& bookmark() const { return *reinterpret_cast<Bookmark*>(memory_); }
+  FFTLIFT_INLINE Bookmark& bookmark() const { return *reinterpret_cast<Bookmark*>(steps_.memory); }
   FFTLIFT_INLINE bool is_late() const { return Threads::ticks() > steps_.deadline; }
 
   // With a barrier. Two places take turns, since a block may be slow to read.
   template <class Find>
-  FFTLIFT_INLINE unsigned from_leader(Find find) {
+  FFTLIFT_INLINE const unsigned& from_leader(Find find) {
     unsigned& told = steps_.told[turn_ ^= 1];
     Cluster::each(1, [&](int) {
       const unsigned found = find();
@@ -289,7 +297,7 @@ class PatchBlock {
 
   FFTLIFT_INLINE void place() const {
     PatchArrays& arrays = steps_.arrays;
-    Arena arena{memory_};
+    Arena arena{steps_.memory};
     arrays.place(steps_.job, queue_.room_for(steps_.job), arena);
     arrays.state.s = &steps_.job.scalars;
     arrays.state.searches = &steps_.searches;
@@ -319,27 +327,27 @@ class PatchBlock {
   FFTLIFT_INLINE bool solve() {
     constexpr unsigned late = ~0U;
     const Scalars& scalars = steps_.job.scalars;
-    Phase phase = scalars.next;
     Threads::each(1, [&](int) { place(); });
     Threads::sync();
     steps_.convolver.make_tables();
-    phase == Phase::start ? set_up()
-                          : copy<Threads>(&steps_.searches, &bookmark().searches, sizeof(Searches));
-    while (phase != Phase::done) {
-      steps_.perform(phase);
-      const unsigned next = from_leader([&] {
-        return scalars.next != Phase::done && is_late() ? late
-                                                        : static_cast<unsigned>(scalars.next);
+    scalars.next == Phase::start
+        ? set_up()
+        : copy<Threads>(&steps_.searches, &bookmark().searches, sizeof(Searches));
+    for (bool may_stop = false;; may_stop = true) {
+      const unsigned& phase = from_leader([&] {
+        return may_stop && scalars.next != Phase::done && is_late()
+                   ? late
+                   : static_cast<unsigned>(scalars.next);
       });
-      if (next == late) return false;
-      phase = static_cast<Phase>(next);
+      if (phase == late) return false;
+      if (phase == static_cast<unsigned>(Phase::done)) break;
+      steps_.perform(phase);
     }
     move_fields(input_count, field_count);
     return true;
   }
 
   const Queue& queue_;
-  std::byte* const memory_;
   Steps& steps_;
   int turn_ = 0;
 };

@@ -12,7 +12,9 @@ SolveSize size_of_query(const Query& query) {
   const auto elements = static_cast<double>(query.model.elements());
   const auto count = static_cast<double>(query.count);
   if (query.points != nullptr && !query.model.periodic) return {count * elements / 15, 2};
-  return {count * elements * query.groups() * query.load_grids() / 12, count};
+  // On a small grid, a depth that comes again finds its spectra kept.
+  const double per_solve = elements <= 8192 ? 60 : 24;
+  return {count * elements * query.groups() * query.load_grids() / per_solve, count};
 }
 
 }  // namespace
