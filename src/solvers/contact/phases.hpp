@@ -46,7 +46,8 @@ inline LeadIn likely_after(Phase phase) {
   return slides ? LeadIn::tangential : LeadIn::none;
 }
 
-// Each body is named once, since a batch's kernel has a copy of it for each.
+// Each body is named once, since a batch's kernel has a copy of it for each. There each jump over a
+// body misses the cache of instructions, so the usual iterations pass the rare bodies in groups.
 template <class Steps>
 struct Phases {
   Steps& steps;
@@ -59,13 +60,11 @@ struct Phases {
   }
 
   FFTLIFT_INLINE void perform(Phase phase) const {
-    if (phase == Phase::start) start();
-    if (is_any(phase, Phase::start, Phase::resume)) run<Begin>();
-    const bool lifts_at_start = phase == Phase::start && a.variant.coupled && a.variant.warm;
-    if (lifts_at_start) run<BoundWarmTraction>();
-    if (lifts_at_start || phase == Phase::couple) couple();
-    perform_normal(phase);
-    perform_tangential(phase);
+    if (is_any(phase, Phase::start, Phase::resume, Phase::couple)) begin_round(phase);
+    is_any(phase, Phase::start, Phase::resume, Phase::press, Phase::press_freely, Phase::level,
+           Phase::clip)
+        ? perform_normal(phase)
+        : perform_tangential(phase);
   }
 
  private:
@@ -79,6 +78,14 @@ struct Phases {
   }
   FFTLIFT_INLINE void displace_by_pressures() const {
     steps.apply(Operator::from_pressure, a.pressure_pair.x, a.by_pressure().x);
+  }
+
+  FFTLIFT_INLINE void begin_round(Phase phase) const {
+    if (phase == Phase::start) start();
+    if (phase != Phase::couple) run<Begin>();
+    const bool lifts_at_start = phase == Phase::start && a.variant.coupled && a.variant.warm;
+    if (lifts_at_start) run<BoundWarmTraction>();
+    if (lifts_at_start || phase == Phase::couple) couple();
   }
 
   FFTLIFT_INLINE void start() const {
@@ -107,8 +114,8 @@ struct Phases {
       run<FindStep>();
       phase == Phase::press ? run<TakeStep>() : run<TakeFreeStep>();
     }
-    if (is_any(phase, Phase::press_freely, Phase::level)) run<Level>(3);
-    if (phase == Phase::clip) run<Clip>();
+    if (is_any(phase, Phase::press_freely, Phase::level, Phase::clip))
+      phase == Phase::clip ? run<Clip>() : run<Level>(3);
     const bool is_level = !a.variant.capped || !a.variant.force_given;
     if (is_any(phase, Phase::resume, Phase::press, Phase::clip) ||
         (phase == Phase::start && is_level)) {
@@ -120,6 +127,15 @@ struct Phases {
   }
 
   FFTLIFT_INLINE void perform_tangential(Phase phase) const {
+    if (phase != Phase::slide || a.variant.falls) prepare_friction(phase);
+    if (is_any(phase, Phase::slide, Phase::slide_balanced)) {
+      slide(a.variant.steady() && phase == Phase::slide);
+    } else if (is_any(phase, Phase::evaluate, Phase::give_up)) {
+      run<Evaluate>();
+    }
+  }
+
+  FFTLIFT_INLINE void prepare_friction(Phase phase) const {
     const Variant& variant = a.variant;
     const bool evaluates = is_any(phase, Phase::evaluate, Phase::give_up);
     if (phase == Phase::give_up) run<GiveUp>();
@@ -131,9 +147,6 @@ struct Phases {
     }
     if (variant.yields && variant.steady() && (evaluates || phase == Phase::aim)) run<CarryYield>();
     if (is_any(phase, Phase::aim, Phase::balance)) run<Balance>(3);
-    if (is_any(phase, Phase::slide, Phase::slide_balanced))
-      slide(variant.steady() && phase == Phase::slide);
-    if (evaluates) run<Evaluate>();
   }
 
   FFTLIFT_INLINE void begin_friction() const {

@@ -130,7 +130,7 @@ struct alignas(16) PatchSteps {
       Part part{arrays.state, wanted};
       const Phases<Part> phases{part, arrays.state};
       phases.lead_in(lead_in_of(phase));
-      phases.perform(phase);
+      if (part.seen <= wanted) phases.perform(phase);
       if (part.seen == wanted) return;
       if (part.has_run && Cluster::blocks_log2() > 0) Cluster::sync();
       convolver.apply(arrays.spectra[static_cast<int>(part.which)], components_of(part.which),

@@ -15,6 +15,18 @@ constexpr double default_tolerance = 1e-7;
 constexpr int default_iterations = 1000;
 constexpr int default_iterations_with_friction = 10000;
 
+// With several running minima, no comparison waits for the one before it.
+double lowest_of(const double* values, std::size_t count) {
+  std::array<double, 8> lowest{};
+  lowest.fill(values[0]);
+  std::size_t i = 0;
+  for (; i + lowest.size() <= count; i += lowest.size()) {
+    for (std::size_t k = 0; k < lowest.size(); ++k) lowest[k] = std::min(lowest[k], values[i + k]);
+  }
+  for (; i < count; ++i) lowest[0] = std::min(lowest[0], values[i]);
+  return *std::min_element(lowest.begin(), lowest.end());
+}
+
 }  // namespace
 
 void check_limits(const fftlift_contact_load& load) {
@@ -47,7 +59,7 @@ void Task::take_gap(const Model& model, const Request& request) {
     if (measured_ == 0) reject_argument("the mask `missing` leaves no element");
   } else {
     take_field(given_gap, gap);
-    first.lowest_gap = *std::min_element(gap, gap + elements_);
+    first.lowest_gap = lowest_of(gap, elements_);
   }
   const double approach = request.load.value;
   if (model.floats && measured_ == model.elements() &&
