@@ -40,7 +40,7 @@ def batches() -> list[dict[str, object]]:
             .relative_to(FOLDER)
             .parts
         )
-        top, target = parts[0], parts[2].removesuffix(".dir")
+        top, target = parts[0], Path(parts[parts.index("CMakeFiles") + 1]).stem
         if target in REPEATS:
             continue
         batch = FOLDER / MOVED.get(target, top) / "all.cxx"

@@ -39,8 +39,8 @@ std::unique_ptr<Adapter::Workspace> Adapter::borrow() {
 }
 
 void Adapter::give_back(std::unique_ptr<Workspace> space) {
-  for (auto place = idle_.begin(); place != idle_.end() && space; ++place)
-    space.reset(place->exchange(space.release()));
+  for (std::size_t k = 0; k < idle_.size() && space; ++k)
+    space.reset(idle_[k].exchange(space.release()));
 }
 
 template <class Solution, class Work, class Solve>

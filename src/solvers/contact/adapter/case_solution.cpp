@@ -26,7 +26,7 @@ fftlift_contact_patch normal_problem(const Case& c, double* pressure, std::vecto
   patch.my = c.my;
   patch.dx = c.dx;
   patch.dy = c.dy;
-  for (const std::size_t body : {0, 1}) {
+  for (std::size_t body = 0; body < 2; ++body) {
     patch.shear_modulus[body] = c.is_coupled() ? c.gg.at(body) : c.ga;
     patch.poisson_ratio[body] = c.is_coupled() ? c.poiss.at(body) : c.nu;
   }

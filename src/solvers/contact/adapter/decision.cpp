@@ -73,7 +73,7 @@ bool has_our_coefficients(const Case& c) {
   const bool reads_cv = c.is_steady() || (c.is_whole() && c.has_friction());
   const double step = c.digits[tang] >= 2 ? c.dq : 0;
   bool same = true;
-  for (const std::size_t corner : {0, 1, 2, 3}) {
+  for (std::size_t corner = 0; corner < 4; ++corner) {
     const std::size_t i = corner % 2;
     const std::size_t j = corner / 2;
     if ((i == 0 && c.mx == 1) || (j == 0 && c.my == 1)) continue;
