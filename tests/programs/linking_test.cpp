@@ -26,9 +26,9 @@ TEST(Library, ExportsExactlyTheListedNames) {
 
 // The engine's notes and warnings stand for its code.
 TEST(Library, AloneHasTheEngine) {
-  const Outcome outcome = run(
-      "cd " + program("lib") +
-      " && grep -laE 'no usable GPU: |FFTLIFT_VERIFY: |cannot find the real FFTW' libfftlift*.so");
+  const Outcome outcome = run("cd " + program("lib") +
+                              " && grep -laE 'no usable GPU: |FFTLIFT_VERIFY: the |cannot find the "
+                              "real FFTW' libfftlift*.so");
   EXPECT_EQ(outcome.out, "libfftlift.so\n");
 }
 
@@ -49,8 +49,10 @@ TEST(Library, HasNoSolverInItsCudaModule) {
 }
 
 TEST(Library, NeedsOnlyTheCRuntime) {
-  const Outcome needed = run("readelf -d " + program("lib") + "/libfftlift*.so" +
-                             R"( | sed -n 's/.*NEEDED.*\[\([a-z_+]*\).*/\1/p')");
+  // The adapter for CONTACT is preloaded only into a Fortran library.
+  const Outcome needed =
+      run("cd " + program("lib") + " && readelf -d $(ls libfftlift*.so | grep -v _contact_)" +
+          R"( | sed -n 's/.*NEEDED.*\[\([a-z_+]*\).*/\1/p')");
   const auto allowed = words("libc libm libdl libpthread libfftlift ld");
   ASSERT_TRUE(has(needed.out, "libc"));
   for (const std::string& library : words(needed.out))

@@ -309,6 +309,7 @@ TEST_F(ContactAdapter, LeavesAllElseUntouchedAndSaysWhy) {
       {true, "longer than an element", [](Prepared& p) { p.c.digits[adapter::tang] = 2; p.c.dq *= 2; }},
       {true, "not those of this case", [](Prepared& p) { p.c.cv = p.c.cs; }},
       {true, "not those of this case", [](Prepared& p) { p.c.dy *= 1.0001; }},
+      {true, "on a strip", [](Prepared& p) { p.c.digits[adapter::tang] = p.c.my = 1; }},
       {true, "do not touch", [](Prepared& p) { *p.c.pen = -1; }},
       {true, "refused", [](Prepared& p) { p.hs[3] = p.hs.back() = NAN; }},
       {true, "refused", [](Prepared& p) { p.c.digits[adapter::force] = 1; p.c.fxrel = 1.5; }},

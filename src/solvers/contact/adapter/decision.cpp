@@ -166,6 +166,10 @@ std::string why_not(const Case& c) {
   if (std::string digit = unknown_digit(c); !digit.empty()) return digit;
   if (c.is_steady() && (std::abs(c.dq / c.dx - 1) > 1e-6 || std::abs(std::sin(c.chi)) > 1e-5))
     return "steady rolling is not by one element along x";
+  // On a strip, CONTACT's conjugate gradients take far fewer iterations than we do.
+  constexpr int least_side = 4;
+  if (c.has_friction() && !c.is_steady() && std::min(c.mx, c.my) < least_side)
+    return "CONTACT is quicker for a shift or transient rolling on a strip";
   if (std::string why = c.is_whole() ? why_not_whole(c) : why_not_tangential(c); !why.empty())
     return why;
   return has_our_coefficients(c) ? "" : "the influence coefficients are not those of this case";
