@@ -3,7 +3,10 @@ include_directories(..)
 # `fftlift bench` starts the first, which starts the second on each rank.
 fftlift_program(fftlift_bench bench . fftlift_command fftlift_engine)
 target_compile_options(fftlift_bench PRIVATE -fopenmp-simd)
-add_dependencies(fftlift_bench fftlift_cli fftlift_solvers)
+add_dependencies(fftlift_bench fftlift_cli)
+if(FFTLIFT_SOLVERS)
+  add_dependencies(fftlift_bench fftlift_solvers)
+endif()
 
 if(FFTLIFT_HAS_MPI)
   fftlift_program(fftlift_bench_rank bench-rank ranks

@@ -10,7 +10,11 @@ install(FILES "${PROJECT_BINARY_DIR}/fftliftConfig.cmake" "${PROJECT_BINARY_DIR}
   DESTINATION "${config_folder}")
 
 fftlift_pkg_config(fftlift "FFTW's interface and a convolver on a GPU" "" "-I\${includedir}" -lfftlift)
-fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lfftlift_solvers)
+set(below_fortran fftlift)
+if(FFTLIFT_SOLVERS)
+  fftlift_pkg_config(fftlift-solvers "Solvers that stay on the GPU" fftlift "" -lfftlift_solvers)
+  set(below_fortran fftlift-solvers)
+endif()
 fftlift_pkg_config(fftlift-dfti "MKL's DFTI interface on a GPU" fftlift "" -lfftlift_dfti)
 fftlift_pkg_config(fftlift-dfti-ilp64 "The same, with Fortran integers of eight bytes" fftlift ""
   -lfftlift_dfti_ilp64)
@@ -20,7 +24,7 @@ if(FFTLIFT_HAS_MPI)
   fftlift_pkg_config(fftlift-mpi "FFTW-MPI's interface and pencils on GPUs" fftlift "" -lfftlift_mpi)
 endif()
 if(FFTLIFT_HAS_FORTRAN)
-  fftlift_pkg_config(fftlift-fortran "The Fortran module fftlift" fftlift-solvers
+  fftlift_pkg_config(fftlift-fortran "The Fortran module fftlift" ${below_fortran}
     "-I\${includedir}/fftlift" -lfftlift_fortran)
 endif()
 

@@ -9,6 +9,13 @@ test_packages=("${build_packages[@]}" libgtest-dev pkg-config file git
 # A compiler spends a tenth of its time on page faults without them.
 huge_pages=glibc.malloc.hugetlb=1
 
+# Lines such as "9.0, NVIDIA H100". Compiling for just these cards is several times quicker.
+gpus=$(nvidia-smi --query-gpu=compute_cap,name --format=csv,noheader 2>/dev/null) || gpus=
+if [[ -n $gpus && -z ${CUDAARCHS:-} ]]; then
+  CUDAARCHS=$(sed 's/\.//; s/,.*/-real/' <<<"$gpus" | sort -u | paste -sd ';')
+  export CUDAARCHS
+fi
+
 # Installs whichever of these packages are missing, and says so.
 install_missing() {
   if ! command -v apt-get >/dev/null; then

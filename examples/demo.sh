@@ -6,20 +6,18 @@ set -euo pipefail
 # shellcheck source=cmake/prepare.sh
 source "$(dirname "$0")/../cmake/prepare.sh"
 
-gpus=$(nvidia-smi --query-gpu=compute_cap,name --format=csv,noheader 2>/dev/null) || gpus=
 echo "CPU: $(lscpu | sed -n 's/^Model name: *//p' | head -1), $(nproc) cores"
 if [[ -n $gpus ]]; then
   cut -d, -f2 <<<"$gpus" | sed 's/^/GPU:/'
-  architectures=$(sed 's/\.//; s/,.*/-real/' <<<"$gpus" | sort -u | paste -sd ';')
-  cuda=(-DFFTLIFT_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=$architectures")
+  cuda=ON
 else
-  echo "GPU: none, so fftlift has only the idle cores to gain from"
-  cuda=(-DFFTLIFT_CUDA=OFF)
+  echo "GPU: none, so fftlift works on the CPU alone"
+  cuda=OFF
 fi
 
 folder=$root/build-demo
 install_missing "${build_packages[@]}"
-configure "$folder" "${cuda[@]}" -DFFTLIFT_MPI=OFF | sed '/without MPI/d'
+configure "$folder" -DFFTLIFT_CUDA=$cuda -DFFTLIFT_MPI=OFF | sed '/without MPI/d'
 build "$folder" --target contact_fftw contact_relinked contact_resident
 
 (($# > 0)) || set -- --force 20000 40000 60000 80000 100000

@@ -24,4 +24,6 @@ if(FFTLIFT_INSTALL)
   install(DIRECTORY "${modules}" TYPE INCLUDE)
 endif()
 
-add_subdirectory(contact)
+if(FFTLIFT_SOLVERS)
+  add_subdirectory(contact)
+endif()

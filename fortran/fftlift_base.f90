@@ -27,7 +27,7 @@ module fftlift_base
       import
     end function c_version
 
-    type(c_ptr) function c_error_message() bind(c, name='fftlift_error_message')
+    type(c_ptr) function c_error_message() bind(c, name='fftlift_private_fortran_message')
       import
     end function c_error_message
 
@@ -54,37 +54,9 @@ contains
     if (present(stat)) stat = FFTLIFT_OK
     if (status == FFTLIFT_OK) return
     call copy_text(c_error_message(), message)
-    call count_from_one(message)
     call refuse(message, stat, errmsg)
     if (present(stat)) stat = status
   end subroutine conclude
-
-  ! The library names elements as C does: "(0, 3), counted from 0" becomes "(1, 4)". So with a
-  ! patch, which comes first.
-  subroutine count_from_one(message)
-    character(:), allocatable, intent(inout) :: message
-    character(*), parameter :: mark = ', counted from 0'
-    integer(c_int64_t) :: place(2)
-    character(20) :: number
-    integer :: first, last, status
-
-    first = index(message, mark)
-    if (index(message, 'patch ') == 1 .and. first > 0) then
-      read (message(7:first - 1), *) place(1)
-      write (number, '(i0)') place(1) + 1
-      message = 'patch '//trim(number)//message(first + len(mark):)
-      first = index(message, mark)
-    end if
-    if (first == 0) return
-    message = message(:first - 1)//message(first + len(mark):)
-    do
-      last = index(message(:first - 1), ')', back=.true.)
-      first = index(message(:last), '(', back=.true.)
-      if (first == 0) return
-      read (message(first + 1:last - 1), *, iostat=status) place
-      if (status == 0) message = message(:first - 1)//trim(shape_text(place + 1))//message(last + 1:)
-    end do
-  end subroutine count_from_one
 
   subroutine refuse(message, stat, errmsg)
     character(*), intent(in) :: message

@@ -1,7 +1,7 @@
 find_package(GTest QUIET)
 find_package(nlohmann_json QUIET)
-if(NOT GTest_FOUND OR NOT nlohmann_json_FOUND OR NOT FFTLIFT_HAS_FFTW)
-  message(STATUS "fftlift: the tests need GoogleTest, nlohmann-json and FFTW; see tests/run.sh")
+if(NOT GTest_FOUND OR NOT nlohmann_json_FOUND OR NOT FFTLIFT_HAS_FFTW OR NOT FFTLIFT_SOLVERS)
+  message(STATUS "fftlift: the tests need GoogleTest, nlohmann-json, FFTW and the solvers; see tests/run.sh")
   return()
 endif()
 

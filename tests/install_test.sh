@@ -24,6 +24,7 @@ takes_fftws_place() {
   prefix=$(find "$PWD/$1" -type d -path '*/fftlift/fftw')
   LD_LIBRARY_PATH=$prefix/lib solves "$build/examples/contact_fftw"
   grep -q 'fftlift/fftw' "$1"/share/modulefiles/fftlift-fftw/*
+  grep -q '^prepend-path PATH .*/bin' "$1"/share/modulefiles/fftlift-fftw/*
   # It holds none of FFTW's own files.
   if find "$prefix/include" "$prefix/lib/own" -type f | grep .; then exit 1; fi
 }
@@ -97,6 +98,12 @@ END
   cmake --install user --prefix installed >/dev/null
   find installed -type f -printf '%f\n' | sed 's/[.]so.*//' | LC_ALL=C sort |
     diff - <(printf '%s\n' libfftlift libfftlift_solvers)
+
+  # The drop-in alone, with all that an installation has.
+  cmake -S "$source" -B alone -GNinja -DFFTLIFT_SOLVERS=OFF -DFFTLIFT_{CUDA,MPI}=OFF >/dev/null
+  ninja -C alone -t commands >log
+  grep -q 'contact_relinked' log
+  if grep -E 'src/solvers|fftlift_solvers[._]' log; then exit 1; fi
 }
 
 # NVIDIA's HPC SDK has cuFFT apart from the rest of the toolkit. This one is made of links.

@@ -92,6 +92,8 @@ endforeach()
 install(DIRECTORY "${prefix}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/fftlift")
 file(RELATIVE_PATH module_to_lib "${CMAKE_INSTALL_FULL_DATADIR}/modulefiles/fftlift-fftw"
   "${CMAKE_INSTALL_FULL_LIBDIR}")
+file(RELATIVE_PATH module_to_bin "${CMAKE_INSTALL_FULL_DATADIR}/modulefiles/fftlift-fftw"
+  "${CMAKE_INSTALL_FULL_BINDIR}")
 configure_file(modulefile.in ${PROJECT_VERSION} @ONLY)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${PROJECT_VERSION}"
   DESTINATION "${CMAKE_INSTALL_DATADIR}/modulefiles/fftlift-fftw")

@@ -19,10 +19,22 @@ enum class Status { ok, failed, bad_argument, out_of_memory, gpu_failed, not_con
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& text, Status status = Status::failed)
-      : std::runtime_error(text), status_(status) {}
+      : Error(text, text, status) {}
+  // For a text that names elements. `text_from(first)` counts them from 0 for C, and from 1 for
+  // Fortran.
+  template <class Text>
+  static Error with_indices(Text text_from, Status status = Status::bad_argument) {
+    return {text_from(0), text_from(1), status};
+  }
+
   Status status() const { return status_; }
+  const char* counted_from(int first) const { return first == 0 ? what() : from_one_.what(); }
 
  private:
+  Error(const std::string& text, const std::string& from_one, Status status)
+      : std::runtime_error(text), from_one_(from_one), status_(status) {}
+
+  std::runtime_error from_one_;  // Unlike a string, it is copied without throwing.
   Status status_;
 };
 

@@ -102,19 +102,11 @@ SlabPlan plan_slabs(const FftwMpi& library, const SlabCall& call) {
                         : nullptr;
   const bool was_known = handle != nullptr;
   if (!was_known) handle = plan_on_fftw_mpi(library, call, call.flags);
-  if (handle == nullptr && !only_wisdom) return {};
+  if (handle == nullptr) return {};
   std::unique_ptr<DistributedTransform> steps;
   const double start = now();
-  library.fftw.leaving_no_wisdom([&] {
-    // A file from an earlier release may have the steps, and not the whole.
-    if (handle == nullptr) {
-      handle = plan_on_fftw_mpi(library, call, quick);
-      if (handle != nullptr) steps = distribute(library, call, call.flags);
-      if (!steps) library.fftw.own_mpi_plan(std::exchange(handle, nullptr));
-    } else {
-      steps = distribute(library, call, was_known || only_wisdom ? quick : call.flags);
-    }
-  });
+  library.fftw.leaving_no_wisdom(
+      [&] { steps = distribute(library, call, was_known || only_wisdom ? quick : call.flags); });
   library.engine.count_cost(now() - start);
   if (!steps) return {handle};
   auto whole = library.fftw.own_mpi_plan(handle);

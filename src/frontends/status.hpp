@@ -12,7 +12,9 @@
 #include "fftlift/fftlift.h"
 
 // For the libraries beside libfftlift.so.
-extern "C" FFTLIFT_API void fftlift_private_set_message(const char* text);
+extern "C" FFTLIFT_API void fftlift_private_set_message(const char* text, const char* for_fortran);
+// For the Fortran module: fftlift_error_message, with indices from 1.
+extern "C" FFTLIFT_API const char* fftlift_private_fortran_message();
 
 namespace fftlift {
 
@@ -25,13 +27,14 @@ fftlift_status status_of(Body body) noexcept {
     body();
     return FFTLIFT_OK;
   } catch (const Error& error) {
-    fftlift_private_set_message(error.what());
+    fftlift_private_set_message(error.what(), error.counted_from(1));
     return static_cast<fftlift_status>(error.status());
   } catch (const std::bad_alloc&) {
-    fftlift_private_set_message("out of host memory");
+    const char* const text = "out of host memory";
+    fftlift_private_set_message(text, text);
     return FFTLIFT_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
-    fftlift_private_set_message(error.what());
+    fftlift_private_set_message(error.what(), error.what());
     return FFTLIFT_FAILED;
   }
 }
@@ -42,16 +45,17 @@ Pointee* required(Pointee* pointer, const char* name) {
   return pointer;
 }
 
-// `first_size` is the struct's in the release that brought it.
+// A size that has not been set is usually 0, or huge.
 template <class Struct>
-std::size_t checked_size(const Struct* given, std::size_t first_size, const char* name) {
+std::size_t checked_size(const Struct* given, const char* name) {
   const std::size_t size = required(given, name)->size;
-  if (size >= first_size && size <= 4096) return size;
+  if (size > sizeof given->size && size <= 4096) return size;
   reject_argument(std::string("the `size` of ") + name + " is " + std::to_string(size) +
                   "; set it to the struct's sizeof");
 }
 
-// A struct from an older program is filled up with zeros. A newer one may not use its new fields.
+// A struct that is shorter than ours is filled up with zeros. A longer one may not use its further
+// fields.
 template <class Struct>
 Struct read_with_size(const char* bytes, std::size_t size, const char* name) {
   const std::size_t known = std::min(size, sizeof(Struct));
@@ -64,9 +68,9 @@ Struct read_with_size(const char* bytes, std::size_t size, const char* name) {
 }
 
 template <class Struct>
-Struct read_sized(const Struct* given, std::size_t first_size, const char* name) {
-  return read_with_size<Struct>(reinterpret_cast<const char*>(given),
-                                checked_size(given, first_size, name), name);
+Struct read_sized(const Struct* given, const char* name) {
+  return read_with_size<Struct>(reinterpret_cast<const char*>(given), checked_size(given, name),
+                                name);
 }
 
 inline std::optional<RouteMode> wish_of(int route) {

@@ -80,9 +80,7 @@ std::vector<std::string> problem_cells(const Summary::Row& row) {
   const std::string plans = std::to_string(row.plans);
   if (!row.problem) return {subject_of(row), "", "", plans, ""};
   const Problem& problem = *row.problem;
-  // Each patch has a grid of its own.
-  if (row.operation == Operation::patches)
-    return {label_of(problem, row.operation), "", "", plans, ""};
+  if (!row.operation.has_shape) return {label_of(problem, row.operation), "", "", plans, ""};
   std::vector<std::string> words{subject_of(row), name_of(problem.precision)};
   if (problem.kind == Kind::c2c && !problem.split) words.emplace_back(direction_of(problem));
   if (!problem.r2r_kinds.empty()) words.push_back(join(r2r_names(problem), ","));
@@ -196,7 +194,7 @@ void add_totals(JsonObject& object, const Totals& totals) {
 std::string row_json(const Summary::Row& row) {
   JsonObject object;
   object.add("transform", subject_of(row));
-  if (row.problem && row.operation != Operation::patches) {
+  if (row.problem && row.operation.has_shape) {
     const Problem& problem = *row.problem;
     object.add("precision", name_of(problem.precision))
         .raw("shape", json_list(numbers_of(problem.dims, &Dim::n)))

@@ -36,13 +36,12 @@ std::optional<double> saved_by(const Summary::Row& row) {
 }  // namespace
 
 const char* name_of(const Problem& problem, Operation operation) {
-  if (operation == Operation::transform) return name_of(problem.kind);
-  return operation_names.at(static_cast<std::size_t>(operation));
+  return operation == Operation::transform ? name_of(problem.kind) : operation.name;
 }
 
 std::string label_of(const Problem& problem, Operation operation) {
   return std::string(name_of(problem, operation)) + " " + name_of(problem.precision) +
-         (operation == Operation::patches ? "" : " " + shape_text(problem));
+         (operation.has_shape ? " " + shape_text(problem) : "");
 }
 
 void Figures::add(const Figures& more) {
@@ -72,7 +71,7 @@ void Totals::add(const Summary::Row& row) {
   for (const auto& route : row.routes) {
     (route.on_gpu() ? gpu_calls : cpu_calls) += route.calls;
     (route.on_gpu() ? gpu_seconds : cpu_seconds) += route.seconds;
-    if (row.operation > Operation::convolution) solver_seconds += route.seconds;
+    if (row.operation.is_solve()) solver_seconds += route.seconds;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -15,20 +16,22 @@
 
 namespace fftlift {
 
-// What a row of the report is about. All but the first take only precision, sizes and batch from
-// their problem, and patches have no sizes.
-enum class Operation : std::uint8_t {
-  transform,
-  convolution,
-  contact,
-  five_point,
-  acoustics,
-  patches,
-  stress
-};
+// What a row of the report is about: a transform, a convolution, or the solver of this name. The
+// last two take only precision, sizes and batch from their problem.
+struct Operation {
+  static const Operation transform;
+  static const Operation convolution;
 
-inline constexpr std::array operation_names{"",          "convolution", "contact", "five_point",
-                                            "acoustics", "patches",     "stress"};
+  const char* name;       // It must last as long as the statistics.
+  bool has_shape = true;  // False for work on many grids at once.
+
+  bool operator==(const Operation& other) const { return std::string_view(name) == other.name; }
+  bool operator!=(const Operation& other) const { return !(*this == other); }
+  bool is_solve() const { return *this != transform && *this != convolution; }
+};
+inline constexpr Operation Operation::transform{""};
+inline constexpr Operation Operation::convolution{"convolution"};
+
 inline constexpr std::array rigour_names{"estimate", "measure", "patient", "exhaustive"};
 
 const char* name_of(const Problem& problem, Operation operation);

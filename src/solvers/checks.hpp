@@ -18,14 +18,20 @@
 
 namespace fftlift {
 
-// Such as "(3, 4)", x first.
-inline std::string place_in_rows(std::int64_t index, std::int64_t width) {
-  return "(" + std::to_string(index % width) + ", " + std::to_string(index / width) + ")";
+// Such as "(3, 4)".
+inline std::string place_text(std::int64_t x, std::int64_t y, int first) {
+  return "(" + std::to_string(x + first) + ", " + std::to_string(y + first) + ")";
 }
+inline std::string place_in_rows(std::int64_t index, std::int64_t width, int first) {
+  return place_text(index % width, index / width, first);
+}
+inline const char* counting_note(int first) { return first == 0 ? ", counted from 0" : ""; }
 
 [[noreturn]] inline void reject_element(const std::string& fault, std::int64_t index,
                                         std::int64_t width) {
-  reject_argument(fault + " at element " + place_in_rows(index, width) + ", counted from 0");
+  throw Error::with_indices([&](int first) {
+    return fault + " at element " + place_in_rows(index, width, first) + counting_note(first);
+  });
 }
 
 inline void require_on_host(const void* array, const char* name) {

@@ -75,7 +75,7 @@ TEST(Report, GivesAVerdictWhereTheProgramCouldRunAlone) {
   EXPECT_EQ(json["speedup"].get<double>(), 3);
   EXPECT_EQ(json["ceiling"].get<double>(), 4.5);
   EXPECT_TRUE(report_on(Operation::transform, std::nullopt)["ceiling"].is_null());
-  EXPECT_TRUE(report_on(Operation::contact, 0)["ceiling"].is_null());
+  EXPECT_TRUE(report_on(Operation{"contact"}, 0)["ceiling"].is_null());
 }
 
 // So many seconds in one transform, in a run of ten.
@@ -99,7 +99,7 @@ TEST(Report, TheVerdictCountsTheEndOfTheGpu) {
 TEST(Report, ASolversTimeIsNoFft) {
   Summary summary = run_with(2, 2);
   Statistics statistics;
-  statistics.counters_for(dense_problem(Kind::r2c, {64, 48}), Operation::contact)
+  statistics.counters_for(dense_problem(Kind::r2c, {64, 48}), Operation{"contact"})
       .count_call({Processor::cpu, Reason::small}, 5);
   summary.rows.push_back(statistics.summary().rows.at(0));
   EXPECT_DOUBLE_EQ(verdict_on(summary).ceiling, 12.0 / 8);

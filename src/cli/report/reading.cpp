@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -94,7 +95,8 @@ Summary::Row row_of(const Json& json) {
   if (const auto kind = named(subject, Kind::r2r)) {
     row.problem = problem_of(json, *kind);
   } else if (subject != "others") {
-    row.operation = known(named<Operation>(subject, operation_names), subject);
+    static std::set<std::string> names;
+    row.operation = {names.insert(subject).first->c_str(), json.contains("shape")};
     row.problem = problem_of(json, Kind::r2c);
   }
   row.plans = count("plans");

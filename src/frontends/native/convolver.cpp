@@ -13,8 +13,6 @@ struct fftlift_convolver : fftlift::GridConvolver {
 namespace fftlift {
 namespace {
 
-constexpr std::size_t first_convolver_options_size = 64;
-
 Convolution grid_of(const fftlift_convolver_options& options) {
   if (options.rank < 1 || options.rank > Convolution::max_rank) {
     reject_argument("a convolver's rank is 1 to 3, not " + std::to_string(options.rank));
@@ -63,7 +61,7 @@ fftlift_status fftlift_convolver_create(fftlift_convolver** convolver,
                                         const fftlift_convolver_options* options) {
   return status_of([&] {
     *required(convolver, "the place for the convolver") = nullptr;
-    const auto chosen = read_sized(options, first_convolver_options_size, "the options");
+    const auto chosen = read_sized(options, "the options");
     *convolver =
         new fftlift_convolver(Process::get().engine, grid_of(chosen), wish_of(chosen.route));
   });

@@ -11,13 +11,17 @@ namespace {
 
 // Not a string, which would need memory just when there may be none.
 thread_local std::array<char, 512> last_message;
+thread_local std::array<char, 512> last_fortran_message;
 
 }  // namespace
 
 const char* fftlift_error_message() { return last_message.data(); }
 
-void fftlift_private_set_message(const char* text) {
+const char* fftlift_private_fortran_message() { return last_fortran_message.data(); }
+
+void fftlift_private_set_message(const char* text, const char* for_fortran) {
   std::strncpy(last_message.data(), text, last_message.size() - 1);
+  std::strncpy(last_fortran_message.data(), for_fortran, last_fortran_message.size() - 1);
 }
 
 const fftlift::Shared* fftlift_private_engine(const char* fingerprint) {

@@ -28,30 +28,12 @@ using namespace fftlift;
 
 namespace {
 
-constexpr std::size_t first_options_size = 88;
-constexpr std::size_t first_load_size = 56;
-constexpr std::size_t first_result_size = 48;
-constexpr std::size_t first_friction_size = 112;
-constexpr std::size_t first_patch_size = 152;
-constexpr std::size_t first_subsurface_size = 88;
-constexpr std::size_t first_peak_size = 48;
-constexpr std::size_t first_batch_control_size = 40;
-constexpr std::size_t first_size_of_a_result_with_status = 120;
-constexpr std::size_t first_five_point_options_size = 72;
-constexpr std::size_t first_five_point_control_size = 32;
-constexpr std::size_t first_five_point_result_size = 24;
-constexpr std::size_t first_acoustics_options_size = 120;
-
-static_assert(sizeof(fftlift_contact_friction) >= first_friction_size &&
-              sizeof(fftlift_contact_patch) >= first_patch_size &&
-              sizeof(fftlift_contact_result) >= first_size_of_a_result_with_status);
-
 // `solve` fills in a result whenever it fills in the arrays, even if an error follows.
 template <class Result, class Solve>
-fftlift_status with_result(Result* result, std::size_t first_size, Solve solve) {
+fftlift_status with_result(Result* result, Solve solve) {
   Result found{};
   const fftlift_status status = status_of([&] {
-    if (result != nullptr) checked_size(result, first_size, "the result");
+    if (result != nullptr) checked_size(result, "the result");
     solve(found);
   });
   if (result != nullptr && found.size != 0) {
@@ -72,13 +54,13 @@ void mark_as_failed(fftlift_contact_result* results, std::int64_t count, fftlift
 
 template <class Solve>
 fftlift_status with_contact_result(fftlift_contact_result* result, Solve solve) {
-  const fftlift_status status = with_result(result, first_result_size, solve);
+  const fftlift_status status = with_result(result, solve);
   mark_as_failed(result, 1, status);
   return status;
 }
 
 fftlift_contact_friction read_friction(const fftlift_contact_friction* friction) {
-  return read_sized(friction, first_friction_size, "the friction");
+  return read_sized(friction, "the friction");
 }
 
 acoustic::Stepper& stepper_in(fftlift_acoustics* handle) {
@@ -92,7 +74,7 @@ fftlift_status fftlift_contact_create(fftlift_contact** solver,
   return status_of([&] {
     const CallerStateGuard guard;
     *required(solver, "the place for the solver") = nullptr;
-    const auto chosen = read_sized(options, first_options_size, "the options");
+    const auto chosen = read_sized(options, "the options");
     *solver = new fftlift_contact(context(), chosen, wish_of(chosen.route));
   });
 }
@@ -104,7 +86,7 @@ fftlift_status fftlift_contact_solve(fftlift_contact* solver, const double* gap,
                                      double* displacement, fftlift_contact_result* result) {
   return with_contact_result(result, [&](fftlift_contact_result& found) {
     required(solver, "the solver")
-        ->solve({gap, read_sized(load, first_load_size, "the load"), std::nullopt,
+        ->solve({gap, read_sized(load, "the load"), std::nullopt,
                  required(pressure, "the pressure"), displacement},
                 found);
   });
@@ -117,7 +99,7 @@ fftlift_status fftlift_contact_solve_friction(fftlift_contact* solver, const dou
                                               int* state, fftlift_contact_result* result) {
   return with_contact_result(result, [&](fftlift_contact_result& found) {
     required(solver, "the solver")
-        ->solve({gap, read_sized(load, first_load_size, "the load"), read_friction(friction),
+        ->solve({gap, read_sized(load, "the load"), read_friction(friction),
                  required(pressure, "the pressure"), nullptr, required(traction, "the traction"),
                  slip, state},
                 found);
@@ -127,10 +109,9 @@ fftlift_status fftlift_contact_solve_friction(fftlift_contact* solver, const dou
 fftlift_status fftlift_contact_stress(fftlift_contact* solver,
                                       const fftlift_contact_subsurface* request,
                                       fftlift_contact_peak* peak) {
-  return with_result(peak, first_peak_size, [&](fftlift_contact_peak& found) {
+  return with_result(peak, [&](fftlift_contact_peak& found) {
     found = {sizeof found, NAN, {NAN, NAN, NAN}, 0};
-    found = required(solver, "the solver")
-                ->find_stress(read_sized(request, first_subsurface_size, "the request"));
+    found = required(solver, "the solver")->find_stress(read_sized(request, "the request"));
   });
 }
 
@@ -152,9 +133,8 @@ fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
     required(batch, "the batch");
     if (count < 0) reject_argument("the count of patches is negative");
     if (count == 0) return;
-    const std::size_t patch_size = checked_size(patches, first_patch_size, "the first patch");
-    const std::size_t result_size =
-        checked_size(results, first_size_of_a_result_with_status, "the first result");
+    const std::size_t patch_size = checked_size(patches, "the first patch");
+    const std::size_t result_size = checked_size(results, "the first result");
     const auto patch = [&](std::int64_t index) {
       return read_with_size<fftlift_contact_patch>(
           reinterpret_cast<const char*>(patches) + static_cast<std::size_t>(index) * patch_size,
@@ -169,9 +149,9 @@ fftlift_status fftlift_contact_batch_solve(fftlift_contact_batch* batch,
     const auto friction = [](const fftlift_contact_friction* given) {
       return read_friction(given);
     };
-    batch->solve({count, patch, friction, deliver},
-                 control != nullptr ? read_sized(control, first_batch_control_size, "the control")
-                                    : fftlift_contact_batch_control{});
+    batch->solve({count, patch, friction, deliver}, control != nullptr
+                                                        ? read_sized(control, "the control")
+                                                        : fftlift_contact_batch_control{});
   });
   if (delivered < count) mark_as_failed(results, count, status);
   return status;
@@ -182,7 +162,7 @@ fftlift_status fftlift_five_point_create(fftlift_five_point** solver,
   return status_of([&] {
     const CallerStateGuard guard;
     *required(solver, "the place for the solver") = nullptr;
-    const auto chosen = read_sized(options, first_five_point_options_size, "the options");
+    const auto chosen = read_sized(options, "the options");
     if (chosen.reserved != 0) reject_argument("the options' `reserved` is not 0");
     *solver = new fftlift_five_point{rrb::Solver::make(context(), chosen, wish_of(chosen.route))};
   });
@@ -193,10 +173,9 @@ void fftlift_five_point_destroy(fftlift_five_point* solver) { delete solver; }
 fftlift_status fftlift_five_point_solve(fftlift_five_point* solver, const void* b, void* x,
                                         const fftlift_five_point_control* control,
                                         fftlift_five_point_result* result) {
-  return with_result(result, first_five_point_result_size, [&](fftlift_five_point_result& found) {
-    const auto chosen = control != nullptr
-                            ? read_sized(control, first_five_point_control_size, "the control")
-                            : fftlift_five_point_control{};
+  return with_result(result, [&](fftlift_five_point_result& found) {
+    const auto chosen =
+        control != nullptr ? read_sized(control, "the control") : fftlift_five_point_control{};
     required(solver, "the solver")->solver->solve(b, x, chosen, found);
   });
 }
@@ -204,7 +183,7 @@ fftlift_status fftlift_five_point_solve(fftlift_five_point* solver, const void* 
 fftlift_status fftlift_acoustics_stable_step(const fftlift_acoustics_options* options, double* dt) {
   return status_of([&] {
     *required(dt, "the place for the step") =
-        acoustic::stable_step(read_sized(options, first_acoustics_options_size, "the options"));
+        acoustic::stable_step(read_sized(options, "the options"));
   });
 }
 
@@ -213,7 +192,7 @@ fftlift_status fftlift_acoustics_create(fftlift_acoustics** stepper,
   return status_of([&] {
     const CallerStateGuard guard;
     *required(stepper, "the place for the stepper") = nullptr;
-    const auto chosen = read_sized(options, first_acoustics_options_size, "the options");
+    const auto chosen = read_sized(options, "the options");
     *stepper =
         new fftlift_acoustics{acoustic::Stepper::make(context(), chosen, wish_of(chosen.route))};
   });

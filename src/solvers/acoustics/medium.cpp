@@ -164,9 +164,10 @@ void Medium<Real>::add_probes(const std::int64_t* cells, std::int64_t number, bo
   if (number > 0) require_on_host(cells, ("the list of " + kind + "s").c_str());
   for (std::int32_t index = 0; index < number; ++index, cells += 2) {
     if (cells[0] < 0 || cells[0] >= nx || cells[1] < 0 || cells[1] >= ny) {
-      reject_argument("a " + kind + " at (" + std::to_string(cells[0]) + ", " +
-                      std::to_string(cells[1]) + ") is outside the grid of " + name +
-                      ", counted from 0");
+      throw Error::with_indices([&](int first) {
+        return "a " + kind + " at " + place_text(cells[0], cells[1], first) +
+               " is outside the grid of " + name + counting_note(first);
+      });
     }
     probes.push_back({cells[1] * pitch + cells[0], are_receivers ? 1 : 0, index});
     Real& mark = stiffness[static_cast<std::size_t>(probes.back().cell)];

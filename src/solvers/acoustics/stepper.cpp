@@ -21,12 +21,12 @@ class StepperOf final : public Stepper {
   StepperOf(SolverContext& context, const fftlift_acoustics_options& options,
             std::optional<RouteMode> wish)
       : medium_(options),
-        driver_(context,
-                {"fftlift acoustics", Operation::acoustics, precision_of<Real>, medium_.nx,
-                 medium_.ny, wish},
-                [this](Executor& executor) {
-                  return std::make_unique<Field<Real>>(medium_, executor);
-                }) {
+        driver_(
+            context,
+            {"fftlift acoustics", {"acoustics"}, precision_of<Real>, medium_.nx, medium_.ny, wish},
+            [this](Executor& executor) {
+              return std::make_unique<Field<Real>>(medium_, executor);
+            }) {
     route_ = driver_.choose(work(usual_steps));
     with_current([](Field<Real>&) {});
   }

@@ -70,9 +70,11 @@ std::vector<double> callers_kernel(const Model& model, const double* values) {
         model.periodic ? (height - i / width) % height * width + (width - i % width) % width
                        : count - 1 - i;
     if (std::abs(values[i] - values[opposite]) <= 1e-8 * centre) continue;
-    reject_argument("the kernel is not symmetric about offset 0: it differs between " +
-                    place_in_rows(i, width) + " and " + place_in_rows(opposite, width) +
-                    ", counted from 0");
+    throw Error::with_indices([&](int first) {
+      return "the kernel is not symmetric about offset 0: it differs between " +
+             place_in_rows(i, width, first) + " and " + place_in_rows(opposite, width, first) +
+             counting_note(first);
+    });
   }
   return {values, values + count};
 }

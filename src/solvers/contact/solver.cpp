@@ -43,8 +43,7 @@ Solver::Solver(SolverContext& context, const fftlift_contact_options& options,
       model_(options, context.engine),
       wish_(wish),
       driver_(
-          context,
-          {"fftlift contact", Operation::contact, Precision::f64, model_.mx, model_.my, wish},
+          context, {"fftlift contact", {"contact"}, Precision::f64, model_.mx, model_.my, wish},
           [this](Executor& executor) { return std::make_unique<Iteration>(model_, executor); }) {
   driver_.prepare(size_of_solve(model_.elements()));
 }

@@ -39,8 +39,12 @@ class SolverOf final : public Solver {
       : matrix_(options),
         method_(options.method),
         driver_(context,
-                {"fftlift five-point", Operation::five_point, precision_of<Real>, matrix_.nx,
-                 matrix_.ny, wish},
+                {"fftlift five-point",
+                 {"five_point"},
+                 precision_of<Real>,
+                 matrix_.nx,
+                 matrix_.ny,
+                 wish},
                 [this](Executor& executor) -> std::unique_ptr<Resource> {
                   if (method_ == FFTLIFT_METHOD_JACOBI)
                     return std::make_unique<Jacobi<Real>>(matrix_, executor);

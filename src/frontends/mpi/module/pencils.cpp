@@ -12,9 +12,6 @@ using namespace fftlift;
 
 namespace {
 
-constexpr std::size_t first_pencils_options_size = 56;
-constexpr std::size_t first_pencils_layout_size = 112;
-
 bool mpi_is_running() {
   int started = 0;
   int ended = 0;
@@ -38,7 +35,7 @@ fftlift_status fftlift_pencils_create(fftlift_pencils** pencils,
     fftlift_pencils_options chosen{};
     mpi::check_together(comm, [&] {
       required(pencils, "the place for the pencils");
-      chosen = read_sized(options, first_pencils_options_size, "the options");
+      chosen = read_sized(options, "the options");
       shared();  // It throws if the libraries do not match.
     });
     *pencils = new fftlift_pencils(shared().engine, chosen, comm);
@@ -60,7 +57,7 @@ fftlift_status fftlift_pencils_layout_of(const fftlift_pencils* pencils,
                                          fftlift_pencils_layout* layout) {
   return status_of([&] {
     const PencilRequest& request = required(pencils, "the pencils")->request();
-    fftlift_pencils_layout found{checked_size(layout, first_pencils_layout_size, "the layout"),
+    fftlift_pencils_layout found{checked_size(layout, "the layout"),
                                  {},
                                  {},
                                  {},

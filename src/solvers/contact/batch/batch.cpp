@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/numbers.hpp"
+#include "solvers/checks.hpp"
 #include "solvers/contact/solver.hpp"
 
 namespace fftlift::contact {
@@ -53,11 +54,16 @@ class Batch::Call {
       throw cancelled_by_callback();
     }
     if (!first_failure_) return;
-    const auto& [index, error] = *first_failure_;
+    const std::int64_t index = first_failure_->first;
+    const Error& error = first_failure_->second;
     const std::string others =
         failures_ > 1 ? "; " + std::to_string(failures_) + " patches failed in all" : "";
-    throw Error("patch " + std::to_string(index) + ", counted from 0: " + error.what() + others,
-                error.status());
+    throw Error::with_indices(
+        [&](int first) {
+          return "patch " + std::to_string(index + first) + counting_note(first) + ": " +
+                 error.counted_from(first) + others;
+        },
+        error.status());
   }
 
  private:
@@ -199,7 +205,7 @@ Batch::Batch(SolverContext& context, std::optional<RouteMode> wish, std::int64_t
     : context_(context),
       wish_(wish),
       slice_(slice),
-      driver_(context, {"fftlift patches", Operation::patches, Precision::f64, 1, 1, wish},
+      driver_(context, {"fftlift patches", {"patches", false}, Precision::f64, 1, 1, wish},
               [this](Executor& executor) { return workspace_on(executor); }) {}
 
 // A display should hardly stand still at all.

@@ -21,8 +21,7 @@ SolveSize size_of_query(const Query& query) {
 
 Subsurface::Subsurface(SolverContext& context, const Model& model, std::optional<RouteMode> wish)
     : model_(model),
-      driver_(context,
-              {"fftlift stress", Operation::stress, Precision::f64, model.mx, model.my, wish},
+      driver_(context, {"fftlift stress", {"stress"}, Precision::f64, model.mx, model.my, wish},
               [&model](Executor& executor) { return std::make_unique<Sampler>(model, executor); }) {
 }
 
