@@ -35,8 +35,8 @@ constexpr const char* usage = R"(usage: fftlift bench [options] [case ...]
 
 Times FFTW on one thread and on all cores, cuFFTW, fftlift, and the floor that the link to the GPU
 sets, and checks every result. The sets `transforms`, `cores`, `r2r`, `streaming`, `dfti`, `mpi`,
-`resident`, `convolutions`, `complex`, `solvers`, `friction`, `patches` and `grids` stand for many
-cases. With no case it runs the first, which takes about a minute.
+`resident`, `convolutions`, `complex`, `solvers`, `friction`, `laws`, `patches` and `grids` stand for
+many cases. With no case it runs the first, which takes about a minute.
 
 A case is a shape, slowest size first, and any of these words, joined by colons:
   r2c (default), c2r, c2c     double (default), single     batch=N
@@ -45,7 +45,8 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   capped    also streamed, with a quarter of its input's size allowed on the device
   replan    plan and destroy on every call
   fresh     new arrays for every call, in pages that were never touched
-  core      on one core while the others run FFTW, against FFTW estimated and measured
+  core      on one core while the others run FFTW, against FFTW estimated and measured;
+            the column `all in` counts planning and trials too
   columns=N for core: so many transforms of the batch lie side by side
   dfti      through MKL's interface, against MKL on one thread if the loader finds libmkl_rt
   mix       without a shape: all the DFTI calls of a CONTACT run of 2,400 small cases

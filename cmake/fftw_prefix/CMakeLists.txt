@@ -1,5 +1,10 @@
 # lib/fftlift/fftw, which looks like an installed FFTW. docs/prefix.md explains it. It holds links to
 # the real one, and none of its files.
+#
+# It has empty libraries under FFTW's sonames. Each names libfftlift.so as an auxiliary filtee,
+# which the loader searches in its place, and needs the real library under another name. Links to
+# libfftlift.so would not do, since FFTW's thread and MPI libraries need libfftw3.so.3 for its
+# private names.
 find_library(FFTLIFT_PREFIX_FFTW libfftw3.so DOC "The FFTW that the prefix leads to")
 find_file(FFTLIFT_PREFIX_HEADER fftw3.h DOC "Its header")
 if(NOT FFTLIFT_PREFIX_FFTW OR NOT FFTLIFT_PREFIX_HEADER)

@@ -1,5 +1,9 @@
 // The four routines of CONTACT whose work the adapter takes. Each passes its arguments on to
 // adapter.f90, together with the routines of CONTACT's that it may call.
+//
+// The linker can wrap only a routine that is called from another file. So the adapter takes
+// `contac`, and not the solver `panprc` inside it, and has CONTACT prepare the case without solving
+// it. It also takes `solvpt`, which lies inside CONTACT's outer loops.
 #include "replacing.hpp"
 
 // In the order of the type `routines` in adapter.f90.

@@ -25,7 +25,7 @@ namespace fftlift {
 namespace {
 
 constexpr double stint_seconds = 100e-6;
-// Long enough to bridge two passes of one call.
+// A helper spins long enough to bridge the gap between two passes of one call.
 constexpr double spin_seconds = 150e-6;
 // A process ends with its last thread, so helpers do not wait for ever.
 constexpr timespec longest_sleep{1, 0};

@@ -27,7 +27,7 @@ constexpr const char* no_call_file = "no-call.txt";  // What to say if there is 
 
 inline std::string mark_of(pid_t process) { return std::to_string(process) + ".running"; }
 
-// If `process` is the one that was started, and stderr is still open.
+// This acts only if `process` is the one that was started, and stderr is still open.
 inline void announce(pid_t process, FunctionRef<std::string()> library_folder) {
   const char* const given = secure_getenv(variable);
   if (given == nullptr) return;

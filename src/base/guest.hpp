@@ -74,7 +74,7 @@ class Uninterrupted {
 // The kernel's number for this thread. glibc has gettid only from 2.30.
 pid_t thread_id();
 
-// That of `ulimit -v`, or SIZE_MAX.
+// Returns the limit that `ulimit -v` has set, or SIZE_MAX.
 std::size_t address_space_limit();
 // What our threads, or the arrays that we keep, may take of it.
 inline std::size_t spare_address_bytes() { return address_space_limit() / 32; }

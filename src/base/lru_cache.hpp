@@ -24,7 +24,7 @@ class LruCache {
     return newest->value;
   }
 
-  // Counts as a use.
+  // Finding an entry counts as a use of it.
   template <class Matches>
   Value* find(std::size_t hash, Matches matches) {
     const auto found = locate(hash, matches);

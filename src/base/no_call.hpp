@@ -25,7 +25,7 @@ inline void cancel() {
   if (path != nullptr && std::strstr(path, "/fftlift-no-call-") != nullptr) unlink(path);
 }
 
-// If `process` is the one that was started, and stderr is still open.
+// This acts only if `process` is the one that was started, and stderr is still open.
 inline void say(pid_t process) {
   const char* const path = secure_getenv(variable);
   if (path == nullptr || std::strstr(path, file_name_for(process).c_str()) == nullptr) return;

@@ -1,5 +1,5 @@
 // A padded real convolution that one block of GPU threads does whole.
-// It is the fused method of docs/methods.md with no pass through global memory: each row is reduced
+// It is the fused method of line_pass.hpp with no pass through global memory: each row is reduced
 // modulo z^length - i, and the frequencies stay in their scrambled order. The blocks of a cluster
 // share out first the rows and then the columns.
 #pragma once

@@ -33,7 +33,7 @@ class DeviceArrays : public Resource {
 
   // Whether the program has loaded CUDA, or code that calls it. This takes the loader's lock.
   virtual bool program_has_cuda();
-  // As after the first one is met.
+  // Makes later calls look for device arrays, as they do once the first has been met.
   void expect();
 
   // After the program's earlier work. They throw Error.

@@ -15,7 +15,7 @@ struct Plan : Resource {
 
   // Throws Error.
   virtual void execute(const Arrays& on) = 0;
-  // Its owner is done with it.
+  // This is called when its owner is done with the plan.
   virtual void release() { delete this; }
 
   // For FFTW's interface. The handle is the own library's real plan, which the caller holds.

@@ -1,3 +1,16 @@
+// Destroyed plans wait in a pool of 6 MiB, by an upper estimate of their tables. What is known of
+// recent problems may take 4 MiB more, and DFTI's descriptors 6. These are small because another
+// thread cannot empty them: the program might be inside FFTW's planner through a handle. After
+// 16,384 new problems in a row, only one in 64 is kept.
+//
+// The key has the problem, flags, alignments, threads and time limit. Where the program holds the
+// real plan, the key has the arrays too, since that plan remembers them and may be executed without
+// us. A change of wisdom empties the pool, and an estimated plan is not reused once FFTW has
+// measured its problem.
+//
+// A plan that outlives fftw_cleanup is leaked when it is destroyed, since it points into memory
+// that FFTW has freed. A cleanup that passes us by resets the planner's time limit, so we set that
+// to an odd negative number and look for it.
 #pragma once
 
 #include <memory>

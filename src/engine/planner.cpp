@@ -25,7 +25,7 @@ Planner::Planner(Engine& engine, OwnLibrary& library, Statistics& statistics)
 }
 
 PlanPointer Planner::plan(Problem problem, const Arrays& arrays, unsigned flags, Holder holder) {
-  // Measuring would touch them.
+  // Measuring would touch arrays that may be on the GPU.
   if ((flags & (flag::estimate | flag::wisdom_only)) == 0 && may_be_on_device(arrays))
     flags = flag::estimated(flags);
   const std::lock_guard lock(library_.mutex);

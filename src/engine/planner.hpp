@@ -1,3 +1,9 @@
+// Each of FFTW's planners reduces to one Problem, which goes to FFTW's 64-bit guru planner. FFTW
+// does the same inside, so wisdom matches, and the guru planner calls no public name. What we plan
+// for ourselves is taken out of the wisdom again.
+//
+// MKL's planners differ from each other, and a static FFTW may lack the guru planner. Those
+// libraries get the call as it came, and we adopt the plan that they return, which is never pooled.
 #pragma once
 
 #include <memory>

@@ -1,6 +1,10 @@
 // Measuring that a program has asked its own library for, and that has been put off because our
 // kernels need none. The program holds an estimated plan meanwhile. The library measures later, on
 // scratch arrays, if the calls show that this could pay or if the program asks for the wisdom.
+//
+// The request goes on a list that outlives the plan. All plans for one request share a record, so
+// an estimated plan gains from a later measurement as it would have from wisdom. The scratch arrays
+// have the caller's alignment, and the measured plan is only ever executed on new arrays.
 #pragma once
 
 #include <atomic>
@@ -25,7 +29,7 @@ class PostponedPlanning {
 
   // The best that has been measured, or null.
   const OwnPlan* plan() const { return best_.load(std::memory_order_acquire); }
-  // Before each call. It may measure.
+  // This comes before each call, and may have the own library measure.
   void count_call(Work& work) {
     const std::int64_t next = next_review_.load(std::memory_order_relaxed);
     if (next == never) return;

@@ -47,7 +47,7 @@ Decision choose_by_timing(Work& work, double balance, std::optional<Budget>& bud
   return decision;
 }
 
-// They count as having taken the usual time. Returns how many they were.
+// Calls that were not timed count as having taken the usual time. Returns their number.
 int record_untimed_calls(Work& work) {
   const int calls = std::exchange(work.untimed_granted, 0) - work.untimed_left.exchange(0);
   const std::size_t way = work.untimed_way;

@@ -1,3 +1,11 @@
+// The engine's list of ways goes from the own library to the most specialised. For each call the
+// router chooses one, as the work's policy says, and falls back down the list after a refusal. A
+// call whose input is partly overwritten goes straight to the own library, with the problems that
+// remain.
+//
+// If asked, it verifies any result that is not the own library's. A wrong transform or convolution
+// is replaced by the right one, which the check has made, and a wrong solve counts as a refusal.
+// Last, it counts the call under its route.
 #pragma once
 
 #include <atomic>

@@ -6,6 +6,10 @@
 // line in each lane. Complex number i has slots 2 i and 2 i + 1. Every kind of transform is then
 // one complex transform in place, with a few steps before and after it. Tables say which slot each
 // number goes to and comes from, so no reordering costs anything.
+//
+// The transform decimates in frequency, with radices from 2 to 16. A real line of even length is a
+// complex one of half that. Two odd lines could share a transform, but then one's NaNs would reach
+// the other.
 #pragma once
 
 #include <cstddef>

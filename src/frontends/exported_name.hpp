@@ -1,5 +1,10 @@
 // Where each call of an exported name would have gone without us. Two modules of one process may
 // each have a library of their own, so that depends on the caller.
+//
+// The answer is kept for each calling file. For a module, it is looked up again whenever the
+// loader's list has changed. A call from an FFT library itself goes straight to its target, as does
+// one whose target is neither FFTW 3 nor MKL. MKL exports all of FFTW's public names, so the real
+// FFTW is known by a private name that its own libraries share.
 #pragma once
 
 #include <dlfcn.h>

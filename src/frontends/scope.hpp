@@ -1,4 +1,6 @@
-// The loader's search for a name, done again with fftlift's libraries left out.
+// The loader's search for a name, done again with fftlift's libraries left out. It looks in the
+// global scope as it was when the caller was loaded, and then in what the caller needs. RTLD_NEXT
+// alone would find nothing for a module that was loaded by dlopen.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,9 @@
-// A transform across ranks, as one rank's local transforms and exchanges.
+// A transform across ranks, as one rank's local transforms with exchanges between them. Slabs and
+// pencils both take this form. It depends on the request alone: any choice that a rank's settings
+// or memory could sway is made by all ranks together, when they plan.
+//
+// A local step writes its result into a scratch array, in the order that the next exchange sends.
+// That costs a GPU nothing, and spares FFTW's transpose a pass.
 #pragma once
 
 #include <algorithm>

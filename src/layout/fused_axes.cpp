@@ -9,7 +9,10 @@
 namespace fftlift {
 namespace {
 
-// The rules below are fitted to a sweep of radices, lines and threads; see docs/methods.md.
+// The rules below are fitted to a sweep of radices, lines and threads on an H100. Limiting the
+// radices to save registers, prefetching the spectrum and splitting lines that fit all gain little
+// or lose. Choosing a pass's threads by whether its blocks fill the card, instead of by its points,
+// gains a tenth on a complex 512 x 512 but takes up to 1.6 times as long on thin grids.
 constexpr std::int64_t blocks_that_fill_a_gpu = 256;
 constexpr std::int64_t points_that_fill_a_gpu = 500000;
 constexpr std::size_t shared_bytes_that_leave_room = 76 * kibibyte;

@@ -1,3 +1,11 @@
+// How one transform crosses the link to a GPU and back:
+//
+//   array --gather--> image --link--> unpack, FFT, pack --link--> image --scatter--> array
+//
+// An array's image is its own bytes in memory order, laid end to end. So the host only closes gaps,
+// and an interleaved batch crosses as one run. Any permutation, reversal or repetition is left to a
+// kernel, which is many times faster than the link. A batch is cut into slices, which overlap on
+// three streams. The layout depends on the problem alone, so the bits computed do too.
 #pragma once
 
 #include <cstddef>

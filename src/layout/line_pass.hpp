@@ -1,4 +1,20 @@
-// One launch of the fused convolution, as plain data. docs/methods.md explains the method.
+// One launch of the fused convolution, as plain data.
+//
+// A forward pass decimates in frequency, in place, and leaves its output scrambled. The kernel's
+// spectrum comes from the same passes, so it is scrambled alike and nothing is reordered. The
+// multiply also conjugates, which makes each inverse pass the transpose of its forward one, with
+// the same butterflies and tables.
+//
+// A twist takes the place of a real transform. A padded convolution fits a period of 2 N in which
+// values change sign as they wrap, just as well as a plain one. For real data that is a product
+// modulo z^N - i, which needs one complex transform of length N and no step to untangle it:
+//
+//   y[n] = (x[n] + i x[n + N]) exp(i pi n / (2 N))
+//
+// A last axis that is too long for shared memory is split by the same identity, into halves modulo
+// z^N - i and z^N + i. The first axis of a complex grid needs no twist. A periodic first axis
+// cannot be twisted, so it is transformed as complex and half of its spectrum is kept. That is why
+// periodic grids gain little over cuFFT.
 #pragma once
 
 #include <array>

@@ -1,5 +1,18 @@
 // One axis of a real-to-real transform: its lines are folded into the input of an FFT, whose output
 // is unfolded into the result.
+//
+// Both steps take the axis wherever it lies, so no transpose is needed. A sine transform is its
+// cosine twin with one side reversed and alternating signs on the other. For a length n, the FFT
+// is:
+//
+//   R2HC, HC2R, DHT   real, of length n
+//   10, 01            real, of length n, after Makhoul's reordering
+//   11                complex, of length n / 2, if n is even; otherwise real, of length n
+//   00                real, of the whole period 2 (n - 1) for a cosine or 2 (n + 1) for a sine
+//
+// The known way to halve the last of these loses digits as n grows. The link should not be idle
+// during all this work, so a large transform is uploaded in slices of its outermost axis, and the
+// other axes are done on one slice while the next arrives.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,7 @@
-// Transforms of arrays that are on the device already.
+// Transforms of arrays that are on the device already. They take the same steps as the host's, in
+// one slice. The first step reads the caller's array and the last writes it, if the array is its
+// own image. Otherwise a kernel gathers or scatters it. From the second call on the same arrays,
+// the steps are one CUDA graph on the program's stream.
 #pragma once
 
 #include "base/function_ref.hpp"

@@ -1,3 +1,11 @@
+// A problem that is over the memory cap is streamed in passes. Each pass transforms as many axes as
+// fit in a tile, as a batch over the other axes. The device has two slots for input and two for
+// output, so upload, work and download overlap.
+//
+// Between passes the data waits in the caller's output. If it does not fit there, or a tile would
+// overwrite another's input, it waits in spare host memory. Each tile is a problem that FFTW can do
+// too, so after a failure FFTW goes on from that tile. Tiles are halved until they fit with their
+// cuFFT plans. Shapes of more than 2^31 points that cuFFT cannot plan at once go the same way.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,10 @@
+// One list of steps on the device serves every layout. A split array counts as a real one with an
+// extra axis of 2. Ranks above 3 are done three axes at a time, with a reordering between them.
+//
+// Two steps make cuFFT agree with FFTW. Before a c2r, the DC and Nyquist planes are made Hermitian.
+// A batch of real transforms runs as complex ones if the last length is odd or has a prime factor
+// above 127. For those lengths cuFFT may pack two real rows into one complex row, and a NaN or a
+// large rounding error would then pass from one transform to another.
 #pragma once
 
 #include <array>

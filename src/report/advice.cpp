@@ -47,7 +47,7 @@ bool has_way_back(const Row& forward, const Summary& summary) {
   });
 }
 
-// In calls on the CPU that idle cores could have shared.
+// Returns the seconds of those calls on the CPU that idle cores could have shared.
 double seconds_worth_more_cores(const Summary& summary) {
   double seconds = 0;
   for (const Row& row : summary.rows) {

@@ -17,7 +17,7 @@
 namespace fftlift {
 namespace {
 
-// As it is written, at the top level of a report.
+// Returns a field of a report's top level, as it is written there.
 std::string field_of(const std::string& json, const std::string& key) {
   const std::string lead = ", \"" + key + "\": ";
   const std::size_t at = json.find(lead);

@@ -19,7 +19,7 @@ class Account {
 
   explicit Account(double share_of_run) : share_(share_of_run) {}
 
-  // Against the own library. A loss is negative.
+  // Adds the time that a call has saved against the own library. A loss is negative.
   void save(double seconds) { saved_ += nanoseconds(seconds); }
   void pay(double seconds) { paid_ += nanoseconds(seconds); }
   // For calls that took `seconds` each, where a way that has not started expects `alone`.

@@ -19,16 +19,16 @@ class Learner {
   // `expected_seconds` is a guess at a call on it, with no other process there. For the own library
   // it is the least that a call could take.
   void add_way(const StartThresholds& thresholds, double expected_seconds = 0);
-  // So many processes, with this one, are expected on it.
+  // `sharers` processes, this one included, are expected to use the way.
   void share(std::size_t way, int sharers) { ways_[way].sharers = sharers; }
-  // It gets the first call.
+  // A way that is trusted gets the first call.
   void trust(std::size_t way) { ways_[way].phase = Phase::ready; }
 
   // Where the next call should go. No trial begins that could lose more than `balance` seconds.
   Decision choose(double balance = 1e9);
   // Stands for the own library's time until that has been timed.
   void guess_own(double seconds);
-  // Over the own library, by what is known of it now.
+  // Returns the seconds saved against the own library, by what is now known of that library's time.
   double saved() const {
     return calls_elsewhere_ * (own_samples_ > 0 ? own_in_trials_ : seconds_of(own_way)) -
            seconds_elsewhere_;

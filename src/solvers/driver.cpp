@@ -5,7 +5,7 @@
 namespace fftlift {
 namespace {
 
-// Unwinds a solver's steps.
+// This is thrown to leave a solver's steps when its way has refused the work.
 struct Refused : std::exception {
   explicit Refused(Reason why) : reason(why) {}
   Reason reason;

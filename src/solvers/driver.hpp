@@ -1,3 +1,7 @@
+// A solver's work, apart from its convolutions, is in kernel bodies that compile for the GPU and as
+// loops on the host. Its sums end in a few scalars that stay beside the arrays. So an iteration is
+// one CUDA graph, and the host reads only whether to go on. A solver holds the GPU for one
+// iteration at a time. From Hopper on, each kernel is placed while its predecessor still runs.
 #pragma once
 
 #include <atomic>

@@ -1,5 +1,9 @@
 // The arithmetic on a buffer of lines. Every lane does the same, so nothing here shuffles but the
 // first and last stages of lines that lie side by side, which read and write the caller's array.
+//
+// Dense lines are transposed into the buffer and out again, and any others are gathered. On an Ice
+// Lake it makes no difference in which order the radices or the stores come, nor whether a block is
+// wider than 256 bytes.
 #pragma once
 
 #include "fft/butterflies.hpp"

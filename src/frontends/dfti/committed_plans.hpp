@@ -1,3 +1,5 @@
+// Without a shared MKL, a descriptor is plain settings until it is committed. Equal settings then
+// share their plans, which are made at the first call, when the arrays' alignment is known.
 #pragma once
 
 #include <array>

@@ -1,5 +1,8 @@
 // DFTI in a program that has a shared MKL. The caller holds MKL's real descriptor, so defaults,
 // statuses and refusals are that release's. We only read the layout back from it.
+//
+// That happens on each call that has a choice of ways, so no change to a descriptor can be missed.
+// A small table of the descriptors that stay on MKL spares the other calls that cost.
 #pragma once
 
 #include <array>

@@ -15,7 +15,7 @@ class Stepper : public Resource {
                                        const fftlift_acoustics_options& options,
                                        std::optional<RouteMode> wish);
 
-  // Of p, u and v.
+  // The three parts are p, u and v.
   virtual void set(const std::array<const void*, 3>& parts) = 0;
   virtual void get(const std::array<void*, 3>& parts) = 0;
   virtual void advance(std::int64_t steps, const void* signals, void* traces) = 0;

@@ -1,5 +1,12 @@
 // How two half-spaces and a layer between them give way: their influence coefficients, and the
-// bodies that lay those out. docs/methods.md has the formulas.
+// bodies that lay those out. With [f] the alternating sum of f over an element's corners:
+//
+//   P = [y asinh(x / |y|)],   Q = [x asinh(y / |x|)],   U = [y ln r + x atan(y / x)]
+//   pi G Axx = P + (1 - nu) Q     pi G Axy = -nu [r]
+//   pi G Azx = K U                pi G Azz = (1 - nu) (P + Q)
+//
+// The rest follow by symmetry. G, nu and K are Kalker's constants for the two materials, and K = 0
+// if they are alike. A layer adds to the kernel at offset 0.
 #pragma once
 
 #include <cmath>

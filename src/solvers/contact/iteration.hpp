@@ -16,7 +16,7 @@ class Iteration final : public Resource {
   Scalars perform(Phase phase);
   void read(const Task& task, const Fields& outputs);
 
-  // For Phases.
+  // Phases calls the members that follow.
   template <class Body>
   void run() {
     executor_.launch(Kernels::of(body_on<Body>(state_)));

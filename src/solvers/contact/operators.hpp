@@ -1,3 +1,11 @@
+// The convolutions of a contact solve: the compliance, and the preconditioner of the normal
+// problem.
+//
+// The preconditioner inverts the kernel on a periodic grid of twice the size, rounded up to a
+// length that the fused kernels take. CONTACT uses exactly twice. The iterations hardly differ, and
+// set-up is spared a cuFFT plan for an awkward size. On a periodic surface with the approach given,
+// it also weighs a uniform pressure by the size of the holes in the contact area, which keeps the
+// iterations near 20 up to full contact.
 #pragma once
 
 #include <array>
@@ -16,7 +24,7 @@ Convolution convolution_of(const Extents& grid, bool periodic, const Extents& ke
 // A solve's convolutions on one executor.
 class Operators {
  public:
-  // Sets up the two of the normal problem.
+  // Sets up the compliance and the preconditioner of the normal problem.
   Operators(const Model& model, Executor& executor);
 
   // Sets up the others that a task needs, unless an earlier one has.

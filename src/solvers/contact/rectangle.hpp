@@ -21,7 +21,7 @@ class Rectangle {
         r10_(std::sqrt(x1_ * x1_ + y0_ * y0_)),
         r11_(std::sqrt(x1_ * x1_ + y1_ * y1_)) {}
 
-  // Of x^2 / r^3, y^2 / r^3 and x y / r^3.
+  // These are the integrals of x^2 / r^3, y^2 / r^3 and x y / r^3.
   FFTLIFT_INLINE double xx() const {
     return side(y1_, x0_, r01_, x1_, r11_) - side(y0_, x0_, r00_, x1_, r10_);
   }
@@ -29,7 +29,7 @@ class Rectangle {
     return side(x1_, y0_, r10_, y1_, r11_) - side(x0_, y0_, r00_, y1_, r01_);
   }
   FFTLIFT_INLINE double xy() const { return sign_x_ * sign_y_ * ((r10_ - r11_) + (r01_ - r00_)); }
-  // Of x / r^2 and y / r^2.
+  // These are the integrals of x / r^2 and y / r^2.
   FFTLIFT_INLINE double x() const {
     return sign_x_ * (y1_ * std::log(r11_ / r01_) - times_log(y0_, r10_, r00_) +
                       arc(x1_, y0_, y1_) - arc(x0_, y0_, y1_));

@@ -11,7 +11,7 @@
 
 namespace fftlift::contact {
 
-// By Field. Null for one that is absent.
+// The caller's arrays, indexed by Field. One that is absent is null.
 using Fields = std::array<void*, field_count>;
 
 // What a caller asks for.
@@ -31,7 +31,7 @@ struct Request {
 // they are, and the load is the greatest. It needs friction and one material.
 constexpr int given_pressure = 1 << 30;
 
-// In the elements of a SolveSize.
+// Returns the work of a solve, in the elements that a SolveSize counts.
 inline std::int64_t work_of(std::int64_t elements, bool has_friction) {
   return elements * (has_friction ? 3 : 1);
 }
@@ -68,12 +68,12 @@ class Task {
   Vector curvature{};  // If there is no gap.
 
  private:
-  // normal/inputs.cpp has these,
+  // These are defined in normal/inputs.cpp.
   void take_gap(const Model& model, const Request& request);
   void take_load(const Model& model, const fftlift_contact_load& load);
   void take_force(const Model& model, double force);
   void take_starts(const Request& request);
-  // and tangential/inputs.cpp these.
+  // These are defined in tangential/inputs.cpp.
   void take_friction(const Model& model, const Request& request);
   void take_motion(const Model& model, const fftlift_contact_friction& friction);
   void take_tangential_force(const fftlift_contact_friction& friction);

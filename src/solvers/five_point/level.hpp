@@ -1,4 +1,15 @@
-// The data of the repeated red-black (RRB) preconditioner. docs/methods.md has the method.
+// The repeated red-black (RRB) preconditioner M. A level eliminates the red points of a
+// checkerboard, and then the odd ones of what is left. That leaves a nine-point matrix on a grid of
+// half the size. Couplings between points that go together are added to their pivots, so M 1 = S 1.
+// The first colouring drops no coupling, and the conjugate gradients run on what it leaves.
+//
+// A level is stored as planes with one number for each cell, so that loads coalesce. Levels stop at
+// between 80 and 1,100 cells, and the last is solved by its dense inverse. Each step is a kernel of
+// its own, since in a graph the small ones cost little.
+//
+// A pivot that lumping would all but cancel is not lumped. If the factorisation still loses one, it
+// is done again with each dropped coupling's |S(i, j)| sqrt(S(i, i) / S(j, j)), which no scaling
+// spoils. That makes M >= S, which only an indefinite S can break.
 #pragma once
 
 #include <cstdint>

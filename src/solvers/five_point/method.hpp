@@ -38,7 +38,7 @@ class Method : public ExecutorArrays<Kernels> {
     if (guess != nullptr) restart();
     return {admitted, of_b, read_scalars().rz};
   }
-  // At least one iteration.
+  // Does at least one iteration, and at most `most`.
   virtual Progress advance(std::int64_t most) = 0;
   // From x and the matrix alone. Further iterations start from this residual.
   Truth check() {

@@ -34,7 +34,7 @@ class StoppingRule {
 
   // The relative residual at which this round ends.
   double enough() const { return enough_; }
-  // Of the last verdict.
+  // Returns the error on which the last verdict was based.
   double error() const { return error_; }
 
   // `change` is what the round did to x.

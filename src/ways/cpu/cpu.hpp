@@ -29,7 +29,7 @@ class Cpu final : public Way {
   const LaneKernels& kernels_;
   std::atomic<bool> was_asked_for_{false};
 
-  // For whoever holds the crew.
+  // Only the thread that holds the crew may use this.
   Memory scratch_;
   std::size_t scratch_bytes_ = 0;
 };

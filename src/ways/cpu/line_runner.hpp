@@ -1,4 +1,4 @@
-// What does the 1-D transforms of one pass.
+// The interface of whatever computes the 1-D transforms of one pass.
 #pragma once
 
 #include "base/error.hpp"

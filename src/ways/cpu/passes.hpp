@@ -20,7 +20,7 @@ class Passes : public Resource {
   // Then one thread at a time may refresh and run it. Otherwise any number may run it.
   bool needs_own_library() const { return needs_own_library_; }
 
-  // As LineRunner's.
+  // This does what LineRunner::refresh does.
   virtual bool refresh(OwnLibrary& library) = 0;
   virtual void run(ShareOut share_out, const Arrays& on, std::byte* scratch) const = 0;
 

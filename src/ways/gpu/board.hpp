@@ -21,7 +21,7 @@ class Board {
     Claim claim;
   };
 
-  // This user's, for this layout.
+  // Returns the key for this user and for this layout of the board.
   static key_t usual_key();
 
   // Where the system allows no such memory, the board stays empty.

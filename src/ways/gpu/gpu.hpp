@@ -1,3 +1,6 @@
+// CUDA takes itself down in exit handlers. We leave it earlier, from a thread_local destructor of
+// the main thread, which waits for the step of set-up that is under way. The engine itself is never
+// destroyed, so exit handlers can still transform on the CPU.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,8 @@
 // Plans for what DFTI asks beyond FFTW, composed of FFTW's own. Null where FFTW has none.
+//
+// The scale is a pass of its own, and a c2r also copies its input. A small real plane runs as a
+// complex one of half the width, since FFTW has vector code only for those. The one pass between
+// the two then also scales, and spares the input.
 #pragma once
 
 #include "ways/own/library.hpp"

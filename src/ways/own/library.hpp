@@ -49,7 +49,7 @@ class OwnPlan;
 // Some code of the library that this thread has last called, which may call our names in turn.
 inline thread_local const void* last_entered = nullptr;
 
-// In one precision. Any thread may call.
+// An object stands for one library in one precision. Any thread may call.
 class OwnLibrary : public Resource {
  public:
   // Null where the library refuses the problem.
@@ -75,7 +75,7 @@ class OwnLibrary : public Resource {
   virtual bool uses_threads() const = 0;
   // A plan serves all arrays for which this is the same.
   virtual int alignment_of(void* array) const = 0;
-  // After each, no older plan may run.
+  // Counts the calls of fftw_cleanup. After each, no older plan may run.
   virtual std::uint64_t cleanups() = 0;
 
   // Held for all planning, and guards what follows. It is recursive because the library may call

@@ -44,7 +44,7 @@ class Window {
     for_each(grids, [&](std::size_t inner, std::size_t i) { part[inner] = factor * from[i]; });
     return part;
   }
-  // The rest becomes 0.
+  // Elements outside the window become 0.
   template <class Value>
   void paste(const std::vector<Value>& part, Value* to, std::size_t grids) const {
     std::fill_n(to, grids * mx_ * my_, Value{});

@@ -67,7 +67,7 @@ class Batch::Call {
   }
 
  private:
-  // That the CPU could put to work.
+  // Returns the number of cores that this batch could keep busy.
   std::int64_t cores() const {
     return std::min<std::int64_t>(batch_.context_.engine.crew().most_threads(), patches_.count);
   }
@@ -208,7 +208,7 @@ Batch::Batch(SolverContext& context, std::optional<RouteMode> wish, std::int64_t
       driver_(context, {"fftlift patches", {"patches", false}, Precision::f64, 1, 1, wish},
               [this](Executor& executor) { return workspace_on(executor); }) {}
 
-// A display should hardly stand still at all.
+// A card that drives a display gets shorter kernels, since the screen freezes while one runs.
 std::unique_ptr<Chunk::Workspace> Batch::workspace_on(Executor& executor) {
   auto space = std::make_unique<Chunk::Workspace>(executor, context_.engine.lane_kernels());
   const Executor::Capacity capacity = executor.capacity();

@@ -54,12 +54,12 @@ class LanePatches {
  public:
   explicit LanePatches(const LaneKernels& kernels) : kernels_(kernels) {}
 
-  // Between chunks.
+  // This is called between two chunks.
   void trim() {
     constexpr std::size_t most_kept = 256;
     if (by_size_.size() > most_kept) by_size_.clear();
   }
-  // Before a launch.
+  // This is called before a launch.
   ConvolverRoom provide_for(const Job& job) {
     const BlockShape& shape = job.shape;
     by_size_.try_emplace(size_of(job), size_of(job),
@@ -73,7 +73,7 @@ class LanePatches {
       return static_cast<std::int64_t>(bytes / sizeof(Complex<double>));
     };
     const LaneConvolution<double>& convolution = of(job);
-    // The trial tractions take turns with the transforms.
+    // The trial tractions share their memory with the transforms, as both are never needed at once.
     return {values(convolution.spectrum_bytes()),
             std::max({values(convolution.load_scratch_bytes(1)) + job.shape.spectrum_values(),
                       values(convolution.scratch_bytes(job.components(), 1)),

@@ -5,6 +5,12 @@
 //
 // A launch has a slice of time, so that no kernel holds the GPU for long. When that is over, each
 // block leaves its patch between two phases, and the next launch goes on with it.
+//
+// A block's size depends on its patch alone, and with it the order of the sums. It convolves in
+// shared memory up to about 3,400 elements on an H100, and in the cache beyond. Its preconditioner
+// inverts the spectrum of the kernel itself, tapered to 0 in x. Clusters have 4 or 8 blocks, and
+// need Hopper or later. The kernel makes no calls within an iteration: inside a call each memory
+// access costs two more instructions, which makes it 1.4 times slower.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +32,9 @@ struct Job {
   std::uint32_t offsets[field_count];  // 0 for a field that is absent.
 
   FFTLIFT_INLINE int components() const { return variant.has_friction() ? 2 : 1; }
-  // The shared memory that it would fill, given so much: with the tables, and then the transforms
-  // or at least the trial tractions. Those two take turns, and the transforms are the larger.
+  // Returns how much of `room` the patch would fill. The tables come first, and then the transforms
+  // if they fit, or else the trial tractions. Transforms and trial tractions are never needed at
+  // once, so they share their memory, and the transforms are the larger.
   FFTLIFT_INLINE std::size_t shared_bytes_within(std::size_t room,
                                                  bool with_transforms = true) const {
     const std::size_t tables =

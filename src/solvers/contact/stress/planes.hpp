@@ -12,7 +12,7 @@ namespace fftlift::contact {
 // The responses at all elements of one plane after another, by convolutions on one executor.
 class Planes {
  public:
-  // For so many grids of loads.
+  // `loads` is the number of grids of load.
   Planes(const Model& model, int loads, Executor& executor);
 
   int loads() const { return loads_; }

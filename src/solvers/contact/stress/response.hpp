@@ -1,7 +1,11 @@
 // The stress and displacement in a half-space under a load on its surface, after Boussinesq and
 // Cerruti. All are derivatives of one harmonic potential: the load, convolved with
 // z ln(rho + z) - rho, where rho is the distance. So a kind of load only has to say what those
-// derivatives are. docs/methods.md has the formulas.
+// derivatives are.
+//
+// For the potential psi of a load along the axis s, for example:
+//
+//   2 pi sigma_zz = delta(s, z) psi_zzz - z psi_szzz
 #pragma once
 
 #include <cmath>

@@ -53,7 +53,7 @@ struct Balance : FrictionBody {
   }
 
  private:
-  // Until the slope along the line has halved.
+  // The search goes on until the slope along the line has halved.
   FFTLIFT_INLINE bool searches_on(double slope) const {
     BalanceSearch& search = searches->balance;
     if (std::fabs(slope) <= search.first_slope / 2) return false;

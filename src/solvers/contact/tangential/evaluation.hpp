@@ -91,7 +91,7 @@ struct Evaluate : FrictionBody {
   }
 };
 
-// After the normal displacement by t.
+// This runs after the normal displacement by t has been computed.
 struct Lift : FrictionBody {
   using Totals = Sums<1>;
 

@@ -3,13 +3,29 @@
 //
 //   t'(i) = project(t(i) - S(i) / L)                              in a shift or transient rolling
 //   t'(i) = project(t(i) - S(i) / L + t'(ahead) - t(ahead))       in steady rolling
+//
+// The projection scales a traction back to its bound, and the laws only change that bound. An
+// iteration is one 2 x 2 convolution for S, and this step. In steady rolling the step marches along
+// each row from the leading edge, as Kalker's FASTSIM does, but here it corrects the exact slip.
+// Anderson's method accelerates it, over 11 pairs that are kept in single precision.
+//
+// L is A(0) s^0.4 in steady rolling and 0.6 A(0) s^0.72 otherwise, where s = p.A p / (A(0) p.p)
+// comes from the normal problem. That is fitted to random cases, and making it depend on the
+// creepage too saves under 5 %. If the residual stops halving, the pairs are dropped and L is
+// doubled, up to eightfold.
+//
+// A given force needs no outer loop. In steady rolling its creepage joins the unknowns. Otherwise,
+// or if that stalls, balance.hpp finds it. With two materials, the normal and tangential problems
+// alternate. Each round is solved only as exactly as the last one's change warrants, and is damped
+// if that change does not fall.
 #pragma once
 
 #include "solvers/contact/tangential/body.hpp"
 
 namespace fftlift::contact {
 
-// After the displacement by t. Before a march it leaves what t' adds to that of the element ahead.
+// This runs after the displacement by t has been computed. If a march follows, it stores only what
+// t' adds to the t' of the element ahead.
 struct Trial : FrictionBody {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     at(i, trial_place(i), ahead_of(column_of(i)) == 0);

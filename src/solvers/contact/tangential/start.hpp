@@ -23,7 +23,7 @@ struct CarryPastPressure : FrictionBody {
   }
 };
 
-// After that by the pair (p', 0).
+// This runs after the displacement by the pair (p', 0) has been computed.
 struct AddPastPressure : FrictionBody {
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     unshifted.set(i, unshifted[i] + by_pressure()[i]);

@@ -6,6 +6,8 @@
 //
 // A few long rows would leave the lanes empty. So each is folded into a matrix, x = i fold + j. The
 // lines along i then take the place of the rows, and j becomes one more axis.
+//
+// A length with a large prime factor has Bluestein's algorithm inside the buffer.
 #pragma once
 
 #include <algorithm>

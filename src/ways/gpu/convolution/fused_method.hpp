@@ -1,4 +1,13 @@
-// All in our own kernels. docs/methods.md explains it.
+// A convolution that runs wholly in our own kernels. In d dimensions it is 2 d - 1 launches of one
+// kernel: a forward pass along each axis but the last; then forward, multiply and inverse along the
+// last; then the inverse passes. A block holds a few lines in shared memory. Padding exists only
+// there, so rows of zeros are neither stored nor transformed, and cropped rows are never computed.
+// Passes transpose as they store, at least 32 bytes at a time.
+//
+// cuFFT's callbacks could fold in the padding and the multiply, but cannot skip rows or join a
+// forward pass to an inverse one, which is where the gain is. VkFFT does both, but compiles for
+// each size at run time, which takes far longer than a solve. Our kernel takes its radices, 2 to
+// 16, as arguments, so set-up compiles nothing.
 #pragma once
 
 #include "device/convolution_kernels.hpp"

@@ -39,7 +39,7 @@ long open_events() {
   uname(&system);
   if (strverscmp(system.release, "5.19") < 0)
     throw Error("Linux before 5.19 can copy a pinned page");
-  // Its registrations would fail on ours.
+  // libfabric's own userfaultfd could not register a mapping that ours has.
   const char* const monitor = std::getenv("FI_MR_CACHE_MONITOR");
   if (monitor != nullptr && strcasecmp(monitor, "userfaultfd") == 0)
     throw Error("FI_MR_CACHE_MONITOR gives userfaultfd to libfabric");

@@ -1,3 +1,20 @@
+// A pin holds physical pages. If the program frees an array and gets new pages at the same address,
+// the GPU would go on copying the old ones, and report success. So the mappings under each pin are
+// registered with userfaultfd, and a thread of ours hears of every munmap, mremap, madvise,
+// overlapping mmap and heap trim in them. No page fault is ever intercepted. Before each call that
+// uses a pin, two things are checked, and the call is staged if either is in doubt.
+//
+// First, one ioctl asks the kernel whether any event is still unread. This covers a thread that
+// maps and transforms an address while another thread's munmap has not yet returned. The same ioctl
+// fails if the mapping was replaced with no event, as by shmat.
+//
+// Second, the pin's flag is read under a lock that the listener takes before it reads an event.
+// This covers the unmapping thread itself, which goes on as soon as its event is read.
+//
+// The watch covers whole mappings, with any reserved addresses that adjoin them, since the
+// program's mremap fails on a mapping that is registered in part. In the heap it covers only the
+// array's pages. It ends with the last pin in the mapping. MADV_GUARD_INSTALL and MADV_GUARD_REMOVE
+// raise no event, and are left to pin_check.hpp and pin_trust.hpp.
 #pragma once
 
 #include <array>
@@ -16,7 +33,7 @@
 namespace fftlift {
 
 // Knows whether ranges of the process's memory still have the pages that they had, from the
-// kernel's userfaultfd events. docs/pinning.md says what it can miss. One thread calls at a time.
+// kernel's userfaultfd events. One thread calls at a time.
 class PageWatch {
  public:
   static constexpr std::size_t slots = 128;

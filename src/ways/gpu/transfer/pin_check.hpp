@@ -42,7 +42,7 @@ class PinCheck {
 
   // After a failure: puts back what the last step has written in place, unless it has passed.
   void restore();
-  // Says so once.
+  // Returns true once for each time that a stale pin was found.
   bool found_stale_pin() { return std::exchange(found_stale_pin_, false); }
   Stream& stream() { return *stream_; }
 

@@ -1,3 +1,11 @@
+// Moves a job's slices to the GPU and back. The calling thread makes every CUDA call, and spins
+// while it waits. A transfer of up to 4 MiB between pinned arrays is recorded as one CUDA graph, in
+// which kernels do the copies through mapped memory.
+//
+// After a failure the streams are drained, and the CPU does the work. If an array in place is
+// partly overwritten, the slices that were begun are downloaded again, and FFTW does the rest of
+// the batch. If the device is gone, the input is restored from the ring, where that still holds all
+// of it. Otherwise the program stops.
 #pragma once
 
 #include <cstddef>

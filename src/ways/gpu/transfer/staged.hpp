@@ -1,4 +1,10 @@
-// Copiers for ordinary memory, which crosses the link through a pinned ring.
+// Copiers for ordinary memory, which crosses the link through a pinned ring of 16 MiB. Helpers
+// claim pieces of 128 KiB and copy them to or from the ring, while the calling thread hands
+// finished stretches to the link. A helper offers its core to other threads before each piece, and
+// sleeps after 300 microseconds without work.
+//
+// The helpers take the page faults of a new output array as they copy. Asking for its pages first,
+// with MADV_POPULATE_WRITE, is slower.
 #pragma once
 
 #include "ways/gpu/transfer/copiers.hpp"
