@@ -41,7 +41,7 @@ if(FFTLIFT_CUDA)
 endif()
 if(NOT FFTLIFT_HAS_CUDA)
   unset(CMAKE_CUDA_COMPILER CACHE)  # So that a toolkit installed later is found.
-  message(STATUS "fftlift: building without CUDA, so every transform will run on FFTW")
+  message(STATUS "fftlift: building without CUDA, so all work will run on the CPU")
 endif()
 
 set(FFTLIFT_HAS_FORTRAN OFF)
