@@ -1,6 +1,7 @@
 // Kernels on pinned memory that the device can reach: copies, and the last check of a pin.
 #pragma once
 
+#include "device/digest.hpp"
 #include "device/kernel.hpp"
 
 namespace fftlift {
@@ -68,7 +69,7 @@ struct CompareProbes {
   }
 };
 
-using CopyKernels =
-    KernelList<nullptr, CopyRows<1>, CopyRows<4>, CopyRows<8>, CopyRows<16>, CompareProbes>;
+using CopyKernels = KernelList<nullptr, CopyRows<1>, CopyRows<4>, CopyRows<8>, CopyRows<16>,
+                               CompareProbes, AddToDigest>;
 
 }  // namespace fftlift

@@ -105,7 +105,6 @@ class Pinning : public testing::Test {
     return in_a_row == 3;
   }
 
-  // Checking a result allocates, and those faults would leave the pin of an input in doubt.
   void run_until_pinned(Plan& plan, Sample& sample) const {
     const std::uint64_t before = rig->pinned_calls();
     // A pin left by the last sample may cover one array until pinning the other displaces it.
@@ -249,27 +248,51 @@ TEST_F(Pinning, NoSampleIsNeededToFindAStalePageOfAnInput) {
       values[5000] = 7;
       execute(in.first, out.first);
       EXPECT_NEAR(reinterpret_cast<Value*>(out.first)->real(), 7, 1e-12) << calm_calls;
+      EXPECT_EQ(rig->calls("gpu_failed"), 1U);
     }
   }
 }
 
-TEST_F(Pinning, AnInputInDoubtIsStagedUntilItsPinIsMarkedOrMadeAnew) {
+TEST_F(Pinning, AnInputInDoubtIsComparedUntilItsPinIsMarkedOrMadeAnew) {
+  if (backend() != Backend::stand_in) GTEST_SKIP() << "counts the stand-in's kernels";
   const Region a;
   const Region b;
+  const auto is_compared = [&](const Region& in, const Region& out) {
+    const int before = rig->stand_in.digests;
+    EXPECT_TRUE(pinned(in.first, out.first));
+    return rig->stand_in.digests > before;
+  };
   ASSERT_TRUE(gets_pinned(a.first, b.first));
   ASSERT_TRUE(gets_pinned(b.first, a.first));
   cause_a_page_fault();
-  EXPECT_FALSE(pinned(a.first, b.first));
-  EXPECT_TRUE(rig->has_note("page faults"));
-  if (backend() == Backend::stand_in) {
-    EXPECT_TRUE(pinned(b.first, a.first));
+  EXPECT_TRUE(is_compared(a, b));
+  EXPECT_FALSE(is_compared(b, a));
+  cause_a_page_fault();
+  EXPECT_FALSE(is_compared(a, a));
+  cause_a_page_fault();
+  EXPECT_TRUE(is_compared(a, b));
+  for (int call = 0; call < 60; ++call) EXPECT_TRUE(right(a.first, b.first));
+  EXPECT_FALSE(is_compared(a, b));
+}
+
+TEST_F(Pinning, PageFaultsBetweenAllCallsLeaveAnInputPinned) {
+  Problem embedded = dense_problem(Kind::c2c, {90, 100});
+  embedded.dims[0] = {90, 103, 110};
+  for (const Problem& problem :
+       {embedded, dense_problem(Kind::r2c, {99, 131}, 1, false, Precision::f32),
+        dense_problem(Kind::c2r, {90, 201}), dense_problem(Kind::c2c, {256}, 1100),
+        dense_problem(Kind::r2c, {255}, 5001, false, Precision::f32)}) {
+    start(device_settings());
+    Sample sample(problem);
+    const PlanPointer plan = rig->plan(sample);
+    run_until_pinned(*plan, sample);
+    for (int call = 0; call < 4; ++call) {
+      cause_a_page_fault();
+      EXPECT_EQ(Rig::run(*plan, sample), "") << describe(problem);
+    }
+    EXPECT_EQ(rig->pinned_calls(), 7U) << describe(problem);
+    EXPECT_EQ(rig->calls("gpu_failed"), 0U);
   }
-  cause_a_page_fault();
-  EXPECT_TRUE(pinned(a.first, a.first));
-  cause_a_page_fault();
-  EXPECT_FALSE(pinned(a.first, b.first));
-  EXPECT_TRUE(gets_pinned(a.first, b.first));
-  EXPECT_EQ(rig->calls("gpu_failed"), 0U);
 }
 
 TEST_F(Pinning, TheLastCheckNeverWritesToTheInput) {

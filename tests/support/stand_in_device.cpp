@@ -182,8 +182,9 @@ class StandInStream final : public Stream {
     queue_through_pins([this, given, body = std::vector(first, first + given.bytes)] {
       Kernel kernel = given;
       kernel.body = body.data();
-      check_as<CompareProbes, MoveElements<4>, MoveElements<8>, MoveElements<16>, Symmetrize<float>,
-               Symmetrize<double>, LineKernel<float>, LineKernel<double>>(kernel);
+      check_as<CompareProbes, AddToDigest, MoveElements<4>, MoveElements<8>, MoveElements<16>,
+               Symmetrize<float>, Symmetrize<double>, LineKernel<float>, LineKernel<double>>(
+          kernel);
       kernel.loop != nullptr ? kernel.run_on_host()
                              : host_line_pass(*static_cast<const LinePass*>(kernel.body));
       if (machine_.control.after_kernel) machine_.control.after_kernel(kernel);
@@ -274,6 +275,13 @@ class StandInStream final : public Stream {
       machine_.pinned.checked(reinterpret_cast<const std::byte*>(probe), sizeof *probe);
       machine_.pinned.checked(probe->first, probe->bytes);
     }
+  }
+
+  void check(const AddToDigest& body) const {
+    on_device(reinterpret_cast<const std::byte*>(body.image), body.end * sizeof *body.image);
+    machine_.pinned.checked(reinterpret_cast<std::byte*>(body.digest), sizeof *body.digest);
+    require(body.partials->arrived == 0, "the count of blocks was not cleared");
+    ++machine_.control.digests;
   }
 
   void check(const LinePass& pass) const {

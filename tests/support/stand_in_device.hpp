@@ -33,6 +33,7 @@ struct StandIn {
   std::byte* stale_page = nullptr;
   std::vector<std::byte> stale_bytes;
   std::atomic<std::uint64_t> page_faults{0};
+  std::atomic<int> digests{0};
   std::atomic<bool> used_by_program{false};
   std::atomic<bool> shares_managed_memory{true};
   std::atomic<bool> hold_start{false};  // Opening and planning wait while these are set.

@@ -4,6 +4,7 @@
 
 #include "base/numbers.hpp"
 #include "base/spin.hpp"
+#include "ways/gpu/transfer/input_digest.hpp"
 
 namespace fftlift {
 namespace {
@@ -23,7 +24,9 @@ CopyQueue::CopyQueue(Direction direction, Device& device, std::size_t ring_bytes
       ring_(device.allocate_pinned(ring_bytes)),
       stamps_(ring_bytes / piece_bytes_) {}
 
-void CopyQueue::begin(const ByteRuns& runs, std::byte* span) {
+void CopyQueue::begin(const ByteRuns& runs, std::byte* span, Task task) {
+  task_ = task;
+  digest_ = 0;
   first_ticket_ = released_tickets_;
   runs_ = &runs;
   span_ = span;
@@ -64,7 +67,9 @@ bool CopyQueue::copy_one() {
   const std::size_t piece = ticket - first_ticket_;
   const std::size_t begin = piece * piece_bytes_;
   const std::size_t end = std::min(begin + piece_bytes_, image_bytes_);
-  if (direction_ == Direction::to_ring) {
+  if (task_ == Task::digest) {
+    digest_ += digest_on_host(*runs_, span_, begin, end);
+  } else if (direction_ == Direction::to_ring) {
     gather(*runs_, span_, begin, end, in_ring(begin));
   } else {
     scatter(*runs_, span_, begin, end, in_ring(begin));

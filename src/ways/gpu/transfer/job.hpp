@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -20,6 +21,9 @@ struct HostArray {
   std::optional<Slots> slots = std::nullopt;  // Only if it is streamed, and so staged.
 
   AddressRange range() const { return AddressRange::of(span, runs.span_bytes()); }
+  std::size_t end_of_slices(std::size_t slice_bytes, std::size_t slices) const {
+    return std::min(slices * slice_bytes, runs.image_bytes());
+  }
   std::byte* on_device(std::size_t image_offset) const {
     return image + (slots ? slots->place_of(image_offset) : image_offset);
   }
@@ -43,6 +47,7 @@ struct TransferJob {
   std::array<std::uint64_t, 2> identity;
   bool has_one_result = false;  // The whole output is one slice, which the last `compute` makes.
 
+  bool doubts_input = false;  // It is pinned, and all of it must be compared.
   // After a failure, so many slices are complete, and the others' input is intact.
   std::size_t finished_slices = 0;
 };

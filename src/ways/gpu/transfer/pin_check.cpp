@@ -56,7 +56,7 @@ void PinCheck::begin(const TransferJob& job) {
   oldest_mark_ = marks_end_ = marks_.data();
   *flag() = 0;
   uncompared_ = end_ = reinterpret_cast<Probe*>(memory_.get()) + 1;
-  probed_steps_ = job.in.pinned && !job.overwrites_input ? 0 : steps_of(job);
+  probed_steps_ = job.in.pinned && !job.overwrites_input && !job.doubts_input ? 0 : steps_of(job);
   // A NaN of no arithmetic's making, in either precision.
   for (std::uint32_t& part : mark_.parts)
     part = 0x7ff00000U | static_cast<std::uint32_t>(next_random() >> 45);
@@ -164,8 +164,8 @@ Event& PinCheck::launch() {
   return *compared_;
 }
 
-void PinCheck::require_match() {
-  found_stale_pin_ = *flag() != 0;
+void PinCheck::require(bool pins_are_good) {
+  found_stale_pin_ = !pins_are_good;
   if (found_stale_pin_) {
     throw DeviceError(DeviceError::Severity::call_failed,
                       "a pinned array's pages were replaced, so no array is pinned from now on");

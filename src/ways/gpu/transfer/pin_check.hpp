@@ -15,7 +15,7 @@ namespace fftlift {
 // It takes one word of each page. In an output the host writes a mark, which no old page can hold
 // and which the result must replace. In place that would be too late, so there the device must find
 // the mark before the result may land. In an input, the device must find what the host does. That
-// catches most stale pages, and pin_trust.hpp the rest.
+// catches most stale pages, and pin_trust.hpp says when that is not enough.
 //
 // It goes in steps, one for each download. Its calls throw DeviceError.
 class PinCheck {
@@ -38,7 +38,9 @@ class PinCheck {
   // After the step's upload: writes the marks, and has the device look.
   Event& launch();
   // After that event. Throws unless all steps so far have found the program's pages.
-  void require_match();
+  void require_match() { require(*flag() == 0); }
+  // The same for the outcome of any other check.
+  void require(bool pins_are_good);
 
   // After a failure: puts back what the last step has written in place, unless it has passed.
   void restore();

@@ -4,7 +4,8 @@
 // page, but other threads may be reading an input, and no sample of it proves that the rest is the
 // same. What does prove it is that a replaced page faults when it is next touched. So if every page
 // has been touched, and the process has had no fault since the pin was last known to be good, it
-// is still good. Otherwise the input is staged, until the pin has been marked or made anew.
+// is still good. Otherwise input_digest.hpp compares all of the input in each call, until the pin
+// has been marked or made anew.
 #pragma once
 
 #include <cstdint>

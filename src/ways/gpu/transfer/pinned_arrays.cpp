@@ -69,10 +69,12 @@ Attempt PinnedArrays::attach_to(TransferJob& job) {
   } else {
     attempt.atypical = in_suits && notice(in);
     attempt.atypical |= out_suits && notice(out);
-    if (in_suits) job.in.pinned = find_for_reading(in, attempt);
+    if (in_suits) job.in.pinned = find(in);
+    const bool in_doubt = job.in.pinned && is_in_doubt(in, attempt);
     if (out_suits) job.out.pinned = find(out);
-    // One pin may hold both, and have been found lost between the two looks.
+    // The input's pin may have been released since it was found, as when it holds both arrays.
     if (!slot_covering(in)) job.in.pinned.reset();
+    job.doubts_input = in_doubt && job.in.pinned;
     split.new_arrays = (in_suits && !slot_covering(in) && awaits_return(in)) ||
                        (out_suits && !job.out.pinned && awaits_return(out));
   }
@@ -117,29 +119,26 @@ std::optional<AddressRange> PinnedArrays::find(AddressRange array) {
   return found.pages;
 }
 
-std::optional<AddressRange> PinnedArrays::find_for_reading(AddressRange array, Attempt& attempt) {
-  const auto pages = find(array);
-  if (!pages) return pages;
+bool PinnedArrays::is_in_doubt(AddressRange array, Attempt& attempt) {
   const std::size_t slot = *slot_covering(array);
   Pin& found = *pins_.at(slot);
-  if (found.good_in_job == jobs_ || found.trust.is_calm()) return pages;
+  if (found.good_in_job == jobs_ || found.trust.is_calm()) return false;
   const bool may_be_good = found.trust.may_vouch(device_.page_faults());
-  if (may_be_good && !found.trust.needs_touching()) return pages;
+  if (may_be_good && !found.trust.needs_touching()) return false;
   if (may_be_good) touch_pages(array, page_bytes_);
   if (found.trust.vouches(device_.page_faults())) {
     if (holds_all_of(found, array)) found.good_in_job = jobs_;
-    return pages;
+    return false;
   }
   --found.uses;
   attempt.atypical |= found.trust.calm_calls() > 0;
-  listeners_.cannot_pin("they were inputs, and the program's page faults left their pins in doubt");
   // Once the faults have stopped, the next call pins it anew.
   if (const AddressRange whole = found.array;
       found.trust.calm_calls() >= sighting_of(whole).calls_needed) {
     release(slot);
     sighting_of(array).calls = sighting_of(array).calls_needed;
   }
-  return std::nullopt;
+  return true;
 }
 
 // A call proves nothing about pages of the pin that lie outside its arrays.
@@ -156,7 +155,7 @@ bool PinnedArrays::confirm(const TransferJob& job, std::uint64_t faults) {
   const auto renew_if = [&](bool is_good, Pin& pin) {
     if (is_good) pin.trust.renew(pin.good_in_job == jobs_ ? device_.page_faults() : faults);
   };
-  if (Pin* const input = job.overwrites_input ? nullptr : pin_of(job.in)) {
+  if (Pin* const input = job.overwrites_input || job.doubts_input ? nullptr : pin_of(job.in)) {
     if (input->good_in_job != jobs_ && !input->trust.vouches(faults)) {
       input->trust.call_was_done_again();
       return false;

@@ -58,8 +58,8 @@ class PinnedArrays {
   // Pinned pages that hold all of the array, but for less than a page at each end.
   std::optional<AddressRange> find(AddressRange array);
 
-  // The same for an input that is only read.
-  std::optional<AddressRange> find_for_reading(AddressRange array, Attempt& attempt);
+  // Whether the pin that was found for an input, which is only read, may have lost a page.
+  bool is_in_doubt(AddressRange array, Attempt& attempt);
 
   // Whether all that keeps this array from a pin is that it has not come back often enough.
   bool awaits_return(AddressRange array);

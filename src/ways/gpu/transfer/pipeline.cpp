@@ -12,12 +12,14 @@ namespace {
 // too.
 constexpr int helpers_that_free_the_caller = 4;
 
-std::size_t end_of_slices(const HostArray& array, std::size_t slice_bytes, std::size_t slices) {
-  return std::min(slices * slice_bytes, array.runs.image_bytes());
-}
-
 bool device_overwrites_input(const TransferJob& job) {
   return job.overwrites_input && job.out.pinned;
+}
+
+// One thread digests a mebibyte in about the time that it takes to wake another.
+int digesting_threads(const TransferJob& job, int most) {
+  return static_cast<int>(std::min(divide_up(job.in.runs.image_bytes(), mebibyte / 2) - 1,
+                                   static_cast<std::size_t>(most)));
 }
 
 bool has_pin(const TransferJob& job) { return job.in.pinned || job.out.pinned; }
@@ -59,15 +61,15 @@ Pipeline::Pipeline(Device& device, const Options& options, PinnedArrays::Listene
       uploaded_(device.make_event()),
       up_(CopyQueue::Direction::to_ring, device, options.ring_bytes),
       down_(CopyQueue::Direction::from_ring, device, options.ring_bytes),
-      threads_(up_.queue, down_.queue) {}
+      threads_(up_.queue, down_.queue),
+      digest_(device, up_.queue, threads_) {}
 
 Attempt Pipeline::run(TransferJob& job, double& device_seconds) {
   Attempt attempt = pins_.attach_to(job);
   const double start = now();
   attempt.error = transfer(job);
   if (!attempt.error && !pins_.confirm(job, check_.page_faults())) {
-    job.in.pinned.reset();
-    attempt.split->pinned = false;
+    job.doubts_input = true;
     attempt.atypical = true;
     attempt.error = transfer(job);
   }
@@ -97,10 +99,13 @@ double Pipeline::time_device_work(const TransferJob& job) {
 std::optional<DeviceError> Pipeline::transfer(TransferJob& job) {
   if (!job.in.pinned || !job.out.pinned)
     call_helpers(job.in, job.in.slots ? options_.streaming_threads : options_.copy_threads);
+  else if (job.doubts_input)
+    call_helpers(job.in, digesting_threads(job, options_.copy_threads));
   std::size_t touched = 0;
   std::size_t written = 0;
   try {
     if (has_pin(job)) check_.begin(job);
+    digest_.begin(job, *compute_stream_);
     if (Replays::suit(job)) return replay(job), std::nullopt;
     CopierSlot<Uploader, DirectUploader, StagedUploader> up;
     CopierSlot<Downloader, DirectDownloader, StagedDownloader> down;
@@ -116,6 +121,7 @@ std::optional<DeviceError> Pipeline::transfer(TransferJob& job) {
     return std::nullopt;
   } catch (const DeviceError& error) {
     drain();
+    up_.queue.settle();
     check_.restore();
     if (check_.found_stale_pin()) pins_.stop_pinning("a pin had lost its pages with no event");
     job.finished_slices = recover(job, written, touched, error);
@@ -162,9 +168,22 @@ void Pipeline::help_or_pause(Backoff& backoff) {
 void Pipeline::replay(const TransferJob& job) {
   DirectUploader uploader(job.in, up_.queue.in_ring(0));
   DirectDownloader downloader(job.out, down_.queue.in_ring(0));
-  replays_.run(job, *compute_stream_, uploader, downloader, [&] { check_.mark_output(job, 0); });
-  check_.conclude(job, *compute_stream_);
+  replays_.run(
+      job, *compute_stream_, uploader, downloader, [&] { compute(job, 0); },
+      [&] { check_.mark_output(job, 0); });
+  conclude_checks(job, *compute_stream_);
   downloader.complete(*compute_stream_);
+  check_.require(digest_.matches(job));
+}
+
+void Pipeline::compute(const TransferJob& job, std::size_t slice) {
+  digest_.add_slice(job, *compute_stream_, slice);
+  job.compute(*compute_stream_, slice);
+}
+
+void Pipeline::conclude_checks(const TransferJob& job, Stream& downloads) {
+  digest_.complete_on_host(job);
+  check_.conclude(job, downloads);
 }
 
 void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader) {
@@ -182,21 +201,23 @@ void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downlo
     const std::size_t progress = launched + cleared + uploaded + downloaded;
 
     if (launched < job.slices) {
-      const std::size_t goal = end_of_slices(job.in, job.in_slice_bytes, launched + 1);
+      const std::size_t goal = job.in.end_of_slices(job.in_slice_bytes, launched + 1);
       uploaded = uploader.advance(up, goal);
       if (uploaded >= goal && slot_is_free(job, launched, downloader)) launch(job, launched++);
     }
-    const auto limit = [&] { return end_of_slices(job.out, job.out_slice_bytes, cleared); };
+    digest_.advance(job);
+    const auto limit = [&] { return job.out.end_of_slices(job.out_slice_bytes, cleared); };
     const std::size_t maker = job.has_one_result ? job.slices - 1 + cleared : cleared;
     if (maker < launched && downloaded == limit() && clear_for_download(job, maker, guard))
       ++cleared;
     downloaded = downloader.advance(down, limit());
     if (downloaded == job.out.runs.image_bytes() && std::exchange(checks_aside, false))
-      check_.conclude(job, down);
+      conclude_checks(job, down);
 
     const bool advanced = launched + cleared + uploaded + downloaded != progress;
     advanced || (checks_aside && check_.advance(job)) ? backoff.reset() : help_or_pause(backoff);
   }
+  check_.require(digest_.matches(job));
 }
 
 // A single slice has nothing to overlap with, and one stream orders its steps for free.
@@ -211,7 +232,7 @@ void Pipeline::launch(const TransferJob& job, std::size_t slice) {
   } else if (device_overwrites_input(job)) {
     compute_stream_->record(*uploaded_);
   }
-  job.compute(*compute_stream_, slice);
+  compute(job, slice);
   if (job.slices > 1 || device_overwrites_input(job)) compute_stream_->record(computed(job, slice));
   const std::size_t next = slice + 1;  // Its upload must wait for the last user of its slot.
   if (next >= slots_of(job) && next < job.slices) upload_stream_->wait_for(computed(job, next));
@@ -248,7 +269,7 @@ std::size_t Pipeline::recover(const TransferJob& job, std::size_t written, std::
   const std::size_t slices = divide_up(touched, job.out_slice_bytes);
   for (int attempt = 0; attempt < 3; ++attempt) {
     try {
-      download_plainly(job.out, written, end_of_slices(job.out, job.out_slice_bytes, slices));
+      download_plainly(job.out, written, job.out.end_of_slices(job.out_slice_bytes, slices));
       return job.has_one_result ? job.slices : slices;
     } catch (const DeviceError&) {
       drain();

@@ -17,6 +17,7 @@
 #include "device/device.hpp"
 #include "ways/gpu/transfer/copiers.hpp"
 #include "ways/gpu/transfer/copy_threads.hpp"
+#include "ways/gpu/transfer/input_digest.hpp"
 #include "ways/gpu/transfer/job.hpp"
 #include "ways/gpu/transfer/pin_check.hpp"
 #include "ways/gpu/transfer/pinned_arrays.hpp"
@@ -64,6 +65,8 @@ class Pipeline {
   void call_helpers(const HostArray& array, int copy_threads);
   void help_or_pause(Backoff& backoff);
   void replay(const TransferJob& job);
+  void compute(const TransferJob& job, std::size_t slice);
+  void conclude_checks(const TransferJob& job, Stream& downloads);
   void overlap_slices(const TransferJob& job, Uploader& uploader, Downloader& downloader);
   Stream& stream_for(const TransferJob& job, Stream& own);
   void launch(const TransferJob& job, std::size_t slice);
@@ -91,6 +94,7 @@ class Pipeline {
   Ring up_;
   Ring down_;
   CopyThreads threads_;
+  InputDigest digest_;
   Replays replays_;
 };
 

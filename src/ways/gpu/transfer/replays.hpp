@@ -43,15 +43,16 @@ class Replays {
   }
   // The same for a whole transfer, in two halves.
   void run(const TransferJob& job, Stream& stream, DirectUploader& uploader,
-           DirectDownloader& downloader, FunctionRef<void()> before_download) {
+           DirectDownloader& downloader, FunctionRef<void()> compute,
+           FunctionRef<void()> before_download) {
     const auto half = [&](std::uint64_t which, const HostArray& array, FunctionRef<void()> work) {
       const Key key{job.identity[0], job.identity[1],     array.range().begin,
                     which,           array.pinned->begin, array.pinned->end};
       if (!queue(key, stream, work)) work();
     };
-    half(0, job.in, [&] {
+    half(job.doubts_input ? 2 : 0, job.in, [&] {
       uploader.advance(stream, job.in.runs.image_bytes());
-      job.compute(stream, 0);
+      compute();
     });
     before_download();
     half(1, job.out, [&] { downloader.advance(stream, job.out.runs.image_bytes()); });
