@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/median.hpp"
 #include "bench/contender.hpp"
 #include "bench/workload.hpp"
 
@@ -57,11 +58,6 @@ class Timer {
   double all_seconds_ = 0;
   double error_ = 0;
 };
-
-inline double median_of(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2];
-}
 
 // Lets the timers take turns, so that a change in the machine's load meets them all.
 void measure_in_turns(const std::vector<Timer*>& timers, double seconds, int turns = 3);

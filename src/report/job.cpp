@@ -3,6 +3,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "base/median.hpp"
+#include "base/numbers.hpp"
 #include "report/report.hpp"
 
 namespace fftlift {
@@ -65,20 +67,35 @@ double typical_of_slowest(const std::vector<double>& seconds) {
   return sum / count;
 }
 
-// Ranks wait for each other, so the job saves what the slowest save, and each rank as much.
+// The same for processes that made the same calls.
+std::size_t hash_of_calls(const Summary& process) {
+  std::size_t hash = 0;
+  for (const Row& row : process.rows)
+    hash += hash_with(row.problem ? hash_of(*row.problem) : 0, totals_of(row).calls());
+  return hash;
+}
+
+// Ranks wait for each other, so the job saves what the slowest save, and each rank as much. A rank
+// times its own library on only a few calls, so those with the same calls pool their estimates.
 std::optional<double> gain_of(const std::vector<Summary>& processes) {
-  std::vector<double> alone;
   std::vector<double> lifted;
+  std::unordered_map<std::size_t, std::vector<double>> gains_for_a_second;
   double sum = 0;
   bool are_ranks = false;
   for (const Summary& process : processes) {
     if (!process.gained_seconds) return std::nullopt;
     sum += *process.gained_seconds;
     lifted.push_back(totals_of(process).fft_seconds() + process.exit_seconds);
-    alone.push_back(lifted.back() + *process.gained_seconds);
+    gains_for_a_second[hash_of_calls(process)].push_back(
+        lifted.back() > 0 ? *process.gained_seconds / lifted.back() : 0);
     are_ranks |= process.rank.value_or(0) > 0;
   }
   if (!are_ranks) return sum;
+  std::unordered_map<std::size_t, double> pooled;
+  for (const auto& [calls, gains] : gains_for_a_second) pooled[calls] = median_of(gains);
+  std::vector<double> alone = lifted;
+  for (std::size_t p = 0; p < processes.size(); ++p)
+    alone[p] *= 1 + pooled[hash_of_calls(processes[p])];
   return static_cast<double>(processes.size()) *
          (typical_of_slowest(alone) - typical_of_slowest(lifted));
 }

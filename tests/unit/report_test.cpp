@@ -114,12 +114,15 @@ TEST(Report, RanksGainWhatTheSlowestDoAndUnrelatedJobsTheirMean) {
       processes[rank].rank = static_cast<int>(rank);
     const Summary sum = sum_of(processes);
     EXPECT_EQ(sum.rows.size(), 1U);
-    EXPECT_EQ(totals_of(sum).calls(), processes.size());
     return verdict_on(sum).speedup;
   };
-  EXPECT_DOUBLE_EQ(verdict({run_with(4, 5), run_with(4, 7)}, true), 1.6);
-  EXPECT_DOUBLE_EQ(verdict({run_with(4, 6), run_with(0.1, 0)}, true), 1.6);
-  EXPECT_DOUBLE_EQ(verdict({run_with(2, 6), run_with(8, 0)}, true), 1.0);
+  const auto with_more_calls = [](Summary summary) {
+    summary.rows.at(0).routes.at(0).calls = 9;
+    return summary;
+  };
+  EXPECT_DOUBLE_EQ(verdict({run_with(4, 5), run_with(4, 6), run_with(4, 15)}, true), 1.6);
+  EXPECT_DOUBLE_EQ(verdict({with_more_calls(run_with(4, 6)), run_with(0.1, 0)}, true), 1.6);
+  EXPECT_DOUBLE_EQ(verdict({run_with(2, 6), with_more_calls(run_with(8, 0))}, true), 1.0);
   EXPECT_DOUBLE_EQ(verdict({run_with(2, 6), run_with(8, 0)}, false), 1.3);
 }
 
