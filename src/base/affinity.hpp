@@ -21,10 +21,10 @@ std::optional<cpu_set_t> process_affinity();
 // How many the calling thread may use, were it not for OpenMP.
 int cores_of_this_thread();
 
-// From a list of the kernel's, such as "0-3,8".
+// Reads a list in the kernel's form, such as "0-3,8".
 cpu_set_t parse_core_list(const std::string& list);
 
-// The ids of all threads but the first.
+// Returns the ids of all threads but the first.
 std::vector<std::string> later_threads();
 bool is_our_thread(const std::string& id);
 

@@ -6,7 +6,7 @@
 
 namespace fftlift {
 
-// Seconds on a clock that never goes back.
+// Returns the seconds on a clock that never goes back.
 inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -11,7 +11,7 @@ struct alignas(sizeof(Real) <= 8 ? 2 * sizeof(Real) : alignof(Real)) Complex {
   Real im;
 };
 
-// For code that takes real and complex numbers alike.
+// This serves code that takes real and complex numbers alike.
 template <class Value>
 struct PartOf {
   using Type = Value;

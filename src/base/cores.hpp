@@ -9,10 +9,10 @@ namespace fftlift {
 // The share of each of `local_ranks` processes in the machine, in their cpuset and in their quota.
 int cores_for_each_rank(int local_ranks, const std::string& root = "");
 
-// That share, within the affinity of this thread.
+// Returns that share, but no more than the affinity of this thread allows.
 int usable_cores(int local_ranks);
 
-// The tightest CPU quota of the process's cgroups, in cores.
+// Returns the tightest CPU quota of the process's cgroups, in cores.
 std::optional<double> cgroup_quota(const std::string& root = "");
 
 }  // namespace fftlift

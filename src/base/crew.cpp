@@ -71,7 +71,7 @@ struct Crew::State : std::enable_shared_from_this<State> {
   std::atomic<double> looked_at{-1};
   std::atomic<int> idle{0};
   std::atomic<bool> counting{false};
-  IdleCores counter;  // These three are for whoever has set that.
+  IdleCores counter;  // Only the thread that has set `counting` may use these three.
   cpu_set_t first_threads_cores{};
   cpu_set_t process_cores{};
   std::atomic<std::int64_t> helpers_cpu_nanoseconds{0};
@@ -83,7 +83,7 @@ struct Crew::State : std::enable_shared_from_this<State> {
   std::atomic<int> awake{0};
   std::atomic<int> resting{0};
 
-  // Whether a helper is working under this number.
+  // A seat says whether a helper is working under its number.
   struct alignas(64) Seat {
     std::atomic<bool> taken{false};
   };

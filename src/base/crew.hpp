@@ -11,7 +11,7 @@
 
 namespace fftlift {
 
-// Of a loop over so many points of an array, or of a transform.
+// Says how long a loop or a transform over so many points can take.
 constexpr Span span_of(std::int64_t points) { return points < 1 << 20 ? Span::brief : Span::open; }
 
 class Crew {
@@ -23,7 +23,7 @@ class Crew {
   Crew& operator=(const Crew&) = delete;
 
   int most_threads() const { return most_threads_; }
-  // The most that have been called on at once.
+  // Returns the most threads that have been called on at once.
   int peak_threads() const;
 
   // Whether a shift would get a helper now.

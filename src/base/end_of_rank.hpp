@@ -20,10 +20,10 @@
 
 namespace fftlift::end_of_rank {
 
-constexpr const char* variable = "FFTLIFT_PRIVATE_RANK";  // The mark's path.
+constexpr const char* variable = "FFTLIFT_PRIVATE_RANK";  // It holds the mark's path.
 constexpr const char* program = "/fftlift/report";        // In the libraries' folder.
 constexpr const char* option = "end-of-rank";
-constexpr const char* no_call_file = "no-call.txt";  // What to say if there is no report.
+constexpr const char* no_call_file = "no-call.txt";  // It holds what to say if there is no report.
 
 inline std::string mark_of(pid_t process) { return std::to_string(process) + ".running"; }
 

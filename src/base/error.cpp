@@ -21,7 +21,7 @@ void stop(const char* message) {
   pid_t earlier = 0;
   if (stopping_thread.compare_exchange_strong(earlier, thread_id())) {
     std::fprintf(stderr, "fftlift: error: %s\n", message);
-    std::exit(EXIT_FAILURE);  // Not _Exit: Fortran's output is still in its buffers.
+    std::exit(EXIT_FAILURE);  // _Exit would lose the output that is still in Fortran's buffers.
   }
   // An exit handler or another thread met an error too. Let the first finish if it can.
   if (earlier != thread_id()) sleep(2);

@@ -10,7 +10,7 @@ namespace fftlift {
 // Host, device or pinned memory, released by its deleter.
 using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
-// Aligned for any vector instruction, and not cleared. Throws Error.
+// The memory is aligned for any vector instruction, and is not cleared. Throws Error.
 Memory allocate_on_host(std::size_t bytes);
 // The same outside the program's heap, which cannot shrink below a block that we keep in it.
 Memory map_on_host(std::size_t bytes);

@@ -22,7 +22,7 @@ class IdleCores {
   // Our own threads, whose cores count as idle.
   struct Helpers {
     int awake;
-    double cpu_seconds;  // Of all of them, ever.
+    double cpu_seconds;  // This is the sum over all that have ever run.
   };
   // In hardware threads, without the caller's. `time` is in seconds, and never negative.
   int count(const cpu_set_t& ours, const Helpers& helpers, double time);
@@ -46,7 +46,7 @@ class IdleCores {
   bool has_whole_machine_ = true;
   std::optional<Sample> sample_;
   double next_sample_ = 0;
-  std::optional<int> others_on_our_cores_;  // On average, between the last two samples.
+  std::optional<int> others_on_our_cores_;  // This is the mean between the last two samples.
 };
 
 }  // namespace fftlift

@@ -15,8 +15,8 @@ struct Launch {
   int local_ranks = 1;  // and how many they are.
   int rank = 0;         // The same in the whole job.
   int ranks = 1;
-  int local_gpus = 0;                   // That the launcher gave those ranks, if it says so.
-  const char* rank_variable = nullptr;  // The one that gave `local_rank`.
+  int local_gpus = 0;                   // The launcher gave those ranks so many, if it says so.
+  const char* rank_variable = nullptr;  // `local_rank` was read from this variable.
 };
 
 Launch launch_of(const Environment& environment);

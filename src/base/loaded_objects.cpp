@@ -65,7 +65,7 @@ char* stub_through(const LoadedObject& object, const void* slot) {
   const std::uintptr_t end =
       std::min(init + 2 * stubs * stub_bytes, object.base + value_of(object, DT_FINI));
   for (std::uintptr_t at = round_up(init, std::uintptr_t{8}); at + 8 <= end; at += 8) {
-    // `jmp *slot`, alone or after `endbr64`.
+    // These are the bytes of `jmp *slot`, alone or after `endbr64`.
     for (const std::string_view start :
          {"\xff\x25", "\xf3\x0f\x1e\xfa\xff\x25", "\xf3\x0f\x1e\xfa\xf2\xff\x25"}) {
       char* const field = reinterpret_cast<char*>(at) + start.size();

@@ -13,10 +13,10 @@ namespace fftlift {
 struct LoadedObject {
   std::string path;  // Empty for the program.
   AddressRange span;
-  std::vector<std::string> needed;  // As it names them.
+  std::vector<std::string> needed;  // These libraries are spelled as it names them.
   std::string soname;
   std::string_view symbol_names;  // Valid while it is loaded.
-  const void* dynamic = nullptr;  // Its dynamic section.
+  const void* dynamic = nullptr;  // This is its dynamic section.
   std::uintptr_t base = 0;
 
   std::string file_name() const { return path.substr(path.rfind('/') + 1); }
@@ -27,7 +27,7 @@ struct LoadedObject {
   bool needs(const LoadedObject& other) const;
   // Its own definition, and not that of a library which it needs. Null if it has none.
   void* definition_of(const char* name) const;
-  // A dlopen handle, which keeps it loaded for good.
+  // Returns a dlopen handle, which keeps it loaded for good.
   void* hold() const;
   // Whether the loader has copied a library's data symbol to this address.
   bool holds_copy_at(const void* address) const;
@@ -40,7 +40,7 @@ struct LoadedObject {
   int redirect(std::string_view name, const void* to, const void* only_from = nullptr) const;
 };
 
-// In the order of loading, so the program is first.
+// They come in the order of loading, so the program is first.
 std::vector<LoadedObject> loaded_objects();
 
 // Changes whenever the list does.

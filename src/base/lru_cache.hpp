@@ -61,7 +61,7 @@ class LruCache {
     Value value;
     std::size_t hash;
     std::size_t weight;
-    Place newer, older;  // With the same hash.
+    Place newer, older;  // These link the entries that have the same hash.
   };
 
   template <class Matches>

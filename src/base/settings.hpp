@@ -11,7 +11,7 @@ namespace fftlift {
 
 enum class RouteMode { automatic, cpu, gpu, repeatable };
 
-// The spelling that FFTLIFT_ROUTE takes.
+// Returns the spelling that FFTLIFT_ROUTE takes.
 const char* name_of(RouteMode mode);
 
 // The mode of an object that has a wish of its own. FFTLIFT_ROUTE=cpu overrules it.
@@ -27,7 +27,8 @@ struct Settings : Launch {
   std::string report_file;
   std::optional<std::size_t> memory_cap;
   std::optional<int> threads;
-  std::optional<int> programs_threads;  // The least that OpenMP or MKL is told to use.
+  // This is the fewest threads that OpenMP or MKL is told to use.
+  std::optional<int> programs_threads;
   std::optional<int> device;
   int vector_bits = 512;
   bool pin = true;

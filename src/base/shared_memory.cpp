@@ -29,7 +29,7 @@ std::array<char, 65> host_name() {
 }  // namespace
 
 SharedMemory::SharedMemory(std::size_t bytes, bool wanted) {
-  rlimit file_size{};  // To pass it raises SIGXFSZ.
+  rlimit file_size{};  // A file that grows past this limit raises SIGXFSZ.
   getrlimit(RLIMIT_FSIZE, &file_size);
   if (!wanted || bytes > file_size.rlim_cur) {
     memory_ = allocate_on_host(bytes);

@@ -12,10 +12,10 @@ namespace fftlift {
 
 class SharedMemory {
  public:
-  // How /proc names it. Nothing but unmapping takes its pages away.
+  // /proc shows the memory under this name. Nothing but unmapping takes its pages away.
   static constexpr const char* path_prefix = "/memfd:fftlift-";
 
-  // Plain bytes, for a message. An empty one opens nothing.
+  // A ticket is plain bytes, so that a message can carry it. An empty one opens nothing.
   struct Ticket {
     std::array<char, 65> host{};
     std::array<char, 32> name{};

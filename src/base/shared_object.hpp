@@ -30,13 +30,13 @@ class QuietLoader {
   const int error_number_ = errno;
 };
 
-// Why the last dlopen failed.
+// Says why the last dlopen failed.
 std::string loader_error();
 
 // The file that an address was loaded from, or nothing.
 std::string file_holding(const void* address);
 
-// "." for a bare file name.
+// Returns "." for a bare file name.
 std::string folder_of(const std::string& path);
 
 // The folder of the binary that this code is in, with links resolved.

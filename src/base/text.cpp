@@ -9,7 +9,7 @@
 namespace fftlift {
 namespace {
 
-// In the C locale, whatever the program's is.
+// It prints in the C locale, whatever the program's is.
 std::string printed(double value, bool fixed, int precision) {
   constexpr std::size_t most_before_the_decimals = 312;
   static auto* const c_locale = newlocale(LC_ALL_MASK, "C", nullptr);

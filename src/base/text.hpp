@@ -9,7 +9,7 @@ namespace fftlift {
 
 std::string with_decimals(double value, int decimals);
 
-// For a message.
+// Formats a number for a message.
 std::string number_text(double value, int most_digits = 6);
 
 std::vector<std::string> split(const std::string& text, char separator);
@@ -22,7 +22,7 @@ std::string align_columns(const std::vector<std::vector<std::string>>& rows,
 std::string json_string(const std::string& text);
 std::string json_number(double value);
 std::string json_list(const std::vector<std::string>& values);
-// For long values: one on each line.
+// Puts each value on a line of its own, which suits long values.
 std::string json_lines(const std::vector<std::string>& values);
 
 class JsonObject {

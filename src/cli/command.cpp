@@ -10,7 +10,7 @@
 namespace fftlift::cli {
 
 std::vector<std::string> parse_options(const Command& command, int argc, char** argv) {
-  constexpr int first_code = 256;  // Beyond the letters.
+  constexpr int first_code = 256;  // The codes of long options lie beyond all letters.
   std::vector<option> table{{"help", no_argument, nullptr, 'h'}};
   for (const Option& known : command.options) {
     table.push_back({known.name, known.has_value ? required_argument : no_argument, nullptr,

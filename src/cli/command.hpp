@@ -9,7 +9,7 @@
 namespace fftlift::cli {
 
 struct Option {
-  const char* name;  // Without its two dashes.
+  const char* name;  // It is given without its two dashes.
   bool has_value;
   std::function<void(const std::string& value)> take;
 };
@@ -18,7 +18,7 @@ struct Command {
   const char* name;
   const char* usage;
   std::vector<Option> options;
-  bool ends_in_program = false;  // Whose own options follow its name.
+  bool ends_in_program = false;  // That program's own options follow its name.
 };
 
 // Returns the words that are no options. --help prints the usage and exits. Throws Error.

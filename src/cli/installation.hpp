@@ -17,7 +17,7 @@ constexpr const char* fftw2_library_name = "libfftlift_fftw2.so.0";
 constexpr const char* sfftw2_library_name = "libfftlift_sfftw2.so.0";
 constexpr const char* mpi_library_name = "libfftlift_mpi.so.0";
 
-// Absolute. Throws Error if libfftlift.so is not there.
+// Returns an absolute path. Throws Error if libfftlift.so is not there.
 std::string library_folder();
 
 // Privately, so that it does not come between this program and the real FFTW. Throws Error.

@@ -23,11 +23,12 @@ struct BlockConvolver {
   using Cluster = typename Threads::Cluster;
 
   BlockShape shape;
-  Value* tables;     // Weights, and roots along x and y. Each block has its own.
-  Value* work;       // [y][component][x].
-  bool is_own_work;  // In each block's shared memory, or else one array for the cluster.
+  Value* tables;  // Weights, and roots along x and y. Each block has its own.
+  Value* work;    // [y][component][x].
+  // The work lies in each block's shared memory, or else in one array for the cluster.
+  bool is_own_work;
 
-  // Of a spectrum, as in ConvolutionMethod::Needs.
+  // These describe a spectrum, as in ConvolutionMethod::Needs.
   FFTLIFT_INLINE int spectrum_values() const { return shape.spectrum_values(); }
   FFTLIFT_INLINE double scale() const { return shape.scale(); }
   FFTLIFT_INLINE static int lanes() { return 1; }

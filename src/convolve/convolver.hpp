@@ -12,11 +12,13 @@ namespace fftlift {
 class GridConvolver {
  public:
   struct Kernel {
-    const void* values;  // Dense, on the host or the GPU: [output][input][z][y][x].
+    // They are dense, on the host or the GPU, in the order [output][input][z][y][x].
+    const void* values;
     Extents shape;
     Extents centre;
-    bool inputs_lead = false;  // [input][output] instead.
-    bool is_spectrum = false;  // Its DFT over a period of `shape`. The centre is then ignored.
+    bool inputs_lead = false;  // The order then begins with [input][output].
+    // The values are then the DFT over a period of `shape`, and the centre is ignored.
+    bool is_spectrum = false;
   };
 
   // The kernel's sizes in `grid` are ignored.

@@ -69,7 +69,8 @@ void RoutedConvolution::apply(const Grid& in, const Grid& out, bool adds) {
   const auto run = [&](std::size_t way, const std::optional<Budget>& budget) -> Attempt {
     if (way == own_way && as_asked.has_device_arrays())
       throw error_for(last_elsewhere, "cannot convolve arrays on the GPU");
-    if (last_elsewhere.partial) return {};  // Its one slice was finished.
+    // A convolution is one slice, so a partial attempt has finished it.
+    if (last_elsewhere.partial) return {};
     last_ran_on_ = ways[way]->processor;
     has_sum_to_add = way != own_way && adds && !elsewhere.adds;
     if (way == own_way) return convolvers_[way]->run(as_asked, budget);

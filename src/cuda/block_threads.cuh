@@ -37,7 +37,7 @@ __device__ __forceinline__ void add_across_block(Sums<N>& sums) {
       part[k] = (upper ? high : low) + __shfl_xor_sync(~0U, upper ? low : high, distance);
     }
   }
-  constexpr int holders = warp_threads / width;  // Lanes that now have the same sum.
+  constexpr int holders = warp_threads / width;  // So many lanes now have the same sum.
   if (lane % holders == 0) sums_of_warps()[threadIdx.x / warp_threads][lane / holders] = part[0];
   __syncthreads();
   if (threadIdx.x >= warp_threads) return;

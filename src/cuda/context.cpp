@@ -31,7 +31,7 @@ void require_compute_mode(CUdevice device, int mode, const DeviceChoice& choice)
 }
 
 Severity full() {
-  static_cast<void>(cudaGetLastError());  // Or the next launch would report it.
+  static_cast<void>(cudaGetLastError());  // Otherwise the next launch would report it.
   return Severity::out_of_memory;
 }
 

@@ -11,7 +11,7 @@
 
 namespace fftlift::cuda {
 
-// Throw DeviceError unless the call succeeded.
+// These throw DeviceError unless the call succeeded.
 void check(cudaError_t status, const char* call);
 void check(cufftResult status, const char* call);
 
@@ -54,7 +54,7 @@ class Context {
     check(call(), name);
   }
 
-  // For destructors, which can do nothing about a failure.
+  // This is for destructors, which can do nothing about a failure.
   template <class Call>
   void run_unchecked(Call call) const noexcept {
     if (!intact()) return;
@@ -63,7 +63,7 @@ class Context {
     static_cast<void>(cudaGetLastError());
   }
 
-  // Set with each new plan or kernel.
+  // Each new plan or kernel sets this.
   mutable std::atomic<bool> has_loaded_more{true};
 
  private:

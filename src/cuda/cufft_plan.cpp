@@ -45,7 +45,7 @@ bool is_too_large(const FftShape& shape) {
 
 }  // namespace
 
-// That is cuFFT's basic layout.
+// Padded rows are cuFFT's basic layout for a real transform in place.
 bool CufftPlan::pads_in_place(const FftShape& shape) { return !may_mix_transforms(shape); }
 
 // cuFFT does not say what a plan keeps, and free memory moves with other processes too. So this is

@@ -188,7 +188,8 @@ class CudaStream final : public Stream {
   }
 
   const Context& context_;
-  std::unordered_map<const char*, Launcher> launchers_;  // By the address of the name.
+  // The key is the address of a kernel's name.
+  std::unordered_map<const char*, Launcher> launchers_;
   cudaStream_t own_ = nullptr;
   cudaStream_t handle_ = nullptr;
   bool recording_ = false;

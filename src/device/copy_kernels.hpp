@@ -6,7 +6,7 @@
 
 namespace fftlift {
 
-// What one thread moves in one access.
+// One thread moves this much in one access.
 template <std::size_t Bytes>
 struct alignas(Bytes) Word {
   static constexpr std::size_t part_bytes = Bytes < 4 ? 1 : 4;

@@ -14,7 +14,7 @@ long fail() {
   return -1;
 }
 
-// Failing would make the caller spin.
+// If this call failed, its caller would spin.
 int find_nothing_ready() {
   usleep(50000);
   return 0;

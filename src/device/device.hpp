@@ -17,12 +17,12 @@
 
 namespace fftlift {
 
-// Thrown by any call below that is not noexcept.
+// Any call below that is not noexcept may throw this.
 class DeviceError : public std::runtime_error {
  public:
   enum class Severity {
     call_failed,    // Other calls may still work.
-    out_of_memory,  // This one may work with less.
+    out_of_memory,  // This call may work with less memory.
     device_lost,    // Nothing will work again.
   };
 
@@ -49,7 +49,7 @@ class Event : public Resource {
   virtual bool reached() = 0;
 };
 
-// Work that a stream can do again, on the same addresses.
+// A recording is work that a stream can do again, on the same addresses.
 class Recording : public Resource {};
 
 // A queue of work. Host memory named in it is pinned and stays so until the work is done.
@@ -57,7 +57,8 @@ class Stream : public Resource {
  public:
   virtual void upload(std::byte* image, const std::byte* host, const Rows& rows) = 0;
   virtual void download(std::byte* host, const std::byte* image, const Rows& rows) = 0;
-  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;  // On the device.
+  // Both are on the device.
+  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
 
   virtual void launch(const Kernel& kernel) = 0;
 
@@ -77,7 +78,7 @@ class Stream : public Resource {
 
 class Fft : public Resource {
  public:
-  // Scratch that the caller provides for each run.
+  // The caller provides this much scratch for each run.
   virtual std::size_t work_bytes() const = 0;
   // Only a c2r overwrites its input, which must be exactly Hermitian. A c2c may be in place.
   virtual void queue(Stream& stream, int sign, std::byte* in, std::byte* out, std::byte* work) = 0;
@@ -89,7 +90,7 @@ class Device : public Resource {
   enum class Place { host, this_device, another_device };
 
   virtual std::string name() const = 0;
-  // The driver and the FFT library, for a person to read.
+  // Names the driver and the FFT library, for a person to read.
   virtual std::string software() const = 0;
   // Around each turn. Throws if the program has reset the device, after which none of its objects
   // may be used, and their destructors do nothing. Profilers show the label.
@@ -112,10 +113,10 @@ class Device : public Resource {
   // By its cudaStream_t. Null means the default stream, which follows those that block it. The
   // result lasts for this turn.
   virtual Stream& stream_of_program(void* handle) = 0;
-  // The most that a block of threads may have.
+  // A block of threads may have this much shared memory at most.
   virtual std::size_t shared_bytes() const noexcept = 0;
   virtual int multiprocessors() const noexcept = 0;
-  // In double precision, beside an H100.
+  // Returns its speed in double precision, where an H100 has 1.
   virtual double relative_speed() const noexcept = 0;
   // Whether it drives a display, which a kernel holds up and whose driver ends a long one.
   virtual bool has_watchdog() const noexcept = 0;
@@ -130,13 +131,13 @@ class Device : public Resource {
 };
 
 struct DeviceChoice {
-  std::optional<int> index;  // Exactly this one,
-  int local_rank = 0;        // or else the devices are dealt out by rank.
+  std::optional<int> index;  // If it is set, exactly this device is used.
+  int local_rank = 0;        // Otherwise the devices are dealt out by rank.
   // Asked between the slow steps of starting, which ends with an error once the answer is no.
   std::function<bool()> still_wanted = [] { return true; };
-  bool driver_was_loaded = false;   // Before fftlift loaded it.
-  bool may_lock_out_others = true;  // As one process does on a card in exclusive mode.
-  // Told after a turn in which CUDA has loaded more of itself, to be unloaded at exit.
+  bool driver_was_loaded = false;   // That is, before fftlift loaded it.
+  bool may_lock_out_others = true;  // One process does that on a card in exclusive mode.
+  // This is called after a turn in which CUDA has loaded more of itself, to be unloaded at exit.
   void (*may_have_new_exit_handlers)() = [] {};
 
   int index_among(int devices) const { return index.value_or(local_rank % devices); }

@@ -39,15 +39,17 @@ struct Partials {
   static constexpr int most_sums = 16;
 
   double sums[most_sums][most_blocks];  // NOLINT(*-avoid-c-arrays)
-  unsigned arrived;                     // 0 between kernels.
+  unsigned arrived;                     // It is 0 between kernels.
 };
 
 struct BlockBody {
-  static constexpr unsigned cluster = 1;  // The blocks that each should become, if a GPU can.
+  // Each block should become a cluster of so many, if the GPU has clusters.
+  static constexpr unsigned cluster = 1;
 };
-// One that the host can run too, with one thread for each block.
+// The host can run such a body too, with one thread for each block.
 struct PortableBlockBody : BlockBody {
-  static constexpr int bytes_for_sums = 2048;  // Of shared memory, besides its own.
+  // Sums take this much shared memory, besides the body's own.
+  static constexpr int bytes_for_sums = 2048;
 };
 template <class Body>
 constexpr bool is_block_body = std::is_base_of_v<BlockBody, Body>;
@@ -73,7 +75,7 @@ template <class Body, class... Sum>
                                                [[maybe_unused]] const HostLoop* loop,
                                                std::int64_t first, std::int64_t end,
                                                Sum&... totals) {
-  const Body body = shared;  // Copies, which no store can alias.
+  const Body body = shared;  // No store can alias a local copy.
   if constexpr (has_order_for_cpu<Body>) {
     if (loop != nullptr) return body.on_cpu(first, end, totals...);
   }
@@ -121,7 +123,7 @@ struct HostThreads {
   using Cluster = HostThreads;
   static int blocks_log2() { return 0; }
   static unsigned rank() { return 0; }
-  // The same place in another block's shared memory.
+  // Returns the same place in another block's shared memory.
   template <class Value>
   static Value* in_block(Value* shared, int /*block*/) {
     return shared;
@@ -138,7 +140,7 @@ struct HostThreads {
     }
   }
   static void sync() {}
-  // A plain body or one that sums, and a barrier.
+  // Runs a plain body or one that sums, and then waits at a barrier.
   template <class Body>
   static void run(const Body& body) {
     loop_on_host<Body>(&body, nullptr);
@@ -182,11 +184,12 @@ void blocks_on_host(const void* erased, const HostLoop* loop) {
 
 // One launch of any body, which it only points to.
 struct Kernel {
-  const char* module;  // The library with its GPU code. Null for the device's own.
+  const char* module;  // This library has its GPU code. Null means the device's own module.
   const char* name;
   const void* body;
   std::size_t bytes;
-  void (*loop)(const void* body, const HostLoop*) = nullptr;  // On the host, if it can run there.
+  // This runs it on the host, if it can run there.
+  void (*loop)(const void* body, const HostLoop*) = nullptr;
 
   void run_on_host(const HostLoop* shared = nullptr) const { loop(body, shared); }
 };

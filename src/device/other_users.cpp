@@ -36,7 +36,7 @@ bool has_gpu_code(const std::string& path) {
 }
 
 bool can_call_cuda(const LoadedObject& object, bool reads_libraries) {
-  // Our modules, and what they bring.
+  // Our own modules do not count, nor do the libraries that they bring.
   if (begins_with_any(object.file_name(), {"libfftlift", "libcuda.", "libcufft.", "libnvJitLink",
                                            "libnvrtc", "libnvidia-"}))
     return false;

@@ -11,7 +11,7 @@ class OtherCudaUsers {
   // read.
   explicit OtherCudaUsers(bool reads_libraries = true) : reads_libraries_(reads_libraries) {}
 
-  // Quick unless a library has been loaded since.
+  // This is quick unless a library has been loaded since the last call.
   bool are_loaded();
 
  private:

@@ -11,11 +11,11 @@
 
 namespace fftlift::mpi {
 
-// For results between steps. Transforms that never run at once may share it.
+// Scratch holds results between steps. Transforms that never run at once may share it.
 struct Scratch {
   // Throws Error.
   Scratch(const std::array<std::size_t, 2>& bytes, int ranks);
-  // Once all exchanges on it are planned.
+  // This is called once all exchanges on it are planned.
   void close_to_others();
 
   std::array<SharedMemory, 2> arrays;
@@ -34,8 +34,8 @@ class DistributedTransform final : public Plan {
   DistributedTransform(const LocalSteps& library, DistributedPlan plan,
                        std::shared_ptr<Scratch> scratch);
 
-  // By all ranks together. Returns false if FFTW refuses a step on this one. The flags may let it
-  // overwrite the arrays.
+  // All ranks call this together. Returns false if FFTW refuses a step on this one. The flags may
+  // let it overwrite the arrays.
   bool plan_steps(const Arrays& on, const std::vector<MPI_Comm>& groups, unsigned flags);
 
   // Throws Error only where a single process could not go on either. The others would wait for
@@ -44,13 +44,14 @@ class DistributedTransform final : public Plan {
 
   // FFTW-MPI's own plan for the whole, if the caller holds one.
   std::unique_ptr<OwnPlan> whole;
-  std::unique_ptr<Communicator> all_ranks;  // Of such a plan.
-  std::optional<JointChoice> choice;  // If the ranks choose between it and the steps by timing.
+  std::unique_ptr<Communicator> all_ranks;  // That plan runs on these ranks.
+  // It is set if the ranks choose between that plan and the steps by timing.
+  std::optional<JointChoice> choice;
 
  private:
   struct Planned {
     PlanPointer plan;            // Null where there is nothing to do.
-    std::array<int, 3> suits{};  // What FFTW requires to be the same in all arrays.
+    std::array<int, 3> suits{};  // FFTW requires these to be the same in all arrays of a plan.
   };
 
   void run_steps(const Arrays& on);

@@ -18,7 +18,7 @@ constexpr std::ptrdiff_t bytes_in_the_cache = 8 * mebibyte;
 constexpr std::ptrdiff_t most_messages = 512;
 constexpr std::ptrdiff_t most_bytes_in_a_count = 1 << 30;
 
-// Of any length.
+// The length may be more than an int can count.
 MPI_Datatype type_of_bytes(std::ptrdiff_t bytes) {
   MPI_Datatype large = MPI_DATATYPE_NULL;
   MPI_Datatype whole = MPI_DATATYPE_NULL;

@@ -10,7 +10,7 @@
 
 namespace fftlift::mpi {
 
-// A copy, so that our messages never meet the program's.
+// This is a copy of a communicator, so that our messages never meet the program's.
 class Communicator {
  public:
   Communicator(MPI_Comm parent, int colour) { MPI_Comm_split(parent, colour, 0, &comm); }
@@ -43,8 +43,8 @@ class Exchanger final : public Plan {
   MPI_Comm comm_;
   const RankGroup group_;
   Engine& engine_;
-  std::vector<Memory> sources_;  // By rank: what this one reads for itself,
-  std::vector<char> readers_;    // and which do that with its own.
+  std::vector<Memory> sources_;  // For each rank, this is the memory that we read directly.
+  std::vector<char> readers_;    // These ranks read our memory directly.
   std::vector<MPI_Request> requests_;
 };
 

@@ -22,7 +22,7 @@ FftwPlan plan_on_fftw_mpi(const FftwMpi& library, const SlabCall& c, unsigned fl
   });
 }
 
-// Otherwise FFTW would run and destroy our plans behind our back.
+// If they did not, FFTW would run and destroy our plans behind our back.
 bool fftw_calls_reach_us() {
   static const bool reach = [] {
     const auto file_of = [](const char* name) { return file_holding(dlsym(RTLD_DEFAULT, name)); };
@@ -62,7 +62,7 @@ SlabRequest request_of(const SlabCall& call) {
           (call.flags & flag::mpi_transposed_out) != 0};
 }
 
-// Null, on all ranks, if any lacks memory or a plan.
+// Returns null, on all ranks, if any lacks memory or a plan.
 std::unique_ptr<DistributedTransform> distribute(const FftwMpi& library, const SlabCall& call,
                                                  unsigned flags) {
   DistributedPlan plan = distributed_plan_of(request_of(call), group_of(call.comm));

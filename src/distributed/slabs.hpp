@@ -22,7 +22,7 @@ struct SlabCall {
 
 struct SlabPlan {
   FftwPlan handle = nullptr;    // A real FFTW-MPI plan, or null where that library gives none.
-  PlanPointer steps = nullptr;  // What runs in its place, if anything, and then owns it.
+  PlanPointer steps = nullptr;  // If it is set, it runs in that plan's place and owns it.
 };
 
 // Throws Error.

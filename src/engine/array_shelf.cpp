@@ -41,7 +41,7 @@ std::atomic<bool> is_open{false};
 std::atomic<Keeper*> keeper{nullptr};
 std::array<std::atomic<std::size_t>, 8> sizes{};
 std::atomic<std::size_t> newest_size{0};
-std::atomic<std::size_t> other_bytes{0};  // Allocated since the last transform.
+std::atomic<std::size_t> other_bytes{0};  // So much else was allocated since the last transform.
 std::atomic<std::uint64_t> bytes_reused{0};
 
 std::uintptr_t address_of(void* block) { return reinterpret_cast<std::uintptr_t>(block); }
@@ -96,7 +96,7 @@ bool heap_has_room(std::size_t bytes) {
   return is_resident % 2 != 0;
 }
 
-// Null if the call is for glibc.
+// Returns null if glibc is to serve the call.
 [[gnu::noinline]] void* lend(std::size_t alignment, std::size_t bytes) {
   if (bytes > most_bytes || !is_expected(bytes)) {
     const std::size_t before = other_bytes.fetch_add(bytes);

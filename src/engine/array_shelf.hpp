@@ -41,7 +41,7 @@ bool open(Keeper& keeper);
 // Gives back all that the program does not have, and the rest as it frees them.
 void close();
 
-// Of all the arrays that were handed back so far.
+// Returns the bytes of all the arrays that were handed back so far.
 std::uint64_t reused_bytes();
 
 }  // namespace fftlift::array_shelf

@@ -49,7 +49,7 @@ class DeferredPlan : public Plan {
   OwnLibrary& library_;
   const Problem problem_;
   std::array<std::atomic<TransformPlan*>, 4> plans_{};
-  std::vector<PlanPointer> owned_;  // Under the library's lock.
+  std::vector<PlanPointer> owned_;  // The library's lock guards it.
 };
 
 }  // namespace fftlift

@@ -11,7 +11,7 @@ namespace fftlift {
 
 class Gpu;
 
-// What fftlift_set_stream has set.
+// fftlift_set_stream sets this.
 inline thread_local void* stream_of_this_thread = nullptr;
 
 // Tells arrays on the GPU from the host's, at next to no cost to a program without CUDA.
@@ -36,7 +36,7 @@ class DeviceArrays : public Resource {
   // Makes later calls look for device arrays, as they do once the first has been met.
   void expect();
 
-  // After the program's earlier work. They throw Error.
+  // These copy after the program's earlier work on the GPU. They throw Error.
   virtual void download(void* host, const void* device, std::size_t bytes);
   virtual void upload(void* device, const void* host, std::size_t bytes);
 

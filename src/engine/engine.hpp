@@ -27,7 +27,7 @@ struct Allowance {
   int threads = 1;
   double share_of_run = 1e6;
   bool may_keep_arrays = false;
-  bool may_use_kernels = false;  // For the program's transforms.
+  bool may_use_kernels = false;  // This concerns the program's transforms.
 };
 
 // The ways, the router, the planners and the record. A process has one; tests make their own.
@@ -51,14 +51,14 @@ class Engine : public Resource {
   const Settings& settings() const { return settings_; }
   Router& router() { return *router_; }
 
-  // By reference, or the compiler would call their virtual functions directly.
+  // These are references, or the compiler would call their virtual functions directly.
   struct Own {
     FftwLibrary& library;
     Planner& planner;
   };
-  // For the library with this dlopen handle. Throws Error if it lacks a function.
+  // Returns those of the library with this dlopen handle. Throws Error if it lacks a function.
   virtual Own& own(void* handle, Precision precision);
-  // For a caller that has no library. It is loaded on first use, or throws
+  // This serves a caller that has no library. FFTW is loaded on first use, or this throws
   // Error.
   Own& stand_in(Precision precision) {
     Own* const known = stand_ins_[static_cast<std::size_t>(precision)];
@@ -74,7 +74,7 @@ class Engine : public Resource {
 
   std::uint64_t gpu_calls() const { return router_->gpu_calls; }
   virtual void count_exchange(double seconds);
-  // Time outside calls that the program alone would not have spent.
+  // Counts time outside calls that the program alone would not have spent.
   virtual void count_cost(double seconds);
   virtual void count_handover(const Handover& handover);
   virtual Summary summary() const;

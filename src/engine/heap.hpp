@@ -52,7 +52,7 @@ class Heap final : array_shelf::Keeper {
   std::atomic<bool> is_in_the_way_{false};
   std::atomic<bool> is_keeping_{false};
   std::atomic<bool> will_tidy_{false};
-  std::mutex mutex_;  // Held to change those two, and guards the rest.
+  std::mutex mutex_;  // It guards all below, and is held to change the two flags above.
   double pauses_paid_until_ = 0;
   double other_work_paid_until_ = 0;
   Sample first_;

@@ -18,15 +18,17 @@ struct Plan : Resource {
   // This is called when its owner is done with the plan.
   virtual void release() { delete this; }
 
-  // For FFTW's interface. The handle is the own library's real plan, which the caller holds.
+  // These serve FFTW's interface. The handle is the own library's real plan, which the caller
+  // holds.
   void* handle = nullptr;
-  void* server = nullptr;   // What the front end made it with.
-  void* maker = nullptr;    // The dlopen handle of the library that has made it.
-  bool is_foreign = false;  // Then only those two are known, and it cannot be executed.
+  void* server = nullptr;  // The front end made it with this.
+  void* maker = nullptr;   // The dlopen handle of the library that has made it.
+  // Only `handle` and `maker` are known of a foreign plan, and it cannot be executed.
+  bool is_foreign = false;
   Kind kind = Kind::r2r;
   bool split = false;
-  Arrays arrays;  // Those that it was planned on.
-  // Set once calls may go straight to the own library's function.
+  Arrays arrays;  // It was planned on these arrays.
+  // This is set once calls may go straight to the own library's function.
   std::atomic<OwnPlan::Direct> direct{nullptr};
 };
 

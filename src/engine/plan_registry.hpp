@@ -20,7 +20,7 @@ class PlanRegistry {
   PlanRegistry();
   ~PlanRegistry();
 
-  // Null for a plan that the own library made without us.
+  // Returns null for a plan that the own library made without us.
   Plan* find(void* handle) const {
     for (;;) {
       const std::uint64_t version = version_;
@@ -37,7 +37,7 @@ class PlanRegistry {
 
   struct Release {
     bool was_last_owner;
-    PlanPointer plan;  // If it was, and the plan is ours.
+    PlanPointer plan;  // It is set if that was the last owner and the plan is ours.
   };
   Release release(void* handle);
 
@@ -55,7 +55,7 @@ class PlanRegistry {
     }
   };
 
-  // Open addressing, at most half full.
+  // The table uses open addressing, and is at most half full.
   struct Table {
     explicit Table(std::size_t size) : slots(size), mask(size - 1) {}
 
@@ -79,7 +79,7 @@ class PlanRegistry {
   void grow();
   void erase(std::size_t at);
 
-  std::atomic<std::uint64_t> version_{0};  // Odd during a change.
+  std::atomic<std::uint64_t> version_{0};  // It is odd during a change.
   std::atomic<Table*> table_;
 
   std::mutex mutex_;

@@ -9,9 +9,11 @@
 namespace fftlift {
 namespace {
 
-constexpr std::size_t bytes_of_a_transform = 8 * kibibyte;  // Beside what its ways keep.
+// This does not count what its ways keep.
+constexpr std::size_t bytes_of_a_transform = 8 * kibibyte;
 constexpr std::uint64_t flood = 16384;
-constexpr std::uint64_t kept_of_a_flood = 64;  // One in this many.
+// In a flood of new problems, one in this many is kept.
+constexpr std::uint64_t kept_of_a_flood = 64;
 
 }  // namespace
 

@@ -18,9 +18,9 @@ class Planner : public Resource {
  public:
   Planner(Engine& engine, OwnLibrary& library, Statistics& statistics);
 
-  // Who will hold the library's real plan.
+  // This says who will hold the library's real plan.
   enum class Holder { fftlift, program };
-  // Null where the library refuses the problem.
+  // Returns null where the library refuses the problem.
   virtual PlanPointer plan(Problem problem, const Arrays& arrays, unsigned flags,
                            Holder holder = Holder::fftlift);
 
@@ -31,7 +31,7 @@ class Planner : public Resource {
   // For a plan that the library has made and will destroy, so that it never waits in the pool.
   // Null if there is nothing to add to it.
   PlanPointer adopt(Problem problem, const Arrays& arrays, std::unique_ptr<OwnPlan> own);
-  // For a caller that brings the library's plan with each call.
+  // This serves a caller that brings the library's plan with each call.
   std::shared_ptr<Transform> transform_of(const Problem& as_asked) {
     return transform_of(as_asked, false);
   }
@@ -52,7 +52,8 @@ class Planner : public Resource {
   Engine& engine_;
   OwnLibrary& library_;
   Statistics& statistics_;
-  LruCache<std::shared_ptr<Transform>> transforms_;  // Recent ones, whether or not they have plans.
+  // These are the recent ones, whether or not they have plans.
+  LruCache<std::shared_ptr<Transform>> transforms_;
   PlanPool pool_;
   OwedWisdom owed_;
   std::uint64_t new_in_a_row_ = 0;

@@ -27,21 +27,22 @@ class PostponedPlanning {
 
   PostponedPlanning(PlanRequest request, const Site& site);
 
-  // The best that has been measured, or null.
+  // Returns the best plan that has been measured, or null.
   const OwnPlan* plan() const { return best_.load(std::memory_order_acquire); }
   // This comes before each call, and may have the own library measure.
   void count_call(Work& work) {
     const std::int64_t next = next_review_.load(std::memory_order_relaxed);
     if (next == never) return;
     const std::int64_t calls = calls_.load(std::memory_order_relaxed) + 1;
-    calls_.store(calls, std::memory_order_relaxed);  // A count that threads spoil is good enough.
+    // Threads may lose a count in a race, which does no harm.
+    calls_.store(calls, std::memory_order_relaxed);
     if (calls >= next) review(work, calls);
   }
 
   bool is_for(const PlanRequest& request) const;
   int rigour_asked() const { return flag::rigour_of(request_.flags); }
   void ask_again(const PlanRequest& request);
-  // Does all that was asked.
+  // Measures as thoroughly as the program has asked.
   void finish() { measure(rigour_asked()); }
 
   bool belongs_in_wisdom = false;
@@ -67,16 +68,17 @@ class OwedWisdom {
   explicit OwedWisdom(const PostponedPlanning::Site& site) : site_(site) {}
 
   std::shared_ptr<PostponedPlanning> find(const PlanRequest& request);
-  // Null if too much is owed already.
+  // Returns null if too much planning is put off already.
   std::shared_ptr<PostponedPlanning> add(const PlanRequest& request);
-  // Returns whether anything was owed.
+  // Does all the planning that was put off, and returns whether there was any.
   bool pay();
 
  private:
   void drop_forgotten();
 
   const PostponedPlanning::Site site_;
-  std::vector<std::shared_ptr<PostponedPlanning>> owed_;  // In the program's order.
+  // They are in the order in which the program asked.
+  std::vector<std::shared_ptr<PostponedPlanning>> owed_;
   std::uint64_t forgettings_ = 0;
 };
 

@@ -26,7 +26,7 @@ Decision choose_as_told(const Work& work, Route route) {
   return {own_way, Reason::absent};
 }
 
-// After a refusal, the next way down that is ready.
+// After a refusal, the choice falls on the next way down that is ready.
 Decision choose_by_timing(Work& work, double balance, std::optional<Budget>& budget,
                           std::optional<Decision> refused = std::nullopt) {
   if (const auto why = why_no_choice(work)) {

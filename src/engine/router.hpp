@@ -45,21 +45,22 @@ struct Work : Resource, std::enable_shared_from_this<Work> {
 
   BriefLock learning;
   Learner learner;
-  // The learner's verdict, readable without the lock.
+  // The learner's verdict can be read here without the lock.
   static constexpr std::size_t unsettled = SIZE_MAX;
   std::atomic<std::size_t> settled_way{unsettled};
 
   // Of calls that are a little longer, only some are timed, and the next few go the same way.
   std::atomic<std::size_t> untimed_way{own_way};
   std::atomic<int> untimed_left{0};
-  int untimed_granted = 0;  // Under the lock.
+  int untimed_granted = 0;  // The lock guards it.
 
   // For a call that is to take no lock and read no clock, or else `unsettled`.
   std::size_t take_known_way() {
     constexpr auto relaxed = std::memory_order_relaxed;
     const int left = untimed_left.load(relaxed);
     if (left <= 0) return settled_way.load(relaxed);
-    untimed_left.store(left - 1, relaxed);  // A count that threads spoil is good enough.
+    // Threads may lose a count in a race, which does no harm.
+    untimed_left.store(left - 1, relaxed);
     return untimed_way.load(relaxed);
   }
 };
@@ -77,9 +78,9 @@ struct Call {
 
 struct Outcome {
   Route route;
-  double seconds = 0;  // Only if they are needed.
+  double seconds = 0;  // They are measured only if they are needed.
   std::optional<GpuSplit> split = std::nullopt;
-  double ended_at = 0;  // On the clock of now(), if it has been read.
+  double ended_at = 0;  // This is the time of now(), if that has been read.
 };
 
 // Chooses among any number of ways, falls back down their list, verifies, and counts.
@@ -93,7 +94,7 @@ class Router : public Resource {
         statistics_(statistics),
         process_start_(process_start) {}
 
-  // Null unless a report is wanted.
+  // Returns null unless a report is wanted.
   virtual Counters* counters_for(const Problem& problem, Operation operation);
 
   virtual Outcome run(Work& work, const Call& call, const Policy& policy);
@@ -104,7 +105,7 @@ class Router : public Resource {
     return settings_.verify && work.counters != nullptr && way != own_way;
   }
 
-  // For a plan that the engine knows nothing about.
+  // This runs a plan that the engine knows nothing about.
   virtual void run_foreign(FunctionRef<void()> call_library);
 
   // What timing and counting add to a call that could have gone straight to the own library.

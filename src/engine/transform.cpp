@@ -131,7 +131,7 @@ void TransformPlan::execute(const Arrays& on) {
     return transform->execute(request.problem, measured != nullptr ? *measured : *own, on, nullptr);
   }
   if (transform->bypass.load(std::memory_order_relaxed)) {
-    // Not stored again, since threads share this line of the cache.
+    // It is stored only once, since threads share this line of the cache.
     const auto function = transform->bytes < DeviceArrays::large_bytes ? own->direct() : nullptr;
     if (direct != function) direct = function;
     return own->execute(on);

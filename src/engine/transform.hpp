@@ -39,15 +39,16 @@ struct Transform : Work {
   const Problem problem;
   const int threads;
   const bool has_older_library;
-  const std::size_t bytes;  // Of its input and output.
+  const std::size_t bytes;  // This counts its input and its output.
   Heap* heap = nullptr;     // Null unless its arrays are of a size to be kept there.
-  std::array<std::size_t, 2> array_bytes{};  // Of those two, with their gaps.
-  Policy policy;                             // It does not change once the ways are known.
-  std::string label;                         // For profilers.
+  // These are the spans of the input and the output, gaps included.
+  std::array<std::size_t, 2> array_bytes{};
+  Policy policy;      // It does not change once the ways are known.
+  std::string label;  // Profilers show this name.
   std::vector<std::unique_ptr<Transformer>> transformers;  // One for each way.
   bool suits_kernels = false;                     // One of those needs no plan of the own library.
-  std::size_t kept_bytes = 0;                     // By those.
-  std::unique_ptr<ResidentTransformer> resident;  // Made in a turn of the GPU.
+  std::size_t kept_bytes = 0;                     // Those keep this much memory.
+  std::unique_ptr<ResidentTransformer> resident;  // It is made in a turn of the GPU.
   std::atomic<bool> had_a_plan_destroyed{false};
   std::atomic<Span> span_on_device{Span::open};
   // The most thorough planning so far. Plans older than that may be slower than a new one would be.
@@ -61,7 +62,7 @@ struct PlanRequest {
   int threads = 1;
   double time_limit = -1;
   std::array<int, 2> alignments{};
-  std::array<std::int64_t, 2> imaginary_offsets{};  // Of split arrays.
+  std::array<std::int64_t, 2> imaginary_offsets{};  // Only split arrays have these.
   // The real plan remembers its arrays, and a program that holds it may run it without us.
   std::array<void*, 2> bound_to{};
 
@@ -84,8 +85,8 @@ struct TransformPlan final : Plan {
   const std::unique_ptr<OwnPlan> own;
   const std::shared_ptr<Transform> transform;
   const std::shared_ptr<PostponedPlanning>
-      postponed;  // If `own` is estimated in place of measured.
-  // As they were when it was made.
+      postponed;  // It is set if `own` was estimated in place of measured.
+  // These keep the values that they had when the plan was made.
   const int rigour = transform->rigour;
   const std::uint64_t wisdom_changes = own->library.wisdom_changes;
 };

@@ -9,7 +9,7 @@
 
 namespace fftlift {
 
-// For FFTLIFT_VERIFY: a transform's input from before the call.
+// For FFTLIFT_VERIFY, this keeps a transform's input from before the call.
 class SavedInput {
  public:
   SavedInput(const Problem& canonical_problem, const Arrays& arrays);

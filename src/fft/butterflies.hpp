@@ -9,7 +9,7 @@
 
 namespace fftlift {
 
-// By Taylor's series, since std::cos is not constexpr.
+// It sums Taylor's series, since std::cos is not constexpr.
 constexpr long double cosine_of_turns(int numerator, int denominator) {
   numerator = (numerator % denominator + denominator) % denominator;
   if (2 * numerator > denominator) numerator = denominator - numerator;

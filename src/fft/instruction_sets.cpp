@@ -28,7 +28,7 @@ int widest_vector_bits() {
   asm volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
   __cpuid_count(7, 0, a, b, c, d);
   if (!has(b, bit_AVX2) || !has(saved, 0x06)) return 128;
-  constexpr unsigned avx512 = bit_AVX512F | bit_AVX512DQ | 1U << 31;  // The last is VL.
+  constexpr unsigned avx512 = bit_AVX512F | bit_AVX512DQ | 1U << 31;  // Bit 31 is AVX512VL.
   return has(b, avx512) && has(saved, 0xe6) ? 512 : 256;
 }
 

@@ -24,7 +24,7 @@ std::ptrdiff_t lanes_of(const LaneKernels& kernels) {
   return kernels.vector_bytes / static_cast<int>(sizeof(Real));
 }
 
-// Memory in one piece, for a Lookahead.
+// Describes one piece of memory to a Lookahead.
 inline Lookahead::Rows run_of(const void* first, std::size_t bytes) {
   constexpr std::ptrdiff_t burst = 256;
   return {reinterpret_cast<std::intptr_t>(first), burst, burst,

@@ -120,7 +120,8 @@ template <class Real>
 LinePlan<Real>::LinePlan(const Problem& line, const LaneKernels& kernels, const LineEnds& ends)
     : kernels_(kernels) {
   if (line.dims[0].n > longest_complex_length) {
-    if (line.dims[0].n * lanes_of<Real>(kernels) > 1 << 28)  // Ints count through a buffer.
+    // The kernels index their buffer with an int.
+    if (line.dims[0].n * lanes_of<Real>(kernels) > 1 << 28)
       throw Error(
           "a line of " + std::to_string(line.dims[0].n) + " elements is too long for the CPU",
           Status::out_of_memory);

@@ -63,7 +63,7 @@ class LinePlan {
   LineSteps<Real> steps_;
   Slots slots_;
   std::vector<int> zeros_, places_;
-  std::vector<Mix<Real>> before_, after_;  // The first is in reverse order until the plan is whole.
+  std::vector<Mix<Real>> before_, after_;  // `before_` is in reverse order until the plan is whole.
   std::vector<Join<Real>> joins_before_, joins_after_;
   std::vector<Stage<Real>> stages_;
   std::vector<Real> twiddles_, chirp_;

@@ -43,7 +43,7 @@ template <class Real>
 struct Stage {
   int radix, span;
   int runs;              // Of radix × span numbers, in a block that the first stage has left.
-  const Real* twiddles;  // For each j < span, the powers 1 to radix - 1 of w^j.
+  const Real* twiddles;  // For each j < span, these are the powers 1 to radix - 1 of w^j.
 };
 
 template <class Real>
@@ -57,7 +57,7 @@ struct LineSteps {
   // For a length with a large prime factor, Bluestein's X(k) = c(k) sum x(j) c(j) conj c(k - j),
   // where c(j) = exp(-i pi j^2 / n). The stages are then those of that convolution.
   Table<Real> chirp;
-  const Real* chirp_spectrum = nullptr;  // Of conj c, in every lane.
+  const Real* chirp_spectrum = nullptr;  // This is the spectrum of conj c, in every lane.
 
   // In the order of doing. The first and the last have each slot times the number of lanes.
   Table<int> inputs;
@@ -77,7 +77,7 @@ struct LineSteps {
 template <class Real>
 struct LineArray {
   Real* first = nullptr;
-  int parts = 1;  // 2 for complex numbers.
+  int parts = 1;  // It is 2 for complex numbers.
   std::ptrdiff_t to_imaginary = 1;
   std::ptrdiff_t along = 0, across = 0, outer = 0;
   // Unless it is 0, a line is cut into whole vectors, which lie this far apart.
@@ -88,11 +88,12 @@ struct LineArray {
 // w^(step i k) from two short tables, times w^(step l k).
 template <class Real>
 struct LineTwiddles {
-  std::ptrdiff_t step = 0;  // 0 for none.
+  std::ptrdiff_t step = 0;  // 0 means that there are no twiddles.
   int shift = 0;            // w^m = coarse[m >> shift] fine[m % 2^shift]
   const double* coarse = nullptr;
   const double* fine = nullptr;
-  const Real* of_lanes = nullptr;  // For each k, a vector of real parts and one of imaginary parts.
+  // For each k, this has a vector of real parts and one of imaginary parts.
+  const Real* of_lanes = nullptr;
   int frequencies = 0;
   bool are_on_inputs = false;
 };
@@ -116,7 +117,7 @@ struct LineSet {
   LineArray<Real> from, to;
   LineArray<Real> last_input;  // If it is set, each line's last complex number comes from here.
   std::ptrdiff_t outer = 1, across = 1;
-  std::ptrdiff_t first_line = 0;  // The j of `twiddles`.
+  std::ptrdiff_t first_line = 0;  // The first line has this j in `twiddles`.
   LineTwiddles<Real> twiddles;
   // How many vectors of lines that lie side by side are taken at once. The buffer has room for one
   // more than that.
@@ -166,7 +167,7 @@ struct KernelsIn {
   using Steps = LineSteps<Real>;
 
   void (*transform)(const Steps& steps, const LineSet<Real>& lines, void* buffer);
-  // With the steps of a line's part. `groups` counts lines.
+  // This takes the steps of one part of a line, and `groups` then counts lines.
   void (*spread)(const Steps& steps, const Spreading<Real>& spreading, const LineSet<Real>& lines,
                  void* buffer);
 
@@ -175,7 +176,7 @@ struct KernelsIn {
   // so that the transpose of the same transform takes it back, and the result has them so too.
   void (*forward)(const Steps& steps, const Column<Real>& from, void* buffer);
   void (*backward)(const Steps& steps, void* buffer, const Column<Real>& to);
-  // All of that in place, with a buffer for each component.
+  // This does all of that in place, with a buffer for each component.
   void (*convolve)(const Steps& steps, const Column<Real>& column, const Product<Real>& product,
                    void* buffers);
 };

@@ -38,7 +38,7 @@ class RootTables {
   }
 };
 
-// Right to the last bit of a double.
+// These are right to the last bit of a double.
 using Roots = RootTables<long double>;
 
 }  // namespace fftlift

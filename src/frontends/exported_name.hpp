@@ -31,7 +31,8 @@ struct Target {
   bool permanent = false;  // It holds for as long as the process runs.
   bool relinked = false;   // The caller has asked for fftlift.
   bool ilp64 = false;      // For libfftlift_dfti_ilp64.so.
-  void* server = nullptr;  // What the front end serves it with. Null if it only passes it on.
+  // The front end serves the call with this. Null means that it only passes the call on.
+  void* server = nullptr;
 };
 
 class ExportedName;
@@ -83,7 +84,7 @@ class ExportedName {
   const Precision precision;
   const ChooseServer choose_server;
   void* (*const next)(const char*) = next_definition;
-  std::atomic<Known*> known{nullptr};  // The newest first. They are never freed.
+  std::atomic<Known*> known{nullptr};  // The newest comes first. They are never freed.
 };
 
 }  // namespace fftlift

@@ -26,7 +26,7 @@ class Reporter {
 
   Engine& engine_;
   std::atomic<double> next_write_{0};
-  std::timed_mutex mutex_;  // For all below.
+  std::timed_mutex mutex_;  // It guards all below.
   double first_write_ = 0;
   bool has_ended_ = false;
   bool forked_ = false;

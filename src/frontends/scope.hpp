@@ -11,8 +11,8 @@
 namespace fftlift {
 
 struct Binding {
-  AddressRange callers;  // For which the same holds.
-  Target target;         // Without its server.
+  AddressRange callers;  // All callers at these addresses have the same binding.
+  Target target;         // Its server is not set.
 };
 
 // For a caller at this address. `next` finds what follows the exporting library in its own scope.

@@ -15,7 +15,7 @@ struct Shared {
 
 }  // namespace fftlift
 
-// Null for another build's fingerprint.
+// Returns null for another build's fingerprint.
 extern "C" FFTLIFT_API const fftlift::Shared* fftlift_private_engine(const char* fingerprint);
 // Takes the plan over, so that fftw_execute and fftw_destroy_plan know it.
 extern "C" FFTLIFT_API void fftlift_private_adopt(fftlift::Plan* plan);

@@ -11,9 +11,9 @@
 #include "base/settings.hpp"
 #include "fftlift/fftlift.h"
 
-// For the libraries beside libfftlift.so.
+// The libraries beside libfftlift.so call this.
 extern "C" FFTLIFT_API void fftlift_private_set_message(const char* text, const char* for_fortran);
-// For the Fortran module: fftlift_error_message, with indices from 1.
+// The Fortran module calls this. It is fftlift_error_message with indices from 1.
 extern "C" FFTLIFT_API const char* fftlift_private_fortran_message();
 
 namespace fftlift {

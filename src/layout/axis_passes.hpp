@@ -17,19 +17,20 @@ struct AxisPasses {
   struct Side {
     Array array;
     bool is_complex;
-    std::ptrdiff_t to_imaginary = 0;  // 0 for where the array's own imaginary parts are.
+    std::ptrdiff_t to_imaginary = 0;  // 0 means where the array's own imaginary parts are.
     std::ptrdiff_t offset = 0;
   };
   struct Loop {
     std::ptrdiff_t n, from, to;
-    std::ptrdiff_t spare = 0;  // Through the last column, where that ends each line.
-    std::size_t dim = 0;       // Of the batch and then the transform.
+    // This is the stride through the last column, where that ends each line.
+    std::ptrdiff_t spare = 0;
+    std::size_t dim = 0;  // The batch's dimensions are counted first, and then the transform's.
   };
   struct Pass {
-    Problem line;  // Dense, and out of place. One pass has the problem's scale.
+    Problem line;  // It is dense and out of place. One pass has the problem's scale.
     Side from, to;
     Loop along;               // Its `n` is the line's.
-    std::vector<Loop> loops;  // Over the lines, the one with the least stride last.
+    std::vector<Loop> loops;  // These go over the lines, and the one with the least stride is last.
     bool ends_in_last_column = false;
     // Unless it is 0, element k of line j is then multiplied by w^(twiddle j k), where w^n = 1 for
     // the problem's n.
@@ -54,7 +55,7 @@ struct AxisPasses {
     std::ptrdiff_t n;
   };
 
-  // In this order, but a c2r's halving comes first.
+  // They run in this order, except that a c2r's halving comes first.
   std::vector<Pass> passes;
   std::optional<Transposition> transposition;
   std::optional<Halving> halving;

@@ -14,8 +14,8 @@ struct BlockAxis {
   static constexpr int most_stages = 3;
 
   int elements = 1;
-  int length = 1;  // Of the transform.
-  int stages = 0;  // At least one, if only of radix 1.
+  int length = 1;  // This is the length of the transform.
+  int stages = 0;  // There is at least one, if only of radix 1.
   // The length is groups x radix x stride in each stage.
   // NOLINTBEGIN(*-avoid-c-arrays): kernels take it.
   std::uint8_t groups[most_stages] = {};
@@ -28,16 +28,16 @@ struct BlockAxis {
 struct BlockShape {
   BlockAxis x, y;
 
-  // Nothing if the grid is too large for one block.
+  // Returns nothing if the grid is too large for one block.
   static std::optional<BlockShape> of(std::int64_t mx, std::int64_t my);
 
-  // Odd, so that rows differ in their banks.
+  // The pitch is odd, so that rows lie in different banks of shared memory.
   FFTLIFT_INLINE int pitch(int components) const { return components * x.length | 1; }
   FFTLIFT_INLINE int kernel_width() const { return 2 * x.length; }
   FFTLIFT_INLINE int spectrum_values() const { return x.length * y.length; }
   FFTLIFT_INLINE int table_values() const { return 2 * x.length + y.length; }
   FFTLIFT_INLINE int work_values(int components) const { return pitch(components) * y.length; }
-  // Of the transforms, which is folded into a spectrum.
+  // The scale of the transforms is folded into a spectrum.
   FFTLIFT_INLINE double scale() const { return 1.0 / x.length / y.length; }
 };
 

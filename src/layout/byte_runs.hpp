@@ -27,13 +27,13 @@ struct ByteRuns {
     bool downwards = false;
   };
 
-  std::ptrdiff_t start = 0;  // Of the lowest byte from the caller's pointer.
+  std::ptrdiff_t start = 0;  // The lowest byte lies this far from the caller's pointer.
   std::size_t run = 0;       // Contiguous bytes inside the loops.
   std::vector<Loop> loops;   // Innermost first.
 
   std::size_t image_bytes() const;
 
-  // From the lowest byte to just past the highest.
+  // The span reaches from the lowest byte to just past the highest.
   std::size_t span_bytes() const;
 
   AddressRange span_around(const void* array) const;

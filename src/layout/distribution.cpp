@@ -6,7 +6,7 @@
 namespace fftlift {
 namespace {
 
-using Axes = std::vector<std::size_t>;  // Of axes in memory, outermost first.
+using Axes = std::vector<std::size_t>;  // This is an order of the axes in memory, outermost first.
 
 // Follows a rank's part of the array. Axes are transformed as late as they can be, so that all
 // which are whole on the rank go together, in the step that also sorts them for the next exchange.
@@ -72,8 +72,8 @@ class PlanBuilder {
 
  private:
   struct Need {
-    std::size_t in_bytes, bytes;  // Of its two arrays.
-    bool may_stay;                // In one.
+    std::size_t in_bytes, bytes;  // These are the sizes of its two arrays.
+    bool may_stay;                // It may work within one array.
   };
 
   bool is_halved(std::size_t axis) const {
@@ -154,7 +154,7 @@ class PlanBuilder {
   const std::ptrdiff_t real_pitch_;
   Axes order_;
   bool is_real_;
-  std::vector<std::ptrdiff_t> whole_;  // Of the complex array, if there is one.
+  std::vector<std::ptrdiff_t> whole_;  // These are the sizes of the complex array, if there is one.
   std::vector<std::ptrdiff_t> held_;
   std::vector<std::ptrdiff_t> blocks_;
   Axes due_;

@@ -56,9 +56,9 @@ struct DistributedPlan {
   std::array<std::size_t, 2> scratch_bytes{};
 };
 
-// As FFTW-MPI lays them out. Real arrays are padded.
+// Slabs lie as FFTW-MPI lays them out. Real arrays are padded.
 struct SlabRequest {
-  Problem kind;  // Without strides, and of rank 2 or more.
+  Problem kind;  // It has no strides, and a rank of 2 or more.
   std::ptrdiff_t howmany = 1;
   std::ptrdiff_t in_block = 0;
   std::ptrdiff_t out_block = 0;
@@ -80,7 +80,7 @@ struct PencilRequest {
   std::array<std::ptrdiff_t, 3> n{};
   bool real = false;
   bool transposed = false;
-  std::array<RankGroup, 2> groups;  // Those that share out y, and z.
+  std::array<RankGroup, 2> groups;  // The first group shares out y, and the second z.
 
   Box field() const;
   Box spectrum() const;

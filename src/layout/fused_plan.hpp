@@ -41,7 +41,7 @@ class FusedPlan {
   std::size_t scratch_bytes() const;
   std::size_t kernel_scratch_bytes() const;
 
-  // Turn one pair's laid-out kernel into its share of the spectrum.
+  // These passes turn one pair's laid-out kernel into its share of the spectrum.
   LinePasses kernel_passes(const Places& places, void* laid_out, int pair) const;
   LinePasses passes(const Places& places, const Grid& in, const Grid& out, bool adds) const;
 
@@ -51,7 +51,7 @@ class FusedPlan {
     Grid grid;
     Extents extents;
     bool real;
-    std::size_t end;  // Of the scratch that is taken so far.
+    std::size_t end;  // The scratch is taken up to here.
   };
 
   const LinePass& pass(int axis) const { return passes_.at(static_cast<std::size_t>(axis)); }
@@ -69,7 +69,7 @@ class FusedPlan {
   Extents grid_;
   Extents periods_{1, 1, 1};
   int components_;
-  std::vector<LinePass> passes_;  // For each axis, with no addresses.
+  std::vector<LinePass> passes_;  // There is one for each axis, with no addresses.
   std::vector<std::byte> tables_;
 };
 

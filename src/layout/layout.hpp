@@ -39,7 +39,7 @@ struct Layout {
   ByteRuns in;
   ByteRuns out;
   Dim first{1, 0, 0};        // The offsets of the first slice from the two pointers.
-  std::vector<Dim> slicing;  // From slice to slice, outermost first.
+  std::vector<Dim> slicing;  // These lead from slice to slice, outermost first.
   std::size_t slices = 1;
   bool streamed = false;  // The device holds only a few slices at a time.
   StepList full;
@@ -60,7 +60,7 @@ struct Layout {
 enum class Obstacle { no_arithmetic, high_rank, output_overlaps_itself };
 std::optional<Obstacle> obstacle_in(const Problem& problem);
 
-// With all of both images on the device. `problem` is canonical.
+// This layout has all of both images on the device. `problem` is canonical.
 Layout lay_out(const Problem& problem, const Placement& placement,
                std::size_t least_slice_bytes = mebibyte);
 

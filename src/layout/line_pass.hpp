@@ -30,10 +30,11 @@ namespace fftlift {
 struct Lines {
   void* data = nullptr;
   std::int64_t along = 0;
-  std::int64_t inner = 0;  // To the next line, which the same block may hold.
+  std::int64_t inner = 0;  // This is the stride to the next line, which the same block may hold.
   std::int64_t outer = 0;
   std::int64_t component = 0;
-  int count = 0;  // Elements in a line. Any beyond are zeros to a load, and unwanted to a store.
+  // A line has so many elements. Any beyond are zeros to a load, and unwanted to a store.
+  int count = 0;
   bool real = false;
 };
 
@@ -70,12 +71,12 @@ struct LinePass {
   Precision precision = Precision::f64;
   Mode mode = Mode::forward;
   bool adds = false;
-  bool conjugates = false;  // A complex result, as the last pass must.
+  bool conjugates = false;  // The last pass must conjugate a complex result.
   // Not 0: the line is reduced modulo z^length - twist i, which holds up to twice as many elements.
   int twist = 0;
   LineFft fft;
   int threads = 32;
-  int lines_log2 = 0;  // Of the lines in a block.
+  int lines_log2 = 0;  // A block has 2^lines_log2 lines.
 
   int inner_lines = 1;
   int outer_lines = 1;

@@ -11,10 +11,11 @@ namespace fftlift {
 
 // What the addresses of a call add to its problem.
 struct Placement {
-  enum class Sharing : std::uint8_t { none, same_start, other };  // Of memory, by input and output.
+  // This says how the input and the output share memory.
+  enum class Sharing : std::uint8_t { none, same_start, other };
 
   Sharing sharing = Sharing::none;
-  // For split arrays, in reals from the real part.
+  // A split array's imaginary part lies so many reals from its real part.
   std::int64_t in_imaginary = 0;
   std::int64_t out_imaginary = 0;
 };
@@ -25,13 +26,13 @@ class Footprint {
  public:
   explicit Footprint(const Problem& problem);
 
-  // Of the real part alone, if an array is split.
+  // If an array is split, these cover its real part alone.
   const ByteRuns& in() const { return in_; }
   const ByteRuns& out() const { return out_; }
 
   // Nothing if the parts of a split array are not a whole number of reals apart.
   std::optional<Placement> placement_of(const Arrays& arrays) const;
-  // A guess, for before the first call.
+  // This is a guess, for use before the first call.
   Placement usual_placement() const;
 
  private:

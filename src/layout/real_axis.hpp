@@ -22,11 +22,11 @@
 
 namespace fftlift {
 
-// Of a dense array with the sizes outer, n and inner.
+// The axis is the middle one of a dense array with the sizes outer, n and inner.
 struct RealAxis {
   R2r kind;
   std::int64_t outer, n, inner;
-  double factor = 1;  // On the result.
+  double factor = 1;  // The result is multiplied by it.
 
   FFTLIFT_INLINE Kind fft_kind() const {
     if (kind == R2r::hc2r || kind == R2r::redft01 || kind == R2r::rodft01) return Kind::c2r;

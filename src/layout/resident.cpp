@@ -7,7 +7,7 @@
 namespace fftlift {
 namespace {
 
-// Between the image and the array itself.
+// This reorders between the image and the array itself.
 Reorder gathering(const ByteRuns& runs, Reach reach, std::size_t element_bytes,
                   Precision precision) {
   const std::size_t word_bytes = reach == Reach::aligned ? element_bytes : real_bytes(precision);

@@ -25,7 +25,7 @@ struct Station {
   std::int64_t to_imaginary;
 };
 
-// Of one transform's input or output, whichever is larger.
+// Returns the size of one transform's input or output, whichever is larger.
 std::size_t item_bytes(const Problem& problem, Group group) {
   std::size_t bytes = real_bytes(problem.precision) * (problem.kind == Kind::r2r ? 1 : 2);
   for (std::size_t d = group.begin; d < group.end; ++d) {

@@ -60,7 +60,7 @@ struct Reorder {
   static constexpr int max_rank = 40;  // No memory holds 2^40 elements.
 
   std::size_t element_bytes = 0;
-  std::int64_t elements = 1;  // Of the dense array.
+  std::int64_t elements = 1;  // The dense array has so many.
   std::int64_t first = 0;     // The place of element 0 in the image.
   int rank = 0;
   std::int64_t n[max_rank] = {};       // NOLINT(*-avoid-c-arrays): innermost first.

@@ -23,7 +23,7 @@ std::int64_t turns_of(const Pass& pass, std::size_t begin, std::size_t end) {
   return turns;
 }
 
-// Of one turn of the loop at this depth.
+// Returns the bytes that one turn of the loop at this depth covers.
 std::int64_t bytes_within(const Pass& pass, std::size_t depth) {
   return turns_of(pass, depth + 1, pass.loops.size()) * pass.along.n *
          static_cast<std::int64_t>(real_bytes(pass.line.precision)) *

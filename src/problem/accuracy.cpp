@@ -10,7 +10,7 @@
 namespace fftlift {
 namespace {
 
-// Of `values`, less `subtracted` unless that is null.
+// It is taken of `values`, less `subtracted` unless that is null.
 template <class Real>
 long double norm_in(const void* values, const void* subtracted, std::size_t bytes) {
   const auto* const a = static_cast<const Real*>(values);

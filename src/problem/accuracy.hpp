@@ -11,11 +11,11 @@ namespace fftlift {
 // What FFTLIFT_VERIFY found of one result.
 struct Check {
   double error = 0;
-  std::optional<std::string> fault;  // Completes "the GPU's r2c double 8x8 ...".
+  std::optional<std::string> fault;  // It completes the sentence "the GPU's r2c double 8x8 ...".
   bool repaired = false;             // The caller has been given the right result in its place.
 };
 
-// In the L2 norm, of a dense array of reals.
+// Returns the L2 norm of a dense array of reals.
 long double norm_of(Precision precision, const void* values, std::size_t bytes);
 
 // error = |found - expected| / max(|expected|, typical_norm), the second for terms that cancelled.

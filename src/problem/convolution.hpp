@@ -35,17 +35,18 @@ struct Convolution {
 
   Precision precision = Precision::f64;
   int rank = 1;
-  std::array<Axis, max_rank> axes;  // Fastest first. Those past the rank have one element.
+  // The fastest comes first. Those past the rank have one element.
+  std::array<Axis, max_rank> axes;
   int inputs = 1;
   int outputs = 1;
-  bool complex = false;  // The grids and the kernel.
+  bool complex = false;  // This holds for the grids and the kernel alike.
 
   std::size_t element_bytes() const { return real_bytes(precision) * (complex ? 2 : 1); }
   std::array<std::int64_t, max_rank> extents() const { return {axes[0].n, axes[1].n, axes[2].n}; }
   std::int64_t elements() const { return axes[0].n * axes[1].n * axes[2].n; }
   std::size_t grid_bytes() const { return static_cast<std::size_t>(elements()) * element_bytes(); }
   int pairs() const { return inputs * outputs; }
-  std::size_t kernel_bytes() const;  // Of all pairs.
+  std::size_t kernel_bytes() const;  // This counts all pairs of components.
 };
 bool operator==(const Convolution& a, const Convolution& b);
 

@@ -11,7 +11,7 @@ namespace fftlift {
 enum class Precision : std::uint8_t { f32, f64 };
 enum class Kind : std::uint8_t { c2c, r2c, c2r, r2r };
 
-// In FFTW's numbering.
+// These follow FFTW's numbering.
 enum class R2r : std::uint8_t {
   r2hc,
   hc2r,
@@ -45,7 +45,7 @@ auto with_real(Precision precision, Work work) {
   return precision == Precision::f64 ? work(0.0) : work(0.0F);
 }
 
-// A Made<float> or a Made<double>.
+// Makes a Made<float> or a Made<double>.
 template <template <class> class Made, class Base, class... Arguments>
 std::unique_ptr<Base> make_in(Precision precision, Arguments&&... arguments) {
   return with_real(precision, [&](auto real) -> std::unique_ptr<Base> {
@@ -70,7 +70,8 @@ struct Problem {
   Precision precision = Precision::f64;
   Kind kind = Kind::c2c;
   int sign = forward_sign;
-  std::vector<Dim> dims = {};  // Logical sizes. The last is the one that a half spectrum halves.
+  // These are logical sizes. The last is the one that a half spectrum halves.
+  std::vector<Dim> dims = {};
   std::vector<Dim> batch = {};
   std::vector<int> r2r_kinds = {};  // One for each of `dims`, in FFTW's numbering.
   bool split = false;               // Real and imaginary parts lie in separate arrays.
@@ -78,7 +79,7 @@ struct Problem {
 
   // What DFTI asks beyond FFTW.
   double scale = 1;          // On the result.
-  bool keeps_input = false;  // Even where FFTW would overwrite it.
+  bool keeps_input = false;  // The input must survive, even where FFTW would overwrite it.
 };
 bool operator==(const Problem& a, const Problem& b);
 std::size_t hash_of(const Problem& problem);
@@ -109,12 +110,12 @@ std::int64_t count_of(const std::vector<Dim>& dims);
 // Every point of every transform in the batch, saturating.
 std::int64_t points_of(const Problem& problem);
 
-// Such as "648x576", slowest size first.
+// Returns a text such as "648x576", slowest size first.
 std::string shape_text(const Problem& problem);
 
 std::size_t input_element_bytes(const Problem& problem);
 std::size_t output_element_bytes(const Problem& problem);
-// Of its input and output together, roughly.
+// Returns roughly the size of its input and output together.
 std::size_t moved_bytes(const Problem& problem);
 
 }  // namespace fftlift

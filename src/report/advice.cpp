@@ -120,7 +120,7 @@ std::vector<Advice> advice_for(const Summary& summary) {
                             " goes there and back. If that is a convolution with a fixed kernel, "
                             "fftlift's convolver does it in one call, and much faster"});
   }
-  // By the time that they would have taken alone.
+  // The share goes by the time that the transforms would have taken alone.
   const double gained = std::max(0.0, summary.gained_seconds.value_or(0));
   if (totals.seconds() + gained < share_worth_advice * (summary.run_seconds + gained) &&
       totals.gpu_calls == 0) {

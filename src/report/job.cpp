@@ -67,7 +67,7 @@ double typical_of_slowest(const std::vector<double>& seconds) {
   return sum / count;
 }
 
-// The same for processes that made the same calls.
+// Processes that made the same calls have the same hash.
 std::size_t hash_of_calls(const Summary& process) {
   std::size_t hash = 0;
   for (const Row& row : process.rows)

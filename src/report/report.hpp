@@ -10,7 +10,7 @@
 namespace fftlift {
 
 struct Advice {
-  const char* name;  // Stable: programs read it from the JSON report.
+  const char* name;  // It never changes, since programs read it from the JSON report.
   std::string text;
 };
 
@@ -21,7 +21,7 @@ std::vector<Advice> advice_for(const Summary& summary);
 // Of the whole run, against the same program alone. Both are 0 where they cannot be told.
 struct Verdict {
   double speedup = 0;
-  double ceiling = 0;  // If FFTs cost nothing.
+  double ceiling = 0;  // This would be the speed-up if FFTs cost nothing.
 };
 Verdict verdict_on(const Summary& summary);
 

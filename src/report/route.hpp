@@ -48,7 +48,7 @@ struct Route {
 };
 
 struct RouteText {
-  const char* name;  // Stable: programs read it from the JSON report.
+  const char* name;  // It never changes, since programs read it from the JSON report.
   const char* explanation;
 };
 

@@ -35,7 +35,7 @@ inline constexpr Operation Operation::convolution{"convolution"};
 inline constexpr std::array rigour_names{"estimate", "measure", "patient", "exhaustive"};
 
 const char* name_of(const Problem& problem, Operation operation);
-// Such as "r2c double 648x576".
+// Returns a text such as "r2c double 648x576".
 std::string label_of(const Problem& problem, Operation operation);
 
 // The parts of one call on the GPU.
@@ -43,7 +43,7 @@ struct GpuSplit {
   double copy_seconds = 0;
   double transform_seconds = 0;
   bool pinned = false;      // Neither array was staged.
-  bool new_arrays = false;  // One was staged only because it has not come back often enough.
+  bool new_arrays = false;  // An array was staged only because it has not come back often enough.
 };
 
 // What a row has besides its calls, and what adds up over rows.
@@ -60,7 +60,8 @@ struct Figures {
 
 // How the program has last asked for a problem's plan.
 struct alignas(8) Planning {
-  int rigour = -1;  // From 0 for FFTW_ESTIMATE to 3 for FFTW_EXHAUSTIVE, or -1 for no such flag.
+  // It goes from 0 for FFTW_ESTIMATE to 3 for FFTW_EXHAUSTIVE, and is -1 for no such flag.
+  int rigour = -1;
   int threads = 1;
 };
 
@@ -94,28 +95,28 @@ struct Summary {
     std::uint64_t plans = 0;
     double worst_error = 0;
     Planning planning = {};
-    std::vector<Calls> routes;  // Most calls first.
+    std::vector<Calls> routes;  // Those with the most calls come first.
   };
 
   std::string route_mode;
   std::string device;  // Empty if none was started.
   std::vector<std::string> notes;
-  std::vector<Row> rows;  // Most time first.
+  std::vector<Row> rows;  // Those with the most time come first.
   double run_seconds = 0;
   double planning_seconds = 0;
   std::uint64_t gpu_plans = 0;
   std::size_t peak_device_bytes = 0;
   double exchange_seconds = 0;
-  int threads = 1;       // The most that have computed at once,
-  int most_threads = 1;  // and that might have.
+  int threads = 1;       // At most so many have computed at once.
+  int most_threads = 1;  // At most so many were allowed to.
   bool verifies = false;
-  // Against the program alone, where calls were timed. fftlift's own costs have been taken off.
+  // This is the gain on the program alone, where calls were timed, less fftlift's own costs.
   std::optional<double> gained_seconds = std::nullopt;
-  double launch_seconds = 0;           // That mpirun or its like took before the run.
-  double exit_seconds = 0;             // That ending CUDA will add to the run.
-  std::uint64_t unmeasured_plans = 0;  // That the program alone would have had measured.
+  double launch_seconds = 0;           // mpirun or its like took this long before the run.
+  double exit_seconds = 0;             // Ending CUDA will add this to the run.
+  std::uint64_t unmeasured_plans = 0;  // The program alone would have had these measured.
   CoreLimit core_limit = CoreLimit::none;
-  std::optional<int> rank = std::nullopt;  // In a job of several.
+  std::optional<int> rank = std::nullopt;  // It is set in a job of several ranks.
   int processes = 1;
   bool is_complete = true;  // False until the process ends.
   std::vector<Handover> handovers = {};
@@ -126,8 +127,9 @@ struct Totals : Figures {
   std::uint64_t cpu_calls = 0;
   double gpu_seconds = 0;
   double cpu_seconds = 0;
-  double solver_seconds = 0;            // The part of those two that is whole solves.
-  std::optional<double> saved_seconds;  // On problems that were timed on both processors.
+  double solver_seconds = 0;  // The part of those two that is whole solves.
+  // This counts the problems that were timed on both processors.
+  std::optional<double> saved_seconds;
 
   void add(const Summary::Row& row);
   std::uint64_t calls() const { return gpu_calls + cpu_calls; }
@@ -136,7 +138,7 @@ struct Totals : Figures {
 };
 Totals totals_of(const Summary::Row& row);
 Totals totals_of(const Summary& summary);
-// Most time first.
+// Puts the rows with the most time first.
 void sort_rows(Summary& summary);
 // For a machine with no driver, where calls were counted as waiting for a GPU.
 void say_there_is_no_gpu(Summary& summary);
@@ -177,7 +179,8 @@ class Counters {
   std::atomic<std::uint64_t> wrong_calls_{0};
   std::atomic<double> worst_error_{0};
   std::atomic<Planning> planning_{Planning{}};
-  std::array<Counter, 2 * reason_count> by_route_;  // The GPU's, then the CPU's.
+  // The GPU's counters come first, and then the CPU's.
+  std::array<Counter, 2 * reason_count> by_route_;
 };
 
 // What the process did, in bounded memory.
@@ -185,20 +188,20 @@ class Statistics {
  public:
   static constexpr std::size_t most_rows = 1000;
 
-  // Valid as long as the statistics. Problems beyond `most_rows` share `others`.
+  // They live as long as the statistics. Problems beyond `most_rows` share `others`.
   Counters& counters_for(const Problem& problem, Operation operation = Operation::transform);
   Counters& others() { return *others_; }
 
   void name_device(const std::string& name);
   void count_planning(double seconds);
   void count_exchange(double seconds);
-  // Time outside calls that the program alone would not have spent.
+  // Counts time outside calls that the program alone would not have spent.
   void count_cost(double seconds);
   double cost_seconds() const;
   void count_handover(const Handover& handover);
   void count_unmeasured_plans(int change) { unmeasured_plans_ += change; }
   void record_device_use(std::uint64_t plans, std::size_t peak_bytes);
-  // A sentence for the foot of the report. Repeats are dropped.
+  // Adds a sentence to the foot of the report. Repeats are dropped.
   void note(const std::string& text);
 
   Summary summary() const;

@@ -44,7 +44,7 @@ class Account {
     return share_ * age + static_cast<double>(saved_ - paid_) * 1e-9;
   }
 
-  // Being able to pay is not yet a reason to.
+  // Being able to pay for the start is not enough: it must also have been worth its price so far.
   bool should_start(const StartThresholds& alone, const Seat& seat, double age,
                     bool has_cores) const {
     const int payers = seat.sharers + seat.absent;
@@ -52,7 +52,7 @@ class Account {
     // Half of the savings is held back: they are an estimate, and so is the price.
     const bool can_pay = balance(age) - std::max(0.0, saved()) / 2 >= price ||
                          (!has_cores && payers == 1 && share_without_cores * age >= price);
-    // Beside cores, the start also takes one of them.
+    // Where idle cores do the work meanwhile, the start also takes one of them.
     return seat.is_ours && can_pay &&
            is_worth_starting(seat.share_of_gain * demand().forgone_with(seat.sharers),
                              priced_for(alone, seat.sharers).total_seconds * (has_cores ? 1.5 : 1));

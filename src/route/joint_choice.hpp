@@ -54,7 +54,7 @@ class JointChoice {
   Decision next_{own_way, Reason::warming_up};
   int first_calls_left_ = 2;
   int calls_to_agree_on_ = 1;
-  int calls_ = 0;  // Since the last agreement, and their time.
+  int calls_ = 0;  // These count the calls since the ranks last agreed, and their time.
   double seconds_ = 0;
 };
 

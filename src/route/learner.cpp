@@ -1,3 +1,7 @@
+// Each call goes to the way that has been fastest. A machine's load changes, so the others must be
+// tried again now and then, and such a trial loses time. So each of them earns credit, a hundredth
+// of the time that the problem takes, and is tried when its credit covers the expected loss. A way
+// that is ten times slower is thus tried ten times less often, and trials never cost much over 1 %.
 #include "route/learner.hpp"
 
 #include <algorithm>
@@ -21,7 +25,7 @@ constexpr int most_own_samples = 64;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
 constexpr double clear_loss = 2;            // Noise seldom makes a way look this many times slower.
-constexpr double savings_for_a_check = 60;  // In calls on the own library.
+constexpr double savings_for_a_check = 60;  // The savings are counted in calls on the own library.
 // A batch on the GPU overlaps its copies. Preparing one problem is cheap enough to hope for that.
 constexpr double least_share_of_guess = 0.4;
 
@@ -58,7 +62,8 @@ double Learner::seconds_at_stake(std::size_t way, double seconds) const {
 double Learner::loss_in_trial(std::size_t way, double best) const {
   const double seconds = seconds_of(way);
   if (seconds > 0) return std::max(std::abs(seconds - best), std::min(seconds, best) / 4);
-  const double guess = best > 0 ? ways_[way].guess() : 0;  // Or it has been trusted.
+  // A way that is trusted has no best time to guess from.
+  const double guess = best > 0 ? ways_[way].guess() : 0;
   return guess > 0 ? std::max(0.0, guess - best) : best / 4;
 }
 

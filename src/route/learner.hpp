@@ -26,7 +26,7 @@ class Learner {
 
   // Where the next call should go. No trial begins that could lose more than `balance` seconds.
   Decision choose(double balance = 1e9);
-  // Stands for the own library's time until that has been timed.
+  // The guess stands for the own library's time until that has been timed.
   void guess_own(double seconds);
   // Returns the seconds saved against the own library, by what is now known of that library's time.
   double saved() const {
@@ -44,7 +44,7 @@ class Learner {
   // The way for all further calls, once they are known to be too short to be worth timing.
   std::optional<std::size_t> settled() const;
 
-  // A way prepares elsewhere; these follow its progress.
+  // A way prepares on another thread, and these follow its progress.
   bool is_ready(std::size_t way) const { return ways_[way].phase == Phase::ready; }
   bool wants_preparing(std::size_t way) const;
   void begin_preparing(std::size_t way) { ways_[way].phase = Phase::preparing; }
@@ -68,11 +68,11 @@ class Learner {
     double expected_seconds;
     Reason waiting_reason = Reason::warming_up;
     double spent = 0;    // What it would have saved, while it was not ready.
-    double seconds = 0;  // A running mean that one hiccup cannot upset.
+    double seconds = 0;  // This is a running mean that one slow call cannot upset.
     double credit = 0;   // Seconds that may still be lost on trying it.
     double fastest = 0;
     int sharers = 1;
-    int patience = 1;  // Divides its share of the time for trials.
+    int patience = 1;  // Its share of the time for trials is divided by this.
     int calls = 0;     // Up to enough to judge it.
 
     void add(double sample, double rival);
@@ -106,7 +106,7 @@ class Learner {
   double calls_elsewhere_ = 0;
   double seconds_elsewhere_ = 0;
   std::size_t last_way_ = own_way;
-  std::int64_t calls_in_a_row_ = 0;  // On that way, trials aside.
+  std::int64_t calls_in_a_row_ = 0;  // This counts the calls on that way, trials aside.
   Trial trial_;
 };
 

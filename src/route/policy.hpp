@@ -21,7 +21,7 @@ constexpr std::int64_t least_timed_points = 128;
 struct ByTiming {};
 using Policy = std::variant<Route, ByTiming>;
 
-// For transforms and convolutions.
+// Transforms and convolutions use this policy.
 Policy policy_by_shape(RouteMode mode, const Problem& problem, std::optional<Obstacle> obstacle);
 
 // For `repeatable`, which cannot time them: whether our kernels are likely to beat FFTW.

@@ -34,7 +34,7 @@ constexpr bool is_worth_starting(double forgone_seconds, double price) {
 // What a way expects of one piece of work, in seconds.
 struct Estimate {
   double seconds = 0;
-  double price = 0;  // Of starting and ending the way, for a caller that waits for both.
+  double price = 0;  // Starting and ending the way cost this, for a caller that waits for both.
 };
 
 // When a way's fixed costs are risked. The second and third are what it would have saved.
@@ -43,7 +43,8 @@ struct StartThresholds {
   double total_seconds = 0;           // On all work, before it starts.
   double shape_seconds = 0;           // On one problem, before it prepares for that.
   double least_call_seconds = 10e-6;  // No way starts work and reports back in less.
-  int least_calls_before = 0;  // On the own library, whose first call may be far from typical.
+  // The own library gets so many calls first, since its first may be far from typical.
+  int least_calls_before = 0;
 };
 
 // The price is that of ending a process that has a CUDA context, or is making one. Nothing is

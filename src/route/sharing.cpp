@@ -8,7 +8,7 @@ namespace fftlift {
 namespace {
 
 struct Outlook {
-  double total_gain = 0;  // In seconds of a core, for each second.
+  double total_gain = 0;  // So many seconds of a core are saved in each second.
   Seat seat;
 };
 

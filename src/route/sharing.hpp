@@ -14,7 +14,7 @@
 
 namespace fftlift {
 
-// Measured on an H100.
+// These were measured on an H100.
 constexpr double seconds_to_start_a_context = 0.16;
 constexpr double seconds_to_end_a_context = 0.1;
 constexpr double seconds_of_a_turn = 0.14e-3;
@@ -37,7 +37,7 @@ struct Demand {
   static constexpr std::size_t levels = 8;
 
   double busy = 0;
-  std::array<double, levels> forgone{};  // With 1, 2, 4, ... sharers.
+  std::array<double, levels> forgone{};  // The levels are for 1, 2, 4, ... sharers.
 
   double forgone_with(int sharers) const;
 };
@@ -53,7 +53,7 @@ struct Seat {
   bool is_ours = true;
   int sharers = 1;           // With the best choice of processes.
   int absent = 0;            // Ranks that have made no claim, but may yet start the GPU too.
-  double share_of_gain = 1;  // What its job would gain of this process's saving.
+  double share_of_gain = 1;  // Its job would gain this share of what the process saves.
 };
 
 // Those that have started keep their seats. Of the rest, as many get one as gains the machine most,

@@ -18,7 +18,7 @@ namespace fftlift {
 // What the solvers of a process share.
 struct SolverContext {
   Engine& engine;
-  std::atomic<std::int64_t> forgone_nanoseconds{0};  // As for choose_by_estimates.
+  std::atomic<std::int64_t> forgone_nanoseconds{0};  // choose_by_estimates says what this sums up.
 };
 
 inline Error cancelled_by_callback() {
@@ -30,7 +30,7 @@ inline Error cancelled_by_callback() {
 class Driver {
  public:
   struct Description {
-    const char* label;  // For profilers.
+    const char* label;  // Profilers show this name.
     Operation operation;
     Precision precision;
     std::int64_t nx, ny;

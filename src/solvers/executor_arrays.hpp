@@ -23,7 +23,7 @@ class ExecutorArrays : public Resource {
     return round_up<std::int64_t>(count, 64);
   }
 
-  // With `margin` more zeros on either side.
+  // The array has `margin` more zeros on either side.
   template <class Value>
   Value* zeros(std::int64_t count, std::int64_t margin = 0) {
     const auto bytes = round_up<std::size_t>(

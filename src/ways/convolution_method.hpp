@@ -31,7 +31,7 @@ class ConvolutionMethod : public Resource {
                      bool adds) = 0;
 };
 
-// `Method` for the convolution's type of element.
+// Makes `Method` for the convolution's type of element.
 template <template <class> class Method, class... Arguments>
 std::unique_ptr<ConvolutionMethod> make_method(const Convolution& convolution,
                                                Arguments&&... arguments) {

@@ -21,7 +21,7 @@ struct HostKernel {
 struct ConvolutionTask {
   const Convolution sizes;
   const std::string label;                             // For profilers.
-  std::shared_ptr<const HostKernel> kernel = nullptr;  // Read and written atomically.
+  std::shared_ptr<const HostKernel> kernel = nullptr;  // It is read and written atomically.
 
   std::size_t bytes_of(int grids) const {
     return static_cast<std::size_t>(grids) * sizes.grid_bytes();
@@ -40,7 +40,7 @@ struct ConvolutionCall {
   Operand in;
   Operand out;
   bool adds;
-  void* programs_stream = nullptr;  // Whose work comes before the call.
+  void* programs_stream = nullptr;  // The work on this stream comes before the call.
 };
 
 // A method with the memory that it needs, and the kernel that it has.

@@ -21,7 +21,7 @@ class Executor : public Resource {
     std::size_t bytes;          // That can still be allocated, if there is a cap.
     int processors;             // That run blocks side by side.
     std::size_t shared_bytes;   // The most for a block. The host has no faster memory, and says 0.
-    double relative_speed = 1;  // These two are as for a Device.
+    double relative_speed = 1;  // These two mean what they do for a Device.
     bool has_watchdog = false;
   };
   virtual Capacity capacity() const = 0;

@@ -16,7 +16,7 @@ namespace fftlift {
 struct GridImage {
   ByteRuns runs;
   Grid strides;
-  std::ptrdiff_t first_byte;  // Of element 0 in the image.
+  std::ptrdiff_t first_byte;  // Element 0 lies here in the image.
   bool overlaps_itself;
   std::uint64_t serial;
 
@@ -32,7 +32,7 @@ class GridImages {
  public:
   explicit GridImages(const Convolution& convolution) : convolution_(convolution) {}
 
-  // Valid for the next few calls.
+  // The result stays valid for the next few calls.
   const GridImage& of(const Grid& grid, int components) {
     constexpr std::size_t most_images = 32;
     const Key key{grid.stride[0], grid.stride[1], grid.stride[2], grid.component_stride,

@@ -35,7 +35,7 @@ struct Attempt {
   bool may_have_allocated = true;
 };
 
-// For a refusal that no other way can make up for.
+// Returns the error for a refusal that no other way can make up for.
 inline Error error_for(const Attempt& attempt, const std::string& what_failed) {
   const Reason why = attempt.refusal.value_or(Reason::failed);
   const bool full = why == Reason::out_of_memory || why == Reason::over_memory_cap;
@@ -70,7 +70,7 @@ class Transformer : public Resource {
  public:
   // Returns at once.
   virtual void prepare(const Prepared& done) { done(std::nullopt); }
-  // Even on one call, against the own library on one thread.
+  // Returns whether it gains even on one call, against the own library on one thread.
   virtual bool is_sure_to_gain() const { return false; }
   // False if only routing by timing may use it, since its results may differ from run to run.
   virtual bool keeps_bits() const { return true; }
@@ -101,7 +101,7 @@ class Way : public Resource {
   virtual std::unique_ptr<Transformer> transformer_for(const Problem& problem,
                                                        const std::string& label) = 0;
   virtual bool serves_only_older_libraries() const { return false; }
-  // Likewise for a convolution.
+  // This does the same for a convolution.
   virtual std::unique_ptr<WayConvolver> convolver_for(const ConvolutionTask& task);
 
   // A way that runs solvers lends them its executor, however long they must wait for that, and
@@ -127,10 +127,10 @@ class Way : public Resource {
   virtual bool may_be_present() const { return true; }
   // Whether the process has taken on its fixed costs already.
   virtual bool was_asked_for() const { return false; }
-  // Why it will never be used again, if so.
+  // If it will never be used again, this says why.
   virtual std::optional<Reason> retired() const { return std::nullopt; }
 
-  // At exit: lets work under way end, and refuses any more.
+  // This is called at exit. It lets work under way end, and refuses any more.
   virtual void close() {}
   virtual void after_fork(bool /*in_child*/) {}
 

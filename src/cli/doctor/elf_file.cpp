@@ -168,7 +168,8 @@ void read_symbol_table(const Bytes& bytes, const Elf64_Ehdr& header, ElfFile& fi
 // may name any, and it gets none of the variables that would make it relocate or audit.
 std::optional<std::string> trace_loading(const std::string& program) {
   std::string loader = ElfFile("/proc/self/exe").loader;
-  std::string path = std::filesystem::canonical(program);  // From which $ORIGIN follows.
+  // The loader takes $ORIGIN from this path.
+  std::string path = std::filesystem::canonical(program);
   const char* const folders = std::getenv("LD_LIBRARY_PATH");
   std::string search = std::string("LD_LIBRARY_PATH=") + (folders != nullptr ? folders : "");
   std::string trace = "LD_TRACE_LOADED_OBJECTS=1";

@@ -16,13 +16,13 @@ struct ElfFile {
   std::string path;
   std::string loader;  // Empty if it names none.
   std::vector<std::string> needed;
-  bool has_auditor = false;  // A library of its own that the loader would run first.
+  bool has_auditor = false;  // An auditor is a library of its own that the loader would run first.
   // Of the symbols, only those that have "fft", "dfti" or "pmpi_init" in their names, in any case.
   std::vector<std::string> imports;
   std::vector<std::string> exports;
-  std::vector<std::string> interposable;  // Exports that it calls through the loader itself.
+  std::vector<std::string> interposable;  // It calls these exports of its own through the loader.
   std::vector<std::string> defined;       // Exported or not, unless it is stripped.
-  // Their own code, even if the symbols are stripped.
+  // These say whether the file holds that library's code, even if its symbols are stripped.
   bool has_fftw_inside = false;
   bool has_mkl_inside = false;
   bool has_contact_inside = false;

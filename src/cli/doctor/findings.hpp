@@ -9,7 +9,7 @@ namespace fftlift::cli {
 struct Findings {
   std::vector<std::vector<std::string>> lines;
   bool healthy = true;
-  bool has_own_library = false;  // Of a program, which then needs no FFTW from the system.
+  bool has_own_library = false;  // A program that has one needs no FFTW from the system.
 
   void add(const std::string& topic, const std::string& text) { lines.push_back({topic, text}); }
   void fail(const std::string& topic, const std::string& text) {

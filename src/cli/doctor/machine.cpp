@@ -93,7 +93,7 @@ void examine_pinning(const Settings& settings, Findings& findings) {
 struct SelfTest {
   std::size_t calls = 0;
   std::uint64_t gpu_calls = 0;
-  std::vector<std::string> errors;  // The worst in each precision.
+  std::vector<std::string> errors;  // It has the worst error in each precision.
   std::string failure;
 };
 

@@ -324,7 +324,7 @@ class Examination {
     findings.add("or relink with", link_line());
   }
 
-  // FFTs that stay where they are.
+  // Names the program's FFT libraries that fftlift does not serve.
   bool report_others(Findings& findings) const {
     const std::size_t before = findings.lines.size();
     const auto out_of_reach = [&](bool found, const std::string& what) {
@@ -344,7 +344,7 @@ class Examination {
   }
 
   const LinkMap map_;
-  std::vector<std::string> imports_;  // Of all files but the FFT libraries themselves.
+  std::vector<std::string> imports_;  // They come from all files but the FFT libraries themselves.
   std::map<const Interface*, std::vector<std::string>> callers_;
   std::vector<std::string> with_fftw_inside_;
   std::vector<const ElfFile*> with_mkl_inside_;

@@ -14,7 +14,7 @@ struct Convolutions : Stages<Real> {
   using typename S::Vector;
   using Steps = LineSteps<Real>;
 
-  // A complex transform of any length, in the buffer.
+  // Does a complex transform of any length, in the buffer.
   static void run_complex(const Steps& steps, Value* buffer, Lookahead& ahead) {
     steps.chirp.count == 0 ? S::run_stages(steps, buffer, ahead) : run_chirped(steps, buffer);
   }
@@ -129,7 +129,7 @@ struct Convolutions : Stages<Real> {
     run_between<IsBack>(*steps.stages.first, column, buffer, steps.pitch, 1, ahead);
   }
 
-  // The stages after the first, in one direction or the other.
+  // Runs the stages after the first, in one direction or the other.
   template <bool IsBack>
   static void run_block(const Steps& steps, Value* block, Lookahead& ahead) {
     if (IsBack) S::run_last(steps, block, ahead);
@@ -170,7 +170,7 @@ struct Convolutions : Stages<Real> {
     return reinterpret_cast<const Value*>(product.spectra[pair]);
   }
 
-  // 0 components are as many as the product has.
+  // With Components = 0, the product says how many there are.
   template <int Components>
   FFTLIFT_LAYER static void multiply_with(const Product<Real> product, std::ptrdiff_t first,
                                           int count, Value* numbers, std::ptrdiff_t size) {

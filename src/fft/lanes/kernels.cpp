@@ -38,7 +38,7 @@ class LaneRunner {
   }
 
  private:
-  // Where each lane's line begins, from the first one's.
+  // These say where each lane's line begins, counted from the first lane's.
   struct Starts {
     std::ptrdiff_t of_lane[lanes];  // NOLINT(*-avoid-c-arrays)
   };

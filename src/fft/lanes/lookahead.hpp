@@ -43,7 +43,7 @@ bool is_dense(const LineArray<Real>& array) {
   return array.parts == 1 ? array.along == 1 : is_interleaved(array) && array.along == 2;
 }
 
-// So many lines from this one.
+// A block is `count` lines, from `line` on.
 struct Block {
   std::ptrdiff_t outer, line, count;
 };

@@ -82,7 +82,7 @@ struct Stages : Vectors<Real> {
     return v;
   }
 
-  // On `count` runs of R × span numbers.
+  // It works on `count` runs of R × span numbers.
   template <int R>
   FFTLIFT_LAYER static void twiddled(Stage<Real> stage, Value* first, std::ptrdiff_t stride,
                                      int count, Lookahead& ahead) {
@@ -224,7 +224,7 @@ struct Stages : Vectors<Real> {
     run_later_stages(steps, to, buffers, ahead);
   }
 
-  // Those after the first, of which the last writes the lines.
+  // Runs the stages after the first. The last of them writes the lines.
   static void run_later_stages(const LineSteps<Real>& steps, const Columns& to, Value* buffers,
                                Lookahead& ahead) {
     const Stage<Real>& first = *steps.stages.first;

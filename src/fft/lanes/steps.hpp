@@ -55,7 +55,7 @@ struct Steps : Convolutions<Real> {
     }
   }
 
-  // All between the inputs and the outputs.
+  // Runs all the steps between loading the inputs and storing the outputs.
   static void run_steps(const LineSteps<Real>& steps, Value* buffer, Lookahead& ahead) {
     auto* const slots = reinterpret_cast<Vector*>(buffer);
     for (int i = 0; i < steps.zeros.count; ++i) slots[steps.zeros.first[i]] = Vector{};

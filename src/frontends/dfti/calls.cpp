@@ -8,7 +8,7 @@
 namespace fftlift::dfti {
 namespace {
 
-// Null if the call is only to be passed on.
+// Returns null if the call is only to be passed on.
 OverMkl* over_mkl(const Target& target) {
   return target.within ? nullptr : static_cast<OverMkl*>(target.server);
 }

@@ -45,7 +45,7 @@ long commit_descriptor(const Target& target, void* handle, AsItCame as_it_came) 
 long free_descriptor(const Target& target, void** handle, AsItCame as_it_came) noexcept;
 long compute(const Target& target, const Computation& call, AsItCame as_it_came) noexcept;
 
-// After MKL has taken a list for this key.
+// This is called after MKL has taken a list for this key.
 void list_was_set(const Target& target, void* handle, Key key) noexcept;
 
 }  // namespace fftlift::dfti

@@ -90,7 +90,7 @@ void CommittedPlans::compute_split(const Task& task, const Computation& call) {
 void CommittedPlans::compute_packed(const Task& task, bool backward, void* in, void* out) {
   const Precision precision = task.problem.precision;
   const Memory dense = allocate_on_host(task.packing->dense_bytes(precision));
-  // One on the GPU is packed and unpacked in a copy.
+  // A packed array on the GPU is packed and unpacked in a copy on the host.
   static DeviceArrays& device = shared().engine.device_arrays();
   auto* packed = static_cast<std::byte*>(backward ? in : out);
   const auto [low, high] = task.packing->span(precision);

@@ -28,7 +28,7 @@ class CommittedPlans {
 
   Planner& planner_;
   const Configuration configuration_;
-  // Forward, then backward.
+  // The forward task comes first.
   const std::array<Task, 2> tasks_;
   const std::array<PlanPointer, 2> plans_;
   std::array<std::atomic<bool>, 2> was_used_{};

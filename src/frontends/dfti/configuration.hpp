@@ -31,7 +31,7 @@ struct Configuration {
   std::size_t rank = 0;
   std::int64_t column_major = 0;
   List lengths{};
-  std::array<double, 2> scales{1, 1};  // Forward, backward.
+  std::array<double, 2> scales{1, 1};  // The forward scale comes first.
   std::int64_t transforms = 1;
   std::int64_t placement = value::inplace;
   std::int64_t conjugate_even_storage = 0;
@@ -45,7 +45,7 @@ struct Configuration {
   Precision real_type() const {
     return precision == value::double_precision ? Precision::f64 : Precision::f32;
   }
-  // The spectrum's strides then count real numbers.
+  // If so, the spectrum's strides count real numbers.
   bool is_packed() const;
   std::int64_t format() const;
 };
@@ -66,8 +66,8 @@ bool rows_start_together(const Task& task);
 struct Computation {
   void* handle;
   bool backward;
-  std::array<void*, 4> arrays;  // Those beyond what the descriptor needs are anything.
-  // What a Fortran name says. C says neither.
+  std::array<void*, 4> arrays;  // Those that the descriptor does not need may hold anything.
+  // A Fortran name tells these two, and a C name neither.
   int array_count = 0;
   Precision precision = Precision::f64;
 
@@ -78,7 +78,7 @@ struct Computation {
   }
 };
 
-// Forward, then backward. Throws Refusal.
+// Returns the forward task and the backward task. Throws Refusal.
 std::array<Task, 2> tasks_of(const Configuration& configuration);
 
 // Empty unless releases of MKL disagree about this direction. It then names the settings.

@@ -16,7 +16,7 @@ struct KeyFacts {
   Key key;
   Type type;
   const char* name;
-  std::array<int, 4> choices = {1};  // Up to a 0.
+  std::array<int, 4> choices = {1};  // A 0 ends the list.
 };
 
 constexpr std::array<KeyFacts, 29> known_keys{{

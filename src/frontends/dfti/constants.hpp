@@ -76,7 +76,7 @@ constexpr int cce_format = 57;
 }  // namespace value
 
 constexpr std::size_t most_rank = 7;
-// In characters, with C's final zero.
+// This counts characters, with C's final zero.
 constexpr std::size_t name_length = 10;
 constexpr std::size_t message_length = 80;
 constexpr std::size_t version_length = 198;
@@ -84,10 +84,10 @@ constexpr std::size_t version_length = 198;
 // An enumeration is an int in C, and a count is a long.
 enum class Type { enumeration, count, scale, list, text, unknown };
 Type type_of(Key key);
-// Of a known key. The default comes first.
+// The key must be known. Its default comes first.
 std::vector<std::int64_t> choices_for(Key key);
 
-// As a program spells them.
+// These spell the names as a program does.
 std::string name_of(Key key);
 std::string name_of_value(std::int64_t number);
 const char* text_of_status(std::int64_t status);

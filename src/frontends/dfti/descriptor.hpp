@@ -51,7 +51,7 @@ class Descriptor {
   List list(Key key) const;
 
   void commit();
-  // Throws Error too.
+  // It may throw Error as well as Refusal.
   void compute(const Computation& call) const;
 
  private:
@@ -73,7 +73,7 @@ class Descriptor {
   Configuration configuration_;
   std::map<Key, std::int64_t> hints_;  // Settings that change no result.
   std::string name_;
-  std::map<Key, Refusal> refusals_;  // That of a commit is under `commit_status`.
+  std::map<Key, Refusal> refusals_;  // A commit's refusal is kept under the key `commit_status`.
   std::shared_ptr<CommittedPlans> plans_;
 };
 

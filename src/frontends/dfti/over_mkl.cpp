@@ -36,7 +36,7 @@ struct OverMkl::Layout {
   std::shared_ptr<void> corrected;       // A descriptor of ours that stands in for the caller's.
 };
 
-// One call's descriptor as the own library's plan.
+// This presents one call's descriptor as the own library's plan.
 class OverMkl::DescriptorPlan final : public OwnPlan {
  public:
   DescriptorPlan(OwnLibrary& owner, const Problem& problem, FunctionRef<long(const Arrays&)> run)
@@ -64,7 +64,7 @@ OverMkl::OverMkl(Engine& engine, void* library)
 void* OverMkl::choose(const ExportedName& /*name*/, const Target& target, const void* /*caller*/) {
   if (target.function == nullptr) return nullptr;
   const QuietLoader quiet;
-  // Never destroyed, since exit handlers may still call.
+  // It is never destroyed, since exit handlers may still call.
   static auto& mutex = *new std::mutex;
   static auto& known = *new std::map<void*, std::unique_ptr<OverMkl>>;
   [[maybe_unused]] static const int watching_forks = [] {

@@ -20,7 +20,7 @@ namespace fftlift::dfti {
 
 class OverMkl {
  public:
-  // For ExportedName. Null unless the target is MKL.
+  // ExportedName calls this. It returns null unless the target is MKL.
   static void* choose(const ExportedName& name, const Target& target, const void* caller);
 
   // Small calls cost no more than this. A stale answer only leaves a call to MKL.

@@ -6,7 +6,7 @@
 namespace fftlift::dfti {
 
 enum class Release : std::int64_t {
-  unknown,   // Taken for the last of these, with a warning where that matters.
+  unknown,   // It is taken for the last of these, with a warning where that matters.
   packed,    // A real spectrum is DFTI_COMPLEX_REAL. Both arrays have the strides of a dense input.
   unpadded,  // It is DFTI_COMPLEX_COMPLEX, with those same strides.
   by_domain,  // Each domain has dense strides of its own.
@@ -15,7 +15,7 @@ enum class Release : std::int64_t {
 // From a text such as "... Math Kernel Library Version 2021.4-Product ...".
 Release release_named(const char* version);
 
-// Of an MKL that is linked into the program.
+// Returns the release of an MKL that is linked into the program.
 Release linked_release();
 
 }  // namespace fftlift::dfti

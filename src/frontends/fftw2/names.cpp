@@ -38,7 +38,7 @@ Precision own_precision() {
   return found;
 }
 
-// Null if the calls are only to be passed on.
+// Returns null if the calls are only to be passed on.
 void* choose_planner(const ExportedName& /*name*/, const Target& target, const void* /*caller*/) {
   const QuietLoader quiet;
   Engine& engine = shared().engine;
@@ -61,7 +61,7 @@ void* choose_planner(const ExportedName& /*name*/, const Target& target, const v
 }
 
 PlanRegistry& plans() {
-  // Never destroyed, since exit handlers may still call.
+  // It is never destroyed, since exit handlers may still call.
   static PlanRegistry* const registry = [] {
     const auto unlock = [] { plans().after_fork(); };
     auto* const made = new PlanRegistry;
@@ -75,7 +75,8 @@ void create(const Target& target, void* variable, Family family, int rank, const
             int direction, int flags, AsItCame as_it_came) {
   target.function != nullptr ? as_it_came(target.function) : store(variable, nullptr);
   if (target.function != nullptr && load(variable) == nullptr) return;
-  if (target.function != nullptr) plans().release(load(variable));  // Destroyed behind our back.
+  // An earlier plan at this address may have been destroyed behind our back.
+  if (target.function != nullptr) plans().release(load(variable));
   if (target.server == nullptr || rank < 0 || rank > most_rank ||
       std::any_of(n, n + rank, [](int size) { return size < 1; }))
     return;

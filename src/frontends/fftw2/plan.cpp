@@ -49,7 +49,8 @@ Problem Plan2::problem_for(const Batch& batch) const {
 void Plan2::run(Batch batch, void* in, void* out, const FunctionRef<void()>* on_fftw2) {
   if (batch.howmany < 1) return;
   if (batch.howmany == 1) batch.in_distance = batch.out_distance = 0;
-  if (in_place_) out = in, batch.out_stride = batch.out_distance = 0;  // Or they name scratch.
+  // In place, FFTW 2 takes the output's arguments as scratch.
+  if (in_place_) out = in, batch.out_stride = batch.out_distance = 0;
   if (in == nullptr || out == nullptr) reject_argument("an array is a null pointer");
 
   std::unique_ptr<Layout> made;

@@ -35,7 +35,7 @@ class Plan2 final : public Plan {
 
   bool is_tiny(int howmany) const { return points_ * howmany < least_timed_points; }
 
-  bool may_yield = false;  // To an FFTW 2 that has the same plan.
+  bool may_yield = false;  // It may leave calls to an FFTW 2 that has the same plan.
 
  private:
   struct Layout {

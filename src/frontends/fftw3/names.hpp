@@ -16,7 +16,7 @@ struct Served {
   const Precision precision;
   FftwLibrary& library = server.own.library;
 
-  // Into a Fortran integer.
+  // Stores the value in a Fortran integer.
   void put(int* result, int value) const {
     const std::int64_t wide = value;
     server.wide_integers ? std::memcpy(result, &wide, sizeof wide)

@@ -11,12 +11,12 @@ namespace fftlift {
 
 // How one array is laid out in the advanced ("many") interface.
 struct Embedding {
-  const int* sizes = nullptr;  // Null for no gaps but the padding of an in-place real array.
+  const int* sizes = nullptr;  // Null means no gaps but the padding of an in-place real array.
   const int* stride = nullptr;
   const int* distance = nullptr;
 };
 
-// The layout of fftw_iodim.
+// This has the layout of fftw_iodim.
 struct Dim32 {
   int n;
   int in_stride;
@@ -61,7 +61,7 @@ class Request {
     return *this;
   }
 
-  // After the dimensions.
+  // This must be called after the dimensions are given.
   Request& kinds(const int* kinds);
   Request& kinds(std::initializer_list<int> list);
 
@@ -72,7 +72,7 @@ class Request {
   Arrays arrays;
   int given_sign = forward_sign;
   bool is_fortran_guru = false;
-  bool valid = true;  // Otherwise FFTW would give null.
+  bool valid = true;  // FFTW would give a null plan for a request that is not valid.
 
  private:
   std::ptrdiff_t at(const int* list, int index) const;

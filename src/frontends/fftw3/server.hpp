@@ -11,19 +11,20 @@ struct FftwServer {
     fftw,  // All calls go through `own`, which makes the plans.
     // These get each call as it came, and fftlift adopts the plans.
     mkl,
-    part_of_fftw,  // As a module has it that was linked to the static library. `own` stands in.
+    // A module that was linked to the static library has this. `own` stands in for the rest.
+    part_of_fftw,
   };
 
   Form form;
   Engine::Own& own;
   void* library;       // The dlopen handle of the caller's.
-  bool wide_integers;  // Fortran's have eight bytes.
+  bool wide_integers;  // Fortran's integers then have eight bytes.
 };
 
 // For ExportedName. Null for a library that is none of the above, such as FFTW 2.
 void* choose_fftw_server(const ExportedName& name, const Target& target, const void* caller);
 
-// Null if the call is only to be passed on.
+// Returns null if the call is only to be passed on.
 inline FftwServer* server_of(const Target& target) {
   return target.within ? nullptr : static_cast<FftwServer*>(target.server);
 }

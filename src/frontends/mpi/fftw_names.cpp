@@ -171,7 +171,7 @@ FFTLIFT_MPI_EXECUTE(execute_dft_c2r)
 FFTLIFT_MPI_EXECUTE(execute_r2r)
 
 FFTLIFT_MPI_NAMES(void, init, (), (), FFTLIFT_UNDER_LOCK)
-// FFTW's calls fftw_cleanup, which need not be ours.
+// FFTW-MPI's own function calls fftw_cleanup, which need not be ours.
 FFTLIFT_MPI_NAMES(void, cleanup, (), (), server->own.library.cleanup(); FFTLIFT_UNDER_LOCK)
 
 // NOLINTEND(bugprone-macro-parentheses)

@@ -9,7 +9,7 @@
 namespace fftlift::mpi {
 namespace {
 
-// The first line. This may be asked before MPI starts.
+// Returns the first line of MPI's version, which may be asked before MPI starts.
 std::string version_of(void* mpi) {
   std::vector<char> text(1 << 16);
   int length = 0;

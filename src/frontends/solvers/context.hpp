@@ -5,7 +5,7 @@
 
 namespace fftlift {
 
-// The process's. Throws Error.
+// Returns the one context of the process. Throws Error.
 inline SolverContext& context() {
   static SolverContext one{shared().engine};
   return one;

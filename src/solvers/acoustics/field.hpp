@@ -48,14 +48,14 @@ class Field : public ExecutorArrays<Kernels> {
     return taken;
   }
 
-  // Without the empty cells.
+  // It leaves out the empty cells.
   void read(std::size_t part, Real* host) {
     const auto [width, height] = extent_of(medium_, part);
     run(Compact<Real>{width * height, width, medium_.pitch, now_[part], next_[part]});
     get(host, next_[part], width * height);
   }
 
-  // At most a batch. `signals` and `traces` may be null.
+  // `steps` is at most one batch. `signals` and `traces` may be null.
   void advance(std::int64_t steps, const Real* signals, Real* traces) {
     if (signals != nullptr) put(signals_, signals, steps * medium_.sources);
     if (signals == nullptr && medium_.sources > 0)
@@ -74,7 +74,7 @@ class Field : public ExecutorArrays<Kernels> {
     traced ? get(traces, traces_, steps * medium_.receivers) : get(&unwanted, now_[0], 1);
   }
 
-  std::uint64_t version = 0;  // Of the state that it holds, by its owner's count.
+  std::uint64_t version = 0;  // Its owner numbers the states, and it holds this one.
 
  private:
   Real* grid() { return zeros<Real>(medium_.count, medium_.pitch); }

@@ -30,15 +30,16 @@ template <class Real>
 struct Step {
   std::int64_t count, pitch;
   Fields<Real> from, to;
-  const Real* stiffness;  // rho c c dt. Negative in a cell with a probe.
+  const Real* stiffness;  // This is rho c c dt, and is negative in a cell with a probe.
   const Real* push_x;     // dt / (rho dx). Negative on an absorbing edge.
   const Real* push_y;
-  const Real* retention_x;  // Of the velocity on an absorbing edge: for each row, its two ends.
-  const Real* retention_y;  // The first row, and then the last.
+  // The velocity on an absorbing edge keeps this share. Each row has a value for its two ends.
+  const Real* retention_x;
+  const Real* retention_y;  // The first row's values come first, and then the last row's.
   Real per_dx, per_dy;
   const Probe* probes;
   int probe_count;
-  const Real* signals = nullptr;  // Of this step.
+  const Real* signals = nullptr;  // These are the signals of this step.
   Real* traces = nullptr;
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {

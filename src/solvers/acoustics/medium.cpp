@@ -87,7 +87,7 @@ Medium<Real>::Medium(fftlift_acoustics_options options)
                       "a medium of " + name + " cells");
   const double stable = stable_step(options);
   if (positive(options.dt, "the time step") > stable / share_of_limit * (1 + 1e-12)) {
-    // Rounded down, so that the number shown is itself taken.
+    // It is rounded down, so that a user may give the very number that is shown.
     const double unit = std::pow(10.0, std::floor(std::log10(stable)) - 5);
     reject_argument("the time step " + json_number(options.dt) +
                     " is unstable; the largest stable one is " +

@@ -27,7 +27,7 @@ struct Medium {
   std::int64_t nx, ny, pitch, count;
   std::int64_t sources, receivers;
   double dx, dy;
-  double impedance = 0;  // A typical one.
+  double impedance = 0;  // This is a typical value.
   std::vector<Real> stiffness, push_x, push_y, retention_x, retention_y;
   std::vector<Probe> probes;
 

@@ -19,7 +19,7 @@
 
 namespace fftlift::contact {
 
-// Two materials in one: Kalker's G, nu and K.
+// Kalker's G, nu and K combine the two materials in one.
 struct Elasticity {
   double shear_modulus, poisson_ratio, difference;
 
@@ -29,7 +29,7 @@ struct Elasticity {
 // The convolutions of a solve. The first two have one component, and the others two.
 enum class Operator : std::uint8_t {
   influence,       // A_zz.
-  preconditioner,  // About its inverse.
+  preconditioner,  // This is roughly the inverse of the operator above.
   tangential,      // A_tt(X), less A_tt(X + dx) in steady rolling.
   history,         // A_tt(X + dq).
   from_pressure,   // On (p, p'): A_tz(X) and -A_tz(X + dq).
@@ -211,7 +211,7 @@ struct Impulse : Centred {
 // `scale` folded in.
 struct InvertSpectrum {
   std::int64_t count;
-  double* spectrum;  // So many `lanes` of real parts, and then their imaginary parts.
+  double* spectrum;  // It has `lanes` real parts, and then their imaginary parts, and so on.
   double scale;
   double self_influence;  // Magnitudes count as at least a millionth of it.
   std::int64_t lanes;

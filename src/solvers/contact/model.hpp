@@ -32,7 +32,8 @@ struct Model {
   bool periodic;
   // As in the options. Empty for a half-space that is not periodic, which each executor computes.
   std::vector<double> kernel;
-  std::array<Material, 2> bodies{};  // Zeros with the caller's kernel, as is the next.
+  // With the caller's kernel, this and the next member hold zeros.
+  std::array<Material, 2> bodies{};
   Elasticity elastic{};
   double modulus = 0;         // G / (1 - nu); with the caller's kernel, that of a like half-space.
   double self_influence = 0;  // The kernel at offset 0.

@@ -10,7 +10,7 @@
 
 namespace fftlift::contact {
 
-// phases.hpp says what each does.
+// phases.hpp says what each phase does.
 enum class Phase : std::uint8_t {
   start,
   resume,
@@ -42,10 +42,10 @@ struct Scalars {
   Phase pressing, sliding;  // The phases with which an iteration of each problem begins.
   Outcome outcome;
   bool has_friction;
-  bool floats;  // The model does, and the approach is given.
+  bool floats;  // It is set if the model floats and the approach is given.
   bool warm;
   bool may_join;
-  bool has_stepped;  // Since the gap was last evaluated.
+  bool has_stepped;  // It says whether the pressure has changed since the gap was last evaluated.
   std::uint8_t edges;
   int iterations, most_iterations;
   double tolerance;
@@ -57,11 +57,12 @@ struct Scalars {
   double change, relaxation;
 
   double load;      // The sum of the pressures, if the force is given.
-  double hardness;  // Infinite for none.
+  double hardness;  // It is infinite if there is no hardness.
   double lowest_gap;
-  double self_influence;  // A(0).
+  double self_influence;  // This is A(0).
   double hertz_factor;    // Pressure sum per depth and square root of the elements in contact.
-  double depth, least_depth, depth_ratio;  // Of the approach below the lowest gap.
+  // The depth is how far the approach lies below the lowest gap.
+  double depth, least_depth, depth_ratio;
 
   // Two letters are a product of two arrays, with the letters of normal/descent.hpp.
   double approach;
@@ -70,7 +71,7 @@ struct Scalars {
   double zr, rv, vv, vq, pp, rr, ww;
   double energy;
   double pressure_sum;
-  double elements;  // With a pressure.
+  double elements;  // So many have a pressure.
   double capped;    // Those of them at the hardness.
   double changes;   // Of the free elements in this iteration.
 
@@ -92,7 +93,7 @@ struct Scalars {
     if (iterations >= most_iterations) end(Outcome::out_of_iterations);
   }
 
-  // What a deformed gap is relative to, in the L2 norm.
+  // A deformed gap is measured against this L2 norm.
   FFTLIFT_INLINE double displacement() const {
     return std::fmax(std::sqrt(ww), self_influence * std::sqrt(pp));
   }

@@ -21,7 +21,7 @@ class Solver {
   fftlift_contact_peak find_stress(const fftlift_contact_subsurface& request);
 
  private:
-  using Listener = FunctionRef<bool(const Scalars&)>;  // True cancels.
+  using Listener = FunctionRef<bool(const Scalars&)>;  // It returns true to cancel.
 
   Scalars iterate(std::size_t way, const Task& task, const Fields& outputs, Listener listener);
   std::optional<Check> check_displacement(const Task& task);

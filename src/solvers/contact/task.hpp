@@ -24,7 +24,7 @@ struct Request {
   double* traction = nullptr;
   double* slip = nullptr;
   int* state = nullptr;
-  std::optional<Vector> curvature = std::nullopt;  // In place of the gap.
+  std::optional<Vector> curvature = std::nullopt;  // It may be given in place of the gap.
 };
 
 // A further value of a load's `given`, for the adapter: the pressures of the warm start stay as
@@ -65,7 +65,7 @@ class Task {
   Scalars first{};
   Fields fields{};
   Compliance compliance{};
-  Vector curvature{};  // If there is no gap.
+  Vector curvature{};  // It is used if there is no gap.
 
  private:
   // These are defined in normal/inputs.cpp.
@@ -88,7 +88,7 @@ class Task {
 
   std::size_t elements_;
   std::int64_t width_;
-  std::int64_t measured_;  // Elements.
+  std::int64_t measured_;  // So many elements were measured.
   double area_;
   bool periodic_;
   bool touches_ = false;

@@ -8,13 +8,13 @@
 
 namespace fftlift::contact {
 
-enum class Motion : std::uint8_t { none, shift, transient, steady };  // None has no friction.
+enum class Motion : std::uint8_t { none, shift, transient, steady };  // `none` means no friction.
 
 // All that decides which kernels a phase runs.
 struct Variant {
   bool force_given;
   bool warm;
-  bool capped;  // By a hardness.
+  bool capped;  // A hardness caps the pressure.
   bool masked;
   bool holds_pressure;  // The caller has solved the normal problem.
 
@@ -23,7 +23,7 @@ struct Variant {
   bool has_history;
   bool backwards;  // The contact advances towards -x.
 
-  bool has_laws;  // Any of those below, or the caller wants their fields.
+  bool has_laws;  // It is set if any law below applies, or if the caller wants their fields.
   bool has_coefficients, has_creepages;
   bool falls, remembers, yields;
   bool long_step;
@@ -32,7 +32,7 @@ struct Variant {
   FFTLIFT_INLINE bool steady() const { return motion == Motion::steady; }
 };
 
-// The caller's arrays: first those that are read.
+// These name the caller's arrays. Those that are read come first.
 enum Field : std::uint8_t {
   given_gap,
   given_missing,

@@ -17,7 +17,7 @@ struct Factoring : Level<Real> {
   bool keeps_row_sums;  // Otherwise it errs on the side that no positive definite matrix can break.
 
   struct Link {
-    Real coupling, centre;  // That of the point at its other end.
+    Real coupling, centre;  // `centre` belongs to the point at the coupling's other end.
   };
 
   // The couplings between points that are eliminated together are dropped, and added to the pivot.

@@ -18,7 +18,7 @@
 
 namespace fftlift::rrb {
 
-// Reads as 0 outside.
+// It reads as 0 outside the grid.
 template <class Real>
 struct Grid {
   Real* values;
@@ -119,7 +119,7 @@ struct Scalars {
   double not_finite, not_zero, weight;
   double rz, pq, alpha, beta;
   double x_sum;          // Of |x|.
-  double error, change;  // Relative to x.
+  double error, change;  // Both are relative to x.
 };
 
 }  // namespace fftlift::rrb

@@ -94,7 +94,7 @@ struct Matrix {
   const std::string name;
   const std::int64_t nx, ny, count;
   std::vector<Real> centre, east, north;
-  std::vector<Region> regions;  // Those that float.
+  std::vector<Region> regions;  // These are the regions that float.
   double contrast = 1;          // Between the couplings.
 
  private:

@@ -24,7 +24,7 @@ class Method : public ExecutorArrays<Kernels> {
   struct Truth {
     double residual;
     double error;   // |M^-1 (b - S x)| / |x|, which no scaling of rows changes.
-    double change;  // Of x since the last start, in the same norm.
+    double change;  // This is the change of x since the last start, in the same norm.
   };
 
   // `guess` may be null. The figures mean nothing if a value was not finite.

@@ -165,7 +165,8 @@ class Cpu::PassTransformer final : public Transformer {
       passes->run(share_out, call.arrays,
                   has_helpers ? way_.scratch_.get() : (fits ? kept.first() : own.get()));
     } catch (const Error&) {
-      return {Reason::cores_busy};  // For want of memory or of a plan, before anything was written.
+      // Memory or a plan was lacking, and nothing has been written yet.
+      return {Reason::cores_busy};
     } catch (const std::bad_alloc&) {
       return {Reason::cores_busy};
     }
@@ -181,7 +182,8 @@ class Cpu::PassTransformer final : public Transformer {
   double expected_seconds_ = 0;
   bool is_all_on_lanes_ = true;
   std::atomic<std::int64_t> points_so_far_{0};
-  std::array<std::atomic<Passes*>, 2> passes_{};  // Out of place and in place. Each is set once.
+  // One serves out of place and one in place. Each is set once.
+  std::array<std::atomic<Passes*>, 2> passes_{};
   std::mutex own_plans_;
 };
 

@@ -34,7 +34,7 @@ class Cpu final : public Way {
   std::size_t scratch_bytes_ = 0;
 };
 
-// In place and on this thread, whatever the lengths. Throws Error.
+// Transforms in place and on this thread, whatever the lengths. Throws Error.
 void transform_on_lanes(Problem problem, void* array, const LaneKernels& kernels);
 
 }  // namespace fftlift

@@ -136,7 +136,7 @@ class OwnLines final : public LineRunner<Real> {
     std::ptrdiff_t n, stride, in_buffer;
   };
 
-  // In the order of the caller's memory.
+  // It goes in the order of the caller's memory.
   template <int Writes, class Move>
   static void for_each_element(Real* first, Steps along, Steps across, Real* buffer, Move move) {
     if (std::abs(along.stride) < std::abs(across.stride)) {
@@ -168,7 +168,8 @@ class OwnLines final : public LineRunner<Real> {
       for_each_element<Writes>(array.first, along, across, buffer, move_one);
     };
     const auto pair = [&](Real* theirs, Real* ours, std::ptrdiff_t to_imaginary) {
-      std::array<Real, 2> far{theirs[0], theirs[to_imaginary]};  // So that both move as one.
+      // The copy lets both parts move as one.
+      std::array<Real, 2> far{theirs[0], theirs[to_imaginary]};
       std::array<Real, 2> near{ours[0], ours[1]};
       move(far[0], near[0]);
       move(far[1], near[1]);

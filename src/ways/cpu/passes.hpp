@@ -13,7 +13,7 @@ namespace fftlift {
 
 class Passes : public Resource {
  public:
-  // For so many threads, aligned for any vector.
+  // This much serves so many threads, aligned for any vector.
   std::size_t scratch_bytes(int threads) const {
     return column_bytes_ + static_cast<std::size_t>(threads) * buffer_bytes_;
   }
@@ -197,9 +197,9 @@ class PassesIn final : public Passes {
 
   const Kind kind_;
   const std::uintptr_t vector_bytes_;
-  const bool is_large_;  // For a core's own cache.
+  const bool is_large_;  // It is large if it does not fit in a core's own cache.
   AxisPasses layout_;
-  std::optional<RootTables<double>> roots_;  // Of a folded line.
+  std::optional<RootTables<double>> roots_;  // Only a folded line has these.
   std::vector<std::unique_ptr<LineRunner<Real>>> runners_;
   std::vector<Sweep> sweeps_;
 };

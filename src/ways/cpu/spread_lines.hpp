@@ -11,7 +11,7 @@ namespace fftlift {
 template <class Real>
 class SpreadLines final : public LineRunner<Real> {
  public:
-  // For arrays whose real and imaginary parts are interleaved.
+  // This assumes arrays whose real and imaginary parts are interleaved.
   static bool suits(const AxisPasses::Pass& pass, const LaneKernels& kernels) {
     const std::ptrdiff_t lanes = lanes_of<Real>(kernels);
     const std::ptrdiff_t m = pass.along.n / lanes;

@@ -26,7 +26,7 @@ std::size_t attached_to(int id) {
 
 // A change of this layout needs another key.
 struct Board::Slot {
-  std::atomic<std::uint64_t> token;  // Of its owner, or 0.
+  std::atomic<std::uint64_t> token;  // It names the slot's owner, and is 0 in a free slot.
   std::atomic<double> posted_at;
   std::atomic<std::uint64_t> card;
   std::atomic<std::uint64_t> job;
@@ -84,7 +84,8 @@ bool Board::find_slot(double time) {
     Slot& slot = slots_[index];
     std::uint64_t owner = slot.token;
     if (slot.is_in_use(time)) continue;
-    slot.posted_at = time;  // First, so that no one else finds it stale once it is ours.
+    // This comes first, so that no one else finds the slot stale once it is ours.
+    slot.posted_at = time;
     if (!slot.token.compare_exchange_strong(owner, token_)) continue;
     our_slot_ = index;
     return true;

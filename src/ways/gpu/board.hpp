@@ -39,7 +39,7 @@ class Board {
   };
   Reading exchange(const Notice& ours, double time);
 
-  // In a forked child, which has no copy of the memory.
+  // A forked child calls this, since it has no copy of the memory.
   void forget() { slots_ = nullptr; }
 
  private:

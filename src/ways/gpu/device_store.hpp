@@ -21,12 +21,12 @@ struct Workspace {
   std::vector<ShapedFft> ffts;
   std::array<std::byte*, 4> buffers{};
   std::byte* work = nullptr;
-  std::uint64_t serial = 0;  // Changes whenever a plan or the arena may have.
+  std::uint64_t serial = 0;  // It changes whenever a plan or the arena may have changed.
 
   std::byte* buffer(Buffer which) const { return buffers[static_cast<std::size_t>(which)]; }
 };
 
-// May let other threads use the GPU meanwhile.
+// It may let other threads use the GPU meanwhile.
 using MakeFft = std::function<std::unique_ptr<Fft>(Device&, const FftShape&)>;
 constexpr auto make_fft_at_once = &Device::make_fft;
 
@@ -68,7 +68,7 @@ class DeviceStore {
 
   Device& device_;
   const std::size_t whole_cap_bytes_;
-  std::size_t cap_bytes_;  // Less the leases.
+  std::size_t cap_bytes_;  // The leases have been taken off.
   LruCache<ShapedFft> ffts_;
   Memory arena_;
   std::size_t arena_bytes_ = 0;

@@ -18,7 +18,7 @@ namespace {
 
 // Bounded, since exit may have been called by the handler of a fault inside one of our calls.
 constexpr double longest_wait_at_exit = 2;
-// Enough to turn away every caller who has the choice.
+// This much queued work turns away every caller who has the choice.
 constexpr double maintenance_seconds = 1000;
 constexpr double longest_brief_turn = 5e-3;
 

@@ -24,7 +24,7 @@ using GpuCall = FunctionRef<Attempt(GpuSession&)>;
 
 // What a turn is for.
 struct Turn {
-  const char* label;  // For profilers.
+  const char* label;  // Profilers show this name.
   // Kept by work that comes call after call. Each turn sets it for the next.
   std::atomic<Span>* span = nullptr;
   bool has_device_arrays = false;  // Then the program itself has asked for the GPU.
@@ -59,7 +59,7 @@ class Gpu final : public Way {
   // In a turn of its own. Leaks it where CUDA may not be called.
   void discard(std::unique_ptr<Resource> made) override;
 
-  // Between pinned and staged arrays, on a link of PCIe 5.
+  // The guess lies between pinned and staged arrays, on a link of PCIe 5.
   double expected_seconds(std::size_t bytes) const override {
     return 15e-6 + static_cast<double>(bytes) / 35e9;
   }
@@ -101,17 +101,19 @@ class Gpu final : public Way {
 
   std::atomic<State> state_{State::usable};
   std::atomic<bool> asked_for_{false};
-  std::atomic<bool> planning_{false};  // In the background, without the lock.
+  std::atomic<bool> planning_{false};  // That happens in the background, without the lock.
   std::atomic<bool> closed_{false};    // CUDA may not be called any more.
   std::atomic<bool> warned_{false};
   std::atomic<bool> forked_since_last_call_{false};
   std::atomic<long> queued_microseconds_{0};  // The work of those who hold or await the lock.
-  std::atomic<std::int64_t> set_up_cpu_nanoseconds_{0};  // Of the background thread.
+  // The background thread has used this much.
+  std::atomic<std::int64_t> set_up_cpu_nanoseconds_{0};
   std::timed_mutex mutex_;
   Background background_;
   std::mutex starting_;
-  std::optional<KeptDescriptor> witness_;  // Opened beside those of CUDA.
-  bool abandoned_ = false;                 // Since that was closed.
+  // It was opened beside CUDA's descriptors, and shows whether the program has closed them.
+  std::optional<KeptDescriptor> witness_;
+  bool abandoned_ = false;  // It is set once that has happened.
   OtherCudaUsers other_users_;
   std::unique_ptr<GpuSession> session_;
   std::atomic<bool> started_{false};  // Once set, `session_` never changes.

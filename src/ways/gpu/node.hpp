@@ -51,7 +51,7 @@ class Node {
 
  private:
   struct Census {
-    std::vector<Claim> claims;  // On our card.
+    std::vector<Claim> claims;  // These are the claims on our card.
     std::size_t ours = 0;
     Ranks ranks;
   };
@@ -62,7 +62,8 @@ class Node {
   const Settings& settings_;
   const Surroundings surroundings_;
 
-  mutable std::atomic<int> ranks_dealt_{0};  // Until it is known.
+  // This many ranks are dealt to our card. It is 0 until that is known.
+  mutable std::atomic<int> ranks_dealt_{0};
   std::atomic<double> next_look_{0};
   std::atomic<bool> is_ours_{true};
   std::atomic<int> sharers_{1};
@@ -70,7 +71,7 @@ class Node {
   std::atomic<double> share_of_gain_{1};
   std::atomic<int> started_{1};
 
-  std::timed_mutex mutex_;  // For all below.
+  std::timed_mutex mutex_;  // It guards all below.
   bool has_joined_ = false;
   std::unique_ptr<Board> board_;  // Null without a card, and after leaving.
   std::size_t visible_cards_ = 0;

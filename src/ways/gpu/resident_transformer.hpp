@@ -9,7 +9,7 @@ namespace fftlift {
 
 // Where a call's arrays are, and the program's stream, if it has set one.
 struct Residence {
-  bool in = false, out = false;  // On the device.
+  bool in = false, out = false;  // These say which arrays are on the device.
   void* stream = nullptr;
 
   explicit operator bool() const { return in || out; }
@@ -29,7 +29,7 @@ class ResidentTransformer {
 
   const Problem& problem_;
   const Footprint footprint_;
-  std::optional<Key> key_;  // Of the latest arrays.
+  std::optional<Key> key_;  // It describes the latest arrays.
   Schedule schedule_;
   std::uint64_t serial_ = 0;
 };

@@ -69,7 +69,7 @@ class Scheduler {
     throw OverMemoryCap();
   }
 
-  // For the report: of each pass, once it is known.
+  // The report shows each pass's time, once it is known.
   std::vector<double> device_seconds;
 
  private:
@@ -102,7 +102,7 @@ class Scheduler {
   const Footprint footprint_;
   Placement placement_;
   std::size_t tile_bytes_ = unlimited;
-  std::size_t room_ = 0;  // For which `tile_bytes_` was chosen.
+  std::size_t room_ = 0;  // `tile_bytes_` was chosen for this much room.
   bool stale_ = true;
   std::shared_ptr<const Schedule> schedule_;  // Null if none fits.
   std::uint64_t serial_ = 0;

@@ -5,7 +5,7 @@
 
 namespace fftlift {
 
-using BufferPlaces = std::array<std::byte*, 6>;  // By Buffer.
+using BufferPlaces = std::array<std::byte*, 6>;  // A Buffer indexes it.
 
 void queue_steps(const StepList& list, const BufferPlaces& places, const Workspace& space,
                  Stream& stream);

@@ -47,7 +47,7 @@ class PlanWithExtras final : public OwnPlan {
   void execute(const Arrays& arrays) const override {
     if (copies_input(problem_)) {
       constexpr std::size_t alignment =
-          64;  // The copy's must be the one that the plan was made for.
+          64;  // The copy must have the alignment that the plan was made for.
       const ByteRuns& in = footprint_.in();
       const Memory memory = allocate_on_host(in.span_bytes() + alignment);
       std::byte* const copy = memory.get() + in.span_around(arrays.in).begin % alignment - in.start;

@@ -29,7 +29,7 @@ class FftwLibrary : public OwnLibrary {
   bool measures() const override { return is_fftw(); }
   bool uses_threads() const override;
 
-  // For functions that do not touch the planner.
+  // Use this only for functions that do not touch the planner.
   const Fftw& functions() const { return fftw_; }
   void* handle() const { return handle_; }
   bool is_fftw() const { return fftw_.the_planner != nullptr; }
@@ -46,7 +46,7 @@ class FftwLibrary : public OwnLibrary {
 
   // Returns a dlopen handle of FFTW-MPI, or throws Error.
   virtual void* open_mpi() const;
-  // Owns one of that library's plans. Null for null.
+  // Takes over one of that library's plans. A null plan gives null.
   virtual std::unique_ptr<OwnPlan> own_mpi_plan(FftwPlan handle);
 
   virtual void cleanup();
@@ -66,7 +66,7 @@ class FftwLibrary : public OwnLibrary {
     if (library != nullptr && library->*function != nullptr) (library->*function)(arguments...);
   }
 
-  std::atomic<bool> serves_program{false};  // Otherwise no one can ask for its wisdom.
+  std::atomic<bool> serves_program{false};  // Unless it does, no one can ask for its wisdom.
   bool has_timed_wisdom = false;            // Under the lock.
 
  private:
@@ -82,7 +82,7 @@ class FftwLibrary : public OwnLibrary {
   const Precision precision_;
   void* const handle_;
   const Fftw fftw_;
-  // Null for FFTW.
+  // It is null unless the library is MKL.
   int (*const mkl_threads_)() = find_symbol<int (*)()>(handle_, "MKL_Get_Max_Threads");
   int (*const set_mkl_threads_here_)(int) = find_symbol<int (*)(int)>(handle_,
                                                                       "MKL_Set_Num_Threads_Local");

@@ -12,7 +12,7 @@ namespace fftlift {
 namespace {
 
 constexpr std::int64_t most_halved_points =
-    1 << 14;  // Beyond, the two scratch arrays leave the cache.
+    1 << 14;  // Beyond this length, the two scratch arrays leave the cache.
 
 template <class Real>
 std::vector<Complex<Real>> halving_twiddles(std::ptrdiff_t half, int sign, double factor) {

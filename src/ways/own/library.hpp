@@ -31,7 +31,7 @@ constexpr unsigned estimated(unsigned flags) {
   return (flags & ~(patient | exhaustive)) | estimate;
 }
 
-// From 0 for an estimate to 3 for exhaustive planning.
+// Returns from 0 for an estimate to 3 for exhaustive planning.
 constexpr int rigour_of(unsigned flags) {
   if ((flags & estimate) != 0) return 0;
   if ((flags & exhaustive) != 0) return 3;
@@ -52,10 +52,10 @@ inline thread_local const void* last_entered = nullptr;
 // An object stands for one library in one precision. Any thread may call.
 class OwnLibrary : public Resource {
  public:
-  // Null where the library refuses the problem.
+  // Returns null where the library refuses the problem.
   virtual std::unique_ptr<OwnPlan> plan(const Problem& problem, const Arrays& arrays,
                                         unsigned flags) = 0;
-  // The same, but its bits depend on no timing.
+  // This does the same, but the plan's bits depend on no timing.
   virtual std::unique_ptr<OwnPlan> plan_repeatably(const Problem& problem, const Arrays& arrays,
                                                    unsigned flags) = 0;
   // For fftlift's own use, on arrays aligned to 32 bytes that do not overlap: estimated, and on one
@@ -88,8 +88,9 @@ class OwnLibrary : public Resource {
   std::uint64_t forgettings = 0;     // Those after which it has no wisdom.
   bool is_leaving_no_wisdom = false;
 
-  std::function<void()> before_export = [] {};  // Of wisdom.
-  std::function<void()> before_change = [] {};  // Of wisdom, or a cleanup.
+  std::function<void()> before_export = [] {};  // This is called before wisdom is exported.
+  // This is called before wisdom changes, and before a cleanup.
+  std::function<void()> before_change = [] {};
 };
 
 class OwnPlan : public Resource {
@@ -98,7 +99,7 @@ class OwnPlan : public Resource {
 
   explicit OwnPlan(OwnLibrary& owner) : library(owner), cleanups_(owner.cleanups()) {}
 
-  // On these arrays, whichever it was made for. Throws Error.
+  // It runs on these arrays, whichever it was made for. Throws Error.
   virtual void execute(const Arrays& arrays) const = 0;
   // Whether the library would do with these arrays what the problem says.
   virtual bool follows_problem(const Arrays& /*arrays*/) const { return true; }

@@ -58,7 +58,7 @@ class HostExecutor final : public Executor {
                                FunctionRef<void(std::int64_t)> run) {
       for (std::int64_t c = 0; crew_ == nullptr && c < chunks; ++c) run(c);
       if (crew_ == nullptr) return;
-      const CallerStateGuard guard;  // Or the bits would depend on which thread has a chunk.
+      const CallerStateGuard guard;  // Otherwise the bits would depend on which thread has a chunk.
       // Where each chunk is worth a thread, it is a whole block, which may take any time.
       const Span span = threads == chunks ? Span::open : span_of(chunks * chunk);
       Crew::Shift(*crew_, threads, span).share_out(chunks, [&](std::int64_t c, int) { run(c); });

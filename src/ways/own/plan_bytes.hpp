@@ -21,7 +21,8 @@ inline std::size_t estimated_plan_bytes(const Problem& problem) {
     const bool is_smooth = rest == 1 && problem.kind != Kind::r2r;
     const double reals = static_cast<double>(dim.n) * (is_smooth ? 3 : 12);
     bytes += reals * static_cast<double>(real_bytes(problem.precision));
-    if (!is_smooth && problem.kind != Kind::c2c) bytes += 40 * kibibyte;  // A deep tree of plans.
+    // FFTW makes a deep tree of plans for these.
+    if (!is_smooth && problem.kind != Kind::c2c) bytes += 40 * kibibyte;
   }
   return static_cast<std::size_t>(std::min(bytes, 1e17));
 }

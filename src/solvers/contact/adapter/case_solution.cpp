@@ -63,7 +63,7 @@ int motion_of(const Case& c) {
   return c.is_whole() || c.is_steady() ? c.digits[tang] : FFTLIFT_SHIFT;
 }
 
-// A step's slip for a creepage of 1 in fftlift's terms.
+// Returns a step's slip for a creepage of 1, in fftlift's terms.
 double rolled_in(const Case& c) { return motion_of(c) == FFTLIFT_SHIFT ? 1 : c.dq; }
 
 // All but the arrays. The rigid slip of the step holds the creepages that are known.

@@ -32,7 +32,7 @@ class CaseSolution {
   double approach_ = 0, force_ = 0;
   int normal_iterations_ = 0;
 
-  Window window_;  // Of the arrays below.
+  Window window_;  // The arrays below cover this window.
   std::vector<double> traction_, slip_, flow_, yield_;
   std::vector<int> state_;
   fftlift_contact_result result_{};

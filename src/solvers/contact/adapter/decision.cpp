@@ -21,7 +21,8 @@ constexpr unsigned unread = ~0U;
 // The values of a digit that are known to be right.
 struct Known {
   const char* name;
-  unsigned normal, whole, tangential;  // A case without friction, one with, and that part alone.
+  // They hold for a case without friction, for one with, and for its tangential part alone.
+  unsigned normal, whole, tangential;
 };
 
 // clang-format off
@@ -99,7 +100,7 @@ bool throughout_the_contact(const Case& c, Holds holds) {
 }
 
 const char* why_not_whole(const Case& c) {
-  // With fewer, CONTACT's answer is wherever its rounds have got to.
+  // With fewer rounds, CONTACT's answer depends on how far they have got.
   constexpr int rounds_that_settle = 10;
   if (c.maxout < 1) return "MAXOUT is not positive";
   if (!c.has_friction()) return "";

@@ -27,7 +27,7 @@ enum Digit : unsigned char {
   iestim,
   iplan,
   nmdbg,
-  solver,  // That CONTACT has chosen for a tangential problem.
+  solver,  // CONTACT has chosen it for a tangential problem.
   digit_count
 };
 
@@ -45,13 +45,13 @@ struct Case {
   int mx, my;
   int maxout;  // The most rounds of the normal and the tangential problem.
   int nvf;     // The values in `fstat`: one, or one for each row.
-  int nt_cpl;  // Not 0: the two problems are coupled.
+  int nt_cpl;  // Unless it is 0, the two problems are coupled.
   double dx, dy, dq, chi, eps;
   std::array<double, 2> gg, poiss;
   double ga, nu, ak;
-  double flx_3bl, tau_c0, k_tau;  // Of the layer.
+  double flx_3bl, tau_c0, k_tau;  // These describe the layer.
   double muscal, fxrel, fyrel;
-  Samples cs, cv;  // Of this step's tractions, and of the last step's.
+  Samples cs, cv;  // These act on this step's tractions, and on the last step's.
 
   const double* hs;  // A field: minus the rigid slip of the step, and the gap.
   const double* pv;  // The tractions of the step before.
@@ -60,7 +60,7 @@ struct Case {
   const double* facdt;  // The share of the step that each element has spent in the contact.
   const double* taucv;  // The yield stress of the step before, which has moved with its particle.
 
-  // These are read too.
+  // These results are inputs too.
   double *pen, *fntrue, *cksi, *ceta;
   double *ps, *ss, *mus, *taucs, *upls, *uplv;
   int* el;
@@ -83,17 +83,17 @@ struct Case {
 
 // The points x by y by z. Its table has a row for each, with x fastest.
 struct Block {
-  int isubs;  // 9 for any points. Otherwise they lie under the centres of elements.
+  int isubs;  // 9 means any points. Otherwise they lie under the centres of elements.
   int nx, ny, nz;
   const double *x, *y, *z;
-  double* table;  // 21 columns, of which the first three are the points.
+  double* table;  // It has 21 columns, of which the first three are the points.
 };
 
 struct StressCase {
   std::size_t size;
   int mx, my;
   int gencr, nmdbg;
-  int mirror_y;  // Not 0: the blocks are in the mirror image of the grid.
+  int mirror_y;  // Unless it is 0, the blocks are in the mirror image of the grid.
   int nblock;
   double dx, dy;
   std::array<double, 2> first_centre;

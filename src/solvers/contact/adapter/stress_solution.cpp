@@ -127,7 +127,7 @@ void find_in_planes(Subsurface& subsurface, fftlift_contact_subsurface request, 
   }
 }
 
-// The rows in reverse, and py negated.
+// The mirror image has the rows in reverse, and py negated.
 std::vector<double> mirror_image(const StressCase& c) {
   std::vector<double> image;
   for (std::int64_t grid = 0; grid < 3; ++grid) {

@@ -195,8 +195,8 @@ class Batch::Call {
   CallerStateGuard guard_;
   Route route_{};
   double began_ = 0;
-  std::int64_t single_work_ =
-      0;  // Since the last progress. It does not fill a GPU, so it counts for more.
+  // This counts the work since the last progress. It does not fill a GPU, so it counts for more.
+  std::int64_t single_work_ = 0;
   std::int64_t failures_ = 0;
   std::optional<std::pair<std::int64_t, Error>> first_failure_;
 };

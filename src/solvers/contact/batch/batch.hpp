@@ -35,7 +35,7 @@ class Batch {
   SolverContext& context_;
   const std::optional<RouteMode> wish_;
   const std::int64_t slice_;
-  std::int64_t chunk_work_on_gpu_ = 1;  // Until the GPU has been asked.
+  std::int64_t chunk_work_on_gpu_ = 1;  // It stays 1 until the GPU has been asked.
   Driver driver_;
   Chunk chunk_;
   std::vector<std::byte> returned_;

@@ -15,7 +15,7 @@ namespace fftlift::contact {
 class Chunk {
  public:
   struct Patch {
-    std::int64_t index;  // In the batch.
+    std::int64_t index;  // This is its place in the batch.
     Task task;
     BlockShape shape;
     std::size_t job;
@@ -26,8 +26,9 @@ class Chunk {
     Workspace(Executor& own, const LaneKernels& kernels) : executor(own), on_lanes(kernels) {}
 
     Executor& executor;
-    LanePatches on_lanes;                // For the host.
-    std::int64_t slice = INT64_MAX / 2;  // Of a launch, as in SolvePatches.
+    LanePatches on_lanes;  // For the host.
+    // One launch does this much work at most, as in SolvePatches.
+    std::int64_t slice = INT64_MAX / 2;
     Memory buffer, blocks;
     std::size_t buffer_bytes = 0, blocks_bytes = 0;
   };
@@ -38,7 +39,7 @@ class Chunk {
   std::int64_t work() const { return work_; }
   std::size_t bytes() const { return input_bytes_ + patches_.size() * sizeof(Job) + output_bytes_; }
 
-  // After the last `add`.
+  // This is called after the last `add`.
   void pack();
   // The jobs and the outputs come back in `returned`.
   void solve(Workspace& space, std::vector<std::byte>& returned) const;

@@ -24,7 +24,7 @@ namespace fftlift::contact {
 
 // A patch as it travels. Its fields travel in the same buffer.
 struct Job {
-  Scalars scalars;  // The first, and then the last.
+  Scalars scalars;  // They hold the start on the way in, and the result on the way out.
   Variant variant;
   BlockShape shape;
   Compliance compliance;
@@ -67,7 +67,7 @@ struct PatchArrays {
   State state;
   Complex<double>* spectra[operator_count];
   double* kernel;
-  Complex<double>* spare;  // For transforms that do not fit in shared memory.
+  Complex<double>* spare;  // Transforms that do not fit in shared memory work here.
 
   FFTLIFT_INLINE void place(const Job& job, ConvolverRoom room, Arena& arena) {
     const BlockShape& shape = job.shape;
@@ -101,7 +101,8 @@ struct alignas(16) PatchSteps {
   PatchArrays arrays;
   Convolver convolver;
   std::int64_t deadline;
-  std::byte* memory;  // The block's own. Kept here, this and the next hold no register.
+  // This is the block's own memory. Kept here, it and the next member take no register.
+  std::byte* memory;
   unsigned drawn;
   unsigned told[2];
 
@@ -206,7 +207,7 @@ struct SolvePatches : PortableBlockBody {
   unsigned job_count;
   unsigned* drawn;
   std::byte* memory;
-  std::size_t memory_bytes;  // For each cluster.
+  std::size_t memory_bytes;  // Each cluster has this much.
   std::int64_t slice;        // In the ticks of Threads.
   bool goes_on;              // With what the launch before it has left.
 

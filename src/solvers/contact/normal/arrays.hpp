@@ -7,9 +7,9 @@ namespace fftlift::contact {
 // With the force given, the residual and the direction have zero mean over the free elements, so
 // that a step along them keeps the force.
 struct NormalArrays {
-  double* gap;  // The caller's, which no iteration changes.
+  double* gap;  // This is the caller's gap, which no iteration changes.
   double* pressure;
-  double* displacement;  // By the pressure.
+  double* displacement;  // The pressure causes it.
   double* residual;      // Minus the deformed gap, on the free elements.
   double* last_residual;
   double* preconditioned;
@@ -17,7 +17,8 @@ struct NormalArrays {
   std::uint8_t* is_free;  // 1 where the pressure is not held at 0 or at the hardness.
 
   // These take the memory of an array that is not in use at the time.
-  FFTLIFT_INLINE double* response() const { return displacement; }  // To the direction.
+  // This is the displacement that the search direction causes.
+  FFTLIFT_INLINE double* response() const { return displacement; }
   FFTLIFT_INLINE int* missing() const { return reinterpret_cast<int*>(residual); }
 
   FFTLIFT_INLINE void place_normal(Arena& arena, std::int64_t count) {

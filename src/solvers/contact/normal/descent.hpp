@@ -72,7 +72,7 @@ struct TurnDirection : NormalBody {
   }
 };
 
-// After q = A*v.
+// This runs after q = A*v.
 struct FindStep : NormalBody {
   using Totals = Sums<1>;
 

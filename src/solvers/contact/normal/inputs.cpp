@@ -112,7 +112,8 @@ void Task::take_force(const Model& model, double force) {
   if (!touches_) first.approach = first.lowest_gap;
   if (!touches_ || !variant.capped) return;
 
-  const double at_hardness = first.load / first.hardness;  // So many elements would carry it.
+  // So many elements would carry the load at the hardness.
+  const double at_hardness = first.load / first.hardness;
   if (at_hardness > static_cast<double>(measured_) * (1 - 1e-10)) {
     reject_argument("a force of " + number_text(force) + " is not below the " +
                     number_text(first.hardness * area_ * static_cast<double>(measured_)) +

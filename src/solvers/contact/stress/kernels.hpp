@@ -13,7 +13,7 @@ constexpr int group_size = 3;
 struct GroupAtDepth {
   Depth depth;
   int group;
-  int loads;  // 1 for the pressure alone.
+  int loads;  // It is 1 for the pressure alone.
 
   // Calls visit(pair, load, response). The last two are constants once the loops are unrolled.
   template <class Visit>
@@ -48,7 +48,7 @@ struct StressCorners : GroupAtDepth {
 // Sums each element's corners. Each pair is even or odd in x and in y, which gives the other
 // offsets.
 struct StressKernel : GroupAtDepth {
-  std::int64_t count, width, height;  // Of the grid.
+  std::int64_t count, width, height;  // These are the sizes of the grid.
   const double* corners;
   double* values;
 
@@ -86,9 +86,10 @@ struct UnitShifts {
 // Writes a group's spectra on a periodic surface. Each method keeps the frequencies in an order of
 // its own, so they are read from the spectra of the two shifts, which are scale exp(-i k.spacing).
 struct PeriodicStress : GroupAtDepth {
-  std::int64_t count, lanes;  // Of one pair, as in ConvolutionMethod::Needs.
+  // These describe one pair of components, as in ConvolutionMethod::Needs.
+  std::int64_t count, lanes;
   Vector elements, spacing;
-  Vector offset;  // Of the observers from the elements' centres.
+  Vector offset;  // The observers lie this far from the elements' centres.
   const double* shifts;
   double* spectra;
 
@@ -149,7 +150,7 @@ struct KeepPeak {
 
 // A point that is anywhere under a free surface.
 struct Observer {
-  Vector place;  // In elements, from the grid's first corner.
+  Vector place;  // It is counted in elements, from the grid's first corner.
   Depth depth;
 };
 
@@ -161,7 +162,7 @@ struct SumOverCorners {
   int load_grids;
   const double* loads;
   const Observer* observers;
-  double* sums;  // `response_count` for each index.
+  double* sums;  // Each index has `response_count` sums.
 
   FFTLIFT_INLINE void operator()(std::int64_t i) const {
     const Observer observer = observers[i / parts];
@@ -197,7 +198,7 @@ struct SumOverCorners {
   }
 };
 
-// One index for each response of each point.
+// It has one index for each response of each point.
 struct AddParts {
   std::int64_t count, parts;
   const double* sums;
@@ -212,7 +213,7 @@ struct AddParts {
   }
 };
 
-// The same, from whole grids at the given elements.
+// This picks the responses out of whole grids, at the given elements.
 struct PickPoints {
   std::int64_t count, grid;
   const double* grids;

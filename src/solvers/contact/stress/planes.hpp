@@ -35,7 +35,7 @@ class Planes {
   const AxisOrder order_;
   std::unique_ptr<ConvolutionMethod> method_;
   Memory spectra_, scratch_;
-  Memory corners_, values_;  // For a free surface.
+  Memory corners_, values_;  // Only a free surface needs these.
   Memory shifts_;            // For a periodic one.
   std::list<Kept> kept_;
 };

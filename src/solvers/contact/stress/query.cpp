@@ -81,7 +81,8 @@ Query::Query(const Model& of, const fftlift_contact_subsurface& request)
 
 Depth Query::depth_at(double z) const {
   const Material& body = model.bodies.at(z < 0 ? 1 : 0);
-  const bool is_at_surface = std::abs(z) < 1e-30 * model.dx;  // Or the formulas could overflow.
+  // Any smaller depth could make the formulas overflow.
+  const bool is_at_surface = std::abs(z) < 1e-30 * model.dx;
   return {is_at_surface ? 0 : std::abs(z), body.shear_modulus, body.poisson_ratio, z < 0};
 }
 

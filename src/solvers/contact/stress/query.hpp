@@ -19,7 +19,7 @@ struct Query : fftlift_contact_subsurface {
   int groups() const {
     return (displacement != nullptr ? response_count : stress_count) / group_size;
   }
-  // The values that von Mises's stress has in all.
+  // Returns the number of places at which the stress is wanted.
   std::size_t places() const {
     return static_cast<std::size_t>(count * (points != nullptr ? 1 : model.elements()));
   }

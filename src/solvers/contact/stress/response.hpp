@@ -34,7 +34,7 @@ FFTLIFT_INLINE int axes_of_response(int k) {
 
 // A plane in one body. The second body is the first's mirror image, under the opposite traction.
 struct Depth {
-  double z;  // Never negative.
+  double z;  // It is never negative.
   double shear_modulus, poisson_ratio;
   bool is_second;
 

@@ -41,7 +41,7 @@ class Sampler final : public Resource {
   Buffer loads_, peaks_, peak_depths_, places_, sums_, responses_;
   std::array<Buffer, 2> grids_;      // One is fetched while the other is computed.
   std::int64_t done_ = 0;            // Depths or points.
-  std::vector<std::int64_t> order_;  // Of the points.
+  std::vector<std::int64_t> order_;  // The points are taken in this order.
   fftlift_contact_peak peak_{};
 };
 

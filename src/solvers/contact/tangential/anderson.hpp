@@ -32,7 +32,7 @@ struct Anderson {
   struct Tile {
     static constexpr int elements = 32;
 
-    Entry residuals[depth][elements];  // t' - t.
+    Entry residuals[depth][elements];  // Each is t' - t.
     Entry advances[depth][elements];   // t' less the t' before it.
 
     // These are for the CPU, whose vectors take several elements at once.
@@ -73,14 +73,14 @@ struct Anderson {
   double gram[depth][depth];
   float weights[depth];  // The next t is t' less these times the advances.
   int kept;
-  int slot;  // For the next pair.
+  int slot;  // The next pair goes here.
 
   // The shift is one more element, where a force is given.
   Vector shift_image;
   Vector shift_residuals[depth];
   Vector shift_advances[depth];
 
-  // For the safeguard.
+  // The safeguard uses these.
   double best;
   int since_best, patience;
 

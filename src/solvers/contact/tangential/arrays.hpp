@@ -44,7 +44,7 @@ struct TangentialArrays {
 
 // These exist only with Variant::has_laws.
 struct LawArrays {
-  double* own_coefficient;  // The caller's.
+  double* own_coefficient;  // This is the coefficient that the caller gave.
   double* coefficient;      // With what falling friction adds.
   double* past_excess;      // Of the same particle a step earlier, as is the next.
   double* past_yield;

@@ -17,7 +17,7 @@ struct FrictionScalars {
   double rolled;       // Turns a creepage into a shift.
   double turn;         // The spin of one step.
   double compliance;   // The mean of A_xx(0) and A_yy(0).
-  double flexibility;  // Of the layer.
+  double flexibility;  // This is the layer's flexibility.
 
   Vector shift;      // The rigid slip of one step at the origin.
   Vector is_given;   // 1 for a component whose force is given, and whose shift is sought.
@@ -26,7 +26,7 @@ struct FrictionScalars {
   double shortfall;  // The share of the target that this round leaves out.
   double limit;      // The greatest sum that the bounds allow.
 
-  double stiffness;  // 1 / L.
+  double stiffness;  // This is 1 / L.
   double caution;    // What the safeguard has multiplied L by.
   double gain;       // The shift that answers a unit of `excess`.
   double unit;       // A typical bound.
@@ -34,7 +34,7 @@ struct FrictionScalars {
   double least_squares;  // A residual is relative to the root of this if the tractions vanish.
   double goal;           // For the update.
 
-  Vector sum;  // Of the tractions.
+  Vector sum;  // This is the sum of the tractions.
   double moment, work, slipping, flowing;
   int iterations;
   bool is_static;  // Friction that falls is first solved as if it did not.

@@ -76,7 +76,7 @@ struct YieldingParticle {
   }
 };
 
-// Along each row from the leading edge, as in Kalker's FASTSIM.
+// It goes along each row from the leading edge, as Kalker's FASTSIM does.
 template <class Particle>
 struct March : FrictionBody {
   std::int64_t count = height;

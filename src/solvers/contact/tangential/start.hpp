@@ -71,7 +71,7 @@ struct PairPressures : FrictionBody {
   }
 };
 
-// After the normal problem, and the tangential displacement by its pressures.
+// This runs after the normal problem, and the tangential displacement by its pressures.
 struct BeginFriction : FrictionBody {
   enum { leading, pw, static_sum, limit, squares, terms };
   using Totals = Sums<terms>;

@@ -65,7 +65,7 @@ class LaneConvolution {
   // A spectrum has so many real parts, and then their imaginary parts.
   std::int64_t lanes() const { return lanes_; }
   std::size_t spectrum_bytes() const { return bytes_of(bands_ * lengths_[1] * lengths_[2]); }
-  // For `apply` on so many components, and for `load`.
+  // This much serves `apply` on so many components, and `load`.
   std::size_t scratch_bytes(int components, int threads) const {
     return space_for(extents_, components).bytes(threads);
   }
@@ -73,7 +73,7 @@ class LaneConvolution {
     return space_for(periods_, 1).bytes(threads);
   }
 
-  // From one period of a kernel, with offset 0 first.
+  // The spectrum is made from one period of a kernel, with offset 0 first.
   void load(ShareOut share_out, Element* period, std::byte* spectrum, std::byte* scratch) const {
     const Space space = space_for(periods_, 1, scratch);
     move_rows<false>(share_out, whole_rows_, dense_grid(period, periods_), 1, space, false);
@@ -120,7 +120,7 @@ class LaneConvolution {
 
   // The bands are [component][band][z][y], in pairs of vectors. Each thread's part follows them.
   struct Space {
-    Extents extents, filled;  // Of the grid, and of the same after folding.
+    Extents extents, filled;  // These are the sizes of the grid, before and after folding.
     std::int64_t band_pitch;
     std::size_t bands_bytes, thread_bytes;
     std::byte* first;
@@ -132,8 +132,8 @@ class LaneConvolution {
 
   Space space_for(const Extents& extents, int components, std::byte* first = nullptr) const {
     const Extents filled = folded(extents);
-    const std::int64_t band_pitch =
-        filled[1] * filled[2] | 1;  // Or all would share sets of the cache.
+    // It is odd, or all bands would share the same sets of the cache.
+    const std::int64_t band_pitch = filled[1] * filled[2] | 1;
     const auto for_rows =
         row_buffer_bytes() +
         static_cast<std::size_t>(2 * lines_in_a_piece * filled[0]) * sizeof(Element);
@@ -326,7 +326,8 @@ class LaneConvolution {
   const Extents lengths_;  // The periods after folding.
   const std::int64_t frequencies_, bands_;
   const LinePlan<Real> whole_rows_, rows_, rows_back_, along_y_, along_z_;
-  std::array<std::optional<RootTables<double>>, 2> roots_;  // Forward and back, if it is folded.
+  // If it is folded, these serve the forward and the backward transform.
+  std::array<std::optional<RootTables<double>>, 2> roots_;
   std::array<std::optional<LaneTwiddles<Real>>, 2> twiddles_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace fftlift {
 
-// Fused if the sizes suit, and otherwise in three steps.
+// The method is fused if the sizes suit, and otherwise has three steps.
 std::unique_ptr<ConvolutionMethod> make_device_method(const Convolution& convolution,
                                                       GpuSession& session, const MakeFft& make_fft);
 
@@ -36,7 +36,7 @@ class GpuConvolver final : public WayConvolver {
   Gpu& gpu_;
   const ConvolutionTask& task_;
   std::atomic<Span> span_{Span::open};
-  std::unique_ptr<Ready> ready_;  // Touched only in a turn of the GPU.
+  std::unique_ptr<Ready> ready_;  // It is touched only in a turn of the GPU.
   double device_seconds_ = 0;     // Of one call, once it is known.
 };
 

@@ -1,4 +1,4 @@
-// Pad and cuFFT, multiply, cuFFT and crop.
+// A convolution in three steps: pad and transform, multiply, and transform and crop.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,8 @@ class ThreeStepMethod final : public ConvolutionMethod {
         inverse_shape_(shape_of(convolution, periods_, backward_sign)),
         pair_bytes_(inverse_shape_.input_bytes()),
         stream_(session.stream()) {
-    session.store().require_room(3 * pair_bytes_);  // Before the time goes into plans.
+    // This is checked before any time goes into plans.
+    session.store().require_room(3 * pair_bytes_);
     forward_ = session.store().provide_fft(shape_of(convolution, periods_, forward_sign), make_fft);
     inverse_ = session.store().provide_fft(inverse_shape_, make_fft);
     work_at_ = aligned(inverse_shape_.output_bytes());

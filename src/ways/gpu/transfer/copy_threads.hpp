@@ -19,9 +19,9 @@ class CopyThreads {
 
   // How many helpers may work from now on. Threads start when they are first wanted.
   void want(int helpers);
-  // To be called after releasing pieces.
+  // This is called after releasing pieces.
   void wake();
-  // The helpers that are in a piece now.
+  // Returns how many helpers are copying a piece now.
   int copying() const { return copying_; }
 
   bool copy_one() { return downloads_.copy_one() || uploads_.copy_one(); }

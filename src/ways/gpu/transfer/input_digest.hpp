@@ -24,12 +24,12 @@ class InputDigest {
       : device_(device), queue_(uploads), threads_(threads) {}
 
   void begin(const TransferJob& job, Stream& stream);
-  // Between a slice's upload and the work that may overwrite it.
+  // This goes between a slice's upload and the work that may overwrite it.
   void add_slice(const TransferJob& job, Stream& stream, std::size_t slice);
   // Hands more of the host's part to the helpers.
   void advance(const TransferJob& job);
   void complete_on_host(const TransferJob& job);
-  // Once both sides are done.
+  // This may be asked once both sides are done.
   bool matches(const TransferJob& job) const;
 
  private:
@@ -38,7 +38,7 @@ class InputDigest {
   Device& device_;
   CopyQueue& queue_;
   CopyThreads& threads_;
-  Memory result_;  // Pinned.
+  Memory result_;  // It is pinned, so that the device can write it.
   Memory partials_;
 };
 

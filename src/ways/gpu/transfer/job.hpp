@@ -17,8 +17,9 @@ struct HostArray {
   const ByteRuns& runs;
   std::byte* span;  // The array's lowest byte.
   std::byte* image;
-  std::optional<AddressRange> pinned;         // Absent if the array must be staged.
-  std::optional<Slots> slots = std::nullopt;  // Only if it is streamed, and so staged.
+  std::optional<AddressRange> pinned;  // Absent if the array must be staged.
+  // Only an array that is streamed has slots, and it is always staged.
+  std::optional<Slots> slots = std::nullopt;
 
   AddressRange range() const { return AddressRange::of(span, runs.span_bytes()); }
   std::size_t end_of_slices(std::size_t slice_bytes, std::size_t slices) const {
@@ -39,7 +40,7 @@ struct TransferJob {
   HostArray in;
   HostArray out;
   std::size_t slices;
-  std::size_t in_slice_bytes;  // Of each slice but perhaps the last.
+  std::size_t in_slice_bytes;  // Each slice has this size, except perhaps the last.
   std::size_t out_slice_bytes;
   bool overwrites_input;
   FunctionRef<void(Stream&, std::size_t slice)> compute;
@@ -52,7 +53,7 @@ struct TransferJob {
   std::size_t finished_slices = 0;
 };
 
-// For the first half of a job's identity.
+// Returns a number for the first half of a job's identity.
 inline std::uint64_t new_serial() {
   static std::atomic<std::uint64_t> last{0};
   return ++last;

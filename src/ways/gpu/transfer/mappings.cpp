@@ -12,7 +12,7 @@
 namespace fftlift {
 namespace {
 
-// "begin-end access offset device inode name"
+// A line reads "begin-end access offset device inode name".
 Mapping mapping_of(std::string_view line) {
   const auto take = [&](char end) {
     const std::string_view word = line.substr(0, line.find(end));

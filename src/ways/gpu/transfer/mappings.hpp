@@ -20,8 +20,9 @@ struct Mapping {
 void for_each_mapping(FunctionRef<bool(const Mapping&)> visit);
 
 struct MappingsUnder {
-  std::vector<AddressRange> parts;  // Writable, anonymous, and together all of a range; or none.
-  AddressRange with_reserves;       // They, and address space without access that adjoins them.
+  // They are writable and anonymous, and together cover all of a range. Otherwise there are none.
+  std::vector<AddressRange> parts;
+  AddressRange with_reserves;  // They, and address space without access that adjoins them.
   bool is_heap = false;
 };
 MappingsUnder mappings_under(AddressRange range);

@@ -24,7 +24,7 @@
 namespace fftlift {
 namespace {
 
-// Newer than some kernel headers.
+// Some kernel headers are too old to name these.
 constexpr long close_range_call = 436;
 constexpr unsigned unshare_descriptors = 2;
 constexpr int user_mode_only = 1;

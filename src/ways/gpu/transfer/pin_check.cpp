@@ -57,7 +57,7 @@ void PinCheck::begin(const TransferJob& job) {
   *flag() = 0;
   uncompared_ = end_ = reinterpret_cast<Probe*>(memory_.get()) + 1;
   probed_steps_ = job.in.pinned && !job.overwrites_input && !job.doubts_input ? 0 : steps_of(job);
-  // A NaN of no arithmetic's making, in either precision.
+  // The mark is a NaN that no arithmetic makes, in either precision.
   for (std::uint32_t& part : mark_.parts)
     part = 0x7ff00000U | static_cast<std::uint32_t>(next_random() >> 45);
 }

@@ -24,7 +24,7 @@ class PinCheck {
 
   void begin(const TransferJob& job);
 
-  // Out of place, before a step's download is queued.
+  // Out of place, this is called before a step's download is queued.
   void mark_output(const TransferJob& job, std::size_t step);
   // Does some of the rest while the link is busy. False if there is nothing to do just now.
   bool advance(const TransferJob& job);
@@ -33,13 +33,13 @@ class PinCheck {
   // As counted there, once every page of the input had been touched; in place, during the upload.
   std::uint64_t page_faults() const { return faults_; }
 
-  // In place: picks the words for a step, and only reads.
+  // In place, this picks the words for a step. It only reads.
   void choose(const TransferJob& job, std::size_t step);
   // After the step's upload: writes the marks, and has the device look.
   Event& launch();
   // After that event. Throws unless all steps so far have found the program's pages.
   void require_match() { require(*flag() == 0); }
-  // The same for the outcome of any other check.
+  // This does the same for the outcome of any other check.
   void require(bool pins_are_good);
 
   // After a failure: puts back what the last step has written in place, unless it has passed.
@@ -66,16 +66,16 @@ class PinCheck {
   const std::unique_ptr<Event> downloaded_;
   Bytes mark_{};
 
-  Memory memory_;  // Pinned: the flag, and then the probes of all steps.
+  Memory memory_;  // It is pinned, and holds the flag and then the probes of all steps.
   std::size_t capacity_ = 0;
   Probe* uncompared_ = nullptr;
   Probe* outputs_ = nullptr;
   Probe* end_ = nullptr;
   std::size_t probed_steps_ = 0;
-  std::vector<Bytes> originals_;  // Of the step's output words.
+  std::vector<Bytes> originals_;  // These are the step's output words from before they were marked.
   bool has_written_ = false;
 
-  std::vector<Probe> marks_;  // Out of place.
+  std::vector<Probe> marks_;  // These are used out of place.
   Probe* oldest_mark_ = nullptr;
   Probe* marks_end_ = nullptr;
 

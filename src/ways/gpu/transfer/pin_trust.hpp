@@ -39,7 +39,7 @@ class PinTrust {
     return faults == good_at_;
   }
 
-  // Calls in a row without a fault.
+  // Returns the number of calls in a row without a fault.
   std::uint64_t calm_calls() const { return calm_calls_; }
 
  private:

@@ -1,3 +1,6 @@
+// A pin makes copies about twice as fast, but costs several staged calls, and is wasted on an array
+// that is freed after one use. So each array is only noticed at first, and is pinned once it has
+// come back often enough. A pin that is lost before it has paid makes the next one wait longer.
 #include "ways/gpu/transfer/pinned_arrays.hpp"
 
 #include <unistd.h>
@@ -201,7 +204,7 @@ void PinnedArrays::pin(AddressRange array) {
   if (pages.bytes() > cap_bytes_) return listeners_.cannot_pin("pinned memory is capped");
 
   const std::size_t slot = make_room(pages.bytes());
-  // Watched first, so that no change can fall between the two.
+  // The pages are watched before they are pinned, so that no change can fall between the two.
   if (!watch_->watch(slot, pages, mappings)) {
     return listeners_.cannot_pin("the kernel cannot watch their pages");
   }

@@ -27,8 +27,9 @@ class PinnedArrays {
   static constexpr std::uint64_t calls_before_pinning = 6;
 
   struct Listeners {
-    std::function<void()> want_a_look;  // By `release_unsafe`. As PageWatch's `on_loss`.
-    std::function<void(const std::string&)> cannot_pin;  // With the reason.
+    // It asks for a call of `release_unsafe`, and is called as PageWatch's `on_loss` is.
+    std::function<void()> want_a_look;
+    std::function<void(const std::string&)> cannot_pin;  // It is given the reason.
   };
 
   // With a cap of 0 it pins nothing.
@@ -44,7 +45,7 @@ class PinnedArrays {
   bool release_unsafe();
   void release_all();
   void stop_pinning(const std::string& why);
-  // For good, and without a call to the device.
+  // It stops for good, and makes no call to the device.
   void stop_watching() { watch_.reset(); }
 
  private:
@@ -72,11 +73,12 @@ class PinnedArrays {
   };
   struct Pin {
     AddressRange pages;
-    AddressRange array;  // The one that it was made for.
+    AddressRange array;  // The pin was made for this array.
     Memory registration;
     std::uint64_t uses = 0;
     std::uint64_t last_use = 0;
-    std::uint64_t good_in_job = 0;  // The last in which all its pages were known to be the array's.
+    // This is the last job in which all its pages were known to be the array's.
+    std::uint64_t good_in_job = 0;
     PinTrust trust{};
   };
 

@@ -191,9 +191,9 @@ void Pipeline::overlap_slices(const TransferJob& job, Uploader& uploader, Downlo
   Stream& up = stream_for(job, *upload_stream_);
   Stream& down = stream_for(job, *download_stream_);
 
-  std::size_t launched = 0;  // Slices.
+  std::size_t launched = 0;  // So many slices have been launched.
   std::size_t cleared = 0;
-  std::size_t uploaded = 0;  // Bytes queued.
+  std::size_t uploaded = 0;  // So many bytes have been queued.
   std::size_t downloaded = 0;
   Guard guard;
   bool checks_aside = has_pin(job) && !job.overwrites_input;

@@ -31,7 +31,7 @@ class Pipeline {
  public:
   struct Options {
     std::size_t ring_bytes;
-    std::size_t pinnable_bytes;  // Of the caller's arrays.
+    std::size_t pinnable_bytes;  // This much of the caller's arrays may be pinned.
     int copy_threads;
     int streaming_threads;  // These copy both ways at once.
     bool times_device;
@@ -44,10 +44,10 @@ class Pipeline {
   // Throws Error only if input was overwritten and neither it nor the result can be had again.
   Attempt run(TransferJob& job, double& device_seconds);
 
-  // One way only, staged, and done on return. They throw DeviceError.
+  // These copy one way only. They stage, are done on return, and throw DeviceError.
   void upload(const HostArray& array);
   void download(const HostArray& array);
-  // The same, beside whatever the compute stream does after this event.
+  // This one runs beside whatever the compute stream does after the event.
   void download_after(Event& made, const HostArray& array);
 
   // Pinned memory that is free between transfers.

@@ -41,7 +41,7 @@ class Replays {
            job.in.runs.image_bytes() <= largest_image &&
            job.out.runs.image_bytes() <= largest_image;
   }
-  // The same for a whole transfer, in two halves.
+  // This does the same for a whole transfer, in two halves.
   void run(const TransferJob& job, Stream& stream, DirectUploader& uploader,
            DirectDownloader& downloader, FunctionRef<void()> compute,
            FunctionRef<void()> before_download) {
