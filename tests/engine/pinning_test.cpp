@@ -253,7 +253,7 @@ TEST_F(Pinning, NoSampleIsNeededToFindAStalePageOfAnInput) {
   }
 }
 
-TEST_F(Pinning, AnInputInDoubtIsComparedUntilItsPinIsMarkedOrMadeAnew) {
+TEST_F(Pinning, AnInputInDoubtIsComparedUntilItsPinIsMarkedProvedOrMadeAnew) {
   if (backend() != Backend::stand_in) GTEST_SKIP() << "counts the stand-in's kernels";
   const Region a;
   const Region b;
@@ -271,8 +271,37 @@ TEST_F(Pinning, AnInputInDoubtIsComparedUntilItsPinIsMarkedOrMadeAnew) {
   EXPECT_FALSE(is_compared(a, a));
   cause_a_page_fault();
   EXPECT_TRUE(is_compared(a, b));
-  for (int call = 0; call < 60; ++call) EXPECT_TRUE(right(a.first, b.first));
+  for (int call = 0; call < 2; ++call) EXPECT_TRUE(is_compared(a, b));
+  EXPECT_FALSE(is_compared(a, b)) << "every page has changed, which proves the pin";
+
+  cause_a_page_fault();
+  const int before = rig->stand_in.digests;
+  for (int call = 0; call < 60; ++call) EXPECT_TRUE(right(a.first, b.first, false));
+  EXPECT_GT(rig->stand_in.digests, before + 6) << "pages that stay the same prove nothing";
   EXPECT_FALSE(is_compared(a, b));
+}
+
+// The lost page is the only one that the program leaves as it is for a while.
+TEST_F(Pinning, OtherPagesThatChangeDoNotProveALostOne) {
+  const Region in;
+  const Region out;
+  ASSERT_TRUE(gets_pinned(in.first, out.first));
+  auto* const values = reinterpret_cast<Value*>(in.first);
+  const auto fill_around = [&](double level) {
+    std::fill(values, values + 4096, level);
+    std::fill(values + 4096 + page / sizeof(Value), values + n, level);
+  };
+  std::fill_n(values, n, 0);
+  if (!replace_unheard(values + 4096)) GTEST_SKIP() << "needs guard regions";
+  for (const double level : {1, 2, 3, 4, 5}) {
+    fill_around(level);
+    execute(in.first, out.first);
+  }
+  fill_around(0);
+  values[4099] = 7;
+  execute(in.first, out.first);
+  EXPECT_NEAR(reinterpret_cast<Value*>(out.first)->real(), 7, 1e-12);
+  EXPECT_EQ(rig->calls("gpu_failed"), 1U);
 }
 
 TEST_F(Pinning, PageFaultsBetweenAllCallsLeaveAnInputPinned) {

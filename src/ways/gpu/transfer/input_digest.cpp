@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t word_bytes = sizeof(std::uint32_t);
 constexpr std::size_t block_words = DigestKeys::block_words;
+// Fetching more at once would stall the arithmetic.
+constexpr std::size_t burst_words = block_words / 8;
 
 std::uint64_t digest_of_row(const std::byte* row, std::size_t first, std::size_t end) {
   static const auto word_keys = [] {
@@ -22,8 +24,11 @@ std::uint64_t digest_of_row(const std::byte* row, std::size_t first, std::size_t
   }();
   std::uint64_t digest = 0;
   while (first < end) {
-    const std::size_t words = std::min(end - first, block_words - first % block_words);
+    const std::size_t words = std::min(end - first, burst_words - first % burst_words);
     const std::uint32_t* const keys = &word_keys[first % block_words];
+    // The processor does not prefetch into the next page by itself.
+    for (std::size_t line = 0; line < words * word_bytes; line += 64)
+      __builtin_prefetch(row + block_words * word_bytes + line);
     std::uint64_t sum = 0;
     for (std::size_t k = 0; k < words; ++k) {
       std::uint32_t word = 0;

@@ -5,7 +5,7 @@
 // same. What does prove it is that a replaced page faults when it is next touched. So if every page
 // has been touched, and the process has had no fault since the pin was last known to be good, it
 // is still good. Otherwise input_digest.hpp compares all of the input in each call, until the pin
-// has been marked or made anew.
+// has been marked, proved by page_samples.hpp, or made anew.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,13 @@ class PinTrust {
     if (faults != good_at_) calm_calls_ = 0;
     good_at_ = seen_ = faults;
   }
+
+  // At the end of a call in doubt, whose own faults do not count against the next call either.
+  void forgive(std::uint64_t faults, bool is_proved) {
+    if (is_proved) renew(faults);
+    seen_ = faults;
+  }
+  bool has_seen(std::uint64_t faults) const { return faults == seen_; }
 
   // Touching every page before a call costs up to half as much as the call, and the last check
   // touches them anyway. But only then can faults within the call be forgiven, as first calls have.

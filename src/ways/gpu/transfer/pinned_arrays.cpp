@@ -73,7 +73,7 @@ Attempt PinnedArrays::attach_to(TransferJob& job) {
     attempt.atypical = in_suits && notice(in);
     attempt.atypical |= out_suits && notice(out);
     if (in_suits) job.in.pinned = find(in);
-    const bool in_doubt = job.in.pinned && is_in_doubt(in, attempt);
+    const bool in_doubt = job.in.pinned && is_in_doubt(job.in, attempt);
     if (out_suits) job.out.pinned = find(out);
     // The input's pin may have been released since it was found, as when it holds both arrays.
     if (!slot_covering(in)) job.in.pinned.reset();
@@ -122,17 +122,24 @@ std::optional<AddressRange> PinnedArrays::find(AddressRange array) {
   return found.pages;
 }
 
-bool PinnedArrays::is_in_doubt(AddressRange array, Attempt& attempt) {
+bool PinnedArrays::is_in_doubt(const HostArray& input, Attempt& attempt) {
+  const AddressRange array = input.range();
   const std::size_t slot = *slot_covering(array);
   Pin& found = *pins_.at(slot);
   if (found.good_in_job == jobs_ || found.trust.is_calm()) return false;
-  const bool may_be_good = found.trust.may_vouch(device_.page_faults());
+  const std::uint64_t faults = device_.page_faults();
+  const bool may_be_good = found.trust.may_vouch(faults);
   if (may_be_good && !found.trust.needs_touching()) return false;
   if (may_be_good) touch_pages(array, page_bytes_);
-  if (found.trust.vouches(device_.page_faults())) {
+  const bool samples = !may_be_good && found.trust.has_seen(faults) && array == found.array &&
+                       input.runs.image_bytes() == array.bytes();
+  const bool all_changed = samples && found.samples.all_changed(array, page_bytes_);
+  if (found.trust.vouches(may_be_good || samples ? device_.page_faults() : faults)) {
     if (holds_all_of(found, array)) found.good_in_job = jobs_;
     return false;
   }
+  if (!samples) found.samples.forget();
+  if (all_changed && found.trust.calm_calls() > 0) found.proved_in_job = jobs_;
   --found.uses;
   attempt.atypical |= found.trust.calm_calls() > 0;
   // Once the faults have stopped, the next call pins it anew.
@@ -158,9 +165,16 @@ bool PinnedArrays::confirm(const TransferJob& job, std::uint64_t faults) {
   const auto renew_if = [&](bool is_good, Pin& pin) {
     if (is_good) pin.trust.renew(pin.good_in_job == jobs_ ? device_.page_faults() : faults);
   };
-  if (Pin* const input = job.overwrites_input || job.doubts_input ? nullptr : pin_of(job.in)) {
+  Pin* const input = job.overwrites_input ? nullptr : pin_of(job.in);
+  if (input != nullptr && job.doubts_input) {
+    input->samples.confirm();
+    input->trust.forgive(device_.page_faults(), input->proved_in_job == jobs_);
+  } else if (input != nullptr) {
+    input->samples.forget();
+    const bool was_calm = input->trust.is_calm();
     if (input->good_in_job != jobs_ && !input->trust.vouches(faults)) {
-      input->trust.call_was_done_again();
+      // Unless it was calm, the fault came during the call, and the next call may have one too.
+      if (!was_calm) input->trust.call_was_done_again();
       return false;
     }
     renew_if(input->good_in_job == jobs_, *input);

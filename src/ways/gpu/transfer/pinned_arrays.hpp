@@ -13,6 +13,7 @@
 #include "device/device.hpp"
 #include "device/other_users.hpp"
 #include "ways/gpu/transfer/job.hpp"
+#include "ways/gpu/transfer/page_samples.hpp"
 #include "ways/gpu/transfer/page_watch.hpp"
 #include "ways/gpu/transfer/pin_trust.hpp"
 #include "ways/way.hpp"
@@ -60,7 +61,7 @@ class PinnedArrays {
   std::optional<AddressRange> find(AddressRange array);
 
   // Whether the pin that was found for an input, which is only read, may have lost a page.
-  bool is_in_doubt(AddressRange array, Attempt& attempt);
+  bool is_in_doubt(const HostArray& input, Attempt& attempt);
 
   // Whether all that keeps this array from a pin is that it has not come back often enough.
   bool awaits_return(AddressRange array);
@@ -80,6 +81,8 @@ class PinnedArrays {
     // This is the last job in which all its pages were known to be the array's.
     std::uint64_t good_in_job = 0;
     PinTrust trust{};
+    PageSamples samples{};
+    std::uint64_t proved_in_job = 0;  // Its pages are the array's if this job's digests agree.
   };
 
   bool could_pin(AddressRange array) const;
