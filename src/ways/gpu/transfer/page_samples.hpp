@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <vector>
@@ -29,9 +30,9 @@ class PageSamples {
       // The middle of a page misses the edges of a grid whose rows fill whole pages.
       const std::uintptr_t at =
           end - begin == page_bytes ? begin + page_bytes / 2 + line_bytes : begin;
-      std::uint64_t words[line_bytes / sizeof(std::uint64_t)] = {};
+      std::array<std::uint64_t, line_bytes / sizeof(std::uint64_t)> words{};
       // NOLINTNEXTLINE(*-int-to-ptr)
-      std::memcpy(words, reinterpret_cast<const void*>(at), std::min(line_bytes, end - at));
+      std::memcpy(words.data(), reinterpret_cast<const void*>(at), std::min(line_bytes, end - at));
       std::size_t hash = 0;
       for (const std::uint64_t word : words) hash = hash_with(hash, word);
       changed &= hash != hashes_[k];
