@@ -97,27 +97,29 @@ bool program_has_ended() {
 QuietThread::QuietThread(const char* name, std::function<void()> body) {
   struct Task {
     const char* name;
-    std::optional<cpu_set_t> cores;
     std::function<void()> body;
   };
   const auto run = [](void* given) -> void* {
     const std::unique_ptr<Task> task(static_cast<Task*>(given));
     pthread_setname_np(pthread_self(), task->name);
-    if (task->cores) sched_setaffinity(0, sizeof *task->cores, &*task->cores);
     task->body();
     return nullptr;
   };
   const Uninterrupted inherited_mask;
   const CallerStateGuard inherited_mode;
   static const std::size_t stack_bytes = own_stack_bytes + thread_local_bytes();
-  auto task = std::make_unique<Task>(Task{name, process_affinity(), std::move(body)});
+  auto task = std::make_unique<Task>(Task{name, std::move(body)});
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
+  if (const auto cores = process_affinity())
+    pthread_attr_setaffinity_np(&attributes, sizeof *cores, &*cores);
   const int error = pthread_create(&handle_, &attributes, run, task.get());
   pthread_attr_destroy(&attributes);
   if (error != 0) throw std::system_error(error, std::generic_category(), name);
   static_cast<void>(task.release());
+  // On a busy machine it may not run for a while, and follow_affinity finds it by its name.
+  pthread_setname_np(handle_, name);
 }
 
 QuietThread::~QuietThread() {
