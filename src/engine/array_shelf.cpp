@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <optional>
 
@@ -17,7 +18,8 @@ namespace fftlift::array_shelf {
 namespace {
 
 constexpr std::size_t block_alignment = 64;
-constexpr std::size_t other_work_bytes = 32 * mebibyte;
+constexpr std::size_t least_counted_bytes = 16 * kibibyte;
+constexpr std::size_t bytes_between_looks = 2 * mebibyte;
 
 // Set before the first call is led here. Our own imports of these names could lead back to us.
 struct Glibc {
@@ -41,7 +43,7 @@ std::atomic<bool> is_open{false};
 std::atomic<Keeper*> keeper{nullptr};
 std::array<std::atomic<std::size_t>, 8> sizes{};
 std::atomic<std::size_t> newest_size{0};
-std::atomic<std::size_t> other_bytes{0};  // So much else was allocated since the last transform.
+std::atomic<std::size_t> counted_bytes{0};
 std::atomic<std::uint64_t> bytes_reused{0};
 
 std::uintptr_t address_of(void* block) { return reinterpret_cast<std::uintptr_t>(block); }
@@ -59,11 +61,12 @@ bool can_be_kept(void* block) {
          bytes <= 32 * mebibyte;
 }
 
+bool is_idle(std::uintptr_t held) { return held != empty && held % 2 != lent; }
+
 // Empties the place, and returns its block, if that is idle.
 void* take_from(Place& place, std::uintptr_t leaving) {
   std::uintptr_t held = place;
-  if (held == empty || held % 2 == lent || !place.compare_exchange_strong(held, leaving))
-    return nullptr;
+  if (!is_idle(held) || !place.compare_exchange_strong(held, leaving)) return nullptr;
   return reinterpret_cast<void*>(held);  // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -83,27 +86,35 @@ void* lend_from(Place& place, void* block, std::size_t bytes, bool is_new) {
   return block;
 }
 
+bool is_resident(void* block, std::size_t bytes) {
+  const int error_before = errno;
+  std::byte* const middle = static_cast<std::byte*>(block) + bytes / 2;
+  unsigned char state = 0;
+  mincore(middle - address_of(middle) % static_cast<std::uintptr_t>(getpagesize()), 1, &state);
+  errno = error_before;
+  return state % 2 != 0;
+}
+
 // Whether glibc would find the pages for such a block among those that the process has.
 bool heap_has_room(std::size_t bytes) {
-  const auto page = static_cast<std::uintptr_t>(getpagesize());
   void* const block = glibc.malloc(bytes);
-  unsigned char is_resident = 0;
-  if (block != nullptr) {
-    std::byte* const middle = static_cast<std::byte*>(block) + bytes / 2;
-    mincore(middle - address_of(middle) % page, 1, &is_resident);
-  }
+  const bool has_room = block != nullptr && is_resident(block, bytes);
   glibc.free(block);
-  return is_resident % 2 != 0;
+  return has_room;
+}
+
+// The program has yet to touch this block, so the keeper hears of it in time.
+void* announced(void* block, std::size_t bytes) {
+  if (bytes < least_counted_bytes || block == nullptr || !is_open) return block;
+  const std::size_t before = counted_bytes.fetch_add(bytes, std::memory_order_relaxed);
+  if (before % bytes_between_looks + bytes >= bytes_between_looks && !is_resident(block, bytes))
+    keeper.load()->before_growth(std::max(bytes, bytes_between_looks));
+  return block;
 }
 
 // Returns null if glibc is to serve the call.
 [[gnu::noinline]] void* lend(std::size_t alignment, std::size_t bytes) {
-  if (bytes > most_bytes || !is_expected(bytes)) {
-    const std::size_t before = other_bytes.fetch_add(bytes);
-    if (before / other_work_bytes != (before + bytes) / other_work_bytes)
-      keeper.load()->before_other_work();
-    return nullptr;
-  }
+  if (bytes > most_bytes || !is_expected(bytes)) return nullptr;
   if (alignment < sizeof(void*) || block_alignment % alignment != 0) return nullptr;
   for (Place& place : shelf) {
     if (void* const block = take_from(place, claimed)) {
@@ -116,7 +127,7 @@ bool heap_has_room(std::size_t bytes) {
     // glibc gives a mapping to any block of 32 MiB for which its heap has no room.
     void* const block =
         heap_has_room(bytes) ? nullptr : glibc.memalign(block_alignment, 32 * mebibyte);
-    return lend_from(place, block, bytes, true);
+    return announced(lend_from(place, block, bytes, true), bytes);
   }
   return nullptr;
 }
@@ -127,19 +138,22 @@ void* from_shelf(std::size_t alignment, std::size_t bytes) {
 
 void* our_malloc(std::size_t bytes) {
   void* const block = from_shelf(sizeof(void*), bytes);
-  return block != nullptr ? block : glibc.malloc(bytes);
+  return block != nullptr ? block : announced(glibc.malloc(bytes), bytes);
 }
 
 void* our_memalign(std::size_t alignment, std::size_t bytes) {
   void* const block = from_shelf(alignment, bytes);
-  return block != nullptr ? block : glibc.memalign(alignment, bytes);
+  return block != nullptr ? block : announced(glibc.memalign(alignment, bytes), bytes);
 }
 
 int our_posix_memalign(void** result, std::size_t alignment, std::size_t bytes) {
-  void* const block = from_shelf(alignment, bytes);
-  if (block == nullptr) return glibc.posix_memalign(result, alignment, bytes);
-  *result = block;
-  return 0;
+  if (void* const block = from_shelf(alignment, bytes)) {
+    *result = block;
+    return 0;
+  }
+  const int error = glibc.posix_memalign(result, alignment, bytes);
+  if (error == 0) announced(*result, bytes);
+  return error;
 }
 
 // The block is looked at afresh, since ours may have gone by another path and left its address.
@@ -188,7 +202,6 @@ bool lead_here(const LoadedObject& object) {
 }  // namespace
 
 void expect(std::size_t bytes) {
-  if (other_bytes != 0) other_bytes = 0;
   if (bytes >= least_bytes && std::find(sizes.begin(), sizes.end(), bytes) == sizes.end())
     sizes.at(++newest_size % sizes.size()) = bytes;
 }
@@ -214,6 +227,10 @@ bool open(Keeper& its_keeper) {
 }
 
 std::uint64_t reused_bytes() { return bytes_reused; }
+
+void make_room() {
+  if (std::all_of(shelf.begin(), shelf.end(), is_idle)) glibc.free(take_from(shelf.back(), empty));
+}
 
 void close() {
   if (is_open.exchange(false)) free_idle_blocks();

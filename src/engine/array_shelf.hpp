@@ -25,8 +25,8 @@ constexpr std::size_t most_bytes = 32 * mebibyte - 8 * kibibyte;
 
 class Keeper {
  public:
-  // The program is about to allocate much else, with no transform between. Any thread may call.
-  virtual void before_other_work() = 0;
+  // The process may be about to grow by this much. Any thread may call.
+  virtual void before_growth(std::size_t bytes) = 0;
 
  protected:
   ~Keeper() = default;
@@ -38,6 +38,8 @@ void expect(std::size_t bytes);
 // Starts to keep arrays. Returns false if nothing in the program calls glibc's malloc. One thread
 // calls at a time.
 bool open(Keeper& keeper);
+// Gives back one array if the program has none of the four, which leaves room for our own memory.
+void make_room();
 // Gives back all that the program does not have, and the rest as it frees them.
 void close();
 

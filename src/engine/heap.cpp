@@ -24,6 +24,7 @@ constexpr double longest_window = 2;
 constexpr double seconds_for_a_faulted_byte = 0.25e-9;
 constexpr double share_worth_saving = 0.02;
 
+constexpr double share_for_free_pages = 0.04;
 constexpr double seconds_to_keep = 1;
 constexpr double seconds_of_credit = 5;
 constexpr useconds_t microseconds_between_checks = 200000;
@@ -44,6 +45,23 @@ bool has_room_for_shelf(std::size_t largest_array) {
   const std::size_t bytes = array_shelf::places * largest_array;
   return available_host_bytes() / one_part_in >= bytes &&
          spare_address_bytes() >= bytes + thread_address_bytes;
+}
+
+double thread_seconds() { return 1e-9 * static_cast<double>(cpu_nanoseconds_of_this_thread()); }
+
+// Returns the bytes that are still resident.
+std::size_t give_back_free_pages() {
+  malloc_trim(0);
+  return resident_bytes();
+}
+
+// The program may want freed pages again, which must not cost it more than a small share of its
+// time. Returns the time until which no more may be freed. The work began at `start` of the
+// thread's seconds, and took the resident bytes from `before` to `after`.
+double pay(double paid_until, double start, std::size_t before, std::size_t after) {
+  const auto freed = static_cast<double>(before - std::min(before, after));
+  const double cost = thread_seconds() - start + freed * seconds_for_a_faulted_byte;
+  return std::max(paid_until, now() - seconds_of_credit) + cost / share_worth_saving;
 }
 
 }  // namespace
@@ -133,29 +151,33 @@ void Heap::tidy_when_unused() {
     if (now() - last_call_ < seconds_to_keep) continue;
     array_shelf::close();
     is_keeping_ = false;
-    if (give_back_free_pages(pauses_paid_until_)) break;
+    if (now() >= pauses_paid_until_) break;
   }
+  const double start = thread_seconds();
+  const std::size_t before = resident_bytes();
+  pauses_paid_until_ = pay(pauses_paid_until_, start, before, give_back_free_pages());
   will_tidy_ = false;
 }
 
-void Heap::before_other_work() {
-  const Uninterrupted with_the_lock;
+// Free pages should not add to the peak. But a program that hovers at its peak would lose them
+// again and again, so they may add a little to the most that it has needed.
+void Heap::before_growth(std::size_t bytes) {
   const CallerStateGuard guard;
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
-    give_back_free_pages(other_work_paid_until_);
-}
-
-// The program may want those pages again, which must not cost it more than a small share of its
-// time. Returns false if it has to wait for that. Each occasion has a share of its own.
-bool Heap::give_back_free_pages(double& paid_until) {
-  const double start = now();
-  if (start < paid_until) return false;
-  const auto before = static_cast<double>(resident_bytes());
-  malloc_trim(0);
-  const double freed = std::max(0.0, before - static_cast<double>(resident_bytes()));
-  const double cost = now() - start + freed * seconds_for_a_faulted_byte;
-  paid_until = std::max(paid_until, start - seconds_of_credit) + cost / share_worth_saving;
-  return true;
+  if (now() < growth_paid_until_) return;
+  const Uninterrupted with_the_lock;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  const double start = thread_seconds();
+  const std::size_t before = resident_bytes();
+  std::size_t after = before;
+  if (static_cast<double>(before + bytes) >
+      std::max(sample().peak_bytes,
+               (1 + share_for_free_pages) * static_cast<double>(most_needed_))) {
+    array_shelf::make_room();
+    after = give_back_free_pages();
+    most_needed_ = std::max(most_needed_, after + bytes);
+  }
+  growth_paid_until_ = pay(growth_paid_until_, start, before, after);
 }
 
 // Machines differ severalfold in what a fault costs, so it is measured.

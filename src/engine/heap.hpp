@@ -2,7 +2,8 @@
 // pages back to the kernel, and faults them in anew. Once that is seen, the array shelf is opened.
 //
 // A small block that we keep in the heap can also stop glibc from giving back the free pages below
-// it. So a second after the last call the shelf is closed, and all free pages go back.
+// it. So all free pages go back when the process is about to reach a new peak, and a second after
+// the last call, when the shelf is closed too.
 #pragma once
 
 #include <array>
@@ -42,19 +43,19 @@ class Heap final : array_shelf::Keeper {
   void open_shelf();
   bool start_tidying();
   void tidy_when_unused();
-  void before_other_work() override;
-  static bool give_back_free_pages(double& paid_until);
+  void before_growth(std::size_t bytes) override;
 
   Statistics& statistics_;
   std::atomic<double> last_call_{0};
   std::atomic<double> next_look_{0};
+  std::atomic<double> growth_paid_until_{0};
   std::atomic<std::size_t> largest_array_{0};
   std::atomic<bool> is_in_the_way_{false};
   std::atomic<bool> is_keeping_{false};
   std::atomic<bool> will_tidy_{false};
   std::mutex mutex_;  // It guards all below, and is held to change the two flags above.
   double pauses_paid_until_ = 0;
-  double other_work_paid_until_ = 0;
+  std::size_t most_needed_ = 0;
   Sample first_;
   std::uint64_t reused_by_parent_ = 0;
 };
