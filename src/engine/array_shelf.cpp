@@ -105,7 +105,7 @@ bool heap_has_room(std::size_t bytes) {
 
 // The program has yet to touch this block, so the keeper hears of it in time.
 void* announced(void* block, std::size_t bytes) {
-  if (bytes < least_counted_bytes || block == nullptr || !is_open) return block;
+  if (bytes < least_counted_bytes || block == nullptr) return block;
   const std::size_t before = counted_bytes.fetch_add(bytes, std::memory_order_relaxed);
   if (before % bytes_between_looks + bytes >= bytes_between_looks && !is_resident(block, bytes))
     keeper.load()->before_growth(std::max(bytes, bytes_between_looks));

@@ -25,7 +25,7 @@ constexpr std::size_t most_bytes = 32 * mebibyte - 8 * kibibyte;
 
 class Keeper {
  public:
-  // The process may be about to grow by this much. Any thread may call.
+  // The process may be about to grow by this much. Any thread may call, also after `close`.
   virtual void before_growth(std::size_t bytes) = 0;
 
  protected:

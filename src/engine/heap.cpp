@@ -69,7 +69,10 @@ double pay(double paid_until, double start, std::size_t before, std::size_t afte
 Heap::Sample Heap::sample() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  return {now(), static_cast<double>(usage.ru_minflt) * getpagesize(),
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+  };
+  return {now(), seconds(usage.ru_utime) + seconds(usage.ru_stime), static_cast<double>(usage.ru_minflt) * getpagesize(),
           static_cast<double>(usage.ru_maxrss) * kibibyte};
 }
 
@@ -101,8 +104,10 @@ bool Heap::pages_fault_again() {
   }
   const double again =
       (last.faulted_bytes - first_.faulted_bytes) - (last.peak_bytes - first_.peak_bytes);
+  // A process that has to wait for its core would otherwise seem to lose less.
+  const double busy = std::min(last.time - first_.time, last.cpu_seconds - first_.cpu_seconds);
   return again > std::max(16.0 * mebibyte, 3 * static_cast<double>(largest_array_)) &&
-         again * seconds_for_a_faulted_byte > share_worth_saving * (last.time - first_.time);
+         again * seconds_for_a_faulted_byte > share_worth_saving * busy;
 }
 
 void Heap::open_shelf() {

@@ -35,6 +35,7 @@ class Heap final : array_shelf::Keeper {
  private:
   struct Sample {
     double time = 0;
+    double cpu_seconds = 0;
     double faulted_bytes = 0;
     double peak_bytes = 0;
   };
