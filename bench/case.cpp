@@ -56,7 +56,8 @@ void parse_word(Case& parsed, const std::string& word) {
       {"shift", &Case::shift},       {"warm", &Case::warm},
       {"fields", &Case::fields},     {"layer", &Case::layer},
       {"falling", &Case::falling},   {"stress", &Case::stress},
-      {"estimate", &Case::estimate}, {"transposed", &Case::transposed}};
+      {"estimate", &Case::estimate}, {"transposed", &Case::transposed},
+      {"faults", &Case::faults}};
   const std::map<std::string, Family> families{
       {"conv", Family::convolution}, {"device", Family::device},
       {"contact", Family::contact},  {"rough", Family::contact},
@@ -101,6 +102,7 @@ void check_family(const Case& parsed) {
       parsed.columns == 1 || (parsed.family == Family::core && shape.batch % parsed.columns == 0),
       "columns=N is for core, with a batch that N divides");
   if (parsed.family == Family::transform) return;
+  require(!parsed.faults, "faults is for plain transforms");
   if (parsed.family == Family::core)
     return require(!parsed.replan && !parsed.capped && !parsed.fresh,
                    "core takes no replan, capped or fresh");

@@ -30,6 +30,7 @@ struct Case {
   bool in_place = false;
   bool replan = false;  // Plan and destroy on every call.
   bool fresh = false;   // Map new arrays for every call.
+  bool faults = false;  // Have a page fault before every call, which makes fftlift check its pins.
   Family family = Family::transform;
   bool periodic = false;
   bool rough = false;

@@ -45,6 +45,7 @@ A case is a shape, slowest size first, and any of these words, joined by colons:
   capped    also streamed, with a quarter of its input's size allowed on the device
   replan    plan and destroy on every call
   fresh     new arrays for every call, in pages that were never touched
+  faults    a page fault in other memory before every call
   core      on one core while the others run FFTW, against FFTW estimated and measured;
             the column `all in` counts planning and trials too
   columns=N for core: so many transforms of the batch lie side by side

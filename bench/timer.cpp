@@ -57,6 +57,7 @@ void Timer::sample() {
     workload_.write_input(set.in.get(), round_);
     contender_->before_call(set.in.get());
   }
+  if (workload_.benchmark().faults) *static_cast<volatile std::byte*>(map_new_pages(1).get()) = {};
   const double start = now();
   for (const ArraySet& set : sets_) contender_->transform(set.in.get(), set.out);
   const double seconds = now() - start;

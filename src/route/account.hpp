@@ -52,10 +52,9 @@ class Account {
     // Half of the savings is held back: they are an estimate, and so is the price.
     const bool can_pay = balance(age) - std::max(0.0, saved()) / 2 >= price ||
                          (!has_cores && payers == 1 && share_without_cores * age >= price);
-    // Where idle cores do the work meanwhile, the start also takes one of them.
     return seat.is_ours && can_pay &&
            is_worth_starting(seat.share_of_gain * demand().forgone_with(seat.sharers),
-                             priced_for(alone, seat.sharers).total_seconds * (has_cores ? 1.5 : 1));
+                             priced_for(alone, seat.sharers).total_seconds);
   }
 
   void clear() {

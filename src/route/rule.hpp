@@ -51,7 +51,7 @@ struct StartThresholds {
 // gained for the third of a second in which it starts, either. With no spare core, that is the
 // program's own time.
 constexpr StartThresholds gpu_thresholds(int cores) {
-  return cores > 1 ? StartThresholds{0.175, 0.45, 0.04} : StartThresholds{0.4, 1.5, 0.75};
+  return cores > 1 ? StartThresholds{0.175, 0.27, 0.04} : StartThresholds{0.4, 1.5, 0.75};
 }
 // The price is that of reading the kernels' code and touching their scratch memory.
 constexpr StartThresholds cpu_thresholds{0.2e-3, 0, 0.5e-3, 1.5e-6, 2};

@@ -20,9 +20,9 @@ constexpr double seconds_to_end_a_context = 0.1;
 constexpr double seconds_of_a_turn = 0.14e-3;
 
 // A call that takes `alone` seconds with the card to itself. One sharer's copy up overlaps with
-// another's copy down, so together they move three times as much as one is expected to.
+// another's copy down, so together they move about twice as much as one does.
 constexpr double shared_seconds(double alone, int sharers) {
-  return sharers > 1 ? std::max(alone, sharers * std::max(seconds_of_a_turn, alone / 3)) : alone;
+  return sharers > 1 ? std::max(alone, sharers * std::max(seconds_of_a_turn, alone / 2.2)) : alone;
 }
 
 // Nothing is gained until the last sharer has started, and a job ends with its last rank.

@@ -14,12 +14,12 @@ TEST(Bench, MeasuresAndChecksTheCasesNamed) {
   const Scratch scratch;
   const Outcome outcome =
       run(bench("--json " + scratch.path("json") + " --csv " + scratch.path("csv") +
-                " 24x20 c2r:9x7:single:replan c2c:64:batch=3:inplace:fresh"
+                " 24x20:faults c2r:9x7:single:replan c2c:64:batch=3:inplace:fresh"
                 " rodft00,dht:9x8:inplace"));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_TRUE(has(outcome.out, "Every result was checked")) << outcome.out;
   EXPECT_TRUE(has(outcome.err, "[2/4] c2r:9x7:single:replan"));
-  EXPECT_TRUE(has(read_file(scratch.path("csv")), "\n24x20,"));
+  EXPECT_TRUE(has(read_file(scratch.path("csv")), "\n24x20:faults,"));
 
   const auto cases = nlohmann::json::parse(read_file(scratch.path("json")))["cases"];
   ASSERT_EQ(cases.size(), 4U);

@@ -146,6 +146,14 @@ TEST(Learner, AHopelessWayGetsTwoCalls) {
   EXPECT_EQ(simulation.staged_calls, 98);
 }
 
+TEST(Learner, PinningDoesNotEndTheTrialOfShortCalls) {
+  Simulation simulation;
+  simulation.staged_calls = 3;
+  simulation.run(600, 90e-6, [&] { return simulation.staged_calls > 0 ? 300e-6 : 50e-6; });
+  EXPECT_EQ(simulation.last.way, gpu_way);
+  EXPECT_EQ(simulation.last.reason, Reason::faster);
+}
+
 TEST(Learner, BeginsNoTrialThatTheAccountCannotPay) {
   Learner learner = learner_of(2, 0);
   learner.record(learner.choose(), 1);

@@ -61,7 +61,7 @@ class Gpu final : public Way {
 
   // The guess lies between pinned and staged arrays, on a link of PCIe 5.
   double expected_seconds(std::size_t bytes) const override {
-    return 15e-6 + static_cast<double>(bytes) / 35e9;
+    return 15e-6 + static_cast<double>(bytes) / 48e9;
   }
   Estimate estimate(const SolveSize& size) const override;
   Seat seat(const Account& account, bool is_about_to_start) override;
