@@ -23,9 +23,9 @@ enum class Family {
 
 // One row of the benchmark.
 struct Case {
-  std::string name;  // As the user would type it.
+  std::string name;  // It is spelt as the user would type it.
   FftShape shape;
-  std::vector<int> r2r_kinds = {};  // One for each size.
+  std::vector<int> r2r_kinds = {};  // There is one for each size.
   bool capped = false;  // Also time it with a quarter of its size allowed on the device.
   bool in_place = false;
   bool replan = false;  // Plan and destroy on every call.
@@ -34,15 +34,15 @@ struct Case {
   Family family = Family::transform;
   bool periodic = false;
   bool rough = false;
-  bool shift = false;  // Instead of steady rolling.
+  bool shift = false;  // A shift takes the place of steady rolling.
   bool warm = false;
-  bool fields = false, layer = false, falling = false;  // Laws of friction.
+  bool fields = false, layer = false, falling = false;  // These are laws of friction.
   bool stress = false;                                  // Time the stress below the answer instead.
   std::int64_t ranks = 1;
   bool diagonal = false;
   bool estimate = false;
   bool transposed = false;
-  int sign = forward_sign;  // Of a c2c.
+  int sign = forward_sign;  // Only a c2c has a choice.
   bool mix = false;         // CONTACT's many small transforms and descriptors.
 
   std::int64_t columns = 1;  // So many transforms of the batch lie side by side.
@@ -57,10 +57,10 @@ struct Case {
   }
 };
 
-// Words joined by colons, such as "c2c:1024:batch=64:single". Throws Error.
+// Reads words joined by colons, such as "c2c:1024:batch=64:single". Throws Error.
 Case parse_case(const std::string& text);
 
-// A set by its name, or else one case.
+// Returns the set of this name, or else the one case that the text describes.
 std::vector<Case> parse_cases(const std::string& text);
 
 }  // namespace fftlift::bench

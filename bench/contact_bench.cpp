@@ -20,7 +20,8 @@ namespace {
 using contact::pi;
 
 constexpr double tolerance = 1e-6;
-constexpr std::size_t most_elements_for_example = 1 << 21;  // Beyond, it takes minutes.
+// With more elements, the example takes minutes.
+constexpr std::size_t most_elements_for_example = 1 << 21;
 
 // Steel on steel under a given force, in mm and N: a wheel on a rail, or a rough surface.
 struct ContactCase {

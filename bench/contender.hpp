@@ -7,7 +7,7 @@
 
 namespace fftlift::bench {
 
-// With malloc, as legacy programs allocate. Throws Error.
+// Calls malloc, as legacy programs do. Throws Error.
 inline Memory allocate_plainly(std::size_t bytes) {
   Memory memory(static_cast<std::byte*>(std::malloc(bytes)), [](std::byte* p) { std::free(p); });
   if (!memory) throw Error("out of memory for an array of " + std::to_string(bytes) + " bytes");
@@ -21,7 +21,7 @@ class Contender : public Resource {
 
   // Called before each turn, since contenders may share a library.
   virtual void take_turn() {}
-  // Around each call, off the clock.
+  // These are called around each transform, and are not timed.
   virtual void before_call(void* /*in*/) {}
   virtual void after_call(void* /*out*/) {}
   virtual bool needs_own_arrays() const { return false; }

@@ -127,7 +127,7 @@ class Ours final : public Contender {
       nullptr, FFTLIFT_FIND(library_.fftlift(), fftlift_convolver_destroy)};
 };
 
-// cuFFT, multiply, cuFFT. Its padding and cropping are off the clock.
+// Transforms with cuFFT, multiplies and transforms back. Padding and cropping are not timed.
 template <class Element>
 class CufftSequence final : public OnDevice {
  public:
@@ -184,7 +184,8 @@ Row measure(const Library& library, const Case& benchmark, const Setting& settin
   const auto timed_set_up = [&](int route) {
     const double start = now();
     auto ours = std::make_unique<Ours>(library, setting, route);
-    row.figures.emplace("set_up_seconds", now() - start);  // The GPU's, if there is one.
+    // This is the GPU's set-up, if there is a GPU.
+    row.figures.emplace("set_up_seconds", now() - start);
     return ours;
   };
 

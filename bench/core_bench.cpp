@@ -37,7 +37,7 @@ class Neighbours {
   std::vector<std::thread> threads_;
 };
 
-// Null if it refuses the case.
+// Returns null if the rival refuses the case.
 std::unique_ptr<Contender> contender_of(const Rival& rival, const Case& benchmark) {
   for (const std::string& file : rival.files) {
     void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);

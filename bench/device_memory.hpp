@@ -13,7 +13,8 @@ namespace fftlift::bench {
 // Does `work`, and notes the most that the GPU's free memory falls, as its driver tells it.
 inline void note_device_memory(Row& row, Device* device, std::size_t elements,
                                const std::function<void()>& work) {
-  if (device == nullptr || elements < 1 << 20) return work();  // Page sizes would dominate.
+  // The size of the GPU's pages would hide a small job's memory.
+  if (device == nullptr || elements < 1 << 20) return work();
   const std::size_t before = device->free_bytes();
   auto working = std::async(std::launch::async, work);
   std::size_t least = before;

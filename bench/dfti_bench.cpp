@@ -14,7 +14,7 @@ namespace {
 
 using dfti::Key;
 
-// Null if the loader finds none.
+// Returns null if the loader finds no MKL.
 void* open_mkl() {
   setenv("MKL_THREADING_LAYER", "sequential", 1);
   for (const std::string version : {".3", ".2", ".1", ""}) {
@@ -24,7 +24,7 @@ void* open_mkl() {
   return nullptr;
 }
 
-// The Fortran entry points.
+// Calls a library through its Fortran entry points.
 class DftiNames {
  public:
   explicit DftiNames(void* library) : library_(library) {}
@@ -81,7 +81,7 @@ void undo_scale(const FftShape& shape, void* out) {
     static_cast<double*>(out)[i] *= static_cast<double>(points);
 }
 
-// With a new descriptor for every third call, off the clock.
+// It makes a new descriptor for every third call, which is not timed.
 class DftiContender final : public Contender {
  public:
   DftiContender(void* library, const FftShape& shape) : names_(library), shape_(shape) {}

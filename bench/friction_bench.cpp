@@ -38,7 +38,7 @@ struct Ellipse {
     patch.poisson_ratio[0] = poisson_ratio;
     patch.load = 1e5;
     patch.given = FFTLIFT_GIVEN_FORCE;
-    constexpr int points = 64;  // Of Hertz's elliptic integrals.
+    constexpr int points = 64;  // Hertz's elliptic integrals are summed over so many angles.
     for (int k = 0; k < points; ++k) {
       const double angle = (k + 0.5) / points * contact::pi / 2;
       const double weight = 1.5 * patch.load * (1 - poisson_ratio) / shear_modulus / points /
@@ -162,7 +162,7 @@ class SingleSolver {
     return worst / (Ellipse::coefficient * peak_pressure());
   }
 
-  // Down to 8 mm, which is well below the peak.
+  // The depths reach 8 mm, which is well below the peak.
   void find_stress() {
     const std::size_t values = depth_count * gap_.size();
     stress_.resize(7 * values);
@@ -197,7 +197,7 @@ class SingleSolver {
 
   double peak_pressure() const { return *std::max_element(pressure_.begin(), pressure_.end()); }
 
-  // A_xx, A_xy and A_yy.
+  // Returns A_xx, A_xy and A_yy.
   std::array<double, 3> influence(std::int64_t columns, std::int64_t rows) const {
     const fftlift_contact_patch& patch = ellipse_.patch;
     const contact::Rectangle r(static_cast<double>(columns) * patch.dx,

@@ -12,7 +12,7 @@
 
 namespace fftlift::bench {
 
-// Null if there is none.
+// Returns null if cuFFTW is not installed.
 void* open_cufftw();
 
 // Measures cuFFTW and the link's floor. They run in a process of their own, so that fftlift has
@@ -24,12 +24,12 @@ class GpuRivals : Resource {
     Measurement floor;
   };
 
-  // Forks, so it comes before any thread or CUDA.
+  // It forks, so it must come before any thread or CUDA.
   GpuRivals(const Options& options, const Settings& settings, const std::string& library_folder);
   ~GpuRivals() override;
 
   bool has_gpu() const { return greeting_.has_gpu; }
-  // The GPU's name, or why there is none.
+  // Returns the GPU's name, or why there is none.
   std::string device() const { return greeting_.text.data(); }
 
   Results measure(std::size_t case_index) const;

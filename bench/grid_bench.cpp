@@ -25,7 +25,7 @@ double median_seconds(double seconds, std::size_t least_samples, Work work) {
   return median_of(samples);
 }
 
-// Bytes read and written each second, by CUDA's own copy.
+// Returns the bytes that CUDA's own copy reads and writes each second.
 double copy_bandwidth(Device& device) {
   constexpr std::size_t bytes = 1024 * mebibyte;
   const Memory from = device.allocate(bytes);
@@ -106,7 +106,7 @@ class GridBench {
     return {made, FFTLIFT_FIND(solvers_, fftlift_five_point_destroy)};
   }
 
-  // To the default tolerance, or else for so many iterations.
+  // Solves to the default tolerance, or else for so many iterations.
   Measurement solve(fftlift_five_point* solver, const Values& b, Values& x, std::int64_t iterations,
                     std::size_t samples) {
     const fftlift_five_point_control control{sizeof control,         0,       iterations, 0,

@@ -25,7 +25,8 @@ namespace fftlift::bench {
 inline std::map<std::string, double> numbers_printed_by(const std::string& launcher,
                                                         const std::string& program,
                                                         const std::string& arguments) {
-  setenv("FFTLIFT_BENCH_PROGRAM", program.c_str(), 1);  // So that the shell sees no odd characters.
+  // This way the shell sees no odd characters.
+  setenv("FFTLIFT_BENCH_PROGRAM", program.c_str(), 1);
   const std::string command = launcher + " \"$FFTLIFT_BENCH_PROGRAM\" " + arguments;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output(popen(command.c_str(), "r"), pclose);
   std::map<std::string, double> numbers;
@@ -38,7 +39,7 @@ inline std::map<std::string, double> numbers_printed_by(const std::string& launc
   return numbers;
 }
 
-// One of the C interface's structs, with its defaults.
+// Returns one of the C interface's structs, with its defaults.
 template <class Struct>
 Struct sized() {
   Struct made{};

@@ -27,7 +27,8 @@ std::string shown(double value, int decimals) {
 struct Column {
   std::string title;
   std::function<std::string(const Row&)> cell;
-  std::function<double(const Row&)> gain = nullptr;  // For a column that has a geometric mean.
+  // Only a column that has a geometric mean sets this.
+  std::function<double(const Row&)> gain = nullptr;
 };
 
 Column microseconds(const std::string& title, const char* key) {
@@ -53,7 +54,7 @@ Column gain(const std::string& title, const std::function<double(const Row&)>& o
   return {title, [=](const Row& row) { return shown(of(row), 2); }, of};
 }
 
-// A wrong result is no rival.
+// A contender whose result was wrong gets no figure.
 Column gain_over(const std::string& name, const std::string& key) {
   return gain("vs " + name, [=](const Row& row) {
     return time_of(row, key).wrong ? NAN

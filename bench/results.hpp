@@ -16,19 +16,19 @@ struct Row {
   std::map<std::string, Measurement> times;
   std::map<std::string, double> figures;
 
-  bool has_wrong_result() const;  // Of fftlift's.
+  bool has_wrong_result() const;  // Only fftlift's results count.
 };
 
 inline std::string rival_key(const std::string& name) { return "rival_" + name; }
 
 struct Results {
-  std::string gpu;  // Its name, or why there is none.
+  std::string gpu;  // This is the GPU's name, or why there is none.
   bool has_gpu = false;
   std::string cpu;
   int cores = 1;
   std::string route;
   double plan_seconds = 0;
-  double takeover_seconds = NAN;  // From the first transform to the first on the GPU.
+  double takeover_seconds = NAN;  // They run from the first transform to the first on the GPU.
   std::vector<Row> rows;
   std::vector<std::string> rivals = {};
 };

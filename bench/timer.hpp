@@ -12,7 +12,7 @@
 namespace fftlift::bench {
 
 struct Measurement {
-  double seconds = NAN;  // The median call. NaN where the contender did not run.
+  double seconds = NAN;  // This is the median call, or NaN if the contender did not run.
   double error = 0;      // The worst.
   bool wrong = false;
 
@@ -34,7 +34,7 @@ class Timer {
 
   std::size_t timed_calls() const { return samples_.size() * sets_.size(); }
   Measurement result() const;
-  // From the very first call.
+  // These count the warm-up too.
   double all_calls() const { return static_cast<double>(round_ * sets_.size()); }
   double all_seconds() const { return all_seconds_; }
 

@@ -15,7 +15,7 @@ float scale_of(std::size_t call) {
   return scales.at(call % scales.size());
 }
 
-// Out of place, whatever the case says.
+// It transforms out of place, whatever the case says.
 Memory transformed(void* fftw, Case benchmark, const Memory& input) {
   benchmark.in_place = benchmark.replan = false;
   benchmark.sign = forward_sign;

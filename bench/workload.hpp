@@ -7,7 +7,7 @@
 
 namespace fftlift::bench {
 
-// Reals between -1 and 1, the same on every call.
+// Returns reals between -1 and 1, the same on every call.
 Memory noise(Precision precision, std::size_t bytes);
 
 // A case's random input and FFTW's answer to it. Each call gets them scaled by another exact
@@ -15,12 +15,12 @@ Memory noise(Precision precision, std::size_t bytes);
 class Workload {
  public:
   Workload(const Case& benchmark, void* fftw);
-  explicit Workload(const Case& benchmark);  // For a mere copy.
+  explicit Workload(const Case& benchmark);  // This workload is a mere copy.
   Workload(const Case& benchmark, Contender& reference);
 
   const Case& benchmark() const { return case_; }
   void write_input(void* in, std::size_t call) const;
-  // In the relative L2 norm.
+  // Returns the error in the relative L2 norm.
   double error(const void* out, std::size_t call) const;
   double tolerance() const;
 

@@ -73,7 +73,7 @@ contains
     end if
   end subroutine refuse
 
-  ! Such as "(3, 4)", padded with blanks.
+  ! Returns a text such as "(3, 4)", padded with blanks.
   character(100) function shape_text(sizes)
     integer(c_int64_t), intent(in) :: sizes(:)
     write (shape_text, '("(", *(i0, :, ", "))') sizes(:min(size(sizes), 7))

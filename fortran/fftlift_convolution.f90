@@ -285,7 +285,7 @@ contains
 
   contains
 
-    ! In C's order.
+    ! The sizes are in C's order.
     logical function find_strides(array, name, components, strides) result(fits)
       type(view), intent(in) :: array
       character(*), intent(in) :: name

@@ -112,7 +112,7 @@ void measure_ranks(const std::vector<std::string>& arguments, bool prints) {
   start_gpu(engine);
   const double resident = resident_bytes();
   Distributor ours(RTLD_DEFAULT, real, n, flags);
-  // Calls enough to choose a route and pin the arrays.
+  // So many calls are enough to choose a way and pin the arrays.
   for (int call = 0; call < 300; ++call) {
     ours.run();
     const bool settled = engine.gpu_calls() >= 24 || gpu_of(engine).retired() ||

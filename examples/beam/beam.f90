@@ -26,7 +26,8 @@ program beam
   end interface
 
   integer, parameter :: dp = c_double, steps = 200
-  real(dp), parameter :: pi = acos(-1.0_dp), distance = 2  ! In Rayleigh lengths; the waist is 1.
+  ! The distance is in Rayleigh lengths, and the waist is 1.
+  real(dp), parameter :: pi = acos(-1.0_dp), distance = 2
   real(dp), parameter :: width = 24
   complex(dp), pointer :: field(:, :), far_field(:, :)
   complex(dp), allocatable, target :: on_host(:, :)

@@ -37,7 +37,7 @@ contains
     call get_command_argument(position, text)
   end function argument
 
-  ! 0 unless the text is a whole number.
+  ! Returns 0 unless the text is a whole number.
   integer function count_in(text) result(count)
     character(*), intent(in) :: text
     count = 0

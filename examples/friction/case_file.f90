@@ -142,7 +142,7 @@ contains
 
   contains
 
-    ! 0 for a column that is absent.
+    ! The place is 0 for a column that is absent.
     real(dp) function value_in(column, name) result(value)
       character(*), intent(in) :: column
       character(*), optional, intent(in) :: name

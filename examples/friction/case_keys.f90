@@ -13,7 +13,7 @@ module case_keys
                                                         'pn', 'px', 'py', 'mu_now', 'yield', 'state', 'slip', 'x', 'y']
   integer, parameter, public :: input_columns = 7
 
-  ! Every case has the first thirteen.
+  ! Every case has the first thirteen columns.
   integer, parameter :: required_keys = 13
   character(15), parameter :: keys(*) = [character(15) :: &
     'kind', 'mx', 'my', 'xl', 'yl', 'dx', 'dy', 'nu1', 'nu2', 'g1', 'g2', 'mu', 'phi', 'previous', 'approach', 'xi', 'eta', &

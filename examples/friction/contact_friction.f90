@@ -10,12 +10,12 @@ program contact_friction
   implicit none
   character(*), parameter :: usage = &
     'the arguments are [--draw] [--section] [--depths Z,Z,...] [--points FILE] CASE RESULT [CASE RESULT ...]'
-  integer, parameter :: most_steps = 10000  ! Of history.
+  integer, parameter :: most_steps = 10000  ! A history may have so many steps.
 
   ! A case that was asked for, or a step before one.
   type :: job
     character(:), allocatable :: path, previous, result_path
-    character(:), allocatable :: file, written  ! The true paths.
+    character(:), allocatable :: file, written  ! These paths have their links resolved.
     type(fftlift_contact_patch) :: patch
     type(fftlift_contact_result) :: found
     integer :: before = 0

@@ -146,7 +146,7 @@ contains
       end do
     end do
     call solver%destroy()
-    ! In ten bands, which show as contours.
+    ! The stress is drawn in ten bands, which show as contours.
     call write_picture(path, anint(10 * shade / max(maxval(shade), tiny(x))), 10.0_dp, is_surface)
   end subroutine draw_section
 

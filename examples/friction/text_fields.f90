@@ -156,7 +156,7 @@ contains
              scan(numbers, '0123456789', back=.true.) > scan(numbers, ' ,;')
   end function is_row
 
-  ! To 15 digits, less the zeros at their end.
+  ! Writes 15 digits, less the zeros at their end.
   pure function digits_of(value) result(text)
     real(dp), intent(in) :: value
     character(:), allocatable :: text

@@ -40,7 +40,7 @@ contains
 
   contains
 
-    ! From the first point, or its nearest periodic image.
+    ! Distances are from the first point, or its nearest periodic image.
     function distances(first, last, spacing)
       integer, intent(in) :: first(3), last(3)
       real(dp), intent(in) :: spacing

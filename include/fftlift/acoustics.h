@@ -24,7 +24,7 @@ typedef struct fftlift_acoustics_options {
   int64_t nx, ny;
   double dx, dy; /* dy defaults to dx. */
   double dt;
-  const void *density, *speed; /* Of each cell. All arrays here are copied. */
+  const void *density, *speed; /* Each cell has one of each. All arrays here are copied. */
   int64_t source_count, receiver_count;
   const int64_t *sources, *receivers; /* The cell (i, j) of each, counted from 0. */
   int edges[4];                       /* At the low and the high end of x, and then of y. */

@@ -22,9 +22,9 @@ typedef struct fftlift_contact_batch fftlift_contact_batch;
 /* In each struct, set `size` to its own, and zero the rest: 0 is every optional field's default. */
 typedef struct fftlift_contact_options {
   size_t size;
-  int64_t mx, my; /* Elements. */
-  double dx, dy;  /* The sides of one; dy defaults to dx. */
-  /* Of the two bodies. With a second modulus of 0, both are like the first. */
+  int64_t mx, my; /* So many elements. */
+  double dx, dy;  /* These are an element's sides. dy defaults to dx. */
+  /* Each body has one of each. With a second modulus of 0, both are like the first. */
   double shear_modulus[2];
   double poisson_ratio[2];
   /* Instead of materials: the displacement for unit pressure on one element, at each offset from
@@ -45,18 +45,18 @@ typedef struct fftlift_contact_result {
   /* Relative, in the L2 norm: the last update of the pressures, or with friction how far the
    * tractions are from their conditions. */
   double residual;
-  int64_t elements; /* With a pressure above 0. */
-  int iterations;   /* Of both problems. */
+  int64_t elements; /* So many have a pressure above 0. */
+  int iterations;   /* Those of the normal and the tangential problem are added. */
   int on_gpu;
   int status; /* An fftlift_status. */
   /* FFTLIFT_EDGE_X if the contact reaches the first or last column, plus FFTLIFT_EDGE_Y for a row.
    */
   int touches_edge;
   double tangential_force[2];
-  double moment; /* About the origin's normal. */
-  double work;   /* Of friction, in this step. */
+  double moment; /* It turns about the normal through the origin. */
+  double work;   /* Friction does this work in this step. */
   double creepage[2];
-  int64_t slipping; /* Elements. */
+  int64_t slipping; /* So many elements. */
   int64_t friction_iterations;
   int64_t flowing; /* Elements whose layer flows, and that do not slip. */
   int64_t capped;  /* Elements at the hardness. */
@@ -69,12 +69,12 @@ typedef struct fftlift_contact_load {
   double value;       /* The approach or the force, */
   int given;          /* as FFTLIFT_GIVEN_APPROACH or FFTLIFT_GIVEN_FORCE says. */
   int warm_start;     /* Not 0: start from what `pressure` and `traction` hold. */
-  double tolerance;   /* For the residual; 1e-7. */
-  int64_t iterations; /* The most; 1000, or with friction 10000. */
+  double tolerance;   /* The residual must fall to this, by default 1e-7. */
+  int64_t iterations; /* This limit defaults to 1000, or with friction to 10000. */
   /* Called after each iteration. Any result but 0 cancels the solve. */
   int (*progress)(const fftlift_contact_result* so_far, void* data);
   void* progress_data;
-  double hardness; /* No pressure exceeds it. 0 for none. */
+  double hardness; /* No pressure exceeds it, unless it is 0. */
   /* A grid, or null. Where it is not 0 the gap was not measured, and nothing touches. */
   const int* missing;
 } fftlift_contact_load;
@@ -96,25 +96,25 @@ typedef struct fftlift_contact_friction {
   /* Where `force_given` is not 0 that force holds, and the creepage is only a first guess. */
   double force[2];
   int force_given[2];
-  double step;      /* The length rolled; dx. Steady rolling takes no other. */
-  double centre[2]; /* Of the grid, from the origin of the spin and the moment. */
-  /* Of the step before, or null at the first. They may be this step's outputs. */
+  double step;      /* The length rolled defaults to dx. Steady rolling takes no other. */
+  double centre[2]; /* The grid's centre lies here from the origin of the spin and the moment. */
+  /* These come from the step before, or are null at the first. They may be this step's outputs. */
   const double* previous_pressure;
   const double* previous_traction;
 
-  double direction;           /* Of rolling, in radians from +x. In steady rolling, 0 or pi. */
+  double direction; /* Rolling goes this way, in radians from +x. If steady, it is 0 or pi. */
   const double* coefficients; /* A grid, in place of `coefficient`. */
   const double* creepages;    /* A field of vectors, which is added to `creepage`. */
   int force_is_share; /* Not 0: `force` is a share of the most that static friction carries. */
 
   /* Friction that falls with the speed of slip, down to the coefficient above. */
   int law;        /* FFTLIFT_COULOMB, FFTLIFT_EXPONENTIAL, FFTLIFT_LINEAR or FFTLIFT_RATIONAL. */
-  double fall[2]; /* Two terms that it has more at rest, */
-  double half_speed[2]; /* and the speeds at which they are halved. */
+  double fall[2]; /* At rest, the coefficient is higher by these two terms. */
+  double half_speed[2]; /* Each term is halved at its speed of slip. */
   double memory;        /* The distance of slip over which it follows a change. */
   double least_speed;   /* The memory fades as if the slip were at least this fast. */
-  double speed;         /* Of rolling, */
-  double duration;      /* or the time that a shift takes. */
+  double speed;         /* Rolling needs its speed. */
+  double duration;      /* A shift needs the time that it takes. */
 
   /* A layer between the bodies. Without a yield stress it is elastic. */
   double layer_modulus, layer_thickness;
@@ -173,7 +173,7 @@ typedef struct fftlift_contact_subsurface {
   int64_t count;
   const double* depths;
   const double* points;
-  double centre[2]; /* Of the grid, from the origin of the points and the peak's place. */
+  double centre[2]; /* The grid's centre lies here from the origin of the points and the peak. */
   /* Outputs, or null. Each depth in turn has a grid for each component, and each point a value. */
   double* stress; /* xx, yy, zz, xy, xz and yz. */
   double* von_mises;
@@ -182,7 +182,7 @@ typedef struct fftlift_contact_subsurface {
 
 typedef struct fftlift_contact_peak {
   size_t size;
-  double von_mises; /* The greatest, of the places that were asked for. NaN after a failure. */
+  double von_mises; /* It is the greatest at the places asked for, or NaN after a failure. */
   double place[3];
   int on_gpu;
 } fftlift_contact_peak;

@@ -30,8 +30,8 @@ typedef struct fftlift_convolver_options {
 } fftlift_convolver_options;
 
 enum {
-  FFTLIFT_ADD = 1,               /* To apply: add to the output instead of overwriting it. */
-  FFTLIFT_TRANSPOSED_BLOCKS = 2, /* To set a kernel: it is [input][output][...]. */
+  FFTLIFT_ADD = 1,               /* `apply` adds to the output instead of overwriting it. */
+  FFTLIFT_TRANSPOSED_BLOCKS = 2, /* The kernel that is set is [input][output][...]. */
   /* To set a complex kernel: it is its forward transform, as FFTW gives it, and has no centre. The
    * result is that of padding to `shape`, forward, multiply, backward, dividing by its size, and
    * cropping. */

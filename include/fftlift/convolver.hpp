@@ -40,7 +40,7 @@ class Convolver {
   static_assert(Rank >= 1 && Rank <= 3, "1 to 3 dimensions");
 
  public:
-  using Sizes = std::array<std::int64_t, Rank>;  // Slowest first.
+  using Sizes = std::array<std::int64_t, Rank>;  // The slowest axis comes first.
 
   struct Options {
     std::array<bool, Rank> periodic{};
@@ -66,7 +66,7 @@ class Convolver {
     handle_.reset(made);
   }
 
-  // With its centre at shape / 2.
+  // The kernel's centre is at shape / 2.
   void set_kernel(const Value* kernel, const Sizes& shape) {
     check(fftlift_convolver_set_kernel(get(), kernel, shape.data(), nullptr, 0));
   }

@@ -18,7 +18,7 @@ typedef enum fftlift_status {
   FFTLIFT_FAILED = 1, /* For a reason that has no status of its own, such as a missing FFTW. */
   FFTLIFT_BAD_ARGUMENT = 2,
   FFTLIFT_OUT_OF_MEMORY = 3,
-  FFTLIFT_GPU_FAILED = 4, /* And the CPU could not take over. */
+  FFTLIFT_GPU_FAILED = 4, /* The GPU failed, and the CPU could not take over. */
   FFTLIFT_NOT_CONVERGED = 5,
   FFTLIFT_CANCELLED = 6
 } fftlift_status;

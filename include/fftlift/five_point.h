@@ -45,8 +45,8 @@ typedef struct fftlift_five_point_result {
 
 typedef struct fftlift_five_point_control {
   size_t size;
-  double tolerance;     /* For the residual; 1e-6. */
-  int64_t iterations;   /* The most; 1000 for RRB, and 100,000 for the other methods. */
+  double tolerance;     /* The residual must fall to this, by default 1e-6. */
+  int64_t iterations;   /* This limit defaults to 1000 for RRB, and to 100,000 for the others. */
   int warm_start;       /* Not 0: start from what `x` holds. */
   int fixed_iterations; /* Not 0: do that many, whatever the residual. */
   /* Called after each iteration, or 100 Jacobi sweeps. Any result but 0 cancels the solve. */

@@ -24,7 +24,7 @@ constexpr double shortest_steady_call = 1e-3;
 constexpr int most_own_samples = 64;
 constexpr int most_atypical_calls = 16;
 constexpr double hopeless_ratio = 5;
-constexpr double share_for_pinning = 0.05;
+constexpr double share_for_pinning = 0.1;
 constexpr double clear_loss = 2;            // Noise seldom makes a way look this many times slower.
 constexpr double savings_for_a_check = 60;  // The savings are counted in calls on the own library.
 // A batch on the GPU overlaps its copies. Preparing one problem is cheap enough to hope for that.
@@ -154,11 +154,13 @@ void Learner::record(Decision decision, double seconds, bool atypical) {
   const double rival = seconds_of_rival(decision.way);
   const bool in_trial =
       trial_.calls_left > 0 && trial_.way == decision.way && decision.reason == Reason::trial;
-  // One call that is far too slow may be a first one. Two are not made up for by pinning, which may
-  // take a small share of what the way was prepared to save.
-  const double grace = atypical ? share_for_pinning * own.thresholds.shape_seconds : 0;
-  const bool is_hopeless = in_trial && rival > 0 && seconds > hopeless_ratio * rival + grace &&
-                           ++trial_.hopeless_calls > 1;
+  // One call that is far too slow may be a first one. Two are not made up for by pinning, once that
+  // has taken a small share of what the way was prepared to save.
+  if (in_trial && atypical) trial_.atypical_seconds += seconds;
+  const bool is_excused =
+      atypical && trial_.atypical_seconds < share_for_pinning * own.thresholds.shape_seconds;
+  const bool is_hopeless = in_trial && rival > 0 && seconds > hopeless_ratio * rival &&
+                           !is_excused && ++trial_.hopeless_calls > 1;
   if (atypical && !is_hopeless && (!in_trial || trial_.atypical_left-- > 0)) {
     own.credit -= std::max(0.0, seconds - rival);
   } else if (!in_trial) {

@@ -84,6 +84,7 @@ class Learner {
     int calls_left = 0;
     int atypical_left = 0;
     double best = 0;
+    double atypical_seconds = 0;
     int hopeless_calls = 0;
     bool is_warm = false;
   };

@@ -40,7 +40,7 @@ class DeviceCalls {
  public:
   DeviceCalls();
   std::uint64_t count() const;
-  // Whether that is `calls`, or on the cpu backend none.
+  // Returns whether the device has completed so many calls, or on the cpu backend none.
   bool are(std::uint64_t calls) const;
 
  private:
@@ -51,7 +51,7 @@ enum class Where { device, cpu };
 
 // Executes and destroys the plan. Returns what is wrong with the result or with where it ran.
 std::string fault_of(fftw_plan plan, Sample& sample, Where where = Where::device);
-// The same for a plan made here.
+// This does the same for a plan that it makes itself.
 std::string fault_of(const Problem& problem, Where where = Where::device);
 
 // A function of the real FFTW, as a program gets it that opens the library by name.

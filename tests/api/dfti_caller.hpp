@@ -30,7 +30,7 @@ class DftiDescriptor {
   long commit();
   long compute(bool backward, void* in, void* out);
 
-  long status = 0;  // Of its creation.
+  long status = 0;  // This is what its creation returned.
   void* handle = nullptr;
 
   template <class... Arguments>

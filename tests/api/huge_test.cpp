@@ -28,7 +28,7 @@ TEST(Huge, TwoToThe31Elements) {
   constexpr std::size_t rows = (std::size_t{1} << 31) / n;
   constexpr std::size_t pitch = n + 2;
   if (available_bytes() < 1.5 * rows * pitch * sizeof(float)) GTEST_SKIP() << "needs 13 GB";
-  const auto memory = allocate_on_host(rows * pitch * sizeof(float));  // New pages, so zeros.
+  const auto memory = allocate_on_host(rows * pitch * sizeof(float));  // New pages hold zeros.
   auto* const data = reinterpret_cast<float*>(memory.get());
   for (std::size_t row = 0; row < rows; ++row) data[row * pitch] = static_cast<float>(row);
 
@@ -50,7 +50,7 @@ class HugeImpulse : public testing::Test {
   }
 
   void transform(const Problem& problem, std::size_t floats, std::size_t impulse) {
-    memory_ = allocate_on_host(floats * sizeof(float));  // New pages, so zeros.
+    memory_ = allocate_on_host(floats * sizeof(float));  // New pages hold zeros.
     data()[impulse] = 1;
     const DeviceCalls calls;
     GuruPlan(problem, {data(), data()}).execute();
@@ -58,7 +58,7 @@ class HugeImpulse : public testing::Test {
   }
   float* data() const { return reinterpret_cast<float*>(memory_.get()); }
 
-  // After an impulse at the last index of both axes.
+  // This is the spectrum of an impulse at the last index of both axes.
   void expect_plane_wave(std::size_t rows, std::size_t n) const {
     const std::size_t half = n / 2 + 1;
     for (std::size_t row = 0; row < rows; ++row) {

@@ -112,7 +112,7 @@ TEST(OwnInterface, ComplexGridsTakeAKernelOrItsSpectrum) {
   Convolver<Value, 1> convolver({4}, {{true}});
   const std::vector<Value> kernel{0, 0, 2.0 * i};
   const std::vector<Value> spectrum{2.0 * i, 2, -2.0 * i, -2};
-  // Aligned only as its parts are.
+  // The complex numbers in here are aligned only as their parts are.
   alignas(16) std::array<double, 9> parts{0, 1, 0, 0, 1, 0, 0, 3, 0};
   const auto* const in = reinterpret_cast<const Value*>(&parts[1]);
   for (const bool as_spectrum : {false, true}) {

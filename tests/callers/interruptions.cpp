@@ -65,7 +65,7 @@ struct Rows {
   static fftw_complex* of(Value* values) { return reinterpret_cast<fftw_complex*>(values); }
   std::size_t bytes() const { return count * sizeof(Value); }
 
-  // A constant, and an impulse that is as high.
+  // Each row is a constant plus an impulse of the same height.
   void fill() {
     ++height;
     std::fill_n(in, count, height);

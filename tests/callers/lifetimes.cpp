@@ -73,7 +73,7 @@ double resident_bytes() {
   return pages * getpagesize();
 }
 
-// As the driver tells it, or 0 if none is loaded.
+// Asks the driver, and returns 0 if none is loaded.
 double used_device_bytes() {
   void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
   if (driver == nullptr) return 0;
@@ -111,7 +111,7 @@ void hoard(long shapes) {
   }
   plans[0]->run();
   std::printf("device growth %g\n", used_device_bytes() - device_before);
-  std::exit(0);  // With all of them alive.
+  std::exit(0);  // All the plans are still alive.
 }
 
 void fork_with_a_live_plan(long /*unused*/) {
@@ -151,7 +151,7 @@ std::string status_line(const std::filesystem::path& task, const std::string& ke
   return "0";
 }
 
-// As a Fortran program built with -ffpe-trap has them.
+// The traps are those of a Fortran program built with -ffpe-trap.
 void keep_traps_and_signals(long /*unused*/) {
   const auto handlers = [] {
     std::vector<void (*)(int)> all;
@@ -198,7 +198,7 @@ void destroy_equal_plans(long count) {
   plans[0]->run();
 }
 
-// Four times a prime, whose plans hold the most.
+// The lengths are four times a prime, since such plans hold the most memory.
 void destroy_awkward_plans(long count) {
   const double before = heap_bytes();
   double most = 0;

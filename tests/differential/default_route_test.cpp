@@ -10,7 +10,7 @@ namespace fftlift::test {
 namespace {
 
 struct Library {
-  std::string files;  // To preload.
+  std::string files;  // These are preloaded.
   std::string interface;
 };
 const Library fftw3{"libfftw3.so.3", "fftw3"};
@@ -126,6 +126,11 @@ TEST_F(DefaultRoute, LaterAllocationsCostWhatTheyDoAlone) {
   const Runs limited = run_both(fftw3, "phase 11", "ulimit -v 560000;");
   EXPECT_EQ(limited.alone.status, 0);
   EXPECT_EQ(limited.lifted.status, 0) << limited.lifted.err;
+}
+
+// In this job our blocks trap free pages in the arenas of several threads.
+TEST_F(DefaultRoute, FreePagesGoBackBeforeTheyRaiseThePeak) {
+  expect_peak_within_bound(run_both(fftw3, "mix 54", ""));
 }
 
 // Most of a job's time is its two seconds of sleep, so several run at once.

@@ -64,7 +64,7 @@ class Descriptor {
     with_key("DftiGetValue", "get_value_intval", key, word(&number));
     return number;
   }
-  // Empty if there are none.
+  // Returns an empty list if the descriptor has no strides.
   std::vector<Word> strides(Key key) {
     const Word list = integers_.list(std::vector<Word>(rank_ + 1));
     const bool failed =
@@ -130,7 +130,7 @@ struct Side {
   Key distance_key = Key::input_distance;
   bool given = false;  // Whether the descriptor has taken the strides.
 
-  // In units of `unit` elements, with these gaps.
+  // All four are counted in units of `unit` elements.
   void lay_out(Word offset, Word step, Word row, Word gap, Word unit) {
     strides.assign(counts.size() + 1, offset * unit);
     Word inside = step;

@@ -221,7 +221,7 @@ void fftw3_trial(RandomProblems& random, bool wide, bool may_measure) {
   ignore_spoiled_input(trial, problem, flags);
 }
 
-// Its lines are in the order of a hash table.
+// The lines of wisdom come in the order of a hash table.
 void fftw3_wisdom() {
   Trial trial(Precision::f64);
   for (const std::string prefix : {"fftw_", "fftwf_"}) {

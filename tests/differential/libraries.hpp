@@ -45,7 +45,7 @@ inline std::vector<Mkl> test_mkls() {
 
 inline bool has_fftw2() { return run("LD_PRELOAD=libfftw.so.2 env true").err.empty(); }
 
-// As `fftlift run` preloads them, with this backend's libfftlift.so.
+// Lists our libraries as `fftlift run` preloads them, with this backend's libfftlift.so.
 inline std::string all_of_fftlift() {
   return "libfftlift.so:" + program("lib/libfftlift_dfti.so") +
          (FFTLIFT_HAS_MPI != 0 ? ":" + program("lib/libfftlift_mpi.so") : "");

@@ -43,7 +43,7 @@ class OwnLibraries : public testing::Test {
   void compile_module(const std::string& name, const std::string& flags) const {
     compile(name, ones, "-shared -fPIC " + flags);
   }
-  // As a wheel has it.
+  // A Python wheel gives its copy of FFTW a name of its own in this way.
   void rename_fftw(const std::string& name) const {
     shell("LC_ALL=C sed s/libfftw3.so.3/" + name + ".so.3/ $(cc -print-file-name=libfftw3.so) >" +
           name + ".so.3");

@@ -50,7 +50,7 @@ void expect_same_over(const std::string& title, const std::string& library,
                       const std::string& interface, bool wide = false) {
   const Outcome alone = run_caller(library, interface, wide);
   const Outcome lifted = run_caller(all_of_fftlift() + ":" + library, interface, wide);
-  // CONTACT needs these dense.
+  // CONTACT needs these layouts to be dense.
   const bool corrects = has(title, "2026.2");
   const auto is_corrected = [&](const Record& record) {
     return corrects && record.says("default rows overlap");

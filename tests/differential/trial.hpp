@@ -46,7 +46,7 @@ struct Places {
 // number that has changed.
 class Trial {
  public:
-  static constexpr Word room = 12000;  // On either side of each pointer.
+  static constexpr Word room = 12000;  // An array has this room on either side of its pointer.
 
   explicit Trial(Precision precision);
   ~Trial();

@@ -64,7 +64,8 @@ TEST(Auto, ManyThreadsGetRightAnswersWhileItLearns) {
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT_GE(rig.engine.gpu_calls(), 2U);  // A first trial; any more depend on the timings.
+  // That is a first trial. Any more calls depend on the timings.
+  EXPECT_GE(rig.engine.gpu_calls(), 2U);
 }
 
 TEST(Auto, AProblemOverTheCapSaysSo) {

@@ -127,7 +127,7 @@ TEST(DeviceArrays, CallsOnStreamsReturnEarlyAndShareTheScratchInOrder) {
                      Sample(r2r_problem({R2r::dht}, {30}), 2)};
   Sample on_host(r2r_problem({R2r::rodft01}, {20}));
   std::array devices{SampleOnDevice(rig, samples[0]), SampleOnDevice(rig, samples[1])};
-  ASSERT_EQ(rig.run(samples[0]), "");  // So that the arena need not grow.
+  ASSERT_EQ(rig.run(samples[0]), "");  // After this call the arena need not grow.
   int kernels = 0;
   rig.stand_in.after_kernel = [&](const Kernel&) { ++kernels; };
   for (std::size_t i = 0; i < 2; ++i) {

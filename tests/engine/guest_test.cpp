@@ -72,7 +72,7 @@ TEST(Guest, TheFloatingPointModeAndErrnoSurviveACall) {
 
 sigjmp_buf after_trap;
 
-// Whether the call has trapped.
+// Returns whether the call has trapped.
 bool traps(Plan& plan, const Arrays& arrays) {
   const auto before = std::signal(SIGFPE, [](int) { siglongjmp(after_trap, 1); });  // NOLINT
   const bool trapped = sigsetjmp(after_trap, 1) != 0;

@@ -43,7 +43,7 @@ struct Region {
   std::byte* first;
 };
 
-// As libfabric's monitor would.
+// It registers the pages as libfabric's monitor would.
 bool another_userfaultfd_can_watch(void* first, std::size_t size) {
   const FileDescriptor events(syscall(SYS_userfaultfd, O_CLOEXEC | 1));
   uffdio_api api{UFFD_API, 0, 0};
@@ -91,7 +91,7 @@ class Pinning : public testing::Test {
            std::all_of(out + 1, out + n, near);
   }
 
-  // Whether the next call is right and goes without staging.
+  // Returns whether the next call is right and goes without staging.
   bool pinned(void* in, void* out) {
     const std::uint64_t before = rig->pinned_calls();
     EXPECT_TRUE(right(in, out));
@@ -517,7 +517,7 @@ TEST_F(Pinning, PinsStayUnderTheCapAndGoWithTheirPages) {
       ASSERT_LE(rig->stand_in.pinned_bytes, cap);
     }
   }
-  constexpr std::size_t kept = cap / 4 + cap / 64;  // The rings, and the last check's list.
+  constexpr std::size_t kept = cap / 4 + cap / 64;  // The rings and the last check's list stay.
   for (int wait = 0; wait < 10000 && rig->stand_in.pinned_bytes > kept; ++wait) usleep(1000);
   EXPECT_LE(rig->stand_in.pinned_bytes, kept);
 }

@@ -107,7 +107,7 @@ TEST_F(Postponing, AnAbsurdProblemGetsFftwsAnswerAndNoMemory) {
   EXPECT_FALSE(plan_of(0, 4096));
   EXPECT_FALSE(plan_of(-4096, -4096));
   fftw_.forget_wisdom();
-  EXPECT_TRUE(plan_of(4096, 1 << 26));  // Four terabytes.
+  EXPECT_TRUE(plan_of(4096, 1 << 26));  // Its arrays would have four terabytes.
   fftw_.before_export();
   EXPECT_FALSE(fftw_.has_timed_wisdom);
 }

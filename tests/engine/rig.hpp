@@ -44,11 +44,12 @@ class Rig {
   // The same with a plan made for the purpose.
   std::string run(Sample& sample);
 
-  std::uint64_t calls(const std::string& reason) const;  // By its name in the report.
+  // The reason is given by its name in the report.
+  std::uint64_t calls(const std::string& reason) const;
   std::uint64_t pinned_calls() const;
   bool has_note(const std::string& part) const;
 
-  StandIn stand_in;  // Idle on a real GPU.
+  StandIn stand_in;  // It is idle on a real GPU.
   // Destroyed just after the engine, which must have given everything back.
   const std::unique_ptr<StandIn, void (*)(StandIn*)> leak_check;
   Engine engine;

@@ -34,7 +34,7 @@ std::vector<Sample> random_samples(unsigned seed, std::size_t count) {
   return samples;
 }
 
-// The three kinds with a spectrum, and then those of r2r.
+// The three kinds with a spectrum come first, and then those of r2r.
 constexpr int kinds = 3 + r2r_count;
 Problem batch_of(int kind, int n, int lines, bool are_columns, Precision precision) {
   Problem problem = kind < 3

@@ -127,7 +127,7 @@ class SlabRun {
   }
 
   bool planned = false;
-  bool intact = false;  // The input, and what lies beyond the arrays.
+  bool intact = false;  // It says that the input, and what lies beyond the arrays, are unchanged.
 
  private:
   static constexpr Size guard = 64;

@@ -23,7 +23,7 @@ inline std::set<std::string> words(const std::string& text) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-// Without their versions.
+// Returns the names without their versions.
 inline std::set<std::string> exports_of(const std::string& library) {
   return words(
       run("nm -D --defined-only " + program("lib/" + library) + " | cut -d' ' -f3 | cut -d@ -f1")

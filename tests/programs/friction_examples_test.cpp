@@ -9,7 +9,7 @@ namespace {
 
 class FrictionExample : public testing::Test {
  protected:
-  // A sphere with only its inputs.
+  // Returns the case file of a sphere, with inputs and no results.
   static std::string case_text(const std::string& motion, const std::string& previous = "none") {
     std::ostringstream text;
     text << "# kind shift\n# mx 9\n# my 7\n# xl -3.6\n# yl -3.5\n# dx 0.8\n# dy 1.0\n# nu1 0.28\n# "
@@ -54,7 +54,8 @@ TEST_F(FrictionExample, ItsOwnCaseIsDrawn) {
 TEST_F(FrictionExample, AResultIsACaseAndAForceMayStandForItsCreepage) {
   ASSERT_TRUE(served(solve_text(clean), 1));
   const std::string first = file("result");
-  EXPECT_NEAR(total("result", "Fx") / (0.3 * total("result", "Fn")), -0.706, 0.02);  // Cattaneo's.
+  // This is Cattaneo's solution.
+  EXPECT_NEAR(total("result", "Fx") / (0.3 * total("result", "Fn")), -0.706, 0.02);
   solve_text(first);
   EXPECT_EQ(file("result"), first);
   solve_text(changed(first, "# (xi|approach) .*\n", ""));
@@ -69,7 +70,8 @@ TEST_F(FrictionExample, AHistoryIsReadOrSolvedAndAFailureSpoilsNoOtherCase) {
   write_file(scratch.path("bad.txt"), case_text("# Fx 1e6\n# eta 0"));
   EXPECT_TRUE(said_once(solve("--draw later.txt a bad.txt b one.txt one.out"), 1,
                         "bad.txt: a tangential force"));
-  EXPECT_NEAR(total("a", "Fx") / (0.3 * total("a", "Fn")), -0.706 + 2 * 0.298, 0.02);  // Mindlin's.
+  // This is Mindlin's solution.
+  EXPECT_NEAR(total("a", "Fx") / (0.3 * total("a", "Fn")), -0.706 + 2 * 0.298, 0.02);
   EXPECT_TRUE(file("b").empty() && !file("a.ppm").empty());
   EXPECT_TRUE(served(solve("later.txt c"), 1));
   EXPECT_TRUE(served(solve("two.txt d"), 2));

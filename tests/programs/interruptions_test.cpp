@@ -49,7 +49,7 @@ TEST_P(Interruptions, TheProcessEndsWithItsLastThreadOrASignal) {
 
 TEST_P(Interruptions, AHandlerMayJumpOutOfACall) {
   expect_quiet_end(act("jump 2048"));
-  EXPECT_EQ(act("jump 4").status, 0);  // Too small for other cores.
+  EXPECT_EQ(act("jump 4").status, 0);  // This batch is too small for other cores.
 }
 
 TEST_P(Interruptions, NoCallIsACancellationPoint) { expect_quiet_end(act("cancel")); }

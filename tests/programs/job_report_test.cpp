@@ -60,7 +60,7 @@ TEST_F(JobReport, TheTableOfOneFileIsThatOfItsProcess) {
   for (const std::string& command :
        {loop + " 48 64 5", program("tests/c_caller_threads"), program("tests/released_source")}) {
     const auto rows_of = [&](const std::string& making) {
-      // Without the seconds, which differ from run to run.
+      // The seconds are cut out, since they differ from run to run.
       return run("FFTLIFT_ROUTE=cpu; " + making + " | grep -E '^(c2|r2|con|five|aco|pat)' | " +
                  "sed -E 's/[0-9]+\\.[0-9]+//g; s/ +/ /g' | sort")
           .out;

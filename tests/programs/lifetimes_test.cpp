@@ -108,7 +108,8 @@ TEST_F(BesideCuda, TransformsOfDeviceArraysFollowItsStreams) {
   EXPECT_TRUE(
       said_once(refused, 1, "the input is not in host memory, and FFTLIFT_ROUTE=cpu forbids"));
   if (const char* const mkl = std::getenv("FFTLIFT_TEST_MKL")) {
-    const std::string first = split(mkl, ':')[0];  // The oldest, which has the packed formats.
+    // This is the oldest MKL, which has the packed formats.
+    const std::string first = split(mkl, ':')[0];
     const Outcome outcome =
         run("FFTLIFT_ROUTE=auto LD_PRELOAD=libfftlift.so:libfftlift_dfti.so:" + first + " " +
             caller + " arrays");

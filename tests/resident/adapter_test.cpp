@@ -114,7 +114,7 @@ class Prepared {
   }
 
  private:
-  // Kalker's G, nu and K.
+  // Works out Kalker's G, nu and K.
   void take_materials(const fftlift_contact_options& o) {
     c.gg = {o.shear_modulus[0], o.shear_modulus[1]};
     c.poiss = {o.poisson_ratio[0], o.poisson_ratio[1]};
@@ -172,7 +172,7 @@ class ContactAdapter : public testing::Test {
     f.spin = 2e-4;
   }
 
-  // The reason why it was left, or else an empty text.
+  // Returns the reason why the case was left to CONTACT, or else an empty text.
   std::string offer(adapter::Case& offered) {
     int left = 0;
     const std::vector<Handover> before = rig.engine.summary().handovers;

@@ -79,7 +79,7 @@ class Conditions {
     return sum;
   }
 
-  // Of the particle a step earlier, and 0 beyond the grid.
+  // Returns the field where the particle was a step earlier, and 0 beyond the grid.
   template <class Field>
   auto a_step_ahead(std::int64_t x, std::int64_t y, Field field) const -> decltype(field(0)) {
     const double at_x = static_cast<double>(x) + step_ * heading_.real() / o_.dx;

@@ -135,9 +135,9 @@ TEST_F(ContactSolver, MatchesHertzForEitherLoadAndRepeatsBitForBit) {
 
 TEST_F(ContactSolver, MatchesHertzWithOblongElementsAndTwoMaterials) {
   make_sphere(80, 50, 0.08, 0.125);
-  options.shear_modulus[0] = 0.9 * steel / 1.5;  // Three quarters of the compliance,
+  options.shear_modulus[0] = 0.9 * steel / 1.5;  // This body has three quarters of the compliance.
   options.poisson_ratio[0] = 0.1;
-  options.shear_modulus[1] = 0.5 * steel / 0.5;  // and one.
+  options.shear_modulus[1] = 0.5 * steel / 0.5;
   options.poisson_ratio[1] = 0.5;
   solve(FFTLIFT_GIVEN_FORCE, hertz_force);
   expect_hertz();
@@ -216,7 +216,7 @@ TEST_F(ContactSolver, RandomSurfacesOfAnySizeMeetTheConditions) {
   for (int round = 0; round < 24; ++round) {
     const auto size = [&] { return static_cast<std::int64_t>(1 + 20 * uniform() * uniform()); };
     const std::int64_t mx = round == 0 ? 1 : size();
-    const double height = round % 6 == 1 ? 0 : 1e-3;  // Or a flat punch.
+    const double height = round % 6 == 1 ? 0 : 1e-3;  // With no height, the body is a flat punch.
     make_gap(mx, round == 0 ? 1 : size(), 0.1, 0.05 + 0.1 * uniform(),
              [&](double, double) { return height * uniform(); });
     SCOPED_TRACE(round);

@@ -9,7 +9,8 @@
 namespace fftlift::test {
 namespace {
 
-constexpr std::int64_t most_terms = 400000;  // Beyond, only some of the outputs are checked.
+// With more terms, only some of the outputs are checked.
+constexpr std::int64_t most_terms = 400000;
 
 int between(std::mt19937& random, int least, int most) {
   return least + static_cast<int>(random() % static_cast<unsigned>(most - least + 1));

@@ -32,7 +32,7 @@ class ConvolutionSample {
 
   // Gives both arrays new values.
   void draw();
-  // What is wrong with the arrays, after one call since `draw`.
+  // Returns what is wrong with the arrays, after one call since `draw`.
   std::string fault(bool adds);
   std::string run(GridConvolver& convolver, bool adds = false);
 

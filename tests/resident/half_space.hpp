@@ -11,7 +11,7 @@ namespace fftlift::test {
 
 using Triple = std::array<double, 3>;
 
-// (ux, uy, uz) at each centre, moved ahead by (x, y).
+// Returns (ux, uy, uz) at each element's centre, moved ahead by (x, y).
 std::vector<Triple> displacements(const fftlift_contact_options& o,
                                   const std::vector<double>& pressure,
                                   const std::vector<double>& traction, std::complex<double> ahead);

@@ -13,7 +13,7 @@ namespace {
 
 class Laws : public testing::Test {
  protected:
-  // Both ways, each checked by direct sums.
+  // Solves singly and in a batch, and checks each by direct sums.
   void solve() {
     FrictionCase batched = c;
     const std::uint64_t before = rig.engine.gpu_calls();

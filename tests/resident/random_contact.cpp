@@ -17,7 +17,7 @@ struct Dice {
   bool one_in(unsigned count) { return random() % count == 0; }
 };
 
-// That of the sphere that FrictionCase begins as.
+// This is the pressure of the sphere with which a FrictionCase begins.
 constexpr double typical_pressure = 480;
 
 void roughen(FrictionCase& c, Dice& dice) {

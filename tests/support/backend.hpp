@@ -14,7 +14,7 @@ inline bool has_device() { return backend() != Backend::cpu; }
 // The value of FFTLIFT_ROUTE that forces this backend.
 inline const char* backend_route() { return has_device() ? "gpu" : "cpu"; }
 
-// For random tests.
+// Returns the number of trials that a random test makes.
 inline int trials_or(int by_default) {
   const char* const given = std::getenv("FFTLIFT_TEST_TRIALS");
   return given != nullptr ? std::stoi(given) : by_default;
@@ -23,7 +23,7 @@ inline int trials_or(int by_default) {
 // Found from the test program's own place, so that a build folder can be moved.
 std::string build_path(const std::string& relative);
 
-// Holds libfftlift.so with this backend's device module.
+// Returns the folder that has libfftlift.so with this backend's device module.
 std::string library_folder();
 
 }  // namespace fftlift::test

@@ -9,7 +9,7 @@
 namespace fftlift::test {
 namespace {
 
-constexpr std::ptrdiff_t margin = 16;  // Real numbers of noise around each array.
+constexpr std::ptrdiff_t margin = 16;  // Each array has so many real numbers of noise around it.
 
 bool is_complex(const Problem& problem, Side side) {
   return side == Side::input ? has_complex_input(problem.kind) : has_complex_output(problem.kind);
@@ -123,7 +123,8 @@ std::vector<bool> Sample::places_of(const Array& array) const {
 
 bool Sample::changed(std::size_t place) const {
   return with_real(problem_.precision, [&](auto real) {
-    constexpr std::size_t bytes = sizeof real;  // A constant, so that no function is called.
+    // With a constant size, the copy needs no call of a function.
+    constexpr std::size_t bytes = sizeof real;
     return std::memcmp(&memory_[place * bytes], &before_[place * bytes], bytes) != 0;
   });
 }

@@ -28,13 +28,13 @@ class Sample {
   const Problem& problem() const { return problem_; }
   Arrays arrays();
 
-  std::vector<std::byte>& memory() { return memory_; }  // With all of its arrays.
+  std::vector<std::byte>& memory() { return memory_; }  // It holds all the arrays.
 
-  // New input, and noise everywhere else.
+  // Writes new input, and noise everywhere else.
   void fill(unsigned seed);
-  // After a test has written its own input.
+  // A test calls this after it has written its own input.
   void take_input();
-  // The same input as last time.
+  // Puts back the same input as last time.
   void restore() { memory_ = before_; }
 
   // Empty if the output is right, and nothing else has changed that FFTW would have left alone.
@@ -47,7 +47,7 @@ class Sample {
   struct Array {
     std::vector<std::ptrdiff_t> offsets;
     std::ptrdiff_t origin = 0;
-    std::ptrdiff_t to_imaginary = 0;  // 0 for a real array.
+    std::ptrdiff_t to_imaginary = 0;  // It is 0 for a real array.
   };
 
   Wide value(const Array& array, std::size_t element) const;

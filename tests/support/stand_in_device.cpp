@@ -236,7 +236,7 @@ class StandInStream final : public Stream {
     recording_ ? recording_->work.push_back(std::move(work)) : queue_.push(std::move(work));
   }
 
-  // For work that reaches host memory.
+  // Work that reaches host memory is queued through this.
   void queue_through_pins(const std::function<void()>& work) {
     queue([&control = machine_.control, work] {
       auto& bytes = control.stale_bytes;

@@ -23,12 +23,13 @@ struct StandIn {
   std::size_t shared_bytes = 227 * kibibyte;
   double relative_speed = 1;
   bool has_watchdog = false;
-  std::atomic<bool> could_lock_out_others{false};  // As the engine said when it opened the device.
-  std::atomic<long> failing_call{0};               // Counted from 1.
+  // The engine said this when it opened the device.
+  std::atomic<bool> could_lock_out_others{false};
+  std::atomic<long> failing_call{0};  // Counted from 1.
   DeviceError::Severity severity = DeviceError::Severity::call_failed;
 
   std::atomic<bool> flips_bits{false};              // One in each large download, with no error.
-  std::function<void(const Kernel&)> after_kernel;  // May spoil its results.
+  std::function<void(const Kernel&)> after_kernel;  // It may spoil the kernel's results.
   // Until its pin is released, queued work finds these bytes in place of that page's.
   std::byte* stale_page = nullptr;
   std::vector<std::byte> stale_bytes;
@@ -52,7 +53,7 @@ struct StandIn {
   bool has_failed() const { return failing_call > 0 && calls >= failing_call; }
 };
 
-// Null if the kernel has another body.
+// Returns null if the kernel has another body.
 template <class Body>
 const Body* body_as(const Kernel& kernel) {
   return std::string_view(kernel.name) == typeid(Body).name()

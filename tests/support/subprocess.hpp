@@ -19,12 +19,12 @@ class Scratch {
   std::string folder_;
 };
 
-// Empty if there is no such file.
+// Returns an empty text if there is no such file.
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, const std::string& contents);
 
 struct Outcome {
-  int status = 0;  // 128 plus the signal, if one ended the program.
+  int status = 0;  // It is 128 plus the signal, if one ended the program.
   std::string out;
   std::string err;
   std::string report;  // The JSON, unless the command set FFTLIFT_REPORT itself.

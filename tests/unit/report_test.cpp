@@ -78,7 +78,7 @@ TEST(Report, GivesAVerdictWhereTheProgramCouldRunAlone) {
   EXPECT_TRUE(report_on(Operation{"contact"}, 0)["ceiling"].is_null());
 }
 
-// So many seconds in one transform, in a run of ten.
+// Returns a run of ten seconds that spent so many in one transform.
 Summary run_with(double fft_seconds, double gained, Planning planning = {}) {
   Statistics statistics;
   Counters& counters = statistics.counters_for(dense_problem(Kind::c2c, {64, 48}));

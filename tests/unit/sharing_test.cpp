@@ -42,12 +42,12 @@ TEST(Sharing, AProcessAloneHasTheGpuAtTheUsualPrice) {
 }
 
 TEST(Sharing, EqualRanksAllUseItOrNoneDoes) {
-  EXPECT_EQ(gainers_among(sixteen(true, 20e-3, 1.2e-3)), 16);
+  EXPECT_EQ(gainers_among(sixteen(true, 20e-3, 0.87e-3)), 16);
   EXPECT_EQ(gainers_among(sixteen(true, 1.5e-3, 0.3e-3)), 0);
 }
 
 TEST(Sharing, AsManyUnrelatedJobsUseItAsGainMostTogether) {
-  EXPECT_EQ(gainers_among(sixteen(false, 40e-3, 1.2e-3)), 16);
+  EXPECT_EQ(gainers_among(sixteen(false, 40e-3, 0.87e-3)), 16);
   const int some = gainers_among(sixteen(false, 1.5e-3, 0.3e-3));
   EXPECT_GE(some, 3);
   EXPECT_LE(some, 6);
@@ -81,7 +81,7 @@ TEST(Sharing, RanksThatEndAsTheyStartItLoseUnderThreePercent) {
            age += on_core + other_work, alone += on_fftw + other_work) {
         ASSERT_LT(age, 400);
         account.save(on_fftw - on_core);
-        account.forgo(1, on_core, 1.2e-3);
+        account.forgo(1, on_core, 0.87e-3);
       }
       const double with_gpu =
           age + 0.15 + ranks * (seconds_to_start_a_context + seconds_to_end_a_context);

@@ -21,7 +21,7 @@ namespace {
 
 using Doubles = std::numeric_limits<double>;
 
-// Large enough to get idle cores at its first call.
+// Its transform is large enough to get idle cores at the first call.
 struct Job {
   static constexpr int rows = 1024;
   static constexpr int columns = 512;
@@ -99,7 +99,7 @@ void trap(long exception) {
   job.run();
 }
 
-// Threads that may run where the process may not.
+// Counts the threads that may run where the process may not.
 int threads_elsewhere(const cpu_set_t& allowed) {
   int found = 0;
   const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), closedir);
