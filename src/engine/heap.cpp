@@ -72,7 +72,8 @@ Heap::Sample Heap::sample() {
   const auto seconds = [](timeval time) {
     return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
   };
-  return {now(), seconds(usage.ru_utime) + seconds(usage.ru_stime), static_cast<double>(usage.ru_minflt) * getpagesize(),
+  return {now(), seconds(usage.ru_utime) + seconds(usage.ru_stime),
+          static_cast<double>(usage.ru_minflt) * getpagesize(),
           static_cast<double>(usage.ru_maxrss) * kibibyte};
 }
 
