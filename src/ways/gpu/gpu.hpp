@@ -59,7 +59,7 @@ class Gpu final : public Way {
   // In a turn of its own. Leaks it where CUDA may not be called.
   void discard(std::unique_ptr<Resource> made) override;
 
-  // The guess lies between pinned and staged arrays, on a link of PCIe 5.
+  // The guess is for pinned arrays, on a link of PCIe 5.
   double expected_seconds(std::size_t bytes) const override {
     return 15e-6 + static_cast<double>(bytes) / 48e9;
   }
