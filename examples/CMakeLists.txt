@@ -53,7 +53,8 @@ add_executable(poisson_rrb poisson/poisson_rrb.f90)
 add_executable(harbour harbour/boussinesq.f90 harbour/harbour.f90)
 add_executable(acoustics acoustics/acoustics.f90)
 add_executable(contact_friction friction/case_file.f90 friction/case_keys.f90 friction/contact_friction.f90
-  friction/result_file.f90 friction/stress_files.f90 friction/text_fields.f90 friction/zones.f90)
+  friction/result_file.f90 friction/stress_files.f90 friction/text_fields.f90 friction/text_file.f90
+  friction/zones.f90)
 add_executable(creep_table friction/creep_table.f90)
 target_link_libraries(poisson_rrb PRIVATE poisson_problem)
 foreach(example poisson_rrb harbour acoustics contact_friction creep_table)

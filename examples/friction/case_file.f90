@@ -5,6 +5,7 @@ module case_file
   use command_line, only: fail
   use fftlift
   use text_fields
+  use text_file, only: next_line, whole_file
   implicit none
   private
   public :: read_case

@@ -3,6 +3,7 @@ module case_keys
   use, intrinsic :: iso_fortran_env, only: dp => real64
   use command_line, only: fail
   use text_fields
+  use text_file, only: next_line, typed_line
   implicit none
   private
   public :: read_keys, key_of_line, count_at
@@ -41,13 +42,14 @@ contains
   type(header) function read_keys(path, text) result(found)
     character(*), intent(in) :: path, text
     character(:), allocatable :: line
-    integer :: at, number, first_key, style
+    integer :: at, start, number, first_key, style
 
     found%path = path
     call find_first_key()
     at = 1
     number = 0
     do while (at <= len(text))
+      start = at
       line = next_line(text, at)
       number = number + 1
       if (.not. is_row(line) .and. index(stripped(line, ' #'), '!') /= 1) call take_line()
@@ -69,7 +71,7 @@ contains
 
     ! A title stands before the keys, and is written otherwise than they are.
     subroutine take_line()
-      character(:), allocatable :: key, rest
+      character(:), allocatable :: key, rest, typed
       logical :: may_be_title
       integer :: k
 
@@ -79,8 +81,11 @@ contains
         call take_columns(rest)
         return
       end if
-      rest = rest(len(key) + 1:)//' #'
-      rest = stripped(rest(:index(rest, ' #')), marks)
+      rest = value_after(key, rest)
+      if (key == 'previous') then  ! A file's name keeps its own letters.
+        typed = typed_line(text, start)
+        if (index(typed, rest) == 0) rest = value_after(key, typed)
+      end if
       if (len(rest) == 0) return
       may_be_title = number < first_key .and. style_of(line) /= style
       k = findloc(keys == key, .true., 1)
@@ -133,6 +138,14 @@ contains
     key = stripped(line, marks//'#')//' '
     key = lower(key(:scan(key, marks) - 1))
   end function key_of_line
+
+  ! What stands between the key and a comment.
+  pure function value_after(key, line) result(rest)
+    character(*), intent(in) :: key, line
+    character(:), allocatable :: rest
+    rest = line(index(lower(line), key) + len(key):)//' #'
+    rest = stripped(rest(:index(rest, ' #')), marks)
+  end function value_after
 
   ! Whether it begins with "#", and whether its first word with a capital.
   pure integer function style_of(line) result(style)

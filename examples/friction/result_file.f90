@@ -7,6 +7,7 @@ module result_file
   use fftlift
   use output_file, only: output
   use text_fields
+  use text_file, only: decode, next_line
   implicit none
   private
   public :: write_result, holds_a_case, true_path
@@ -136,6 +137,7 @@ contains
     if (status /= 0) return
     read (unit, iostat=status) text
     close (unit)
+    call decode(text)
     at = 1
     do while (at <= len(text) .and. status == 0)
       line = next_line(text, at)

@@ -6,6 +6,7 @@ module stress_files
   use output_file, only: output
   use picture, only: write_picture
   use text_fields
+  use text_file, only: next_line, whole_file
   implicit none
   private
   public :: depths_in, points_in, write_stress, draw_section

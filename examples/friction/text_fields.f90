@@ -1,58 +1,13 @@
-! Lines, fields and numbers of a text file, as people type it or a spreadsheet saves it.
+! The fields and numbers of a line, as people type it or a spreadsheet saves it.
 module text_fields
   use, intrinsic :: ieee_arithmetic, only: ieee_is_finite
-  use, intrinsic :: iso_fortran_env, only: dp => real64, int64
+  use, intrinsic :: iso_fortran_env, only: dp => real64
   use command_line, only: fail
   implicit none
   private
-  public :: whole_file, next_line, split_fields, stripped, lower, read_number, text_of, is_row, digits_of, fail_at, number_at
-
-  integer(int64), parameter :: most_bytes = 2000000000_int64
-  character(*), parameter :: tab = achar(9), line_feed = achar(10), carriage_return = achar(13)
+  public :: split_fields, stripped, lower, read_number, text_of, is_row, digits_of, fail_at, number_at
 
 contains
-
-  function whole_file(path) result(text)
-    character(*), intent(in) :: path
-    character(:), allocatable :: text
-    character(300) :: why
-    integer(int64) :: bytes
-    integer :: unit, status
-
-    open (newunit=unit, file=path, access='stream', status='old', action='read', iostat=status, iomsg=why)
-    if (status /= 0) call fail(trim(why))
-    inquire (unit, size=bytes)
-    if (bytes > most_bytes) call fail(path//' is larger than the limit of 2 GB')
-    if (bytes < 1) call fail(path//' is empty, or not a plain file')
-    allocate (character(bytes) :: text)
-    read (unit, iostat=status, iomsg=why) text
-    if (status /= 0) call fail('cannot read '//path//': '//trim(why))
-    close (unit)
-    if (index(text, achar(0)) > 0) call fail(path//' is not plain text; if it is UTF-16, save it as UTF-8')
-  end function whole_file
-
-  ! The line from `at`, which moves past its end. Quotes and odd spaces become blanks.
-  function next_line(text, at) result(line)
-    character(*), intent(in) :: text
-    integer, intent(inout) :: at
-    character(:), allocatable :: line
-    character(*), parameter :: byte_order_mark = char(239)//char(187)//char(191), hard_space = char(194)//char(160), &
-                               minus = char(226)//char(136)//char(146)
-    integer :: length, k
-
-    length = scan(text(at:), line_feed//carriage_return) - 1
-    if (length < 0) length = len(text) - at + 1
-    line = text(at:at + length - 1)
-    at = at + length + 1
-    if (text(at - 1:min(at, len(text))) == carriage_return//line_feed) at = at + 1
-    do k = 1, length
-      if (line(k:k) == tab .or. line(k:k) == '"') line(k:k) = ' '
-      if (iachar(line(k:k)) < 128) cycle
-      if (line(k:min(k + 1, length)) == hard_space) line(k:k + 1) = ' '
-      if (line(k:min(k + 2, length)) == byte_order_mark) line(k:k + 2) = ' '
-      if (line(k:min(k + 2, length)) == minus) line(k:k + 2) = '  -'
-    end do
-  end function next_line
 
   ! Fields lie between semicolons, or else commas, or else blanks. Where commas leave blanks within a
   ! field, they are decimal. Empty fields at the end do not count, and those past `first` are not placed.

@@ -27,6 +27,12 @@ class FrictionExample : public testing::Test {
     return std::regex_replace(text, std::regex(pattern), to);
   }
 
+  static std::string utf16(const std::string& ascii) {
+    std::string bytes = "\xff\xfe";
+    for (const char each : ascii) bytes += {each, '\0'};
+    return bytes;
+  }
+
   Outcome solve(const std::string& arguments) const {
     return run("env -C " + scratch.folder() + " FFTLIFT_REPORT=$PWD/.report " +
                program("examples/contact_friction") + " " + arguments);
@@ -65,7 +71,8 @@ TEST_F(FrictionExample, AResultIsACaseAndAForceMayStandForItsCreepage) {
 
 TEST_F(FrictionExample, AHistoryIsReadOrSolvedAndAFailureSpoilsNoOtherCase) {
   write_file(scratch.path("one.txt"), clean);
-  write_file(scratch.path("two.txt"), case_text("# xi -0.003\n# eta 0", "one"));
+  write_file(scratch.path("gr\u00f6\u00dfer.txt"), clean);
+  write_file(scratch.path("two.txt"), case_text("# xi -0.003\n# eta 0", "gr\u00f6\u00dfer"));
   write_file(scratch.path("later.txt"), case_text("# xi -0.003\n# eta 0", "one.out"));
   write_file(scratch.path("bad.txt"), case_text("# Fx 1e6\n# eta 0"));
   EXPECT_TRUE(said_once(solve("--draw later.txt a bad.txt b one.txt one.out"), 1,
@@ -83,7 +90,13 @@ TEST_F(FrictionExample, AFileAsPeopleSaveItGivesTheSameResult) {
   solve_text(clean);
   const std::string expected = file("result");
   for (const std::string& text :
-       {"\xef\xbb\xbf" + changed(clean, "\n", "\r\n\r\n"), changed(clean, " ", "\t"),
+       {"\xef\xbb\xbf" + changed(clean, "\n", "\r\n\r\n"), changed(clean, " ", "\t"), utf16(clean),
+        changed(changed(clean, " ", "\u00a0"), "-3", "\u22123"),
+        changed(changed(changed(clean, " ", "\u2009"), "-3", "\u20133"), "shift",
+                "\u201cshift\u201d"),
+        "Gr\xf6\xdf"
+        "ere Kugel\n" +
+            clean,
         changed(clean, " ", ","), changed(changed(clean, " ", ";"), "\\.", ","),
         changed(clean, "\\.", ","), changed(clean, " 0 0 0 0\n", "\n"),
         "Case 2\n" + changed(clean, "# dq", "! Approach 2\n# this is a comment\n# dq"),
@@ -100,6 +113,8 @@ TEST_F(FrictionExample, AFaultyFileGetsAMessageThatNamesTheCause) {
        {std::tuple{"# mu .*", "", "no line \"# mu VALUE\""},
         {"82000.0", "82,000", "line 10: for g1, the comma"},
         {"dx 0.8", "dx 0.8 mm", "\"0.8 mm\" is not a finite number"},
+        {"xl -", "xl \x96", "is not a finite number"},
+        {"82000.0", "8.2\u00d710\u2074", "is not a finite number"},
         {"# mu 0.3", "# mu 0.3\n# MU 0.4", "another value on line 12"},
         {"mu 0.3", "mu -0.3", "cannot be negative"},
         {"mx 9", "mx 9000000", "limit of 16777216"},
@@ -126,6 +141,8 @@ TEST_F(FrictionExample, NoInputIsOverwrittenAndAFullDiskIsAFailure) {
   write_file(scratch.path("g1.txt"), clean);
   write_file(scratch.path("g2.txt"), case_text("# xi -0.003\n# eta 0", "a.out"));
   EXPECT_TRUE(said_once(solve("g1.txt g2.txt"), 1, "g2.txt would overwrite a case"));
+  write_file(scratch.path("g3.txt"), utf16(clean));
+  EXPECT_TRUE(said_once(solve("g1.txt g3.txt"), 1, "g3.txt would overwrite a case"));
   EXPECT_TRUE(said_once(solve("g1.txt ./g1.txt"), 1, "would overwrite an input"));
   EXPECT_TRUE(said_once(solve("g2.txt ./a.out"), 1, "run in a circle"));
   EXPECT_TRUE(said_once(solve("g1.txt b g1.txt ./b"), 1, "the result of two cases"));
