@@ -127,12 +127,12 @@ void measure_example(const ContactCase& problem, Row& row) {
       .write(reinterpret_cast<const char*>(problem.gap.data()),
              static_cast<std::streamsize>(problem.gap.size() * sizeof(double)));
   const std::size_t solves = std::clamp<std::size_t>(300000 / problem.gap.size(), 1, 20);
-  auto printed =
-      numbers_printed_by("", program,
-                         join({"--grid", std::to_string(problem.mx), std::to_string(problem.my),
-                               "--spacing", json_number(problem.spacing), "--gap", path, "--force",
-                               join(std::vector(solves, json_number(problem.force)), " ")},
-                              " "));
+  auto printed = numbers_printed_by(
+      "", program,
+      join({"--grid", std::to_string(problem.mx), std::to_string(problem.my), "--spacing",
+            number_text(problem.spacing, 9), "--gap", path, "--force",
+            join(std::vector(solves, number_text(problem.force, 9)), " ")},
+           " "));
   if (printed.count("solving") == 0) return;
   row.figures["contact_fftw_set_up_seconds"] = printed["set-up"];
   row.times["contact_fftw"].seconds = printed["solving"] / static_cast<double>(solves);

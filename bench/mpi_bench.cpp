@@ -12,7 +12,7 @@ Row measure_mpi(const Library& library, const Case& benchmark, Device* /*device*
   const unsigned flags = (benchmark.estimate ? flag::estimate : flag::measure) |
                          (benchmark.transposed ? flag::mpi_transposed_out : 0);
   std::vector<std::string> arguments{name_of(benchmark.shape.kind), std::to_string(flags),
-                                     json_number(library.options().seconds)};
+                                     number_text(library.options().seconds)};
   for (int d = 0; d < benchmark.shape.rank; ++d)
     arguments.push_back(std::to_string(benchmark.shape.n[d]));
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace fftlift::bench {
@@ -229,30 +230,24 @@ std::string as_table(const Results& results) {
 }
 
 std::string as_json(const Results& results) {
-  std::vector<std::string> rows;
+  Json cases = Json::array();
   for (const Row& row : results.rows) {
-    JsonObject object;
-    object.add("case", row.benchmark.name);
-    for (const auto& [key, value] : row.figures) object.add(key.c_str(), value);
-    for (const auto& [key, measured] : row.times) {
-      JsonObject cell;
-      cell.add("seconds", measured.seconds)
-          .add("error", measured.error)
-          .add("wrong", measured.wrong);
-      object.raw(key.c_str(), measured.ran() ? cell.text() : "null");
+    Json& json = cases.emplace_back();
+    json["case"] = row.benchmark.name;
+    for (const auto& [key, value] : row.figures) json[key] = value;
+    for (const auto& [key, time] : row.times) {
+      json[key] = nullptr;
+      if (time.ran())
+        json[key] = {{"seconds", time.seconds}, {"error", time.error}, {"wrong", time.wrong}};
     }
-    rows.push_back(object.text());
   }
-  return JsonObject()
-             .raw("gpu", results.has_gpu ? json_string(results.gpu) : "null")
-             .add("cpu", results.cpu)
-             .add("cores", results.cores)
-             .add("route_mode", results.route)
-             .add("plan_seconds", results.plan_seconds)
-             .add("takeover_seconds", results.takeover_seconds)
-             .raw("cases", json_lines(rows))
-             .text() +
-         "\n";
+  return json_text({{"gpu", null_if_empty(results.has_gpu ? results.gpu : "")},
+                    {"cpu", results.cpu},
+                    {"cores", results.cores},
+                    {"route_mode", results.route},
+                    {"plan_seconds", results.plan_seconds},
+                    {"takeover_seconds", results.takeover_seconds},
+                    {"cases", cases}});
 }
 
 std::string as_csv(const Results& results) {
@@ -266,7 +261,7 @@ std::string as_csv(const Results& results) {
   for (const std::string& key : figures) text += "," + key;
   for (const std::string& key : times) text.append("," + key + "_seconds,").append(key + "_error");
   const auto field = [](double value) {
-    return std::isnan(value) ? "," : "," + json_number(value);
+    return std::isnan(value) ? "," : "," + number_text(value, 9);
   };
   for (const Row& row : results.rows) {
     text += "\n" + row.benchmark.name;

@@ -55,7 +55,8 @@ set(libstdcxx "libstdc++6")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   string(REGEX REPLACE "^([0-9]+).*" "libstdc++6 (>= \\1)" libstdcxx "${CMAKE_CXX_COMPILER_VERSION}")
 endif()
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), ${libstdcxx}, libfftw3-double3, libfftw3-single3")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libc6 (>= ${libc}), ${libstdcxx}, libelf1, libfftw3-double3, libfftw3-single3")
 # The FFTW prefix links to their files.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libfftw3-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libfftw3-mpi-dev)

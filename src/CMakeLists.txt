@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 
 # Named by version, since only the modules of the same build fit the libraries.
 set(device_module "fftlift/libfftlift_cuda-${PROJECT_VERSION}.so")
@@ -28,7 +29,7 @@ target_link_libraries(fftlift_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} ${FF
 
 add_library(fftlift_ways STATIC)
 fftlift_folders(fftlift_ways report device ways ways/* ways/*/*)
-target_link_libraries(fftlift_ways PUBLIC fftlift_base)
+target_link_libraries(fftlift_ways PUBLIC fftlift_base nlohmann_json::nlohmann_json)
 
 # The lane kernels, once for each instruction set.
 function(fftlift_lane_kernels name bytes)
@@ -166,17 +167,13 @@ target_compile_definitions(fftlift_command PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_
 add_executable(fftlift_cli cli/main.cpp cli/run.cpp cli/watch.cpp)
 add_executable(fftlift::cli ALIAS fftlift_cli)
 fftlift_folders(fftlift_cli cli/doctor)
-target_link_libraries(fftlift_cli PRIVATE fftlift_command $<TARGET_NAME_IF_EXISTS:fftlift_mpi_headers>)
+target_link_libraries(fftlift_cli PRIVATE
+  fftlift_command -l:libelf.so.1 $<TARGET_NAME_IF_EXISTS:fftlift_mpi_headers>)
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
 set_target_properties(fftlift_cli PROPERTIES
   OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(fftlift_cli fftlift fftlift_dfti fftlift_fftw2 fftlift_sfftw2)
 install(TARGETS fftlift_cli EXPORT fftlift ${if_built})
 
-find_package(nlohmann_json 3.6 QUIET)
-if(NOT nlohmann_json_FOUND)
-  message(STATUS "fftlift: building without `fftlift report`, which needs nlohmann-json")
-  return()
-endif()
-fftlift_program(fftlift_report report cli/report fftlift_command nlohmann_json::nlohmann_json)
+fftlift_program(fftlift_report report cli/report fftlift_command)
 add_dependencies(fftlift_cli fftlift_report)

@@ -1,7 +1,6 @@
 find_package(GTest QUIET)
-find_package(nlohmann_json QUIET)
-if(NOT GTest_FOUND OR NOT nlohmann_json_FOUND OR NOT FFTLIFT_HAS_FFTW OR NOT FFTLIFT_SOLVERS)
-  message(STATUS "fftlift: the tests need GoogleTest, nlohmann-json, FFTW and the solvers; see tests/run.sh")
+if(NOT GTest_FOUND OR NOT FFTLIFT_HAS_FFTW OR NOT FFTLIFT_SOLVERS)
+  message(STATUS "fftlift: the tests need GoogleTest, FFTW and the solvers; see tests/run.sh")
   return()
 endif()
 
@@ -63,7 +62,7 @@ function(fftlift_suite name)
   endforeach()
 endfunction()
 
-fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine nlohmann_json::nlohmann_json SOURCES
+fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine -l:libelf.so.1 SOURCES
   ../src/cli/doctor/elf_file.cpp
   unit/containers_test.cpp unit/elf_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
   unit/limits_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/sharing_test.cpp)
@@ -130,7 +129,7 @@ if(FFTLIFT_SANITIZE)
 endif()
 fftlift_suite(huge BACKENDS cpu gpu LIBRARIES api_caller SOURCES api/huge_test.cpp)
 set_tests_properties(huge.cpu huge.gpu PROPERTIES RESOURCE_LOCK memory)
-fftlift_suite(programs BACKENDS cpu stand-in gpu LIBRARIES nlohmann_json::nlohmann_json SOURCES
+fftlift_suite(programs BACKENDS cpu stand-in gpu SOURCES
   programs/bench_test.cpp programs/command_test.cpp programs/lifetimes_test.cpp
   programs/heap_test.cpp programs/interruptions_test.cpp programs/job_report_test.cpp
   programs/linking_test.cpp programs/released_test.cpp)

@@ -18,6 +18,13 @@ std::string line_after(const std::string& path, const std::string& key) {
   return {};
 }
 
+std::string text_of_file(const std::string& path) {
+  std::string text;
+  LineReader file(path);
+  for (std::string line; file.read(line);) text.append(line).push_back('\n');
+  return text;
+}
+
 bool write_file(const std::string& path, const std::string& text) {
   std::FILE* const file = std::fopen(path.c_str(), "we");
   if (file == nullptr) return false;

@@ -23,6 +23,9 @@ class LineReader {
 // The rest of the first line that starts with `key`, if any.
 std::string line_after(const std::string& path, const std::string& key = "");
 
+// Each line ends with a line feed.
+std::string text_of_file(const std::string& path);
+
 // Returns false, with the cause in errno.
 bool write_file(const std::string& path, const std::string& text);
 

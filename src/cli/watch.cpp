@@ -80,9 +80,7 @@ bool report_for_the_node(const Launch& launch, const std::string& program) {
                              "/fftlift-job-" + std::to_string(geteuid()) + "-" +
                              std::to_string(launcher_process(launch));
   const std::string mark = end_of_rank::mark_of(getpid());
-  if (launch.local_ranks == 1 || missing ||
-      access((libraries + end_of_rank::program).c_str(), X_OK) != 0 || !leave_mark(folder, mark))
-    return false;
+  if (launch.local_ranks == 1 || missing || !leave_mark(folder, mark)) return false;
   if (launch.local_rank == 0)
     write_file(folder + "/" + end_of_rank::no_call_file, no_call_text(program));
   setenv("FFTLIFT_REPORT", (folder + "/%p.json").c_str(), 1);

@@ -2,12 +2,15 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <string_view>
 
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
@@ -17,26 +20,44 @@
 namespace fftlift {
 namespace {
 
-// Returns a field of a report's top level, as it is written there.
-std::string field_of(const std::string& json, const std::string& key) {
-  const std::string lead = ", \"" + key + "\": ";
-  const std::size_t at = json.find(lead);
-  if (at == std::string::npos) return {};
-  return json.substr(at + lead.size(), json.find(", \"", at + 1) - at - lead.size());
+// An extended attribute of the file says who wrote it, so that the next writer need not parse it.
+constexpr const char* writer_attribute = "user.fftlift.writer";
+
+std::uint32_t checksum(std::string_view text) {
+  return static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
 }
 
+struct Writer {
+  pid_t process = getpid();
+  pid_t group = getpgrp();
+  std::uint32_t program = checksum(program_invocation_name);
+};
+
 // Only a new run of the same program replaces a report. A shell gives each command that is typed a
-// process group, which all that a script starts shares.
-bool keep_earlier_report(const std::string& name, const std::string& json) {
-  std::string earlier;
-  LineReader file(name);
-  for (std::string line; file.read(line);) earlier += line + "\n";
-  const auto same = [&](const char* key) { return field_of(earlier, key) == field_of(json, key); };
-  const std::string process = field_of(earlier, "process");
-  if (process.empty() || process.find_first_not_of("0123456789") != std::string::npos) return true;
-  if (same("process") && same("process_group") && field_of(earlier, "complete") == "false")
-    return true;
-  return (same("program") && !same("process_group")) || write_file(name + "." + process, earlier);
+// process group, which all that a script starts shares. A file whose writer is unknown, as on a
+// file system without attributes, is kept under its checksum.
+bool keep_earlier_report(const std::string& name, const std::string& text) {
+  const Writer self;
+  Writer earlier;
+  if (getxattr(name.c_str(), writer_attribute, &earlier, sizeof earlier) != sizeof earlier)
+    return write_file(name + "." + std::to_string(checksum(text)), text);
+  return (earlier.program == self.program && earlier.group != self.group) ||
+         write_file(name + "." + std::to_string(earlier.process), text);
+}
+
+// Makes the file this process's, unless it still holds what the process wrote last.
+void take_over(const FileDescriptor& file, const std::string& name, std::uint32_t last_written) {
+  const std::string earlier = text_of_file(name);
+  if (checksum(earlier) == last_written) return;
+  if (!earlier.empty() && !keep_earlier_report(name, earlier))
+    warn("cannot keep the earlier report in " + name + ": " + std::strerror(errno));
+  const Writer self;
+  fsetxattr(file.number(), writer_attribute, &self, sizeof self, 0);
+  // Another process may have put aside what this one had written so far.
+  for (const auto number : {static_cast<std::uint32_t>(self.process), last_written}) {
+    const std::string put_aside = name + "." + std::to_string(number);
+    if (checksum(text_of_file(put_aside)) == last_written) unlink(put_aside.c_str());
+  }
 }
 
 // The file is never empty or cut short, whenever the process is killed.
@@ -61,14 +82,11 @@ bool write_json(const std::string& name, const std::string& json, bool is_comple
   const FileDescriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   if (file.number() < 0) return false;
   flock(file.number(), LOCK_EX);
-  if (!keep_earlier_report(name, json))
-    warn("cannot keep the earlier report in " + name + ": " + std::strerror(errno));
-  // Another process may have put aside what this one had written so far.
-  const std::string put_aside = name + "." + std::to_string(getpid());
-  if (field_of(line_after(put_aside), "complete") == "false") unlink(put_aside.c_str());
+  static std::atomic<std::uint32_t> last_written{0};
+  take_over(file, name, last_written.exchange(checksum(json)));
   const bool is_written = replace_contents(file, json);
-  flock(file.number(),
-        LOCK_UN);  // A child that another thread has just forked would keep the lock.
+  // A child that another thread has just forked would keep the lock.
+  flock(file.number(), LOCK_UN);
   return is_written;
 }
 

@@ -50,10 +50,33 @@ TEST_F(Command, AReportStaysWhereTheProgramBegan) {
 
 TEST_F(Command, AScriptKeepsEachReportAndANewRunReplacesIt) {
   const std::string json = fftlift + " run --json r ";
-  const std::string count = " >/dev/null; cat r* | grep -c '^{\"gpu_calls'";
+  const std::string count = " >/dev/null; cat r* | grep -c '^{'";
   EXPECT_EQ(run(json + "sh -c \"" + plain + "; " + plain + " | " + plain + "\"" + count).out,
             "3\n");
   EXPECT_EQ(run("for n in 1 2; do setsid -w " + json + plain + "; done" + count).out, "1\n");
+}
+
+TEST_F(Command, AnEarlierReportIsKeptUnderItsProcessIdAndAnyOtherFileWhole) {
+  const std::string json = "setsid -w " + fftlift + " run --json r ";
+  const Outcome kept =
+      run("cp " + plain + " other; " + json + "./other >/dev/null; cp r first; " + json + plain +
+          " >/dev/null; cmp first r.$(grep '\"process\"' first | tr -dc 0-9)");
+  EXPECT_EQ(kept.status, 0) << kept.err;
+  EXPECT_EQ(run("echo notes >r; " + json + plain + " >/dev/null; cat r.*").out, "notes\n");
+}
+
+// A copy has no attributes, like any file on some file systems.
+TEST_F(Command, AProcessLeavesOneReportEvenIfAnotherTookItsFileMeanwhile) {
+  for (const std::string meanwhile : {"", "cp r s; mv s r; "}) {
+    const Outcome outcome = run(
+        compiled(R"(main(int n, char** words) { double a[4] = {0}; void* fftw_plan_r2r_1d(); )"
+                 R"(fftw_execute(fftw_plan_r2r_1d(4, a, a, 0, 64)); return system(words[1]); })",
+                 "-lfftw3") +
+        fftlift + " run --json r ./made \"test -s r || exit 1; " + meanwhile + plain +
+        "\" >/dev/null && cat r r.* | grep -E '\"(complete|program)\"' | grep -oE "
+        "'true|false|made' | xargs");
+    EXPECT_EQ(outcome.out, "true made true\n") << meanwhile << outcome.err;
+  }
 }
 
 TEST_F(Command, OpenMpsBindingOfTheFirstThreadCostsNoCores) {
@@ -125,7 +148,7 @@ TEST_F(Command, RunWorksInsideAndAroundMpirun) {
 
   for (const std::string& command :
        {mpirun(3) + fftlift + " run ", fftlift + " run " + mpirun(3)}) {
-    const Outcome outcome = run(command + plain + " >/dev/null && grep -l '^{\"gpu_calls\": " +
+    const Outcome outcome = run(command + plain + " >/dev/null && grep -l '^  \"gpu_calls\": " +
                                 (has_device() ? "3" : "0") + ",' .report* | wc -l");
     EXPECT_EQ(outcome.out, "3\n") << outcome.err;
     EXPECT_EQ(outcome.report, "");
@@ -198,9 +221,6 @@ TEST_F(Command, DoctorTellsHowAProgramIsLinkedWithoutRunningIt) {
       {compiled(R"(main() { puts("MKL_DOMAIN_FFT"); })", "-s"), 1, "static MKL"},
       {compiled(calls_fftw, "-shared -fPIC -l:libfftw3.a -lm"), 0, "only a part of FFTW"},
       {compiled(calls_fftw, "-shared -fPIC -l:libfftw3.a -lm -Wl,-Bsymbolic"), 1, "static FFTW"},
-      {compiled(calls_fftw, "-lfftw3") +
-           "head -c 4 /dev/zero | dd of=made bs=1 seek=60 conv=notrunc 2>&1 && ",
-       0, "can reach it as it is"},
       {"cp $(cc -print-file-name=libfftw3.so) libfftw3.so.3 && " +
            compiled(calls_fftw, "-lfftw3 -Wl,-rpath,'$ORIGIN'") + "FFTLIFT_FFTW=/nowhere ",
        0, "libfftw3.so.3 stays"},
@@ -279,6 +299,10 @@ TEST_F(Command, DoctorGivesAClearErrorForADamagedFile) {
   EXPECT_TRUE(said_once(examined("", "nothing"), 1, "no program 'nothing'"));
   EXPECT_TRUE(said_once(examined("", "/tmp"), 1, "not a file"));
   EXPECT_TRUE(said_once(examined(": >made; "), 1, "not a program"));
+  EXPECT_TRUE(said_once(examined("cp " + plain +
+                                 " made; head -c 4 /dev/zero | dd of=made bs=1 seek=60 "
+                                 "conv=notrunc status=none; "),
+                        1, "table of sections has been removed"));
   EXPECT_TRUE(said_once(examined("head -c 3000 " + plain + " >made; "), 1, "damaged or cut short"));
 
   const Scratch scratch;

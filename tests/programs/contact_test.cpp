@@ -90,8 +90,8 @@ TEST_F(Contact, BothSolversAgreeOnTheRoughSurface) {
   EXPECT_NEAR(reference.printed("elements") / (64 * 48), 0.12, 0.06);
   EXPECT_EQ(outcome.printed("elements"), reference.printed("elements"));
   EXPECT_NEAR(outcome.printed("peak") / reference.printed("peak"), 1, 1e-6);
-  EXPECT_TRUE(
-      has(outcome.report, R"("transform": "contact", "precision": "double", "shape": [48, 64])"));
+  EXPECT_TRUE(has(outcome.report_line(),
+                  R"("transform": "contact", "precision": "double", "shape": [48, 64])"));
 }
 
 TEST_F(Contact, NoContactIsAnAnswer) {

@@ -25,7 +25,7 @@ TEST(Beam, SpreadsAsItShouldWithItsArraysOnTheGpu) {
   const Outcome outcome =
       run((has_device() ? "" : "CUDA_VISIBLE_DEVICES= ") + program("examples/beam") + " 64");
   EXPECT_TRUE(served(outcome, 400)) << outcome.out;
-  EXPECT_EQ(has(outcome.report, R"("reason": "device_arrays", "calls": 200)"), has_device());
+  EXPECT_EQ(has(outcome.report_line(), R"("reason": "device_arrays", "calls": 200)"), has_device());
 }
 
 TEST(GridExamples, CheckThemselvesAndWriteAPicture) {

@@ -70,7 +70,7 @@ TEST(Fortran, TheModuleConvolvesAndSolves) {
   const Outcome outcome = run(program("tests/module_caller"));
   EXPECT_TRUE(served(outcome, 20));
   EXPECT_EQ(outcome.out, "version " FFTLIFT_VERSION "\n");
-  EXPECT_TRUE(has(outcome.report, R"("transform": "convolution", "precision": "single")"));
+  EXPECT_TRUE(has(outcome.report_line(), R"("transform": "convolution", "precision": "single")"));
 
   const Outcome stopped = run(program("tests/module_caller") + " without-stat");
   EXPECT_EQ(stopped.status, 1);

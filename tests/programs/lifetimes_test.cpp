@@ -25,7 +25,7 @@ TEST(Lifetimes, HoardedPlansStayUnderTheCapAndStillRun) {
   EXPECT_LE(outcome.reported("peak_device_bytes"), cap);
   EXPECT_EQ(outcome.reported("gpu_plans"),
             has_device() ? shapes + 1 : 0);  // The first was evicted.
-  EXPECT_LT(outcome.report.size(), 1000000U);
+  EXPECT_LT(outcome.report.size(), 1200000U);
 }
 
 TEST(Lifetimes, DestroyedPlansStayUnderTheirCapInRealBytes) {
@@ -68,7 +68,7 @@ TEST(Lifetimes, TrapsAndSignalsStayTheProgramsOwn) {
 TEST(Lifetimes, SixteenRanksShareTheGpus) {
   const Outcome outcome =
       run("for rank in $(seq 0 15); do (SLURM_LOCALID=$rank SLURM_STEP_TASKS_PER_NODE=16 " +
-          lifetimes("replan 20") + " || echo failed) & done; wait; grep -l '^{\"gpu_calls\": " +
+          lifetimes("replan 20") + " || echo failed) & done; wait; grep -l '^  \"gpu_calls\": " +
           (has_device() ? "20" : "0") + ",' .report.* | wc -l");
   EXPECT_EQ(outcome.out + outcome.err, "16\n");
 }
@@ -121,7 +121,8 @@ TEST_F(BesideCuda, TransformsOfDeviceArraysFollowItsStreams) {
 TEST_F(BesideCuda, AFullCardMeansTheCpuUntilThereIsRoom) {
   const Outcome outcome = run_mode("full");
   EXPECT_TRUE(served(outcome, 2));
-  EXPECT_TRUE(has(outcome.report, R"("reason": "out_of_memory", "calls": 1)")) << outcome.report;
+  EXPECT_TRUE(has(outcome.report_line(), R"("reason": "out_of_memory", "calls": 1)"))
+      << outcome.report;
 }
 
 TEST_F(BesideCuda, AfterAFatalErrorOrAResetTheCpuCarriesOn) {

@@ -8,7 +8,7 @@ namespace {
 // Gives the ranks' counts of GPU calls, in their order.
 std::string counting(const std::string& command) {
   return "FFTLIFT_REPORT=rank-%r " + command +
-         R"( && sed -sn '1s/^{"gpu_calls": \([0-9]*\),.*/\1/p' rank-* | xargs)";
+         R"( && sed -sn 's/^  "gpu_calls": \([0-9]*\),.*/\1/p' rank-* | xargs)";
 }
 
 TEST(MpiPrograms, RelinkedOrPreloadedWithARankThatHasNoPlanes) {

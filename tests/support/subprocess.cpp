@@ -10,6 +10,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "base/text.hpp"
 #include "support/backend.hpp"
 
 namespace fftlift::test {
@@ -43,6 +44,15 @@ void write_file(const std::string& path, const std::string& contents) {
 
 double Outcome::reported(const std::string& key) const {
   return number_after(report, '"' + key + "\":");
+}
+
+std::string Outcome::report_line() const {
+  std::string line;
+  for (const std::string& each : split(report, '\n')) {
+    if (!line.empty() && line.back() == ',') line += ' ';
+    line += each.substr(std::min(each.find_first_not_of(' '), each.size()));
+  }
+  return line;
 }
 
 double Outcome::printed(const std::string& key) const { return number_after(out, key); }

@@ -32,6 +32,8 @@ struct Outcome {
   // The first number after `key` in the report, or in the output. NaN if there is none.
   double reported(const std::string& key) const;
   double printed(const std::string& key) const;
+  // The report on one line, with one blank after each comma and colon.
+  std::string report_line() const;
   long error_lines() const;
 };
 

@@ -1,10 +1,8 @@
 #include "cli/doctor/elf_file.hpp"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -12,59 +10,64 @@
 #include <cstring>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string_view>
 
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
-#include "base/host_memory.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "cli/doctor/libelf.hpp"
 
 namespace fftlift::cli {
 namespace {
 
-// A file's bytes, with every read checked against its end.
-class Bytes {
- public:
-  explicit Bytes(const std::string& path) : path_(path) {
-    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    struct stat status {};
-    if (fstat(file.number(), &status) != 0 || !S_ISREG(status.st_mode)) {
+// Reads one of libelf's tables to its end.
+template <class Table, class Entry>
+std::vector<Entry> entries_of(Table* table, Entry* (*get)(Table*, int, Entry*)) {
+  std::vector<Entry> entries;
+  for (Entry entry; get(table, static_cast<int>(entries.size()), &entry) != nullptr;)
+    entries.push_back(entry);
+  return entries;
+}
+
+struct OpenElf {
+  explicit OpenElf(const std::string& file)
+      : path(file), descriptor(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+    if (descriptor.number() < 0 || !std::filesystem::is_regular_file(path))
       throw Error("cannot read " + path + ": it is not a file that you may read");
-    }
-    const auto size = static_cast<std::size_t>(status.st_size);
-    void* const first = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
-    if (first == MAP_FAILED) return;
-    mapping_ = {static_cast<std::byte*>(first), [size](std::byte* at) { munmap(at, size); }};
-    all = {static_cast<const char*>(first), size};
+    libelf::elf_version(EV_CURRENT);
+    elf.reset(libelf::elf_begin(descriptor.number(), libelf::read_mapped, nullptr));
+    std::size_t size = 0;
+    const char* const first = elf_rawfile(elf.get(), &size);
+    bytes = {first, size};
+    if (elf && bytes.substr(0, SELFMAG) != ELFMAG)
+      throw Error(path + " is not a program or a shared library");
+    if (gelf_getehdr(elf.get(), &header) == nullptr) damaged();
   }
 
-  template <class Value>
-  Value at(std::uint64_t offset, std::uint64_t index = 0) const {
-    const std::string_view rest = from(offset);
-    if (index >= rest.size() / sizeof(Value)) damaged();
-    Value value;
-    std::memcpy(&value, rest.data() + index * sizeof value, sizeof value);
-    return value;
+  std::string_view contents_of(const Elf64_Phdr& segment) const {
+    if (segment.p_offset > bytes.size()) damaged();
+    return bytes.substr(segment.p_offset, segment.p_filesz);
   }
 
-  std::string_view from(std::uint64_t offset) const {
-    if (offset > all.size()) damaged();
-    return all.substr(offset);
+  std::string name(const Elf64_Shdr& section, std::size_t offset) const {
+    const char* const text = elf_strptr(elf.get(), section.sh_link, offset);
+    if (text == nullptr) damaged();
+    return text;
   }
 
-  std::string_view text_at(std::uint64_t offset) const {
-    return from(offset).substr(0, from(offset).find('\0'));
+  [[noreturn]] void damaged() const {
+    throw Error(path + " is damaged or cut short, or its table of sections has been removed");
   }
 
-  std::string_view all;
-
- private:
-  [[noreturn]] void damaged() const { throw Error(path_ + " is damaged or cut short"); }
-
-  std::string path_;
-  Memory mapping_;
+  const std::string path;
+  const FileDescriptor descriptor;
+  std::unique_ptr<libelf::File, int (*)(libelf::File*)> elf{nullptr, libelf::elf_end};
+  std::string_view bytes;
+  Elf64_Ehdr header{};
 };
 
 // The part is given in halves, so that this program does not hold it.
@@ -78,89 +81,49 @@ bool is_of_interest(const std::string& name) {
   return has("fft") || has("dfti") || has("pmpi_init");
 }
 
-// The loader goes by segments, so this needs no sections, and a file cannot hide anything by them.
-class DynamicSegment {
- public:
-  DynamicSegment(const Bytes& bytes, std::vector<Elf64_Phdr> loads, std::uint64_t offset)
-      : bytes_(bytes), loads_(std::move(loads)) {
-    for (std::uint64_t i = 0;; ++i) {
-      const auto entry = bytes.at<Elf64_Dyn>(offset, i);
-      if (entry.d_tag == DT_NULL) break;
-      entries_.emplace(entry.d_tag, entry.d_un.d_val);
+// The loader goes by segments, so a file could hide an auditor from its sections.
+bool names_auditor(const OpenElf& file, const Elf64_Phdr& dynamic) {
+  auto* const table =
+      elf_getdata_rawchunk(file.elf.get(), static_cast<std::int64_t>(dynamic.p_offset),
+                           dynamic.p_filesz, libelf::dynamic_entries);
+  for (const Elf64_Dyn& entry : entries_of(table, libelf::gelf_getdyn)) {
+    if (entry.d_tag == DT_NULL) return false;
+    if (entry.d_tag == DT_AUDIT || entry.d_tag == DT_DEPAUDIT) return true;
+  }
+  file.damaged();
+}
+
+void read_sections(const OpenElf& file, bool thorough, ElfFile& found) {
+  std::map<std::size_t, std::string> exports;  // The key is the index that relocations name.
+  std::set<std::size_t> relocated;
+  libelf::Section* section = elf_nextscn(file.elf.get(), nullptr);
+  if (section == nullptr) file.damaged();
+  for (Elf64_Shdr header; gelf_getshdr(section, &header) != nullptr;
+       section = elf_nextscn(file.elf.get(), section)) {
+    const auto entries = [&](auto get) { return entries_of(elf_getdata(section, nullptr), get); };
+    const bool is_dynamic = header.sh_type == SHT_DYNSYM;
+    if (header.sh_type == SHT_DYNAMIC) {
+      for (const Elf64_Dyn& entry : entries(libelf::gelf_getdyn)) {
+        if (entry.d_tag == DT_NEEDED) found.needed.push_back(file.name(header, entry.d_un.d_val));
+      }
+    } else if (is_dynamic || (thorough && header.sh_type == SHT_SYMTAB)) {
+      const std::vector<Elf64_Sym> symbols = entries(libelf::gelf_getsym);
+      for (std::size_t i = 0; i < symbols.size(); ++i) {
+        const std::string name = file.name(header, symbols[i].st_name);
+        const bool is_defined = symbols[i].st_shndx != SHN_UNDEF;
+        if (!is_of_interest(name)) continue;
+        if (is_dynamic && is_defined) exports[i] = name;
+        if (is_dynamic && !is_defined) found.imports.push_back(name);
+        if (!is_dynamic && is_defined) found.defined.push_back(name);
+      }
+    } else if (thorough && header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC) != 0) {
+      for (const Elf64_Rela& relocation : entries(libelf::gelf_getrela))
+        relocated.insert(ELF64_R_SYM(relocation.r_info));
     }
   }
-
-  void read_into(ElfFile& file) const {
-    file.has_auditor |= entries_.count(DT_AUDIT) + entries_.count(DT_DEPAUDIT) != 0;
-    if (value(DT_SYMTAB) == 0) return;
-    const std::uint64_t symbols = offset_of(DT_SYMTAB);
-    const std::uint64_t names = offset_of(DT_STRTAB);
-    for (auto [at, end] = entries_.equal_range(DT_NEEDED); at != end; ++at)
-      file.needed.emplace_back(bytes_.text_at(names + at->second));
-    std::set<std::uint64_t> relocated;
-    for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
-      const std::uint64_t first = offset_of(table);
-      for (std::uint64_t i = 0, n = value(size) / sizeof(Elf64_Rela); i < n; ++i)
-        relocated.insert(ELF64_R_SYM(bytes_.at<Elf64_Rela>(first, i).r_info));
-    }
-    const std::uint64_t count =
-        std::max(hashed_symbols(), relocated.empty() ? 0 : *relocated.rbegin() + 1);
-    for (std::uint64_t i = 0; i < count; ++i) {
-      const auto symbol = bytes_.at<Elf64_Sym>(symbols, i);
-      const std::string name(bytes_.text_at(names + symbol.st_name));
-      if (!is_of_interest(name)) continue;
-      (symbol.st_shndx == SHN_UNDEF ? file.imports : file.exports).push_back(name);
-      if (symbol.st_shndx != SHN_UNDEF && relocated.count(i) != 0)
-        file.interposable.push_back(name);
-    }
-  }
-
- private:
-  std::uint64_t value(std::int64_t tag) const {
-    const auto found = entries_.find(tag);
-    return found != entries_.end() ? found->second : 0;
-  }
-
-  std::uint64_t offset_of(std::int64_t tag) const {
-    const std::uint64_t address = value(tag);
-    for (const Elf64_Phdr& load : loads_) {
-      if (address - load.p_vaddr < load.p_filesz) return address - load.p_vaddr + load.p_offset;
-    }
-    return UINT64_MAX / 2;
-  }
-
-  // Only the hash tables tell how many there are. GNU's has a header of four words, a Bloom filter,
-  // the buckets, and then one word for each symbol, which is odd at the end of a chain.
-  std::uint64_t hashed_symbols() const {
-    if (value(DT_HASH) != 0) return bytes_.at<std::uint32_t>(offset_of(DT_HASH), 1);
-    if (value(DT_GNU_HASH) == 0) return 0;
-    const auto word = [&, table = offset_of(DT_GNU_HASH)](std::uint64_t i) -> std::uint64_t {
-      return bytes_.at<std::uint32_t>(table, i);
-    };
-    const std::uint64_t first = word(1);
-    const std::uint64_t buckets = 4 + 2 * word(2);
-    std::uint64_t last = 0;
-    for (std::uint64_t i = 0; i < word(0); ++i) last = std::max(last, word(buckets + i));
-    if (last < first) return first;
-    while (word(buckets + word(0) + last - first) % 2 == 0) ++last;
-    return last + 1;
-  }
-
-  const Bytes& bytes_;
-  const std::vector<Elf64_Phdr> loads_;
-  std::multimap<std::int64_t, std::uint64_t> entries_;
-};
-
-void read_symbol_table(const Bytes& bytes, const Elf64_Ehdr& header, ElfFile& file) {
-  for (std::uint64_t s = 0; s < header.e_shnum; ++s) {
-    const auto section = bytes.at<Elf64_Shdr>(header.e_shoff, s);
-    if (section.sh_type != SHT_SYMTAB) continue;
-    const std::uint64_t names = bytes.at<Elf64_Shdr>(header.e_shoff, section.sh_link).sh_offset;
-    for (std::uint64_t i = 0; i < section.sh_size / sizeof(Elf64_Sym); ++i) {
-      const auto symbol = bytes.at<Elf64_Sym>(section.sh_offset, i);
-      const std::string name(bytes.text_at(names + symbol.st_name));
-      if (symbol.st_shndx != SHN_UNDEF && is_of_interest(name)) file.defined.push_back(name);
-    }
+  for (const auto& [index, name] : exports) {
+    found.exports.push_back(name);
+    if (relocated.count(index) != 0) found.interposable.push_back(name);
   }
 }
 
@@ -187,41 +150,33 @@ std::optional<std::string> trace_loading(const std::string& program) {
   posix_spawn_file_actions_destroy(&actions);
   if (status == 0) waitpid(child, &status, 0);
   if (status != 0) return std::nullopt;
-  return std::string(Bytes("/proc/self/fd/" + std::to_string(output.number())).all);
+  return text_of_file("/proc/self/fd/" + std::to_string(output.number()));
 }
 
 }  // namespace
 
 ElfFile::ElfFile(std::string file, bool thorough) : path(std::move(file)) {
-  const Bytes bytes(path);
-  if (bytes.all.substr(0, SELFMAG) != ELFMAG)
-    throw Error(path + " is not a program or a shared library");
-  const auto header = bytes.at<Elf64_Ehdr>(0);
-  static const auto own = Bytes("/proc/self/exe").at<Elf64_Ehdr>(0);
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != own.e_machine) {
+  const OpenElf opened(path);
+  static const auto own_machine = OpenElf("/proc/self/exe").header.e_machine;
+  if (opened.header.e_ident[EI_CLASS] != ELFCLASS64 || opened.header.e_machine != own_machine)
     throw Error(path + " is built for another kind of machine, or for 32 bits");
-  }
-  std::vector<Elf64_Phdr> loads;
-  std::vector<std::uint64_t> dynamics;
-  for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
-    const auto segment = bytes.at<Elf64_Phdr>(header.e_phoff, i);
-    if (segment.p_type == PT_INTERP) loader = bytes.text_at(segment.p_offset);
-    if (segment.p_type == PT_DYNAMIC) dynamics.push_back(segment.p_offset);
-    if (segment.p_type != PT_LOAD) continue;
-    loads.push_back(segment);
-    if (!thorough) continue;
+  for (const Elf64_Phdr& segment : entries_of(opened.elf.get(), libelf::gelf_getphdr)) {
+    const std::string_view contents = opened.contents_of(segment);
+    if (segment.p_type == PT_INTERP) loader = contents.substr(0, contents.find('\0'));
+    if (segment.p_type == PT_DYNAMIC) has_auditor |= names_auditor(opened, segment);
+    if (segment.p_type != PT_LOAD || !thorough) continue;
     // Every FFTW 3 has the names of its solvers, for wisdom, MKL those of its settings, and CONTACT
     // its messages.
-    const std::string_view contents = bytes.from(segment.p_offset).substr(0, segment.p_filesz);
     has_fftw_inside |= holds(contents, "_dft_vrank", "_geq1_register");
     has_mkl_inside |= holds(contents, "MKL_DOMAIN", "_FFT");
     has_contact_inside |= holds(contents, "Panag: Outer", " Loop Diverges");
   }
-  for (const std::uint64_t offset : dynamics) DynamicSegment(bytes, loads, offset).read_into(*this);
-  if (thorough) read_symbol_table(bytes, header, *this);
+  read_sections(opened, thorough, *this);
 }
 
-bool ElfFile::has_text(const std::string& text) const { return holds(Bytes(path).all, text, ""); }
+bool ElfFile::has_text(const std::string& text) const {
+  return holds(OpenElf(path).bytes, text, "");
+}
 
 LinkMap::LinkMap(const std::string& program) : files{ElfFile(program)} {
   if (files.front().needed.empty()) return;

@@ -1,4 +1,4 @@
-// `fftlift report`. It is a program of its own, so that only it needs a library to read JSON.
+// `fftlift report`. It is a program of its own, which the last rank of a machine starts too.
 #include <fcntl.h>
 #include <sys/file.h>
 

@@ -18,7 +18,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-// A report has about half a megabyte at most, and a file may hold those of many ranks.
+// A report has about a megabyte at most, and a file may hold those of many ranks.
 constexpr std::size_t most_file_bytes = 64 * mebibyte;
 
 // The first of `count` values of an enumeration that has this name.
@@ -169,10 +169,12 @@ std::vector<Summary> read_reports(const std::string& path) {
   };
   std::vector<Summary> summaries;
   try {
-    // The reports of ranks that wrote to one stream follow each other.
+    // The reports of ranks that wrote to one stream follow each other. Within a report, a comma
+    // stands between any two objects.
     std::string report;
     for (std::string line; std::getline(text, line);) {
-      if (line.rfind("{\"gpu_calls\"", 0) == 0 && report.find('{') != std::string::npos)
+      const std::size_t last = line[0] == '{' ? report.find_last_not_of(" \t\r\n") : report.size();
+      if (last < report.size() && report[last] == '}')
         summaries.push_back(summary_of(Json::parse(std::exchange(report, ""), refuse_depth)));
       report.append(line).push_back('\n');
     }

@@ -89,9 +89,9 @@ Medium<Real>::Medium(fftlift_acoustics_options options)
   if (positive(options.dt, "the time step") > stable / share_of_limit * (1 + 1e-12)) {
     // It is rounded down, so that a user may give the very number that is shown.
     const double unit = std::pow(10.0, std::floor(std::log10(stable)) - 5);
-    reject_argument("the time step " + json_number(options.dt) +
+    reject_argument("the time step " + number_text(options.dt, 9) +
                     " is unstable; the largest stable one is " +
-                    json_number(std::floor(stable / unit) * unit));
+                    number_text(std::floor(stable / unit) * unit, 9));
   }
   if (sizeof(Real) == sizeof(float)) options.dt = std::min(options.dt, stable);
   for (const int edge : options.edges) {

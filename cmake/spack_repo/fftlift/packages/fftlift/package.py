@@ -40,7 +40,8 @@ class Fftlift(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("cxx", type="build")
     depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.20:", type="build")
-    depends_on("nlohmann-json", type="build")
+    depends_on("nlohmann-json@3.9:", type="build")
+    depends_on("elfutils")
     depends_on("cuda@12:", when="+cuda")
     # Loaded at run time, from the rpath that a link dependency gives.
     depends_on("fftw@3.3.4: precision=float,double", type=("link", "run"))

@@ -1,36 +1,14 @@
-#include "report/report.hpp"
-
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-#include <cmath>
-#include <cstdio>
+// The report as a table.
+#include <algorithm>
 
 #include "base/text.hpp"
+#include "report/names.hpp"
+#include "report/report.hpp"
 
 namespace fftlift {
 namespace {
 
 constexpr std::size_t most_table_problems = 40;
-
-const char* route_name(Route route) { return route.on_gpu() ? "gpu" : "cpu"; }
-
-std::vector<std::string> r2r_names(const Problem& problem) {
-  std::vector<std::string> names;
-  for (const int kind : problem.r2r_kinds) names.emplace_back(name_of(static_cast<R2r>(kind)));
-  return names;
-}
-
-const char* direction_of(const Problem& problem) {
-  return problem.sign == forward_sign ? "forward" : "backward";
-}
-
-const char* subject_of(const Summary::Row& row) {
-  return row.problem ? name_of(*row.problem, row.operation) : "others";
-}
-
-const char* flag_name(int rigour) { return rigour_names.at(static_cast<std::size_t>(rigour)); }
 
 std::vector<std::string> numbers_of(const std::vector<Dim>& dims, std::ptrdiff_t Dim::*field) {
   std::vector<std::string> numbers;
@@ -177,78 +155,6 @@ std::string with_rank(int rank, const std::string& table) {
   return text;
 }
 
-void add_totals(JsonObject& object, const Totals& totals) {
-  object.add("gpu_calls", totals.gpu_calls)
-      .add("cpu_calls", totals.cpu_calls)
-      .add("pinned_calls", totals.pinned_calls)
-      .add("new_array_calls", totals.new_array_calls)
-      .add("gpu_seconds", totals.gpu_seconds)
-      .add("cpu_seconds", totals.cpu_seconds)
-      .add("copy_seconds", totals.copy_seconds)
-      .add("transform_seconds", totals.transform_seconds)
-      .add("saved_seconds", totals.saved_seconds.value_or(NAN))
-      .add("verified_calls", totals.verified_calls)
-      .add("wrong_calls", totals.wrong_calls);
-}
-
-std::string row_json(const Summary::Row& row) {
-  JsonObject object;
-  object.add("transform", subject_of(row));
-  if (row.problem && row.operation.has_shape) {
-    const Problem& problem = *row.problem;
-    object.add("precision", name_of(problem.precision))
-        .raw("shape", json_list(numbers_of(problem.dims, &Dim::n)))
-        .add("batch", count_of(problem.batch))
-        .add("in_place", problem.in_place);
-    if (row.operation == Operation::transform) {
-      object.raw("in_strides", json_list(numbers_of(problem.dims, &Dim::in_stride)))
-          .raw("out_strides", json_list(numbers_of(problem.dims, &Dim::out_stride)))
-          .raw("batch_shape", json_list(numbers_of(problem.batch, &Dim::n)))
-          .raw("batch_in_strides", json_list(numbers_of(problem.batch, &Dim::in_stride)))
-          .raw("batch_out_strides", json_list(numbers_of(problem.batch, &Dim::out_stride)));
-    }
-    if (row.operation == Operation::transform && problem.kind != Kind::r2r && !problem.split) {
-      object.add("direction", direction_of(problem));
-    }
-    std::vector<std::string> kinds = r2r_names(problem);
-    for (std::string& kind : kinds) kind = json_string(kind);
-    if (problem.kind == Kind::r2r) object.raw("kinds", json_list(kinds));
-  }
-  const Totals totals = totals_of(row);
-  object.add("plans", row.plans).add("calls", totals.calls()).add("seconds", totals.seconds());
-  if (row.planning.rigour >= 0)
-    object.add("planner_flag", flag_name(row.planning.rigour))
-        .add("library_threads", row.planning.threads);
-  add_totals(object, totals);
-  if (row.verified_calls > 0) object.add("worst_error", std::min(row.worst_error, 1e300));
-  if (!row.routes.empty()) {
-    const Route usual = row.routes.front();
-    object.add("route", route_name(usual)).add("reason", text_of(usual).name);
-  }
-  std::vector<std::string> routes;
-  for (const auto& route : row.routes) {
-    routes.push_back(JsonObject()
-                         .add("route", route_name(route))
-                         .add("reason", text_of(route).name)
-                         .add("calls", route.calls)
-                         .add("seconds", route.seconds)
-                         .text());
-  }
-  return object.raw("routes", json_list(routes)).text();
-}
-
-std::string handover_json(const Handover& handover) {
-  return JsonObject()
-      .add("work", handover.work)
-      .raw("reason", handover.reason.empty() ? "null" : json_string(handover.reason))
-      .add("count", handover.count)
-      .add("seconds", handover.seconds)
-      .add("verified", handover.verified)
-      .add("wrong", handover.wrong)
-      .add("worst_error", std::min(handover.worst_error, 1e300))
-      .text();
-}
-
 }  // namespace
 
 std::string report_table(const Summary& summary) {
@@ -281,53 +187,6 @@ std::string report_table(const Summary& summary) {
   for (const std::string& note : summary.notes) text += "note: " + note + "\n";
   for (const Advice& advice : advice_for(summary)) text += "advice: " + advice.text + "\n";
   return summary.rank ? with_rank(*summary.rank, text) : text;
-}
-
-std::string report_json(const Summary& summary) {
-  std::vector<std::string> notes;
-  for (const std::string& note : summary.notes) notes.push_back(json_string(note));
-  std::vector<std::string> rows;
-  for (const auto& row : summary.rows) rows.push_back(row_json(row));
-  std::vector<std::string> handovers;
-  for (const Handover& handover : summary.handovers) handovers.push_back(handover_json(handover));
-  std::vector<std::string> advice;
-  for (const auto& [name, text] : advice_for(summary)) {
-    advice.push_back(JsonObject().add("name", name).add("text", text).text());
-  }
-
-  JsonObject object;
-  const Totals totals = totals_of(summary);
-  add_totals(object, totals);
-  const Verdict verdict = verdict_on(summary);
-  object.add("run_seconds", summary.run_seconds)
-      .add("gained_seconds", summary.gained_seconds.value_or(NAN))
-      .add("launch_seconds", summary.launch_seconds)
-      .add("exit_seconds", summary.exit_seconds)
-      .add("solver_seconds", totals.solver_seconds)
-      .add("unmeasured_plans", summary.unmeasured_plans)
-      .add("complete", summary.is_complete)
-      .add("core_limit", core_limit_names.at(static_cast<std::size_t>(summary.core_limit)))
-      .add("verifies", summary.verifies)
-      .add("speedup", verdict.ceiling > 0 ? verdict.speedup : NAN)
-      .add("ceiling", verdict.ceiling > 0 ? verdict.ceiling : NAN)
-      .add("threads", summary.threads)
-      .add("most_threads", summary.most_threads)
-      .add("fft_share", summary.run_seconds > 0 ? totals.seconds() / summary.run_seconds : 0)
-      .add("planning_seconds", summary.planning_seconds)
-      .add("exchange_seconds", summary.exchange_seconds)
-      .add("rank", summary.rank.value_or(0))
-      .add("program", std::string(program_invocation_name))
-      .add("process", getpid())
-      .add("process_group", getpgrp())
-      .add("gpu_plans", summary.gpu_plans)
-      .add("peak_device_bytes", summary.peak_device_bytes)
-      .add("route_mode", summary.route_mode)
-      .raw("device", summary.device.empty() ? "null" : json_string(summary.device))
-      .raw("notes", json_list(notes))
-      .raw("advice", json_list(advice))
-      .raw("handovers", json_list(handovers))
-      .raw("problems", json_lines(rows));
-  return object.text() + "\n";
 }
 
 }  // namespace fftlift
