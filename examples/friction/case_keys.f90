@@ -82,7 +82,7 @@ contains
         return
       end if
       rest = value_after(key, rest)
-      if (key == 'previous') then  ! A file's name keeps its own letters.
+      if (key == 'previous') then  ! A file's name keeps its own dashes.
         typed = typed_line(text, start)
         if (index(typed, rest) == 0) rest = value_after(key, typed)
       end if

@@ -1,6 +1,7 @@
 ! The stress below a case that has been solved, as a table and as a picture of a section.
 module stress_files
   use, intrinsic :: iso_fortran_env, only: dp => real64
+  use case_keys, only: most_columns
   use command_line, only: fail
   use fftlift
   use output_file, only: output
@@ -28,16 +29,17 @@ contains
     end do
   end function depths_in
 
-  ! Each row begins with x, y and z. So a table of stresses will do.
+  ! Each row begins with x, y and z, unless a header puts them elsewhere. So a table of stresses will do.
   function points_in(path) result(points)
     character(*), intent(in) :: path
     real(dp), allocatable :: points(:, :)
     character, parameter :: axes(3) = ['x', 'y', 'z']
     character(:), allocatable :: text, line
-    integer :: first(3), last(3), pass, at, number, count, fields, k
+    integer :: first(most_columns), last(most_columns), place(3), pass, at, number, count, fields, k
 
     text = whole_file(path)
     allocate (points(3, 0))
+    place = [1, 2, 3]
     do pass = 1, 2
       at = 1
       number = 0
@@ -47,14 +49,48 @@ contains
         line = line(:index(line, '#') - 1)
         number = number + 1
         call split_fields(line, first, last, fields)
-        if (.not. is_row(line) .and. (count == 0 .or. verify(line, ' ,;') == 0 .or. index(adjustl(line), '!') == 1)) cycle
+        if (verify(line, ' ,;') == 0 .or. index(adjustl(line), '!') == 1) cycle
+        if (count == 0) then
+          if (all([(column_named(axes(k)), k=1, 3)] > 0)) place = [(column_named(axes(k)), k=1, 3)]
+          if (is_title()) cycle
+        end if
         count = count + 1
-        if (fields < 3) call fail_at(path, number, 'a point needs x, y and z')
-        if (pass == 2) points(:, count) = [(number_at(path, number, line(first(k):last(k)), axes(k)), k=1, 3)]
+        if (fields < maxval(place)) call fail_at(path, number, 'a point needs x, y and z')
+        if (pass == 2) points(:, count) = [(number_at(path, number, field(place(k)), axes(k)), k=1, 3)]
       end do
       if (count == 0) call fail(path//' has no line with x, y and z')
       if (pass == 1) points = reshape([real(dp) ::], [3, count], pad=[0.0_dp])
     end do
+
+  contains
+
+    function field(column)
+      integer, intent(in) :: column
+      character(:), allocatable :: field
+      field = ''
+      if (column <= fields) field = stripped(line(first(column):last(column)), ' ')
+    end function field
+
+    integer function column_named(name)
+      character, intent(in) :: name
+      integer :: c
+      column_named = findloc([(lower(field(c)) == name, c=1, most_columns)], .true., 1)
+    end function column_named
+
+    ! A first row with one faulty number must not pass for a title.
+    logical function is_title()
+      character(:), allocatable :: fault
+      real(dp) :: value
+      integer :: c, numbers
+
+      numbers = 0
+      do c = 1, 3
+        call read_number(field(place(c)), value, fault)
+        if (.not. allocated(fault)) numbers = numbers + 1
+      end do
+      is_title = numbers < 2 .and. .not. (is_row(line) .or. is_row(line(scan(line, ',;') + 1:)))
+    end function is_title
+
   end function points_in
 
   ! Under all elements at the depths, and then at the points. Either list may be empty.

@@ -72,20 +72,26 @@ contains
     call blank_tabs_and_quotes(line)
   end function typed_line
 
-  ! The same in ASCII, so that a typographer's spaces, dashes and quotes are plain ones.
+  ! The same, with plain blanks and minus signs for a typographer's spaces, quotes and dashes.
   function next_line(text, at) result(line)
     character(*), intent(in) :: text
     integer, intent(inout) :: at
-    character(:), allocatable :: line
-    integer :: k
+    character(:), allocatable :: line, plain
+    integer :: k, first
 
-    line = typed_line(text, at)
+    line = typed_line(text, at)//' '
+    first = 1
     do k = 1, len(line)
-      if (iachar(line(k:k)) < 128) cycle
-      call convert(line, 'UTF-8', 'ASCII//TRANSLIT')
-      call blank_tabs_and_quotes(line)
-      return
+      if (iachar(line(k:k)) > 127) cycle
+      if (k > first) then
+        plain = line(first:k - 1)
+        call convert(plain, 'UTF-8', 'ASCII//TRANSLIT')
+        call blank_tabs_and_quotes(plain)
+        if (verify(plain, ' -') == 0) line(first:k - 1) = repeat(' ', max(0, k - first - len(plain)))//plain
+      end if
+      first = k + 1
     end do
+    line = line(:len(line) - 1)
   end function next_line
 
   pure subroutine blank_tabs_and_quotes(line)

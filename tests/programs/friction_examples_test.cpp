@@ -71,8 +71,8 @@ TEST_F(FrictionExample, AResultIsACaseAndAForceMayStandForItsCreepage) {
 
 TEST_F(FrictionExample, AHistoryIsReadOrSolvedAndAFailureSpoilsNoOtherCase) {
   write_file(scratch.path("one.txt"), clean);
-  write_file(scratch.path("gr\u00f6\u00dfer.txt"), clean);
-  write_file(scratch.path("two.txt"), case_text("# xi -0.003\n# eta 0", "gr\u00f6\u00dfer"));
+  write_file(scratch.path("gr\u00f6\u00dfer\u20131.txt"), clean);
+  write_file(scratch.path("two.txt"), case_text("# xi -0.003\n# eta 0", "gr\u00f6\u00dfer\u20131"));
   write_file(scratch.path("later.txt"), case_text("# xi -0.003\n# eta 0", "one.out"));
   write_file(scratch.path("bad.txt"), case_text("# Fx 1e6\n# eta 0"));
   EXPECT_TRUE(said_once(solve("--draw later.txt a bad.txt b one.txt one.out"), 1,
@@ -124,6 +124,7 @@ TEST_F(FrictionExample, AFaultyFileGetsAMessageThatNamesTheCause) {
         {"\n2 1 0", "\n2 1", "7 values for 8 columns"},
         {"previous", "previus", "line 18: the key \"previus\" is unknown"},
         {"# dq 0", "# hardnes 500", "the key \"hardnes\" is unknown"},
+        {"py slip", "py \u03bc", "the column \"\u03bc\" is unknown"},
         {"py slip", "py mue", "the column \"mue\" is unknown"},
         {"^([^]*)# approach 0.02", "Approach 2\n$1# Fn 9000", "line 1: this could be a title"},
         {"^([^]*)# approach 0.02", "# Approach 2\n$1# Fn 9000", "line 1: this could be a title"},
@@ -184,6 +185,11 @@ TEST_F(FrictionExample, TheStressIsWrittenAndDrawn) {
   const std::string table = file("result.stress");
   EXPECT_EQ(std::count(table.begin(), table.end(), '\n'), 1 + 2 * 63 + 1);
   EXPECT_EQ(file("result.section.ppm").rfind("P6 720 480", 0), 0U);
+  write_file(scratch.path("points"), "Points of case 2\nname,z,y,x\nbelow,1.44,0,0\n");
+  ASSERT_EQ(solve("--depths 0,1.44 --points points case result").err, "");
+  EXPECT_EQ(file("result.stress"), table);
+  write_file(scratch.path("points"), "x y z\nNaN 0 1\n0 0 1\n");
+  EXPECT_TRUE(said_once(solve("--points points case result"), 1, "line 2: for x"));
   write_file(scratch.path("points"), "0 0 1\n0 1\n");
   EXPECT_TRUE(said_once(solve("--points points case result"), 1, "line 2: a point needs"));
 }

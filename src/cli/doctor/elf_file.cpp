@@ -53,6 +53,17 @@ struct OpenElf {
     return bytes.substr(segment.p_offset, segment.p_filesz);
   }
 
+  std::vector<std::pair<libelf::Data*, Elf64_Shdr>> sections(std::uint32_t type) const {
+    std::vector<std::pair<libelf::Data*, Elf64_Shdr>> found;
+    libelf::Section* section = elf_nextscn(elf.get(), nullptr);
+    if (section == nullptr) damaged();
+    for (Elf64_Shdr each; gelf_getshdr(section, &each) != nullptr;
+         section = elf_nextscn(elf.get(), section)) {
+      if (each.sh_type == type) found.emplace_back(elf_getdata(section, nullptr), each);
+    }
+    return found;
+  }
+
   std::string name(const Elf64_Shdr& section, std::size_t offset) const {
     const char* const text = elf_strptr(elf.get(), section.sh_link, offset);
     if (text == nullptr) damaged();
@@ -93,38 +104,44 @@ bool names_auditor(const OpenElf& file, const Elf64_Phdr& dynamic) {
   file.damaged();
 }
 
-void read_sections(const OpenElf& file, bool thorough, ElfFile& found) {
-  std::map<std::size_t, std::string> exports;  // The key is the index that relocations name.
-  std::set<std::size_t> relocated;
-  libelf::Section* section = elf_nextscn(file.elf.get(), nullptr);
-  if (section == nullptr) file.damaged();
-  for (Elf64_Shdr header; gelf_getshdr(section, &header) != nullptr;
-       section = elf_nextscn(file.elf.get(), section)) {
-    const auto entries = [&](auto get) { return entries_of(elf_getdata(section, nullptr), get); };
-    const bool is_dynamic = header.sh_type == SHT_DYNSYM;
-    if (header.sh_type == SHT_DYNAMIC) {
-      for (const Elf64_Dyn& entry : entries(libelf::gelf_getdyn)) {
-        if (entry.d_tag == DT_NEEDED) found.needed.push_back(file.name(header, entry.d_un.d_val));
-      }
-    } else if (is_dynamic || (thorough && header.sh_type == SHT_SYMTAB)) {
-      const std::vector<Elf64_Sym> symbols = entries(libelf::gelf_getsym);
-      for (std::size_t i = 0; i < symbols.size(); ++i) {
-        const std::string name = file.name(header, symbols[i].st_name);
-        const bool is_defined = symbols[i].st_shndx != SHN_UNDEF;
-        if (!is_of_interest(name)) continue;
-        if (is_dynamic && is_defined) exports[i] = name;
-        if (is_dynamic && !is_defined) found.imports.push_back(name);
-        if (!is_dynamic && is_defined) found.defined.push_back(name);
-      }
-    } else if (thorough && header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC) != 0) {
-      for (const Elf64_Rela& relocation : entries(libelf::gelf_getrela))
-        relocated.insert(ELF64_R_SYM(relocation.r_info));
+// The key is the symbol's index, by which relocations name it.
+std::map<std::size_t, std::string> symbols_of(const OpenElf& file, std::uint32_t table,
+                                              bool are_defined) {
+  std::map<std::size_t, std::string> names;
+  for (const auto& [data, header] : file.sections(table)) {
+    const std::vector<Elf64_Sym> symbols = entries_of(data, libelf::gelf_getsym);
+    for (std::size_t i = 0; i < symbols.size(); ++i) {
+      if ((symbols[i].st_shndx != SHN_UNDEF) != are_defined) continue;
+      const std::string name = file.name(header, symbols[i].st_name);
+      if (is_of_interest(name)) names[i] = name;
     }
   }
-  for (const auto& [index, name] : exports) {
+  return names;
+}
+
+void read_needs(const OpenElf& file, ElfFile& found) {
+  for (const auto& [data, header] : file.sections(SHT_DYNAMIC)) {
+    for (const Elf64_Dyn& entry : entries_of(data, libelf::gelf_getdyn)) {
+      if (entry.d_tag == DT_NEEDED) found.needed.push_back(file.name(header, entry.d_un.d_val));
+    }
+  }
+  for (const auto& symbol : symbols_of(file, SHT_DYNSYM, false))
+    found.imports.push_back(symbol.second);
+}
+
+void read_definitions(const OpenElf& file, ElfFile& found) {
+  std::set<std::size_t> relocated;
+  for (const auto& [data, header] : file.sections(SHT_RELA)) {
+    if ((header.sh_flags & SHF_ALLOC) == 0) continue;  // The loader does not see these.
+    for (const Elf64_Rela& relocation : entries_of(data, libelf::gelf_getrela))
+      relocated.insert(ELF64_R_SYM(relocation.r_info));
+  }
+  for (const auto& [index, name] : symbols_of(file, SHT_DYNSYM, true)) {
     found.exports.push_back(name);
     if (relocated.count(index) != 0) found.interposable.push_back(name);
   }
+  for (const auto& symbol : symbols_of(file, SHT_SYMTAB, true))
+    found.defined.push_back(symbol.second);
 }
 
 // As ldd(1), in which the loader maps files and runs none. It is our own loader, since the program
@@ -171,7 +188,8 @@ ElfFile::ElfFile(std::string file, bool thorough) : path(std::move(file)) {
     has_mkl_inside |= holds(contents, "MKL_DOMAIN", "_FFT");
     has_contact_inside |= holds(contents, "Panag: Outer", " Loop Diverges");
   }
-  read_sections(opened, thorough, *this);
+  read_needs(opened, *this);
+  if (thorough) read_definitions(opened, *this);
 }
 
 bool ElfFile::has_text(const std::string& text) const {

@@ -8,7 +8,7 @@ namespace fftlift::cli {
 // What a program or shared library says of itself. It is only read, never loaded.
 struct ElfFile {
   // Throws Error for anything but a sound ELF file of this machine's kind.
-  // Unless it is `thorough`, only what it needs, imports and exports is read.
+  // Unless it is `thorough`, only what it needs and imports is read.
   explicit ElfFile(std::string file, bool thorough = true);
 
   bool has_text(const std::string& text) const;
