@@ -12,4 +12,4 @@ set(CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
 
 set(glibc "${oldest_tools}/${triplet}/sysroot/lib64")
 set(CMAKE_EXE_LINKER_FLAGS_INIT
-  "-L${oldest_tools}/lib -Wl,--dynamic-linker=${glibc}/ld-2.28.so,--disable-new-dtags,-rpath,${glibc}:${oldest_tools}/lib")
+  "-Wl,--dynamic-linker=${glibc}/ld-2.28.so,--disable-new-dtags,-rpath,${glibc}:${oldest_tools}/lib")

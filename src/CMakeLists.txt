@@ -167,8 +167,7 @@ target_compile_definitions(fftlift_command PRIVATE FFTLIFT_BIN_TO_LIB="${bin_to_
 add_executable(fftlift_cli cli/main.cpp cli/run.cpp cli/watch.cpp)
 add_executable(fftlift::cli ALIAS fftlift_cli)
 fftlift_folders(fftlift_cli cli/doctor)
-target_link_libraries(fftlift_cli PRIVATE
-  fftlift_command -l:libelf.so.1 $<TARGET_NAME_IF_EXISTS:fftlift_mpi_headers>)
+target_link_libraries(fftlift_cli PRIVATE fftlift_command $<TARGET_NAME_IF_EXISTS:fftlift_mpi_headers>)
 target_compile_definitions(fftlift_cli PRIVATE FFTLIFT_HAS_MPI=$<BOOL:${FFTLIFT_HAS_MPI}>)
 set_target_properties(fftlift_cli PROPERTIES
   OUTPUT_NAME fftlift EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -62,7 +62,7 @@ function(fftlift_suite name)
   endforeach()
 endfunction()
 
-fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine -l:libelf.so.1 SOURCES
+fftlift_suite(unit BACKENDS cpu LIBRARIES fftlift_engine SOURCES
   ../src/cli/doctor/elf_file.cpp
   unit/containers_test.cpp unit/elf_test.cpp unit/kernel_test.cpp unit/layout_test.cpp unit/learner_test.cpp
   unit/limits_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/sharing_test.cpp)

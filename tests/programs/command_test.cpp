@@ -1,4 +1,6 @@
 // `fftlift run` and `fftlift doctor`.
+#include <sys/xattr.h>
+
 #include <csignal>
 #include <random>
 
@@ -29,6 +31,16 @@ class Command : public testing::Test {
       "void* fftw_plan_dft_1d(); int main() { creat(\"ran\", 0600); return !fftw_plan_dft_1d(); }";
 };
 
+bool files_take_attributes() {
+  return setxattr(Scratch().folder().c_str(), "user.test", "", 0, 0) == 0;
+}
+
+TEST_F(Command, WithoutLibelfRunWorksAndDoctorSaysWhatIsMissing) {
+  const std::string broken = ": >libelf.so.1; LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH ";
+  EXPECT_TRUE(served(run(broken + fftlift + " run --json .report " + plain), 3));
+  EXPECT_TRUE(said_once(examined(broken, plain), 1, "needs libelf"));
+}
+
 TEST_F(Command, RunPreloadsAndSetsTheOptions) {
   EXPECT_TRUE(served(run(fftlift + " run " + plain), 3));
   const Outcome outcome = run(
@@ -49,6 +61,7 @@ TEST_F(Command, AReportStaysWhereTheProgramBegan) {
 }
 
 TEST_F(Command, AScriptKeepsEachReportAndANewRunReplacesIt) {
+  if (!files_take_attributes()) GTEST_SKIP() << "needs extended attributes";
   const std::string json = fftlift + " run --json r ";
   const std::string count = " >/dev/null; cat r* | grep -c '^{'";
   EXPECT_EQ(run(json + "sh -c \"" + plain + "; " + plain + " | " + plain + "\"" + count).out,
@@ -57,6 +70,7 @@ TEST_F(Command, AScriptKeepsEachReportAndANewRunReplacesIt) {
 }
 
 TEST_F(Command, AnEarlierReportIsKeptUnderItsProcessIdAndAnyOtherFileWhole) {
+  if (!files_take_attributes()) GTEST_SKIP() << "needs extended attributes";
   const std::string json = "setsid -w " + fftlift + " run --json r ";
   const Outcome kept =
       run("cp " + plain + " other; " + json + "./other >/dev/null; cp r first; " + json + plain +

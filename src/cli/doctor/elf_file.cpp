@@ -38,14 +38,14 @@ struct OpenElf {
       : path(file), descriptor(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
     if (descriptor.number() < 0 || !std::filesystem::is_regular_file(path))
       throw Error("cannot read " + path + ": it is not a file that you may read");
-    libelf::elf_version(EV_CURRENT);
-    elf.reset(libelf::elf_begin(descriptor.number(), libelf::read_mapped, nullptr));
+    libelf().version(EV_CURRENT);
+    elf.reset(libelf().begin(descriptor.number(), Libelf::read_mapped, nullptr));
     std::size_t size = 0;
-    const char* const first = elf_rawfile(elf.get(), &size);
+    const char* const first = libelf().rawfile(elf.get(), &size);
     bytes = {first, size};
     if (elf && bytes.substr(0, SELFMAG) != ELFMAG)
       throw Error(path + " is not a program or a shared library");
-    if (gelf_getehdr(elf.get(), &header) == nullptr) damaged();
+    if (libelf().getehdr(elf.get(), &header) == nullptr) damaged();
   }
 
   std::string_view contents_of(const Elf64_Phdr& segment) const {
@@ -53,19 +53,19 @@ struct OpenElf {
     return bytes.substr(segment.p_offset, segment.p_filesz);
   }
 
-  std::vector<std::pair<libelf::Data*, Elf64_Shdr>> sections(std::uint32_t type) const {
-    std::vector<std::pair<libelf::Data*, Elf64_Shdr>> found;
-    libelf::Section* section = elf_nextscn(elf.get(), nullptr);
+  std::vector<std::pair<Libelf::Data*, Elf64_Shdr>> sections(std::uint32_t type) const {
+    std::vector<std::pair<Libelf::Data*, Elf64_Shdr>> found;
+    Libelf::Section* section = libelf().nextscn(elf.get(), nullptr);
     if (section == nullptr) damaged();
-    for (Elf64_Shdr each; gelf_getshdr(section, &each) != nullptr;
-         section = elf_nextscn(elf.get(), section)) {
-      if (each.sh_type == type) found.emplace_back(elf_getdata(section, nullptr), each);
+    for (Elf64_Shdr each; libelf().getshdr(section, &each) != nullptr;
+         section = libelf().nextscn(elf.get(), section)) {
+      if (each.sh_type == type) found.emplace_back(libelf().getdata(section, nullptr), each);
     }
     return found;
   }
 
   std::string name(const Elf64_Shdr& section, std::size_t offset) const {
-    const char* const text = elf_strptr(elf.get(), section.sh_link, offset);
+    const char* const text = libelf().strptr(elf.get(), section.sh_link, offset);
     if (text == nullptr) damaged();
     return text;
   }
@@ -76,7 +76,7 @@ struct OpenElf {
 
   const std::string path;
   const FileDescriptor descriptor;
-  std::unique_ptr<libelf::File, int (*)(libelf::File*)> elf{nullptr, libelf::elf_end};
+  std::unique_ptr<Libelf::File, int (*)(Libelf::File*)> elf{nullptr, libelf().end};
   std::string_view bytes;
   Elf64_Ehdr header{};
 };
@@ -95,9 +95,9 @@ bool is_of_interest(const std::string& name) {
 // The loader goes by segments, so a file could hide an auditor from its sections.
 bool names_auditor(const OpenElf& file, const Elf64_Phdr& dynamic) {
   auto* const table =
-      elf_getdata_rawchunk(file.elf.get(), static_cast<std::int64_t>(dynamic.p_offset),
-                           dynamic.p_filesz, libelf::dynamic_entries);
-  for (const Elf64_Dyn& entry : entries_of(table, libelf::gelf_getdyn)) {
+      libelf().getdata_rawchunk(file.elf.get(), static_cast<std::int64_t>(dynamic.p_offset),
+                                dynamic.p_filesz, Libelf::dynamic_entries);
+  for (const Elf64_Dyn& entry : entries_of(table, libelf().getdyn)) {
     if (entry.d_tag == DT_NULL) return false;
     if (entry.d_tag == DT_AUDIT || entry.d_tag == DT_DEPAUDIT) return true;
   }
@@ -109,7 +109,7 @@ std::map<std::size_t, std::string> symbols_of(const OpenElf& file, std::uint32_t
                                               bool are_defined) {
   std::map<std::size_t, std::string> names;
   for (const auto& [data, header] : file.sections(table)) {
-    const std::vector<Elf64_Sym> symbols = entries_of(data, libelf::gelf_getsym);
+    const std::vector<Elf64_Sym> symbols = entries_of(data, libelf().getsym);
     for (std::size_t i = 0; i < symbols.size(); ++i) {
       if ((symbols[i].st_shndx != SHN_UNDEF) != are_defined) continue;
       const std::string name = file.name(header, symbols[i].st_name);
@@ -121,7 +121,7 @@ std::map<std::size_t, std::string> symbols_of(const OpenElf& file, std::uint32_t
 
 void read_needs(const OpenElf& file, ElfFile& found) {
   for (const auto& [data, header] : file.sections(SHT_DYNAMIC)) {
-    for (const Elf64_Dyn& entry : entries_of(data, libelf::gelf_getdyn)) {
+    for (const Elf64_Dyn& entry : entries_of(data, libelf().getdyn)) {
       if (entry.d_tag == DT_NEEDED) found.needed.push_back(file.name(header, entry.d_un.d_val));
     }
   }
@@ -133,7 +133,7 @@ void read_definitions(const OpenElf& file, ElfFile& found) {
   std::set<std::size_t> relocated;
   for (const auto& [data, header] : file.sections(SHT_RELA)) {
     if ((header.sh_flags & SHF_ALLOC) == 0) continue;  // The loader does not see these.
-    for (const Elf64_Rela& relocation : entries_of(data, libelf::gelf_getrela))
+    for (const Elf64_Rela& relocation : entries_of(data, libelf().getrela))
       relocated.insert(ELF64_R_SYM(relocation.r_info));
   }
   for (const auto& [index, name] : symbols_of(file, SHT_DYNSYM, true)) {
@@ -177,7 +177,7 @@ ElfFile::ElfFile(std::string file, bool thorough) : path(std::move(file)) {
   static const auto own_machine = OpenElf("/proc/self/exe").header.e_machine;
   if (opened.header.e_ident[EI_CLASS] != ELFCLASS64 || opened.header.e_machine != own_machine)
     throw Error(path + " is built for another kind of machine, or for 32 bits");
-  for (const Elf64_Phdr& segment : entries_of(opened.elf.get(), libelf::gelf_getphdr)) {
+  for (const Elf64_Phdr& segment : entries_of(opened.elf.get(), libelf().getphdr)) {
     const std::string_view contents = opened.contents_of(segment);
     if (segment.p_type == PT_INTERP) loader = contents.substr(0, contents.find('\0'));
     if (segment.p_type == PT_DYNAMIC) has_auditor |= names_auditor(opened, segment);
